@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.22)
+project(gpusign VERSION 0.1.0 LANGUAGES CXX)
+
+option(GPUSIGN_CUDA "Build the GPU back end if the CUDA Toolkit is present" ON)
+option(GPUSIGN_TESTS "Build the tests" OFF)
+option(GPUSIGN_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(gpu/cuda.cmake)
+
+# Fused multiply-add would make two builds round, and so sign, differently.
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno;-Wall;-Wextra;-Wshadow>"
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wconversion;-Wno-sign-conversion>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--expt-relaxed-constexpr;-lineinfo>")
+if(GPUSIGN_WERROR)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>"
+                      "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
+endif()
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_package(Threads REQUIRED)
+
+add_subdirectory(gpu)
+foreach(part formats cli man)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()
+if(GPUSIGN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "formats/encoding.h"
+#include "gpu/algorithm.h"
+
+namespace gpusign {
+
+enum class Need : uint8_t { kPublic, kSecret };
+
+// A key that has been read and checked.
+struct Key {
+  const Algorithm* algorithm = nullptr;
+  std::vector<uint8_t> public_key;
+  SecretBytes secret_key;  // Empty unless it was needed and is there.
+  std::string fingerprint;
+  std::string name;  // In the keyring; empty for a key from a file.
+  std::string path;  // The file that it was read from.
+};
+
+// SHA-256 of the raw public key, in lower-case hex. Thread-safe, and quick enough for every record.
+std::string fingerprint_of(Bytes public_key);
+
+// 64 hex digits, in either case.
+bool is_fingerprint(std::string_view text);
+
+}  // namespace gpusign

@@ -1,0 +1,48 @@
+// Output that holds either its old content or the whole new one.
+#pragma once
+
+#include <sys/types.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace gpusign {
+
+// What tells two names of one file apart from two files.
+struct FileIdentity {
+  dev_t device;
+  ino_t inode;
+  friend bool operator==(const FileIdentity&, const FileIdentity&) = default;
+};
+
+// For a regular file only. Follows links.
+std::optional<FileIdentity> identity_of(const std::string& path);
+std::optional<FileIdentity> identity_of(int fd);
+
+// A file is written under no name, or a temporary one, and takes its own in commit(). Standard
+// output ("" or "-"), devices and pipes are written directly. Failures throw.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::string& path);
+  ~OutputFile();
+
+  // The regular file that this output overwrites or appends to, if there is one.
+  [[nodiscard]] std::optional<FileIdentity> target() const;
+  [[nodiscard]] bool is_terminal() const;
+
+  void write(std::string_view bytes);
+  // The file will have mode 0600.
+  void keep_private();
+  void commit();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// Checked, unbuffered writing to standard output.
+void print(std::string_view text);
+
+}  // namespace gpusign

@@ -1,0 +1,67 @@
+// A record is a list of members, whether it came from JSONL or from an archive.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpusign {
+
+inline constexpr size_t kMaxRecordBytes = size_t{64} << 20;
+inline constexpr int kMaxRecordDepth = 64;
+
+enum class Field : uint8_t {
+  kOther,
+  kId,
+  kMsg,
+  kMsgHex,
+  kMsgB64,
+  kFile,
+  kKey,
+  kAlg,
+  kPkHex,
+  kPkB64,
+  kSkHex,
+  kSkB64,
+  kCtx,
+  kCtxHex,
+  kSigB64,
+  kSigHex,
+  kError,
+  kReason,
+};
+
+// Empty for kOther.
+std::string_view name_of(Field field);
+
+struct Member {
+  Field field = Field::kOther;
+  // If set, `value` is the bytes themselves, and a writer spells them as the field requires.
+  bool decoded = false;
+  std::string_view name;   // JSON text as written, quotes included; empty for the field's own name.
+  std::string_view value;  // JSON text as written, unless decoded.
+};
+
+// The bytes that a string member stands for: text unescaped, hex and base64 decoded, according to
+// its field. `out` has room for value.size() bytes. Nothing if it is no such string.
+std::optional<size_t> decode_value(const Member& member, uint8_t* out);
+
+// Why a record could not be read.
+struct Fault {
+  enum Kind : uint8_t { kMalformed, kTooLarge, kUnreadable };
+  Kind kind = kMalformed;
+  std::string detail;  // A clause with no file or line. It never quotes a value.
+};
+
+struct Record {
+  // With a fault, these are whatever could be read: all of them if a field is merely repeated.
+  std::vector<Member> members;
+  std::optional<Fault> fault;
+  // Where it starts, from 0 at the start of its chunk: a line in JSONL, a record in an archive.
+  uint64_t position = 0;
+};
+
+}  // namespace gpusign

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "gpu/math/team.h"
+#include "gpu/schemes/kernel.h"
+
+namespace gpusign {
+
+// Runs a kernel at once on the calling thread, with teams of one lane.
+struct HostLauncher {
+  template <class Kernel, class Arguments>
+  static void launch(Queue /*queue*/, const Arguments& wave, uint32_t count) {
+    typename Kernel::Shared shared;
+    for (uint32_t index = 0; index < count; ++index) Kernel::run(SoloTeam{}, wave, index, shared);
+    if constexpr (Kernel::kSecret) explicit_bzero(&shared, sizeof shared);
+  }
+};
+
+}  // namespace gpusign

@@ -1,0 +1,124 @@
+// One trial of Falcon's SamplerZ, in two halves. The first needs no centre or width, so candidates
+// are drawn ahead in bulk; the second accepts or rejects one. No branch or address here depends on
+// a secret.
+#pragma once
+
+#include "gpu/math/portable.h"
+
+namespace gpusign::gaussian {
+
+inline constexpr double kSigmaMax = 1.8205;
+inline constexpr double kBaseExponent = 0x1.34f8bc183bbc2p-3;  // 1/(2·kSigmaMax²)
+inline constexpr double kLn2 = 0x1.62e42fefa39efp-1;
+inline constexpr double kInverseLn2 = 0x1.71547652b82fep+0;
+
+// BerExp compares a uniform 64-bit number with a threshold. A candidate carries that number's
+// head; its tail is drawn only when the head does not decide.
+inline constexpr int kHeadBits = 23;
+inline constexpr int kTailBits = 64 - kHeadBits;
+
+// Bits 0-7: the half-Gaussian z0. Bit 8: the side b. Bits 9-31: the head.
+using Candidate = uint32_t;
+
+// 1 if the 72-bit number high:middle:low is below top:rest, else 0.
+GPUSIGN_HD uint32_t is_below(uint32_t low, uint32_t middle, uint32_t high, uint32_t top,
+                             uint64_t rest) {
+  const __uint128_t number = __uint128_t{high} << 64 | uint64_t{middle} << 32 | low;
+  const __uint128_t bound = __uint128_t{top} << 64 | rest;
+#ifdef __CUDA_ARCH__
+  return number < bound;  // A chain of predicates; the GPU does not branch on it.
+#else
+  return static_cast<uint32_t>((number - bound) >> 127);
+#endif
+}
+
+// From 96 random bits, lowest word first: 72 choose z0, and the other 24 are kept as they are.
+GPUSIGN_HD Candidate make_candidate(uint32_t low, uint32_t middle, uint32_t high) {
+  // The reverse cumulative distribution table: bits 64-71, then bits 0-63.
+  constexpr std::array<uint32_t, 18> kTop = {0xa3, 0x54, 0x22, 0x0a, 0x02, 0x00, 0x00};
+  constexpr std::array<uint64_t, 18> kRest = {0xf7f42ed3ac391802, 0xd32b181f3f7ddb82, 0x7dcdd0934829c1ff, 0xd1754377c7994ae4, 0x95846caef33f1f6f, 0x774ac754ed74bd5f, 0x1024dd542b776ae4, 0x01a1ffdc65ad63da, 0x001f80d88a7b6428, 0x0001c3fdb2040c69, 0x000012cf24d031fb, 0x000000949f8b091f, 0x00000003665da998, 0x000000000ebf6ebb, 0x00000000002f5d7e, 0x0000000000007098, 0x00000000000000c6, 0x0000000000000001};
+  Candidate candidate = high & ~0xffU;
+  GPUSIGN_UNROLL(18)
+  for (int i = 0; i < 18; ++i) candidate += is_below(low, middle, high & 0xff, kTop[i], kRest[i]);
+  return candidate;
+}
+
+GPUSIGN_HD int32_t base_of(Candidate candidate) { return static_cast<int32_t>(candidate & 0xff); }
+
+// z = b + (2b - 1)·z0.
+GPUSIGN_HD int32_t value_of(Candidate candidate) {
+  const auto side = static_cast<int32_t>(candidate >> 8 & 1);
+  return side + (2 * side - 1) * base_of(candidate);
+}
+
+// What trials need to know of the width σ′, where σ_min < σ′ <= kSigmaMax.
+struct Width {
+  GPUSIGN_HD Width(double inverse_sigma, double sigma_min)
+      : delta(inverse_sigma * inverse_sigma * 0.5), kappa(inverse_sigma * sigma_min) {}
+
+  double delta;
+  double kappa;  // Below 1. It makes the chance of acceptance the same for every σ′.
+};
+
+// The x in [0, 111] for which the candidate is to be accepted with probability κ·exp(-x).
+// `centre` is in [0, 1].
+GPUSIGN_HD double exponent(Candidate candidate, double centre, const Width& width) {
+  const double distance = static_cast<double>(value_of(candidate)) - centre;
+  const int32_t base = base_of(candidate);
+  return distance * distance * width.delta - static_cast<double>(base * base) * kBaseExponent;
+}
+
+// About 2^64·κ·exp(-x): BerExp's threshold, exactly as specified.
+GPUSIGN_HD uint64_t threshold(double x, double kappa) {
+  constexpr std::array<uint64_t, 13> kSeries = {
+      0x00000004741183a3, 0x00000036548cfc06, 0x0000024fdcbf140a, 0x0000171d939de045,
+      0x0000d00cf58f6f84, 0x000680681cf796e3, 0x002d82d8305b0fea, 0x011111110e066fd0,
+      0x0555555555070f00, 0x155555555581ff00, 0x400000000002b400, 0x7fffffffffff4800,
+      0x8000000000000000};
+  const auto halvings = static_cast<int32_t>(x * kInverseLn2);
+  auto rest = static_cast<int64_t>((x - static_cast<double>(halvings) * kLn2) * 0x1p63);
+  rest &= ~(rest >> 63);  // Rounding can leave it a hair below 0.
+  uint64_t y = kSeries[0];
+  GPUSIGN_UNROLL(12)
+  for (int i = 1; i < 13; ++i) y = kSeries[i] - multiply_high(2 * static_cast<uint64_t>(rest), y);
+  y = multiply_high(2 * static_cast<uint64_t>(static_cast<int64_t>(kappa * 0x1p63)), y);
+  return (2 * y - 1) >> smaller(halvings, 63);
+}
+
+// The head of threshold(x, κ) to within kEstimateError: cutting the series costs at most
+// 2^23·ln(2)^8/8! < 12, and all rounding less than 2.
+inline constexpr uint32_t kEstimateError = 16;
+GPUSIGN_HD uint32_t estimate_head(double x, double kappa) {
+  // 2^31·ln(2)^i/i! for i = 7 … 0.
+  constexpr std::array<uint32_t, 8> kSeries = {32755, 330788, 2863360, 20654775, 119194166, 515882496, 1488522236, 2147483648};
+  // Adding 2^20 leaves 32 bits after the point in the low word.
+  const uint64_t power = bits_of(x * kInverseLn2 + 0x1.8p20);
+  const auto halvings = static_cast<int32_t>(power >> 32 & 0xff);
+  uint32_t y = kSeries[0];
+  GPUSIGN_UNROLL(7)
+  for (int i = 1; i < 8; ++i) y = kSeries[i] - multiply_high(static_cast<uint32_t>(power), y);
+  const auto half_kappa = static_cast<uint32_t>(bits_of(kappa + 0x1.8p21));  // 2^31·κ
+  return multiply_high(half_kappa, y) >> smaller(halvings + 30 - kHeadBits, 31);
+}
+
+// `tail()` gives kTailBits fresh random bits.
+template <class Tail>
+GPUSIGN_HD_COLD bool accepts_exactly(uint32_t head, double x, double kappa, Tail tail) {
+  return (uint64_t{head} << kTailBits | tail()) < threshold(x, kappa);
+}
+
+// BerExp. The answer is always that of the exact 64-bit comparison; the estimate only tells when
+// the head alone settles it. The branch reveals nothing: the window wraps around, so a uniform head
+// falls into it with probability 33/2^23 whatever x and κ are.
+template <class Tail>
+GPUSIGN_HD bool accepts(Candidate candidate, double centre, const Width& width, const Tail& tail) {
+  const double x = exponent(candidate, centre, width);
+  const uint32_t head = candidate >> (32 - kHeadBits);
+  const uint32_t estimate = estimate_head(x, width.kappa);
+  if ((head - estimate + kEstimateError) % (1U << kHeadBits) <= 2 * kEstimateError) {
+    return accepts_exactly(head, x, width.kappa, tail);
+  }
+  return head < estimate;
+}
+
+}  // namespace gpusign::gaussian

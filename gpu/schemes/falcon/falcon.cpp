@@ -1,0 +1,69 @@
+// Falcon as the engine sees it.
+#include "gpu/schemes/falcon/falcon.h"
+
+#include "gpu/host/host_launcher.h"
+#include "gpu/schemes/falcon/kernels.h"
+#include "gpu/schemes/falcon/keygen.h"
+#include "gpu/schemes/scheme.h"
+
+namespace gpusign::falcon {
+namespace {
+
+bool digest(const DigestRequest& request, std::span<uint8_t, kMaxDigestBytes> out) {
+  const Salt salt = request.operation == Operation::kSign ? draw_salt(request.coins)
+                                                          : salt_of(request.signature.data());
+  Shake256 sponge;
+  sponge.absorb({reinterpret_cast<const uint8_t*>(salt.data()), kSaltBytes});
+  if (!request.message.read([&](std::span<const uint8_t> part) { sponge.absorb(part); })) {
+    return false;
+  }
+  static_assert(sizeof(KeccakState) <= kMaxDigestBytes);
+  store_aligned(out.data(), sponge.padded_state());
+  return true;
+}
+
+template <class P>
+const Scheme* scheme() {
+  static const Scheme instance = {
+      .min_signature_bytes = kSignatureHeadBytes + 1,
+      .max_signature_bytes = P::kMaxSignatureBytes,
+      .cpu_sign_seconds = P::kDegree * 500e-9,
+      .cpu_verify_seconds = P::kDegree * 35e-9,
+      .generate_secret_key = generate_secret_key<P>,
+      .digest = digest,
+      .host_kernels = make_kernels<P, HostLauncher>(),
+#ifdef GPUSIGN_WITH_CUDA
+      .cuda_kernels = cuda_kernels<P>(),
+#else
+      .cuda_kernels = nullptr,
+#endif
+  };
+  return &instance;
+}
+
+template <class P>
+Algorithm describe(std::string_view name, Form form, std::vector<std::string_view> oids) {
+  return {.name = name,
+          .scheme = scheme<P>(),
+          .form = form,
+          .public_key_bytes = P::kPublicKeyBytes,
+          .secret_key_bytes = P::kSecretKeyBytes,
+          .signature_bytes = size_t{form == kPadded ? P::kPaddedBytes : P::kMaxSignatureBytes},
+          .nist_category = P::kDegree == 512 ? 1 : 5,
+          .status = "NIST selection (round 3); not FN-DSA",
+          .oids = std::move(oids)};
+}
+
+}  // namespace
+
+// Falcon has no standard OIDs. These are Open Quantum Safe's, newest first.
+void add_algorithms(std::vector<Algorithm>& list) {
+  list.push_back(describe<Falcon512>("falcon-512", kCompressed,
+                                     {"1.3.9999.3.11", "1.3.9999.3.6", "1.3.9999.3.1"}));
+  list.push_back(describe<Falcon1024>("falcon-1024", kCompressed,
+                                      {"1.3.9999.3.14", "1.3.9999.3.9", "1.3.9999.3.4"}));
+  list.push_back(describe<Falcon512>("falcon-padded-512", kPadded, {"1.3.9999.3.16"}));
+  list.push_back(describe<Falcon1024>("falcon-padded-1024", kPadded, {"1.3.9999.3.19"}));
+}
+
+}  // namespace gpusign::falcon

@@ -1,0 +1,101 @@
+// ffSampling below the root, with its levels fixed at compile time.
+//
+// The specification returns the lattice point z; this returns the residual t - z, which is all that
+// the parent and the signature need. Split and merge are linear, so the walk is the same, but it
+// runs in place and its results stay small.
+//
+// Lane l holds the places congruent to l. A node wider than the team therefore touches only the
+// lane's own values and needs no barrier; a narrower one lives in registers, repeated across lanes.
+#pragma once
+
+#include <bit>
+
+#include "gpu/schemes/falcon/signing_key.h"
+
+namespace gpusign::falcon {
+
+template <class P, class Team, class Sampler>
+class TreeWalk {
+ public:
+  GPUSIGN_HD TreeWalk(const Team& team, const SigningKey<P>& key, Sampler& sampler)
+      : team_(team), key_(key), sampler_(sampler) {
+    GPUSIGN_UNROLL(5)
+    for (int level = 0; level < kLaneLevels; ++level) {
+      const int half = 1 << level;
+      lane_roots_[level] = fft_roots()[half + team.lane() % half] * lane_sign(half);
+    }
+  }
+
+  // Turns the target t[0 … kSize) into its residual, under the node that starts at place `at`.
+  template <int kSize>
+  GPUSIGN_HD void descend(Complex* t, int at) {
+    const int lane = team_.lane();
+    if constexpr (kSize == Team::kSize) {
+      t[lane] = descend_in_lanes<kSize>(t[lane], at, key_.inverse_widths[at + lane]);
+    } else {
+      constexpr int kHalf = kSize / 2;
+      const Complex* roots = &fft_roots()[kHalf];
+      const double* slopes = &key_.slopes[level_of(kHalf)][at / 2];
+      Complex* odd = t + kHalf;
+      GPUSIGN_UNROLL(4)
+      for (int p = 0; p < kHalf; p += Team::kSize) split(t[p + lane], odd[p + lane], roots[p + lane]);
+
+      GPUSIGN_UNROLL(1)  // One copy of the code serves both children.
+      for (int child = kHalf;; child = 0) {
+        descend<kHalf>(t + child, at + child);
+        if (child == 0) break;
+        GPUSIGN_UNROLL(4)
+        for (int p = 0; p < kHalf; p += Team::kSize) {
+          const Complex twisted = odd[p + lane] * roots[p + lane];  // serves both L and the merge
+          odd[p + lane] = twisted;
+          t[p + lane] = t[p + lane] + twisted * slopes[p + lane];
+        }
+      }
+
+      GPUSIGN_UNROLL(4)
+      for (int p = 0; p < kHalf; p += Team::kSize) {
+        const Complex twisted = odd[p + lane];
+        const Complex even = t[p + lane] - twisted * slopes[p + lane];
+        t[p + lane] = even + twisted;
+        odd[p + lane] = even - twisted;
+      }
+    }
+  }
+
+ private:
+  static constexpr int level_of(int half) { return std::bit_width(unsigned(half)) - 1; }
+  static constexpr int kLaneLevels = level_of(Team::kSize);
+
+  [[nodiscard]] GPUSIGN_HD double lane_sign(int half) const {
+    return (team_.lane() & half) == 0 ? 1.0 : -1.0;
+  }
+
+  // The steps of descend, bit for bit, where each lane has place lane % kSize. A lane in the upper
+  // half has the value at -ζ, so it negates root and slope and then does as its partner does.
+  // `inverse_width` is that of leaf `lane` within this team's block of leaves.
+  template <int kSize>
+  GPUSIGN_HD Complex descend_in_lanes(Complex t, int at, double inverse_width) {
+    if constexpr (kSize == 1) {
+      const double leaf = team_.shuffle(inverse_width, at % Team::kSize);
+      return sampler_.residual(t, gaussian::Width(leaf, P::kSigmaMin));
+    } else {
+      constexpr int kHalf = kSize / 2;
+      constexpr int kLevel = level_of(kHalf);
+      const Complex root = lane_roots_[kLevel];
+      const double slope = key_.slopes[kLevel][at / 2 + team_.lane() % kHalf];
+      const int partner = team_.lane() ^ kHalf;
+      Complex odd = {team_.shuffle(t.re, partner), team_.shuffle(t.im, partner)};
+      split(t, odd, root);
+      const Complex twisted = descend_in_lanes<kHalf>(odd, at + kHalf, inverse_width) * root;
+      const Complex shift = twisted * (slope * lane_sign(kHalf));
+      return descend_in_lanes<kHalf>(t + shift, at, inverse_width) - shift + twisted;
+    }
+  }
+
+  Team team_;
+  const SigningKey<P>& key_;
+  Sampler& sampler_;
+  std::array<Complex, kLaneLevels + 1> lane_roots_;
+};
+
+}  // namespace gpusign::falcon

@@ -1,0 +1,205 @@
+// One attempt at a Falcon signature, as four kernels. `Coins` is StreamCoins, except where a test
+// replays another implementation's randomness.
+#pragma once
+
+#include "gpu/math/pair_sampler.h"
+#include "gpu/schemes/falcon/ff_sampling.h"
+
+namespace gpusign::falcon {
+
+enum Form : uint8_t { kCompressed, kPadded };
+
+enum Purpose : uint32_t { kForSalt, kForCandidates, kForTails };
+
+// Each list serves n samples at 1.74 trials or fewer on average. Under one attempt in a million
+// runs out, and starts again.
+template <class P>
+inline constexpr int kCandidatesInList = 2 * P::kDegree;
+
+// Three ChaCha20 blocks make sixteen candidates.
+inline constexpr int kCandidatesInDraw = 16;
+inline constexpr int kBlocksInDraw = 3;
+
+template <class P>
+struct alignas(128) SignScratch {
+  std::array<gaussian::Candidate, 2 * kCandidatesInList<P>> candidates;
+  Spectrum<P> parked;  // the half of the target that is not being sampled
+  ShortPolynomial<P> point;
+  ShortPolynomial<P> s2;
+  Salt salt;
+};
+
+template <class P>
+GPUSIGN_HD SignScratch<P>& sign_scratch(const Wave& wave, uint32_t index) {
+  return static_cast<SignScratch<P>*>(wave.scratch)[index];
+}
+
+template <class Coins>
+GPUSIGN_HD Salt draw_salt(const Coins& coins) {
+  const ChaChaBlock block = coins.block(kForSalt, 0);
+  Salt salt;
+  GPUSIGN_UNROLL(5)
+  for (size_t i = 0; i < salt.size(); ++i) {
+    salt[i] = uint64_t{block[2 * i + 1]} << 32 | block[2 * i];
+  }
+  return salt;
+}
+
+template <class P, class Coins>
+struct HashMessage : ThreadKernel {
+  template <class Team>
+  GPUSIGN_HD static void run(const Team& /*team*/, const Wave& wave, uint32_t index,
+                             NoShared& /*shared*/) {
+    SignScratch<P>& scratch = sign_scratch<P>(wave, index);
+    const Salt salt = draw_salt(Coins(wave.secret, wave.first_stream + index));
+    scratch.salt = salt;
+    hash_to_point(salt, wave.tasks[index], scratch.point);
+  }
+};
+
+// Launched with kDrawsInTask threads for each task.
+template <class P, class Coins>
+struct DrawCandidates : ThreadKernel {
+  static constexpr uint32_t kDrawsInTask = 2 * kCandidatesInList<P> / kCandidatesInDraw;
+
+  template <class Team>
+  GPUSIGN_HD static void run(const Team& /*team*/, const Wave& wave, uint32_t thread,
+                             NoShared& /*shared*/) {
+    const uint32_t index = thread / kDrawsInTask;
+    const uint32_t draw = thread % kDrawsInTask;
+    const Coins coins(wave.secret, wave.first_stream + index);
+    std::array<ChaChaBlock, kBlocksInDraw> blocks;
+    GPUSIGN_UNROLL(3)
+    for (int i = 0; i < kBlocksInDraw; ++i) {
+      blocks[i] = coins.block(kForCandidates, kBlocksInDraw * draw + i);
+    }
+    const auto word = [&](int i) { return blocks[i / 16][i % 16]; };
+
+    struct alignas(16) Drawn {
+      std::array<gaussian::Candidate, kCandidatesInDraw> candidates;
+    } drawn;
+    GPUSIGN_UNROLL(16)
+    for (int i = 0; i < kCandidatesInDraw; ++i) {
+      drawn.candidates[i] = gaussian::make_candidate(word(3 * i), word(3 * i + 1), word(3 * i + 2));
+    }
+    store_aligned(&sign_scratch<P>(wave, index).candidates[draw * kCandidatesInDraw], drawn);
+  }
+};
+
+// From the point c to s2: FFT, ffSampling, norm and inverse FFT, all in one spectrum of shared
+// memory. Eight lanes fill a row of banks, and four candidates at once settle 97% of samples.
+template <class P, class Coins>
+struct SampleShortVector {
+  static constexpr int kLanes = 8;
+  static constexpr bool kSecret = true;
+  using Shared = Spectrum<P>;
+
+  template <class Team>
+  GPUSIGN_HD static void run(const Team& team, const Wave& wave, uint32_t index, Shared& t) {
+    // A spare team repeats the last task, and keeps nothing.
+    const uint32_t task = index < wave.count ? index : wave.count - 1;
+    const auto& key = *static_cast<const SigningKey<P>*>(wave.tasks[task].key);
+    const SignScratch<P>& input = sign_scratch<P>(wave, task);
+    SignScratch<P>& own = sign_scratch<P>(wave, index);
+
+    gaussian::PairSampler<Team, Tails, kCandidatesInList<P>> sampler(
+        team, input.candidates.data(), Tails{Coins(wave.secret, wave.first_stream + task)});
+    TreeWalk<P, Team, decltype(sampler)> walk(team, key, sampler);
+
+    to_spectrum(team, input.point, P::kLogDegree, t.data());
+    set_target(team, key, t, own.parked);
+    GPUSIGN_UNROLL(1)
+    for (int child = kSize;; child = 0) {
+      walk.template descend<kSize>(t.data(), child);
+      if (child == 0) break;
+      turn_to_first_row(team, key, t, own.parked);
+    }
+    const double norm = apply_basis(team, key, t, own.parked);
+
+    inverse_fft(team, t.data(), kSize);
+    GPUSIGN_UNROLL(4)
+    for (int j = team.lane(); j < kSize; j += Team::kSize) {
+      const Complex pair = t[folded_place(j, P::kLogDegree - 1)];
+      own.s2[j] = static_cast<int16_t>(round_to_int(pair.re));
+      own.s2[j + kSize] = static_cast<int16_t>(round_to_int(pair.im));
+    }
+    // The norm is an integer plus an error below 0.01; the self-check then takes it exactly.
+    const bool short_enough = !sampler.ran_out() && norm < P::kMaxSquaredNorm + 0.5;
+    if (team.lane() == 0 && index == task) {
+      wave.outcomes[index] = {short_enough ? Result::kUnfinished : Result::kRetry, 0};
+    }
+  }
+
+ private:
+  static constexpr int kSize = P::kSpectrumSize;
+
+  struct Tails {
+    GPUSIGN_HD uint64_t operator()(int candidate) const {
+      const ChaChaBlock block = coins.block(kForTails, candidate);
+      return (uint64_t{block[1]} << 32 | block[0]) & ((uint64_t{1} << gaussian::kTailBits) - 1);
+    }
+    Coins coins;
+  };
+
+  // From c in t: t1 = cf/q in t, and t0 = -cF/q parked.
+  template <class Team>
+  GPUSIGN_HD static void set_target(const Team& team, const SigningKey<P>& key, Shared& t,
+                                    Shared& parked) {
+    GPUSIGN_UNROLL(4)
+    for (int p = team.lane(); p < kSize; p += Team::kSize) {
+      const Complex point = t[p] * (1.0 / kQ);
+      t[p] = point * key.f[p];
+      parked[p] = point * key.big_f[p] * -1.0;
+    }
+  }
+
+  // From the residual r1 in t: t0 + r1·L in t, and r1 parked.
+  template <class Team>
+  GPUSIGN_HD static void turn_to_first_row(const Team& team, const SigningKey<P>& key, Shared& t,
+                                           Shared& parked) {
+    GPUSIGN_UNROLL(4)
+    for (int p = team.lane(); p < kSize; p += Team::kSize) {
+      const Complex r1 = t[p];
+      t[p] = parked[p] + r1 * key.root_l[p];
+      parked[p] = r1;
+    }
+  }
+
+  // (s1, s2) = r0·(g, -f) + r1·(G, -F). Leaves s2 in t, and returns ‖(s1, s2)‖² by Parseval.
+  template <class Team>
+  GPUSIGN_HD static double apply_basis(const Team& team, const SigningKey<P>& key, Shared& t,
+                                       const Shared& parked) {
+    double sum = 0;
+    GPUSIGN_UNROLL(2)
+    for (int p = team.lane(); p < kSize; p += Team::kSize) {
+      const Complex r1 = parked[p];
+      const Complex r0 = t[p] - r1 * key.root_l[p];
+      const Complex s2 = (r0 * key.f[p] + r1 * key.big_f[p]) * -1.0;
+      sum += squared_norm(r0 * key.g[p] + r1 * key.big_g[p]) + squared_norm(s2);
+      t[p] = s2;
+    }
+    return team_sum(team, sum) * (1.0 / kSize);
+  }
+};
+
+// Writes nothing for an attempt that fails: a second vector for one point would reveal the basis.
+template <class P>
+struct EncodeSignature : ThreadKernel {
+  template <class Team>
+  GPUSIGN_HD static void run(const Team& /*team*/, const Wave& wave, uint32_t index,
+                             NoShared& /*shared*/) {
+    Outcome& outcome = wave.outcomes[index];
+    if (outcome.result != Result::kUnfinished) return;
+    const Task task = wave.tasks[index];
+    const SignScratch<P>& scratch = sign_scratch<P>(wave, index);
+    const uint32_t size = encoded_size(scratch.s2);
+    if (size > task.signature_size) {
+      outcome.result = Result::kRetry;
+      return;
+    }
+    encode_signature(scratch.salt, scratch.s2, task.signature, task.signature_size);
+    outcome.signature_size = task.form == kPadded ? task.signature_size : static_cast<uint16_t>(size);
+  }
+};
+
+}  // namespace gpusign::falcon

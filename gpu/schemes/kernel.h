@@ -1,0 +1,108 @@
+// What the engine hands to a scheme's kernels. Every pointer here is an address on the processor
+// that runs them, and bytes are aligned and padded as in a Batch.
+//
+// A kernel is a type with
+//   kLanes      how many GPU lanes share one piece of work
+//   Shared      memory private to those lanes; NoShared if they need none
+//   kSecret     whether Shared must be wiped afterwards
+//   run(team, wave, index, shared)
+// and a launcher runs it for each index below a count:
+//   Launcher::launch<Kernel>(queue, wave, count)
+// Teams that share a warp must all run, so with 1 < kLanes < 32 the index can reach the next
+// multiple of kMaxTeamsInWarp. Scratch is there for those spare teams; tasks are not.
+#pragma once
+
+#include "gpu/math/chacha20.h"
+
+namespace gpusign {
+
+inline constexpr uint32_t kMaxTeamsInWarp = 8;
+
+struct NoShared {};
+
+// A kernel that gives each piece of work one thread.
+struct ThreadKernel {
+  static constexpr int kLanes = 1;
+  static constexpr bool kSecret = false;
+  using Shared = NoShared;
+};
+
+enum class Result : uint8_t {
+  kRejected,
+  kUnfinished,  // No kernel has objected so far.
+  kRetry,       // This attempt gave no signature; another, with new randomness, may.
+  kAccepted,
+};
+
+struct Outcome {
+  Result result;
+  uint16_t signature_size;
+};
+
+struct KeyTask {
+  const uint8_t* encoded;  // Of the right length.
+  void* expanded;
+  uint8_t* public_key;  // Null, or where a signing key's public half goes.
+};
+
+struct KeyWave {
+  const KeyTask* tasks;
+  Outcome* outcomes;
+  uint32_t count;
+};
+
+struct alignas(16) Task {
+  const void* key;  // Expanded, and found sound.
+  const uint8_t* message;
+  uint8_t* signature;
+  uint32_t message_size;
+  uint16_t signature_size;  // For signing, the room that there is.
+  uint8_t form;
+  bool digested;  // `message` holds what Scheme::digest made of it.
+};
+static_assert(sizeof(Task) == 32);
+
+// Tasks of one scheme that are launched together.
+struct Wave {
+  const Task* tasks;
+  Outcome* outcomes;
+  void* scratch;
+  uint32_t count;
+  const ChaChaKey* secret;
+  uint64_t first_stream;  // Task i owns stream first_stream + i.
+};
+
+// One attempt's randomness. Each purpose has its own ChaCha20 nonce, so what is published (a salt)
+// says nothing about the rest.
+class StreamCoins {
+ public:
+  GPUSIGN_HD StreamCoins(const ChaChaKey* secret, uint64_t stream)
+      : secret_(secret), stream_(stream) {}
+
+  [[nodiscard]] GPUSIGN_HD ChaChaBlock block(uint32_t purpose, uint32_t counter) const {
+    return chacha20_block(*secret_, {counter, purpose, static_cast<uint32_t>(stream_),
+                                     static_cast<uint32_t>(stream_ >> 32)});
+  }
+
+ private:
+  const ChaChaKey* secret_;
+  uint64_t stream_;
+};
+
+// The launcher's own handle for a line of work that runs in order: on CUDA, a stream.
+using Queue = void*;
+
+// One operation of one scheme, compiled for one launcher.
+struct Routine {
+  size_t key_bytes;      // an expanded key
+  size_t scratch_bytes;  // for each task
+  void (*expand)(Queue, const KeyWave&);
+  void (*run)(Queue, const Wave&);
+};
+
+struct Kernels {
+  Routine sign;
+  Routine verify;
+};
+
+}  // namespace gpusign

@@ -1,0 +1,39 @@
+// What a signature scheme gives the engine.
+#pragma once
+
+#include "gpu/batch.h"
+#include "gpu/schemes/kernel.h"
+
+namespace gpusign {
+
+// A message too long to send to one GPU thread is hashed on the host, and its digest travels.
+struct DigestRequest {
+  Operation operation;
+  std::span<const uint8_t> key;        // encoded
+  std::span<const uint8_t> signature;  // for verifying; of a length that the scheme allows
+  StreamCoins coins;                   // for signing; the stream that the kernels will get
+  MessageSource& message;
+};
+
+inline constexpr size_t kMaxDigestBytes = 256;
+
+struct Scheme {
+  size_t min_signature_bytes;
+  size_t max_signature_bytes;
+  // Rough times on one core. They only decide when the GPU is worth starting.
+  double cpu_sign_seconds;
+  double cpu_verify_seconds;
+
+  SecretBytes (*generate_secret_key)(std::span<const uint8_t> seed);
+  // False if the message could not be read.
+  bool (*digest)(const DigestRequest& request, std::span<uint8_t, kMaxDigestBytes> out);
+
+  Kernels host_kernels;
+  const Kernels* cuda_kernels;  // Null in a build without CUDA.
+};
+
+inline const Routine& routine_for(const Kernels& kernels, Operation operation) {
+  return operation == Operation::kSign ? kernels.sign : kernels.verify;
+}
+
+}  // namespace gpusign
