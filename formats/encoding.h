@@ -27,7 +27,7 @@ char* encode_base64(Bytes bytes, char* out);
 std::string to_hex(Bytes bytes);
 
 // Either case; either alphabet, padded or not. `out` has room for text.size() bytes. Each returns
-// how many bytes it wrote, or nothing for malformed text.
+// how many bytes it wrote, or nothing for malformed text. `out` may be the text itself.
 std::optional<size_t> decode_hex(std::string_view text, uint8_t* out);
 std::optional<size_t> decode_base64(std::string_view text, uint8_t* out);
 
