@@ -6,9 +6,8 @@ if(NOT GPUSIGN_CUDA)
 endif()
 
 find_package(CUDAToolkit 12 QUIET)
-if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE OR CMAKE_VERSION VERSION_LESS 3.25)
-  message(NOTICE "gpusign: building for the CPU only; "
-                 "the GPU back end needs CUDA Toolkit 12 and CMake 3.25, or later")
+if(NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
+  message(NOTICE "gpusign: building for the CPU only; the GPU needs CUDA Toolkit 12 or later")
   return()
 endif()
 
@@ -28,4 +27,7 @@ endif()
 set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 enable_language(CUDA)
+# CMake before 3.25.2 does not know this flag.
+set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 set(GPUSIGN_WITH_CUDA ON)

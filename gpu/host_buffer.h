@@ -27,7 +27,7 @@ class HostBuffer {
   }
 
   [[nodiscard]] bool is_pinned() const { return unpin_ != nullptr; }
-  void mark_pinned(Unpin unpin) { unpin_ = unpin; }
+  void mark_pinned(Unpin undo) { unpin_ = undo; }
 
  private:
   void grow(size_t size);

@@ -28,8 +28,9 @@ struct WarpTeam {
 // Small blocks spread a small wave over the whole card. Where shared memory limits occupancy, a
 // block is one warp, so that the least is wasted.
 template <class Kernel>
-inline constexpr int kBlockThreads =
-    sizeof(typename Kernel::Shared) * (32 / Kernel::kLanes) > 8192 ? 32 : 64;
+inline constexpr int kBlockThreads = sizeof(typename Kernel::Shared) * (32 / Kernel::kLanes) > 8192
+                                         ? 32
+                                         : 64;
 
 template <class Kernel, class Arguments>
 __global__ void __launch_bounds__(kBlockThreads<Kernel>)

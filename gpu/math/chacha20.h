@@ -22,9 +22,8 @@ GPUSIGN_HD void chacha_quarter_round(uint32_t& a, uint32_t& b, uint32_t& c, uint
 // `position` is the counter, then the nonce.
 GPUSIGN_HD ChaChaBlock chacha20_block(const ChaChaKey& key,
                                       const std::array<uint32_t, 4>& position) {
-  const ChaChaBlock input = {0x61707865,  0x3320646e,  0x79622d32,  0x6b206574,
-                             key[0],      key[1],      key[2],      key[3],
-                             key[4],      key[5],      key[6],      key[7],
+  const ChaChaBlock input = {0x61707865,  0x3320646e,  0x79622d32,  0x6b206574, key[0], key[1],
+                             key[2],      key[3],      key[4],      key[5],     key[6], key[7],
                              position[0], position[1], position[2], position[3]};
   ChaChaBlock x = input;
   GPUSIGN_UNROLL(2)

@@ -36,7 +36,12 @@ GPUSIGN_HD uint32_t is_below(uint32_t low, uint32_t middle, uint32_t high, uint3
 GPUSIGN_HD Candidate make_candidate(uint32_t low, uint32_t middle, uint32_t high) {
   // The reverse cumulative distribution table: bits 64-71, then bits 0-63.
   constexpr std::array<uint32_t, 18> kTop = {0xa3, 0x54, 0x22, 0x0a, 0x02, 0x00, 0x00};
-  constexpr std::array<uint64_t, 18> kRest = {0xf7f42ed3ac391802, 0xd32b181f3f7ddb82, 0x7dcdd0934829c1ff, 0xd1754377c7994ae4, 0x95846caef33f1f6f, 0x774ac754ed74bd5f, 0x1024dd542b776ae4, 0x01a1ffdc65ad63da, 0x001f80d88a7b6428, 0x0001c3fdb2040c69, 0x000012cf24d031fb, 0x000000949f8b091f, 0x00000003665da998, 0x000000000ebf6ebb, 0x00000000002f5d7e, 0x0000000000007098, 0x00000000000000c6, 0x0000000000000001};
+  constexpr std::array<uint64_t, 18> kRest = {
+      0xf7f42ed3ac391802, 0xd32b181f3f7ddb82, 0x7dcdd0934829c1ff, 0xd1754377c7994ae4,
+      0x95846caef33f1f6f, 0x774ac754ed74bd5f, 0x1024dd542b776ae4, 0x01a1ffdc65ad63da,
+      0x001f80d88a7b6428, 0x0001c3fdb2040c69, 0x000012cf24d031fb, 0x000000949f8b091f,
+      0x00000003665da998, 0x000000000ebf6ebb, 0x00000000002f5d7e, 0x0000000000007098,
+      0x00000000000000c6, 0x0000000000000001};
   Candidate candidate = high & ~0xffU;
   GPUSIGN_UNROLL(18)
   for (int i = 0; i < 18; ++i) candidate += is_below(low, middle, high & 0xff, kTop[i], kRest[i]);
@@ -90,7 +95,8 @@ GPUSIGN_HD uint64_t threshold(double x, double kappa) {
 inline constexpr uint32_t kEstimateError = 16;
 GPUSIGN_HD uint32_t estimate_head(double x, double kappa) {
   // 2^31·ln(2)^i/i! for i = 7 … 0.
-  constexpr std::array<uint32_t, 8> kSeries = {32755, 330788, 2863360, 20654775, 119194166, 515882496, 1488522236, 2147483648};
+  constexpr std::array<uint32_t, 8> kSeries = {32755,     330788,    2863360,    20654775,
+                                               119194166, 515882496, 1488522236, 2147483648};
   // Adding 2^20 leaves 32 bits after the point in the low word.
   const uint64_t power = bits_of(x * kInverseLn2 + 0x1.8p20);
   const auto halvings = static_cast<int32_t>(power >> 32 & 0xff);

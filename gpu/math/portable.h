@@ -17,7 +17,7 @@
 #define GPUSIGN_PRAGMA(text) _Pragma(#text)
 #if defined(__CUDA_ARCH__)
 #define GPUSIGN_UNROLL(count) GPUSIGN_PRAGMA(unroll count)
-#elif defined(__CUDACC__)
+#elif defined(__CUDACC__) || defined(__clang__) || defined(__SANITIZE_ADDRESS__)
 #define GPUSIGN_UNROLL(count)
 #else
 #define GPUSIGN_UNROLL(count) GPUSIGN_PRAGMA(GCC unroll count)
@@ -35,9 +35,9 @@
 #else
 #define GPUSIGN_NEAREST_COPY(name) name##_on_host
 #endif
-#define GPUSIGN_TABLE(name, value)                                       \
-  inline constexpr auto name##_on_host = (value);                        \
-  GPUSIGN_DEVICE_COPY(name) /* NOLINT(bugprone-macro-parentheses) */     \
+#define GPUSIGN_TABLE(name, value)                                   \
+  inline constexpr auto name##_on_host = (value);                    \
+  GPUSIGN_DEVICE_COPY(name) /* NOLINT(bugprone-macro-parentheses) */ \
   GPUSIGN_HD const auto& name() { return GPUSIGN_NEAREST_COPY(name); }
 
 namespace gpusign {

@@ -43,15 +43,16 @@ const Scheme* scheme() {
 
 template <class P>
 Algorithm describe(std::string_view name, Form form, std::vector<std::string_view> oids) {
-  return {.name = name,
-          .scheme = scheme<P>(),
-          .form = form,
-          .public_key_bytes = P::kPublicKeyBytes,
-          .secret_key_bytes = P::kSecretKeyBytes,
-          .signature_bytes = size_t{form == kPadded ? P::kPaddedBytes : P::kMaxSignatureBytes},
-          .nist_category = P::kDegree == 512 ? 1 : 5,
-          .status = "NIST selection (round 3); not FN-DSA",
-          .oids = std::move(oids)};
+  return {
+      .name = name,
+      .scheme = scheme<P>(),
+      .form = form,
+      .public_key_bytes = P::kPublicKeyBytes,
+      .secret_key_bytes = P::kSecretKeyBytes,
+      .signature_bytes = form == kPadded ? size_t{P::kPaddedBytes} : size_t{P::kMaxSignatureBytes},
+      .nist_category = P::kDegree == 512 ? 1 : 5,
+      .status = "NIST selection (round 3); not FN-DSA",
+      .oids = std::move(oids)};
 }
 
 }  // namespace

@@ -38,10 +38,11 @@ class TreeWalk {
       const double* slopes = &key_.slopes[level_of(kHalf)][at / 2];
       Complex* odd = t + kHalf;
       GPUSIGN_UNROLL(4)
-      for (int p = 0; p < kHalf; p += Team::kSize) split(t[p + lane], odd[p + lane], roots[p + lane]);
+      for (int p = 0; p < kHalf; p += Team::kSize)
+        split(t[p + lane], odd[p + lane], roots[p + lane]);
 
       GPUSIGN_UNROLL(1)  // One copy of the code serves both children.
-      for (int child = kHalf;; child = 0) {
+      for (int child = kHalf; child >= 0; child -= kHalf) {
         descend<kHalf>(t + child, at + child);
         if (child == 0) break;
         GPUSIGN_UNROLL(4)

@@ -30,11 +30,11 @@ void launch_signing(Queue queue, const Wave& wave) {
 
 template <class P, class Launcher, class Coins = StreamCoins>
 constexpr Kernels make_kernels() {
-  return {{sizeof(SigningKey<P>), sizeof(SignScratch<P>),
-           launch_expansion<Launcher, ExpandSigningKey<P>>, launch_signing<P, Launcher, Coins>},
-          {sizeof(VerifyingKey<P>), sizeof(VerifyScratch<P>),
-           launch_expansion<Launcher, ExpandVerifyingKey<P>>,
-           launch_verification<P, Launcher, false>}};
+  return {
+      {sizeof(SigningKey<P>), sizeof(SignScratch<P>),
+       launch_expansion<Launcher, ExpandSigningKey<P>>, launch_signing<P, Launcher, Coins>},
+      {sizeof(VerifyingKey<P>), sizeof(VerifyScratch<P>),
+       launch_expansion<Launcher, ExpandVerifyingKey<P>>, launch_verification<P, Launcher, false>}};
 }
 
 template <class P>

@@ -109,7 +109,7 @@ struct SampleShortVector {
     to_spectrum(team, input.point, P::kLogDegree, t.data());
     set_target(team, key, t, own.parked);
     GPUSIGN_UNROLL(1)
-    for (int child = kSize;; child = 0) {
+    for (int child = kSize; child >= 0; child -= kSize) {
       walk.template descend<kSize>(t.data(), child);
       if (child == 0) break;
       turn_to_first_row(team, key, t, own.parked);
@@ -198,7 +198,8 @@ struct EncodeSignature : ThreadKernel {
       return;
     }
     encode_signature(scratch.salt, scratch.s2, task.signature, task.signature_size);
-    outcome.signature_size = task.form == kPadded ? task.signature_size : static_cast<uint16_t>(size);
+    outcome.signature_size =
+        task.form == kPadded ? task.signature_size : static_cast<uint16_t>(size);
   }
 };
 

@@ -25,7 +25,7 @@ struct SigningKey {
   Spectrum<P> big_g;
   Spectrum<P> root_l;
   std::array<std::array<double, P::kSpectrumSize>, P::kLogDegree - 1> slopes;  // [log H][at/2 + p]
-  std::array<double, P::kDegree> inverse_widths;                               // 1/σ′ of each leaf
+  std::array<double, P::kDegree> inverse_widths;  // 1/σ′ of each leaf
 };
 
 // Each check is folded into one flag with no branch; only the final answer is public.

@@ -1,0 +1,132 @@
+#include "cli/bench/measure.h"
+
+#include <algorithm>
+#include <chrono>
+#include <deque>
+#include <future>
+
+namespace gpusign {
+namespace {
+
+constexpr size_t kMessageBytes = 32;
+
+// Calls step(thread) over and over on each thread. A step returns how many operations it did.
+double median_rate(unsigned threads, const std::function<size_t(unsigned)>& step) {
+  using Clock = std::chrono::steady_clock;
+  const auto run = [&] {
+    const auto start = Clock::now();
+    std::vector<std::future<size_t>> counts;
+    for (unsigned thread = 0; thread < threads; ++thread) {
+      counts.push_back(std::async(std::launch::async, [&step, start, thread] {
+        size_t count = 0;
+        while (Clock::now() - start < std::chrono::milliseconds(200)) count += step(thread);
+        return count;
+      }));
+    }
+    size_t total = 0;
+    for (auto& count : counts) total += count.get();
+    return static_cast<double>(total) / std::chrono::duration<double>(Clock::now() - start).count();
+  };
+  run();
+  std::array<double, 5> rates{};
+  std::generate(rates.begin(), rates.end(), run);
+  std::sort(rates.begin(), rates.end());
+  return rates[rates.size() / 2];
+}
+
+KeyPair random_key(const Algorithm& algorithm) {
+  std::array<uint8_t, kSeedBytes> seed{};
+  system_random(seed);
+  return generate_key_pair(algorithm, seed);
+}
+
+void process_and_check(Engine& engine, Batch& batch) {
+  engine.process(batch);
+  if (!std::all_of(batch.items.begin(), batch.items.end(),
+                   [](const Item& item) { return item.status == Status::kOk; })) {
+    throw EngineError("the benchmark got a wrong result");
+  }
+}
+
+Item& add_item(Batch& batch, const Workload& workload, std::span<const uint8_t> message) {
+  if (workload.distinct_keys || batch.keys.empty()) {
+    const KeyPair& pair = workload.keys[batch.keys.size() % workload.keys.size()];
+    BatchKey& key = batch.keys.emplace_back();
+    key.algorithm = &workload.algorithm;
+    key.encoded = batch.operation == Operation::kSign ? batch.add(pair.secret_key)
+                                                      : batch.add(pair.public_key);
+    key.cache_id = workload.distinct_keys ? 0 : workload.cache_id;
+  }
+  Item& item = batch.items.emplace_back();
+  item.key = static_cast<uint32_t>(batch.keys.size() - 1);
+  item.message = batch.add(message);
+  return item;
+}
+
+void fill_for_signing(Batch& batch, const Workload& workload) {
+  std::vector<uint8_t> messages(workload.batch_size * kMessageBytes);
+  system_random(messages);
+  batch.operation = Operation::kSign;
+  for (size_t at = 0; at < messages.size(); at += kMessageBytes) {
+    add_item(batch, workload, std::span(messages).subspan(at, kMessageBytes));
+  }
+}
+
+void fill_for_verifying(Batch& batch, const Workload& workload, const Batch& source, size_t count) {
+  batch.operation = Operation::kVerify;
+  for (const Item& item : std::span(source.items).first(count)) {
+    add_item(batch, workload, source.input_at(item.message)).signature =
+        batch.add(source.output_at(item.signature));
+  }
+}
+
+void renew_messages(Batch& batch) {
+  for (const Item& item : batch.items) {
+    uint8_t* counter = batch.input_at(item.message).data();
+    store_aligned(counter, load_aligned<uint64_t>(counter) + 1);
+  }
+}
+
+}  // namespace
+
+double measure_engine(Engine& engine, Engine& checker, const Workload& workload) {
+  const bool signing = workload.operation == Operation::kSign;
+  std::deque<Batch> batches(workload.batches_in_flight);
+  for (Batch& batch : batches) {
+    Batch source;
+    fill_for_signing(signing ? batch : source, workload);
+    if (signing) continue;
+    process_and_check(engine, source);
+    fill_for_verifying(batch, workload, source, workload.batch_size);
+  }
+
+  const double rate = median_rate(workload.batches_in_flight, [&](unsigned thread) {
+    if (signing) renew_messages(batches[thread]);
+    process_and_check(engine, batches[thread]);
+    return workload.batch_size;
+  });
+
+  if (signing) {
+    for (const Batch& batch : batches) {
+      Batch sample;
+      fill_for_verifying(sample, workload, batch, std::min<size_t>(workload.batch_size, 256));
+      process_and_check(checker, sample);
+    }
+  }
+  return rate;
+}
+
+double measure_keygen(WorkerPool& pool, const Algorithm& algorithm) {
+  return median_rate(pool.threads(), [&](unsigned /*thread*/) {
+    random_key(algorithm);
+    return size_t{1};
+  });
+}
+
+std::vector<KeyPair> random_keys(WorkerPool& pool, const Algorithm& algorithm, size_t count) {
+  std::vector<KeyPair> keys(count);
+  pool.for_each(count, [&](size_t i) { keys[i] = random_key(algorithm); });
+  return keys;
+}
+
+}  // namespace gpusign

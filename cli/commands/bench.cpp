@@ -1,0 +1,136 @@
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <iomanip>
+#include <sstream>
+
+#include "cli/bench/backends.h"
+#include "cli/bench/measure.h"
+#include "cli/output_file.h"
+
+namespace gpusign {
+namespace {
+
+constexpr size_t kKeysInPool = 256;
+constexpr size_t kGpuBatch = 8192;
+constexpr size_t kCpuBatchPerThread = 256;
+constexpr unsigned kGpuBatchesInFlight = 10;
+
+std::string table_row(std::string_view algorithm, std::string_view operation,
+                      std::string_view backend, std::string_view keys, std::string_view threads,
+                      std::string_view rate) {
+  std::ostringstream row;
+  row << std::left << std::setw(20) << algorithm << std::setw(11) << operation << std::setw(9)
+      << backend << std::setw(9) << keys << std::right << std::setw(7) << threads << std::setw(12)
+      << rate << '\n';
+  return row.str();
+}
+
+std::vector<const Algorithm*> chosen_algorithms(const std::vector<std::string>& names) {
+  std::vector<const Algorithm*> chosen;
+  for (const std::string& name : names) {
+    chosen.push_back(find_algorithm(name));
+    if (chosen.back() == nullptr) {
+      throw UsageError("unknown algorithm '" + name + "'; `gpusign algorithms` lists them");
+    }
+  }
+  if (names.empty()) {
+    for (const Algorithm& algorithm : algorithms()) chosen.push_back(&algorithm);
+  }
+  return chosen;
+}
+
+class Bench {
+ public:
+  explicit Bench(const BenchOptions& options)
+      : options_(options), context_(options.threads), checker_(make_cpu_engine(context_)) {
+    for (const Backend backend : backends_to_exercise(options.backend)) {
+      engines_.emplace_back(backend, make_engine(backend, context_));
+      if (backend == Backend::kGpu) device_ = list_gpus().front().name;
+    }
+    if (!options.json) {
+      print("device: " + device_ + "\n");
+      print(table_row("ALGORITHM", "OPERATION", "BACKEND", "KEYS", "THREADS", "OPS/S"));
+    }
+  }
+
+  void measure(const Algorithm& algorithm) {
+    // Keys are made on the CPU alone, so --backend gpu leaves them out unless they are asked for.
+    if (wants("keygen") &&
+        (options_.backend != BackendChoice::kGpu || !options_.operations.empty())) {
+      record(algorithm, "keygen", Backend::kCpu, true, options_.threads,
+             measure_keygen(context_.pool, algorithm));
+    }
+    if (!wants("sign") && !wants("verify")) return;
+    const std::vector<KeyPair> keys = random_keys(context_.pool, algorithm, kKeysInPool);
+    for (const auto& [backend, engine] : engines_) {
+      if (wants("sign")) measure(algorithm, keys, Operation::kSign, backend, *engine);
+      if (wants("verify")) measure(algorithm, keys, Operation::kVerify, backend, *engine);
+    }
+  }
+
+  void finish() const {
+    if (!options_.json) return;
+    print(nlohmann::ordered_json{{"device", device_}, {"results", results_}}.dump() + "\n");
+  }
+
+ private:
+  bool wants(std::string_view operation) const {
+    const auto& asked = options_.operations;
+    return asked.empty() || std::find(asked.begin(), asked.end(), operation) != asked.end();
+  }
+
+  void measure(const Algorithm& algorithm, std::span<const KeyPair> keys, Operation operation,
+               Backend backend, Engine& engine) {
+    const bool on_gpu = backend == Backend::kGpu;
+    const size_t usual_batch = on_gpu ? kGpuBatch : kCpuBatchPerThread * options_.threads;
+    for (const bool distinct : {false, true}) {
+      const Workload workload = {
+          .algorithm = algorithm,
+          .keys = keys,
+          .operation = operation,
+          .distinct_keys = distinct,
+          .cache_id = ++last_cache_id_,
+          .batch_size = options_.batch != 0 ? options_.batch : usual_batch,
+          .batches_in_flight = on_gpu ? std::min(options_.threads, kGpuBatchesInFlight) : 1};
+      record(algorithm, operation == Operation::kSign ? "sign" : "verify", backend, distinct,
+             on_gpu ? workload.batches_in_flight : options_.threads,
+             measure_engine(engine, *checker_, workload));
+    }
+  }
+
+  void record(const Algorithm& algorithm, std::string_view operation, Backend backend,
+              bool distinct, unsigned threads, double rate) {
+    const std::string_view keys = distinct ? "distinct" : "one";
+    results_.push_back({{"alg", algorithm.name},
+                        {"op", operation},
+                        {"backend", name_of(backend)},
+                        {"keys", keys},
+                        {"threads", threads},
+                        {"ops_per_s", std::round(rate * 10) / 10}});
+    if (options_.json) return;
+    print(table_row(algorithm.name, operation, name_of(backend), keys, std::to_string(threads),
+                    std::to_string(std::llround(rate))));
+  }
+
+  const BenchOptions& options_;
+  EngineContext context_;
+  std::unique_ptr<Engine> checker_;
+  std::vector<std::pair<Backend, std::unique_ptr<Engine>>> engines_;
+  std::string device_ = "cpu";
+  uint64_t last_cache_id_ = 0;
+  nlohmann::ordered_json results_ = nlohmann::ordered_json::array();
+};
+
+}  // namespace
+
+Exit run_bench(const BenchOptions& options) {
+  const std::vector<const Algorithm*> chosen = chosen_algorithms(options.algorithms);
+  Bench bench(options);
+  for (const Algorithm* algorithm : chosen) bench.measure(*algorithm);
+  bench.finish();
+  return Exit::kOk;
+}
+
+}  // namespace gpusign

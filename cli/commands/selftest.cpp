@@ -1,0 +1,108 @@
+// Known answers, through the same engines and kernels that do real work.
+#include <algorithm>
+#include <numeric>
+
+#include "cli/bench/backends.h"
+#include "cli/output_file.h"
+#include "formats/encoding.h"
+#include "gpu/math/keccak.h"
+
+namespace gpusign {
+namespace {
+
+// SHAKE256 of a seeded public key and its signatures under a fixed run secret. Every back end must
+// give these same bytes.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kAnswers = {{
+    {"falcon-512", "?"},
+    {"falcon-1024", "?"},
+    {"falcon-padded-512", "?"},
+    {"falcon-padded-1024", "?"},
+}};
+
+// Around the ends of hash blocks, and long enough to be hashed on the host.
+constexpr std::array<size_t, 13> kMessageSizes = {0,  1,  7,   8,   32,   33,   95,
+                                                  96, 97, 231, 232, 5000, 70000};
+
+void start_batch(Batch& batch, Operation operation, const Algorithm& algorithm, Bytes key) {
+  batch.operation = operation;
+  batch.keys.emplace_back().algorithm = &algorithm;
+  batch.keys.back().encoded = batch.add(key);
+}
+
+bool signs_known_answer(Engine& engine, const Algorithm& algorithm, const KeyPair& key,
+                        Batch& batch) {
+  start_batch(batch, Operation::kSign, algorithm, key.secret_key);
+  for (const size_t size : kMessageSizes) {
+    std::vector<uint8_t> message(size);
+    std::iota(message.begin(), message.end(), static_cast<uint8_t>(size));
+    batch.items.emplace_back().message = batch.add(message);
+  }
+  engine.process(batch);
+
+  Shake256 hash;
+  hash.absorb(key.public_key);
+  for (const Item& item : batch.items) {
+    if (item.status != Status::kOk) return false;
+    hash.absorb(batch.output_at(item.signature));
+  }
+  std::array<uint8_t, 16> digest{};
+  hash.squeeze(digest);
+  const std::string answer = to_hex(digest);
+  if (std::find(kAnswers.begin(), kAnswers.end(),
+                std::pair(algorithm.name, std::string_view(answer))) != kAnswers.end()) {
+    return true;
+  }
+  say(std::string(algorithm.name) + ": unexpected answer " + answer);
+  return false;
+}
+
+// Each signature as it is, then with one bit changed.
+bool tells_good_from_bad(Engine& engine, const Algorithm& algorithm, const KeyPair& key,
+                         const Batch& source) {
+  Batch batch;
+  start_batch(batch, Operation::kVerify, algorithm, key.public_key);
+  for (const Item& original : source.items) {
+    Item item;
+    item.message = batch.add(source.input_at(original.message));
+    item.signature = batch.add(source.output_at(original.signature));
+    batch.items.push_back(item);
+    item.signature = batch.add(source.output_at(original.signature));
+    batch.input_at(item.signature)[item.message.size % item.signature.size] ^= 0x10;
+    batch.items.push_back(item);
+  }
+  engine.process(batch);
+  for (size_t i = 0; i < batch.items.size(); ++i) {
+    if (batch.items[i].status != (i % 2 == 0 ? Status::kOk : Status::kBadSignature)) return false;
+  }
+  return true;
+}
+
+bool passes(Backend backend, const Algorithm& algorithm) {
+  // Both seeds are public, and this key signs nothing else.
+  std::array<uint8_t, kSeedBytes> seed{};
+  std::iota(seed.begin(), seed.end(), uint8_t{0});
+  const KeyPair key = generate_key_pair(algorithm, seed);
+  EngineContext context(1, ChaChaKey{1, 2, 3, 4, 5, 6, 7, 8});
+  const std::unique_ptr<Engine> engine = make_engine(backend, context);
+  Batch signatures;
+  return signs_known_answer(*engine, algorithm, key, signatures) &&
+         tells_good_from_bad(*engine, algorithm, key, signatures);
+}
+
+}  // namespace
+
+Exit run_selftest(BackendChoice backend) {
+  bool all_passed = true;
+  for (const Backend present : backends_to_exercise(backend)) {
+    for (const Algorithm& algorithm : algorithms()) {
+      const bool passed = passes(present, algorithm);
+      print(std::string(passed ? "ok      " : "FAILED  ") + std::string(name_of(present)) + "  " +
+            std::string(algorithm.name) + "\n");
+      all_passed &= passed;
+    }
+  }
+  if (!all_passed) say("the self-test failed; do not sign with this build on this machine");
+  return all_passed ? Exit::kOk : Exit::kSystem;
+}
+
+}  // namespace gpusign

@@ -1,0 +1,20 @@
+find_library(GMP_LIBRARY gmp REQUIRED)
+find_library(GMPXX_LIBRARY gmpxx REQUIRED)
+
+file(GLOB_RECURSE scheme_sources CONFIGURE_DEPENDS schemes/*.cpp math/*.cpp)
+add_library(gpusign_engine STATIC
+  ${scheme_sources}
+  auto_engine.cpp batch.cpp host_buffer.cpp random_streams.cpp single_key.cpp
+  device/gpu_engine.cpp device/key_cache.cpp device/wave_runner.cpp
+  host/cpu_engine.cpp host/host_device.cpp host/worker_pool.cpp)
+target_link_libraries(gpusign_engine PUBLIC ${GMPXX_LIBRARY} ${GMP_LIBRARY} Threads::Threads)
+
+if(GPUSIGN_WITH_CUDA)
+  file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS schemes/*.cu)
+  target_sources(gpusign_engine PRIVATE device/cuda_device.cpp ${kernel_sources})
+  target_compile_definitions(gpusign_engine PUBLIC GPUSIGN_WITH_CUDA)
+  # The static runtime lets the binary start on a machine with no driver.
+  target_link_libraries(gpusign_engine PUBLIC CUDA::cudart_static)
+else()
+  target_sources(gpusign_engine PRIVATE device/no_cuda.cpp)
+endif()

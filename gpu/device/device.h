@@ -1,0 +1,39 @@
+// A processor that runs kernels: a CUDA card, the host itself, or a test's emulation of a card.
+#pragma once
+
+#include <memory>
+
+#include "gpu/host_buffer.h"
+#include "gpu/schemes/scheme.h"
+
+namespace gpusign {
+
+// Aligned to 256 bytes, and wiped when it is released.
+using DeviceMemory = std::unique_ptr<uint8_t, std::function<void(uint8_t*)>>;
+
+// Copies and kernels that run in order, at some time before wait() returns.
+class Stream {
+ public:
+  virtual ~Stream() = default;
+  virtual Queue queue() = 0;
+  virtual void upload(void* to, const void* from, size_t size) = 0;
+  virtual void download(void* to, const void* from, size_t size) = 0;
+  virtual void wait() = 0;
+  // After a failure: returns once nothing queued will touch memory again.
+  virtual void abandon() noexcept = 0;
+};
+
+// Thread-safe. Failures throw.
+class Device {
+ public:
+  virtual ~Device() = default;
+  virtual DeviceMemory allocate(size_t size) = 0;
+  virtual void pin(HostBuffer& buffer) = 0;
+  virtual std::unique_ptr<Stream> open_stream() = 0;
+  virtual const Kernels& kernels(const Scheme& scheme) = 0;
+};
+
+// The first card. Throws EngineError, with the reason, if it cannot be used.
+std::unique_ptr<Device> open_cuda_device();
+
+}  // namespace gpusign

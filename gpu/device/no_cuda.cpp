@@ -1,0 +1,16 @@
+// Takes the place of cuda_device.cpp in a build without the CUDA Toolkit.
+#include "gpu/device/device.h"
+#include "gpu/engine.h"
+
+namespace gpusign {
+namespace {
+
+constexpr const char* kReason = "no GPU: this gpusign was built without the CUDA Toolkit";
+
+}  // namespace
+
+std::unique_ptr<Device> open_cuda_device() { throw EngineError(kReason); }
+
+std::vector<GpuInfo> list_gpus() { throw EngineError(kReason); }
+
+}  // namespace gpusign

@@ -1,0 +1,288 @@
+#include "gpu/device/wave_runner.h"
+
+#include <algorithm>
+
+namespace gpusign {
+namespace {
+
+// One GPU thread hashes a message, and its whole wave waits for it.
+constexpr uint32_t kLongestSentMessage = 16 << 10;
+// An attempt fails once in a thousand at worst, so this many failures mean a fault.
+constexpr int kMaxAttempts = 64;
+
+constexpr size_t aligned(size_t size) { return (size + 255) & ~size_t{255}; }
+
+bool is_long(const Item& item) {
+  return item.source != nullptr || item.message.size > kLongestSentMessage;
+}
+
+class MemorySource : public MessageSource {
+ public:
+  explicit MemorySource(std::span<const uint8_t> bytes) : bytes_(bytes) {}
+  bool read(const Sink& sink) override {
+    sink(bytes_);
+    return true;
+  }
+
+ private:
+  std::span<const uint8_t> bytes_;
+};
+
+}  // namespace
+
+void lay_out_results(Batch& batch) {
+  batch.output.resize(0);
+  for (Item& item : batch.items) item.status = Status::kPending;
+  if (batch.operation != Operation::kSign) return;
+  for (BatchKey& key : batch.keys) {
+    if (key.wants_public_key) {
+      key.public_key = Batch::append(batch.output, key.algorithm->public_key_bytes);
+    }
+  }
+  for (Item& item : batch.items) {
+    item.signature = Batch::append(batch.output, batch.keys[item.key].algorithm->signature_bytes);
+  }
+}
+
+DeviceState::DeviceState(EngineContext& run, std::unique_ptr<Device> opened, size_t key_cache_bytes)
+    : context(run),
+      device(std::move(opened)),
+      secret(device->allocate(sizeof(ChaChaKey))),
+      key_cache(*device, key_cache_bytes) {
+  // Through a buffer of our own: from unpinned memory the driver would keep a copy.
+  HostBuffer staging;
+  staging.resize(sizeof(ChaChaKey));
+  store_aligned(staging.data(), context.random.expose());
+  device->pin(staging);
+  const auto stream = device->open_stream();
+  stream->upload(secret.get(), staging.data(), staging.size());
+  stream->wait();
+}
+
+WaveRunner::WaveRunner(DeviceState& state, WaveLimits limits)
+    : state_(state), limits_(limits), max_digests_(std::min(limits.tasks, 2048U)) {
+  const size_t key_tasks_at = aligned(limits.tasks * sizeof(Task));
+  const size_t outcomes_at = key_tasks_at + aligned(limits.tasks * sizeof(KeyTask));
+  const size_t digests_at = outcomes_at + aligned(limits.tasks * sizeof(Outcome));
+  const size_t scratch_at = digests_at + aligned(max_digests_ * sizeof(Digest));
+  pinned_.resize(scratch_at);
+  state.device->pin(pinned_);
+  memory_ = state.device->allocate(scratch_at + limits.scratch_bytes);
+  stream_ = state.device->open_stream();
+
+  const auto place = [&]<class T>(Mirrored<T>& array, size_t at) {
+    array = {reinterpret_cast<T*>(pinned_.data() + at), reinterpret_cast<T*>(memory_.get() + at)};
+  };
+  place(tasks_, 0);
+  place(key_tasks_, key_tasks_at);
+  place(outcomes_, outcomes_at);
+  place(digests_, digests_at);
+  scratch_ = memory_.get() + scratch_at;
+  keys_.reserve(limits.tasks);
+}
+
+void WaveRunner::run(const Work& work, size_t first, size_t last) {
+  Batch& batch = work.batch;
+  if (key_places_.size() < batch.keys.size()) key_places_.resize(batch.keys.size());
+  waiting_.clear();
+  for (size_t index = first; index < last; ++index) {
+    Item& item = batch.items[index];
+    const BatchKey& key = batch.keys[item.key];
+    const bool signing = batch.operation == Operation::kSign;
+    const Algorithm& algorithm = *key.algorithm;
+    if (key.encoded.size == (signing ? algorithm.secret_key_bytes : algorithm.public_key_bytes)) {
+      waiting_.push_back(static_cast<uint32_t>(index));
+    } else {
+      item.status = Status::kBadKey;
+    }
+  }
+
+  const auto scheme_of = [&](uint32_t item) {
+    return batch.keys[batch.items[item].key].algorithm->scheme;
+  };
+  try {
+    while (!waiting_.empty()) {
+      const Scheme* scheme = scheme_of(waiting_.front());
+      round_.clear();
+      std::erase_if(waiting_, [&](uint32_t item) {
+        if (scheme_of(item) != scheme) return false;
+        round_.push_back(item);
+        return true;
+      });
+      run_scheme(work, *scheme);
+    }
+  } catch (...) {
+    stream_->abandon();
+    release_keys();
+    throw;
+  }
+}
+
+void WaveRunner::run_scheme(const Work& work, const Scheme& scheme) {
+  const Routine& routine = routine_for(state_.device->kernels(scheme), work.batch.operation);
+  for (int attempt = 0; !round_.empty(); ++attempt) {
+    if (attempt == kMaxAttempts)
+      throw EngineError("signing keeps failing; the hardware is at fault");
+    retries_.clear();
+    for (size_t next = 0; next < round_.size();) {
+      next = plan_wave(work, routine, next);
+      expand_keys(work, routine);
+      run_wave(work, scheme, routine);
+      release_keys();
+    }
+    round_.swap(retries_);
+  }
+}
+
+// Takes items from round_[first] on while they and their keys fit, and returns where it stopped.
+size_t WaveRunner::plan_wave(const Work& work, const Routine& routine, size_t first) {
+  const size_t key_size = aligned(routine.key_bytes);
+  wave_.clear();
+  keys_from_ = limits_.scratch_bytes;
+  uint32_t digests = 0;
+  size_t next = first;
+  for (; next < round_.size() && wave_.size() < limits_.tasks && digests < max_digests_; ++next) {
+    if ((wave_.size() + kMaxTeamsInWarp) * routine.scratch_bytes + key_size > keys_from_) break;
+    const Item& item = work.batch.items[round_[next]];
+    if (key_places_[item.key] == 0) add_key(work.batch, item.key, key_size);
+    digests += is_long(item) ? 1 : 0;
+    wave_.push_back(round_[next]);
+  }
+  if (wave_.empty()) throw EngineError("the scratch memory cannot hold one signature");
+  return next;
+}
+
+void WaveRunner::add_key(const Batch& batch, uint32_t index, size_t size) {
+  const BatchKey& key = batch.keys[index];
+  std::optional<KeyCache::Lease> lease;
+  if (key.cache_id != 0 && !key.wants_public_key) {
+    const uint64_t tag = 2 * key.cache_id + (batch.operation == Operation::kSign ? 1 : 0);
+    lease = state_.key_cache.acquire(tag, size);
+  }
+  if (!lease) keys_from_ -= size;
+  keys_.push_back(
+      {index, lease ? lease->memory : scratch_ + keys_from_, lease, lease && lease->ready});
+  key_places_[index] = static_cast<uint32_t>(keys_.size());
+}
+
+// Waits for the answer, so that no other kernel ever sees an unsound key.
+void WaveRunner::expand_keys(const Work& work, const Routine& routine) {
+  uint32_t count = 0;
+  for (const WaveKey& key : keys_) {
+    if (key.sound) continue;
+    const BatchKey& given = work.batch.keys[key.index];
+    const bool derive = given.wants_public_key && work.batch.operation == Operation::kSign;
+    key_tasks_.host[count++] = {work.input + given.encoded.offset, key.expanded,
+                                derive ? work.output + given.public_key.offset : nullptr};
+  }
+  if (count == 0) return;
+  stream_->upload(key_tasks_.device, key_tasks_.host, count * sizeof(KeyTask));
+  routine.expand(stream_->queue(), {key_tasks_.device, outcomes_.device, count});
+  stream_->download(outcomes_.host, outcomes_.device, count * sizeof(Outcome));
+  stream_->wait();
+
+  const Outcome* outcome = outcomes_.host;
+  for (WaveKey& key : keys_) {
+    if (key.sound) continue;
+    key.sound = (outcome++)->result == Result::kAccepted;
+    if (key.sound && key.lease) state_.key_cache.publish(*key.lease);
+  }
+}
+
+// Drops from the wave the items that no kernel need look at.
+void WaveRunner::write_tasks(const Work& work) {
+  Batch& batch = work.batch;
+  uint8_t* signatures = batch.operation == Operation::kSign ? work.output : work.input;
+  long_tasks_.clear();
+  uint32_t count = 0;
+  for (const uint32_t index : wave_) {
+    Item& item = batch.items[index];
+    const Algorithm& algorithm = *batch.keys[item.key].algorithm;
+    const WaveKey& key = keys_[key_places_[item.key] - 1];
+    if (!key.sound) {
+      item.status = Status::kBadKey;
+    } else if (item.signature.size < algorithm.scheme->min_signature_bytes ||
+               item.signature.size > algorithm.scheme->max_signature_bytes) {
+      item.status = Status::kBadSignature;
+    } else {
+      const bool digested = is_long(item);
+      tasks_.host[count] = {
+          .key = key.expanded,
+          .message = digested ? reinterpret_cast<uint8_t*>(digests_.device + long_tasks_.size())
+                              : work.input + item.message.offset,
+          .signature = signatures + item.signature.offset,
+          .message_size = item.message.size,
+          .signature_size = static_cast<uint16_t>(item.signature.size),
+          .form = algorithm.form,
+          .digested = digested};
+      if (digested) long_tasks_.push_back(count);
+      wave_[count++] = index;
+    }
+  }
+  wave_.resize(count);
+}
+
+void WaveRunner::digest_long_messages(Batch& batch, const Scheme& scheme, uint64_t first_stream) {
+  if (long_tasks_.empty()) return;
+  state_.context.pool.for_each(long_tasks_.size(), [&](size_t place) {
+    const uint32_t task = long_tasks_[place];
+    Item& item = batch.items[wave_[task]];
+    MemorySource in_memory(batch.input_at(item.message));
+    const DigestRequest request = {
+        .operation = batch.operation,
+        .key = batch.input_at(batch.keys[item.key].encoded),
+        .signature =
+            batch.input_at(batch.operation == Operation::kVerify ? item.signature : Slice{}),
+        .coins = StreamCoins(&state_.context.random.expose(), first_stream + task),
+        .message = item.source != nullptr ? *item.source : in_memory};
+    if (!scheme.digest(request, digests_.host[place])) {
+      // The task still runs, but not on an earlier digest: one point must never be signed twice.
+      system_random(digests_.host[place]);
+      item.status = Status::kUnreadable;
+    }
+  });
+  stream_->upload(digests_.device, digests_.host, long_tasks_.size() * sizeof(Digest));
+}
+
+void WaveRunner::run_wave(const Work& work, const Scheme& scheme, const Routine& routine) {
+  write_tasks(work);
+  const auto count = static_cast<uint32_t>(wave_.size());
+  if (count == 0) return;
+  const uint64_t first_stream = state_.context.random.reserve(count);
+  digest_long_messages(work.batch, scheme, first_stream);
+  stream_->upload(tasks_.device, tasks_.host, count * sizeof(Task));
+  routine.run(stream_->queue(),
+              {tasks_.device, outcomes_.device, scratch_, count,
+               reinterpret_cast<const ChaChaKey*>(state_.secret.get()), first_stream});
+  stream_->download(outcomes_.host, outcomes_.device, count * sizeof(Outcome));
+  stream_->wait();
+  collect_outcomes(work.batch);
+}
+
+void WaveRunner::collect_outcomes(Batch& batch) {
+  for (size_t task = 0; task < wave_.size(); ++task) {
+    Item& item = batch.items[wave_[task]];
+    const Outcome outcome = outcomes_.host[task];
+    if (item.status == Status::kUnreadable) continue;
+    if (outcome.result == Result::kAccepted) {
+      item.status = Status::kOk;
+      item.signature.size = outcome.signature_size;
+    } else if (batch.operation == Operation::kVerify) {
+      item.status = Status::kBadSignature;
+    } else if (outcome.result == Result::kRetry) {
+      retries_.push_back(wave_[task]);
+    } else {
+      throw EngineError("a new signature failed its self-check and was withheld");
+    }
+  }
+}
+
+void WaveRunner::release_keys() noexcept {
+  for (const WaveKey& key : keys_) {
+    if (key.lease) state_.key_cache.release(*key.lease);
+    key_places_[key.index] = 0;
+  }
+  keys_.clear();
+}
+
+}  // namespace gpusign

@@ -1,0 +1,48 @@
+#include "gpu/host/cpu_engine.h"
+
+#include <algorithm>
+
+#include "gpu/host/host_device.h"
+
+namespace gpusign {
+namespace {
+
+constexpr WaveLimits kSliceLimits = {32, size_t{768} << 10};
+constexpr size_t kKeyCacheBytes = size_t{128} << 20;
+
+}  // namespace
+
+CpuEngine::CpuEngine(EngineContext& context)
+    : state_(context, std::make_unique<HostDevice>(), kKeyCacheBytes),
+      runners_(context.pool.threads(),
+               [this] { return std::make_unique<WaveRunner>(state_, kSliceLimits); }) {}
+
+Backend CpuEngine::process(Batch& batch) {
+  process_until(batch, std::atomic<bool>(false));
+  return Backend::kCpu;
+}
+
+bool CpuEngine::process_until(Batch& batch, const std::atomic<bool>& stop) {
+  lay_out_results(batch);
+  const size_t count = batch.items.size();
+  WorkerPool& pool = state_.context.pool;
+  const size_t slice = std::clamp<size_t>(count / pool.threads(), 1, kSliceLimits.tasks);
+  std::atomic<bool> finished = true;
+  pool.for_each((count + slice - 1) / slice, [&](size_t step) {
+    runners_.with_slot([&](WaveRunner& runner) {
+      if (stop) {
+        finished = false;
+        return;
+      }
+      runner.run({batch, batch.input.data(), batch.output.data()}, step * slice,
+                 std::min(count, (step + 1) * slice));
+    });
+  });
+  return finished;
+}
+
+std::unique_ptr<Engine> make_cpu_engine(EngineContext& context) {
+  return std::make_unique<CpuEngine>(context);
+}
+
+}  // namespace gpusign

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <atomic>
+
+#include "gpu/device/slot_pool.h"
+#include "gpu/device/wave_runner.h"
+
+namespace gpusign {
+
+// Cuts a batch into slices small enough for a core's cache, and spreads them over the worker pool.
+class CpuEngine : public Engine {
+ public:
+  explicit CpuEngine(EngineContext& context);
+  Backend process(Batch& batch) override;
+
+  // Gives up soon after `stop` is set. True if the batch was finished.
+  bool process_until(Batch& batch, const std::atomic<bool>& stop);
+
+ private:
+  DeviceState state_;
+  SlotPool<WaveRunner> runners_;
+};
+
+}  // namespace gpusign

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "gpu/device/device.h"
+
+namespace gpusign {
+
+// The CPU as a device: everything happens at once, on the calling thread.
+class HostDevice : public Device {
+ public:
+  DeviceMemory allocate(size_t size) override;
+  void pin(HostBuffer& /*buffer*/) override {}
+  std::unique_ptr<Stream> open_stream() override;
+  const Kernels& kernels(const Scheme& scheme) override { return scheme.host_kernels; }
+};
+
+}  // namespace gpusign
