@@ -49,6 +49,10 @@ struct Member {
 // its field. `out` has room for value.size() bytes. Nothing if it is no such string.
 std::optional<size_t> decode_value(const Member& member, uint8_t* out);
 
+// Whether these members, as one line of JSONL, are within kMaxRecordBytes. A record that was read
+// may outgrow the limit when a signature is added.
+bool fits_record_limit(std::span<const Member> members);
+
 // Why a record could not be read.
 struct Fault {
   enum Kind : uint8_t { kMalformed, kTooLarge, kUnreadable };

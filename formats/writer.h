@@ -27,7 +27,8 @@ class BlockWriter {
 
   // `records_before` counts the records of all earlier blocks.
   void begin(uint64_t records_before);
-  // Copies what it needs. The members have distinct names and valid JSON values.
+  // Copies what it needs. The members have distinct names and valid JSON values. Unless they pass
+  // fits_record_limit it throws std::length_error, since no reader would take them back.
   void add(std::span<const Member> members);
   // Valid until the next begin(). Empty if nothing was added.
   Block finish();

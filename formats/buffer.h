@@ -1,0 +1,75 @@
+// Growable bytes that may hold an inline secret key: wiped when freed, but never zero-filled, since
+// that would cost a pass over every chunk.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <string_view>
+
+namespace gpusign {
+
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() { release(); }
+
+  char* data() { return data_; }
+  [[nodiscard]] size_t size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] std::string_view view() const { return {data_, size_}; }
+
+  // Space for `count` more bytes. They join the contents through commit().
+  char* room(size_t count) {
+    if (count > capacity_ - size_) grow(size_ + count);
+    exposed_ = std::max(exposed_, size_ + count);
+    return data_ + size_;
+  }
+  void commit(size_t count) { size_ += count; }
+
+  void push_back(char byte) {
+    *room(1) = byte;
+    commit(1);
+  }
+  void append(std::string_view bytes) {
+    if (bytes.empty()) return;
+    std::memcpy(room(bytes.size()), bytes.data(), bytes.size());
+    commit(bytes.size());
+  }
+  void truncate(size_t size) { size_ = size; }
+
+  // Keeps the memory, unless one huge record made it far larger than a chunk needs.
+  void clear() {
+    if (capacity_ > kKeptBytes) release();
+    size_ = 0;
+  }
+
+ private:
+  static constexpr size_t kKeptBytes = size_t{32} << 20;
+
+  void grow(size_t needed) {
+    const size_t capacity = std::max(needed + needed / 8, 2 * capacity_);
+    char* grown = std::allocator<char>().allocate(capacity);
+    if (size_ != 0) std::memcpy(grown, data_, size_);
+    release();
+    data_ = grown;
+    capacity_ = capacity;
+  }
+
+  void release() {
+    if (data_ == nullptr) return;
+    explicit_bzero(data_, exposed_);
+    std::allocator<char>().deallocate(data_, capacity_);
+    data_ = nullptr;
+    capacity_ = exposed_ = 0;
+  }
+
+  char* data_ = nullptr;
+  size_t size_ = 0;
+  size_t exposed_ = 0;  // Nothing past this was ever written, so wiping leaves those pages alone.
+  size_t capacity_ = 0;
+};
+
+}  // namespace gpusign

@@ -1,0 +1,48 @@
+// The inside of a JSON string: UTF-8 and escapes (RFC 8259, section 7).
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "formats/buffer.h"
+#include "formats/simd.h"
+
+namespace gpusign {
+
+// The first quote, backslash, control character or byte outside ASCII; else `end`.
+inline const char* skip_plain(const char* at, const char* end) {
+  for (; end - at >= 16; at += 16) {
+    const auto text = load_unaligned<I8x16>(at);
+    const I8x16 special = (text < ' ') | (text == '"') | (text == '\\');
+    if (any_lane(special)) return at + first_lane(special);
+  }
+  while (at != end && static_cast<int8_t>(*at) >= ' ' && *at != '"' && *at != '\\') ++at;
+  return at;
+}
+
+// The length of the character or escape that starts at `at`, which is before `end`; 0 if invalid.
+size_t utf8_length(const char* at, const char* end);
+size_t escape_length(const char* at, const char* end);
+
+bool is_utf8(std::string_view text);
+
+// Writes up to four bytes and returns their end.
+char* encode_utf8(uint32_t code_point, char* out);
+
+constexpr bool is_high_surrogate(uint32_t unit) { return unit >> 10 == 0xd800 >> 10; }
+constexpr bool is_low_surrogate(uint32_t unit) { return unit >> 10 == 0xdc00 >> 10; }
+constexpr uint32_t join_surrogates(uint32_t high, uint32_t low) {
+  return 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff));
+}
+
+// Half a surrogate pair has no UTF-8. A name that holds one need only be comparable.
+enum class LoneSurrogate : uint8_t { kRefuse, kKeep };
+
+// `inside` lacks its quotes, and `out` has room for as many bytes. Returns how many it wrote.
+std::optional<size_t> unescape(std::string_view inside, char* out, LoneSurrogate lone);
+
+// Appends a string, with its quotes. The archive format fixes this spelling.
+void append_quoted(Buffer& out, std::string_view text);
+size_t quoted_size(std::string_view text);
+
+}  // namespace gpusign

@@ -1,0 +1,193 @@
+#include "formats/jsonl_splitter.h"
+
+#include "formats/fields.h"
+#include "formats/json_scanner.h"
+
+namespace gpusign {
+namespace {
+
+constexpr size_t kNowhere = std::string_view::npos;
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+// A token that fails this near the end of the text may only be unfinished: \uXXXX is the longest.
+constexpr size_t kLongestToken = 6;
+
+Fault malformed(const char* detail) { return {Fault::kMalformed, detail}; }
+
+constexpr bool is_blank(char c) { return c != '\n' && is_json_space(c); }
+
+// `cat` leaves a byte-order mark wherever a file began.
+size_t skip_blanks_and_marks(std::string_view text, size_t offset) {
+  while (offset < text.size()) {
+    if (is_blank(text[offset])) {
+      ++offset;
+    } else if (text.substr(offset).starts_with(kByteOrderMark)) {
+      offset += kByteOrderMark.size();
+    } else {
+      break;
+    }
+  }
+  return offset;
+}
+
+// Whether the text ends at `offset`, or within a byte-order mark there.
+bool may_end_at(std::string_view text, size_t offset) {
+  return kByteOrderMark.starts_with(text.substr(offset));
+}
+
+}  // namespace
+
+bool JsonlSplitter::opens_with_object(std::string_view text) {
+  const JsonlSplitter splitter(text, Framing::kStart, false);
+  Place at;
+  splitter.skip_space(at);
+  return text.substr(at.offset).starts_with('{');
+}
+
+void JsonlSplitter::skip_space(Place& at) const {
+  while (true) {
+    at.offset = skip_blanks_and_marks(text_, at.offset);
+    if (at.offset == text_.size() || text_[at.offset] != '\n') return;
+    ++at.offset;
+    ++at.line_feeds;
+  }
+}
+
+// A record never takes the line feed after it, so the next one's indent is in the same text.
+size_t JsonlSplitter::indent_of(size_t start) const {
+  size_t first = start;
+  while (first > here_.offset && is_blank(text_[first - 1])) --first;
+  return start - first;
+}
+
+JsonlSplitter::Step JsonlSplitter::step(Record& record, std::vector<Member>* members) {
+  record.members.clear();
+  record.fault.reset();
+  Place at = here_;
+  const bool reached = reach_record(at);
+  record.position = at.line_feeds;
+  if (reached && at.offset == text_.size() && at.framing != Framing::kArray) {
+    here_ = at;
+    return Step::kNone;
+  }
+  const bool whole = reached && pass_record(at, record, members);
+  if ((whole ? at.offset : text_.size()) - here_.offset > kMaxPendingBytes || at.oversized) {
+    record.members.clear();
+    record.fault = oversized_record();
+    return Step::kOversized;
+  }
+  if (!whole) return Step::kNone;
+  here_ = at;
+  return Step::kRecord;
+}
+
+// Passes white space, the bracket that opens the top-level array, and empty arrays.
+bool JsonlSplitter::reach_record(Place& at) const {
+  while (true) {
+    skip_space(at);
+    if (!complete_ && may_end_at(text_, at.offset)) return false;
+    if (at.framing != Framing::kStart || at.offset == text_.size()) return true;
+    if (text_[at.offset] != '[') break;
+
+    Place inside = {at.offset + 1, at.line_feeds, Framing::kArray};
+    skip_space(inside);
+    if (!complete_ && may_end_at(text_, inside.offset)) return false;
+    const std::string_view rest = text_.substr(inside.offset);
+    if (rest.starts_with(']')) {
+      at = {inside.offset + 1, inside.line_feeds, Framing::kStart};
+      continue;
+    }
+    // A first line such as "[INFO] start" or "[1,2]" is one bad record, not the manifest.
+    if (!rest.starts_with('{') && inside.line_feeds == at.line_feeds) break;
+    at = inside;
+    return true;
+  }
+  at.framing = Framing::kLines;
+  return true;
+}
+
+bool JsonlSplitter::pass_record(Place& at, Record& record, std::vector<Member>* members) const {
+  const size_t start = at.offset;
+  const std::string_view rest = text_.substr(start);
+  if (at.framing == Framing::kArray && (rest.empty() || rest.front() == ']')) {
+    record.fault = malformed(rest.empty() ? "the top-level array is never closed"
+                                          : "broken JSON: a comma comes before the closing ]");
+    at = {start + (rest.empty() ? 0 : 1), at.line_feeds, Framing::kStart};
+    return true;
+  }
+
+  JsonScanner scanner(rest, members);
+  const bool valid = scanner.scan_value();
+  const size_t length = scanner.position() - rest.data();
+  const bool object = rest.front() == '{';
+  if (length > kMaxRecordBytes) {
+    at.oversized = true;
+    return false;
+  }
+  if (!valid) {
+    if (!complete_ && rest.size() - length < kLongestToken) return false;
+    record.fault = scanner.fault();
+    if (!object && record.fault->kind == Fault::kMalformed) {
+      record.fault = malformed("this is not JSON; a record is an object that starts with {");
+    }
+    // The line where it broke may be an indented record that a truncated one ran into.
+    const size_t line = rest.substr(0, length + 1).rfind('\n');
+    return resume(at, start, start + (line == kNowhere ? length : line));
+  }
+
+  Place after = {start + length, at.line_feeds + scanner.line_feeds(), at.framing};
+  const bool decided =
+      at.framing == Framing::kArray ? pass_separator(after, record) : pass_line_end(after, record);
+  if (!decided) return false;
+  const bool junk = record.fault.has_value();
+  if (!object) record.fault = malformed("a record must be a JSON object, which starts with {");
+  if (junk) return resume(at, start, start + length);
+  at = after;
+  return true;
+}
+
+bool JsonlSplitter::pass_line_end(Place& at, Record& record) const {
+  at.offset = skip_blanks_and_marks(text_, at.offset);
+  if (!complete_ && may_end_at(text_, at.offset)) return false;
+  if (at.offset != text_.size() && text_[at.offset] != '\n' && text_[at.offset] != '{') {
+    record.fault = malformed("broken JSON: other text follows the record on its line");
+  }
+  return true;
+}
+
+bool JsonlSplitter::pass_separator(Place& at, Record& record) const {
+  skip_space(at);
+  if (!complete_ && may_end_at(text_, at.offset)) return false;
+  if (at.offset == text_.size()) return true;  // The next step reports the missing bracket.
+  const char separator = text_[at.offset++];
+  if (separator == ']') {
+    at.framing = Framing::kStart;
+  } else if (separator != ',') {
+    record.fault = malformed("broken JSON: expected a comma or ] after the record");
+  }
+  return true;
+}
+
+// Moves from the start of a broken record to its end: the first line after `from` that starts with
+// `{` and is indented no deeper, or that closes the array.
+bool JsonlSplitter::resume(Place& at, size_t start, size_t from) const {
+  const size_t indent = indent_of(start);
+  size_t end = text_.find('\n', from);
+  for (; end != kNowhere; end = text_.find('\n', end + 1)) {
+    std::string_view line = text_.substr(end + 1);
+    if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+    const size_t first = line.substr(0, indent + 1).find_first_not_of(" \t");
+    if (first != kNowhere && line[first] == '{') break;
+    if (at.framing == Framing::kArray && line.starts_with(']')) {
+      end = line.data() + 1 - text_.data();
+      at.framing = Framing::kStart;
+      break;
+    }
+  }
+  if (end == kNowhere && !complete_) return false;
+  at.offset = std::min(end, text_.size());
+  at.line_feeds += std::count(text_.begin() + start, text_.begin() + at.offset, '\n');
+  at.oversized = at.offset - start > kMaxRecordBytes;
+  return true;
+}
+
+}  // namespace gpusign

@@ -1,0 +1,51 @@
+// What a cutter hands to a parser, inside a Chunk.
+#pragma once
+
+#include "formats/archive_layout.h"
+#include "formats/jsonl_splitter.h"
+#include "formats/source.h"
+
+namespace gpusign {
+
+struct Piece {
+  Buffer bytes;
+  std::optional<Extent> deferred;  // Where `bytes` are, if they are yet to be read.
+  // How many of them are this piece's. JSONL may have more, which the cutter looked ahead at: the
+  // parser sees the same text, and so decides the same.
+  size_t size = 0;
+
+  Framing framing = Framing::kStart;
+  bool complete = true;
+
+  archive::Header header;
+
+  // What ended the input, after these records.
+  std::optional<Fault> fault;
+  uint64_t fault_position = 0;
+
+  void clear() {
+    bytes.clear();
+    deferred.reset();
+    size = 0;
+    framing = Framing::kStart;
+    complete = true;
+    header = {};
+    fault.reset();
+    fault_position = 0;
+  }
+};
+
+class Cutter {
+ public:
+  virtual ~Cutter() = default;
+
+  // Fills an empty piece; false at the end. It is not called again after a fault, which it may put
+  // in the piece or throw as InputDamage.
+  virtual bool cut(Piece& piece, size_t target_bytes) = 0;
+};
+
+// `file` is the source itself if that is a regular file, else null.
+std::unique_ptr<Cutter> jsonl_cutter(Source& source, DescriptorSource* file);
+std::unique_ptr<Cutter> archive_cutter(Source& source, DescriptorSource* file);
+
+}  // namespace gpusign

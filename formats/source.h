@@ -1,0 +1,89 @@
+// Streams of input bytes: a file descriptor, and the filters that may be stacked on it.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+
+#include "formats/buffer.h"
+#include "formats/record.h"
+
+namespace gpusign {
+
+// Thrown by a source that can give no more. The reader turns it into a record.
+struct InputDamage {
+  Fault fault;
+};
+struct InputCancelled {};
+
+using Clock = std::chrono::steady_clock;
+inline constexpr Clock::time_point kNoDeadline = Clock::time_point::max();
+
+class Source {
+ public:
+  enum class Outcome : uint8_t { kData, kTimeout, kEnd };
+
+  virtual ~Source() = default;
+
+  // Appends between 1 and `limit` bytes, as soon as there are any.
+  Outcome read(Buffer& out, size_t limit, Clock::time_point deadline = kNoDeadline);
+  // Appends `count` bytes; false if the input ends first.
+  bool read_exactly(Buffer& out, size_t count);
+
+  // For recognising a format before the first read. It waits only while the answer is open.
+  bool starts_with(std::string_view magic);
+
+ protected:
+  virtual Outcome produce(Buffer& out, size_t limit, Clock::time_point deadline) = 0;
+
+  [[nodiscard]] std::string_view peeked() const { return peeked_.view().substr(served_); }
+  void drop_peeked() { served_ = peeked_.size(); }
+
+ private:
+  Buffer peeked_;
+  size_t served_ = 0;
+  bool ended_ = false;  // A terminal would wait for a second end of file.
+};
+
+// Part of a regular file, which any thread may read later.
+struct Extent {
+  int fd = -1;
+  uint64_t offset = 0;
+  size_t size = 0;
+
+  // Appends all of it, or throws InputDamage.
+  void read(Buffer& out) const;
+};
+
+class DescriptorSource : public Source {
+ public:
+  explicit DescriptorSource(int fd);
+
+  void cancel() { cancelled_ = true; }
+
+  // The rest is for a regular file, whose size is taken once.
+  [[nodiscard]] bool seekable() const { return file_size_ != 0; }
+  [[nodiscard]] uint64_t bytes_left() const;
+  [[nodiscard]] Extent ahead(uint64_t distance, size_t size) const;
+  // Moves past the next `size` bytes without reading them.
+  Extent defer(size_t size);
+  void unread(size_t size);
+
+ protected:
+  Outcome produce(Buffer& out, size_t limit, Clock::time_point deadline) override;
+
+ private:
+  [[nodiscard]] uint64_t position() const { return offset_ - peeked().size(); }
+  void seek(uint64_t offset);
+  [[nodiscard]] bool wait(Clock::time_point deadline) const;
+
+  int fd_;
+  uint64_t file_size_ = 0;
+  uint64_t offset_ = 0;
+  std::atomic<bool> cancelled_ = false;
+};
+
+// Turns UTF-16 into UTF-8. What is not UTF-16 becomes what is not UTF-8, and so costs one record.
+std::unique_ptr<Source> utf16_source(Source& inner, bool big_endian);
+
+}  // namespace gpusign
