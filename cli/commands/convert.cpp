@@ -1,0 +1,54 @@
+// gpusign convert: writes the same records in another format.
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "cli/pipeline/fields.h"
+#include "cli/pipeline/job.h"
+
+namespace gpusign {
+namespace {
+
+// An archive's chunks are the batches of whoever reads it, so one that is yet to be signed leaves
+// room in them for signatures.
+constexpr size_t kRoomForSignature = 1024;
+
+class Converter : public Handler {
+ public:
+  explicit Converter(Job& job) : job_(job) {}
+
+  size_t prepare(Entry& entry, Batch& /*batch*/) override {
+    const bool is_signed = find_member(entry.members, Field::kSigB64) != nullptr ||
+                           find_member(entry.members, Field::kSigHex) != nullptr;
+    return is_signed ? 0 : kRoomForSignature;
+  }
+
+  void render(const Entry& entry, const Batch& /*batch*/, BlockWriter& writer) override {
+    if (entry.ok()) {
+      if (std::any_of(entry.members.begin(), entry.members.end(), holds_secret_key)) {
+        job_.keep_private();
+      }
+      writer.add(entry.members);
+      return;
+    }
+    // With any more of its members, a damaged record might come out as one that verifies.
+    members_.clear();
+    if (const Member* id = find_member(entry.members, Field::kId)) members_.push_back(*id);
+    append_error(entry, error_text_, members_);
+    writer.add(members_);
+  }
+
+ private:
+  Job& job_;
+  std::vector<Member> members_;
+  std::string error_text_;
+};
+
+}  // namespace
+
+Exit run_convert(const JobOptions& options) {
+  Job job({"convert", "converted"}, options, output_format_of(options));
+  job.run([&] { return std::make_unique<Converter>(job); });
+  return job.finish();
+}
+
+}  // namespace gpusign

@@ -1,0 +1,240 @@
+// gpusign sign: adds a signature to each record.
+#include "cli/commands.h"
+#include "cli/pipeline/batch_keys.h"
+#include "cli/pipeline/job.h"
+#include "cli/pipeline/messages.h"
+
+namespace gpusign {
+namespace {
+
+// Two Falcon signatures of one hash that differ by a rounding give away the key.
+std::string why_not_deterministic(const Algorithm& algorithm) {
+  return "--deterministic is not safe with " + std::string(algorithm.name) +
+         ", which needs fresh randomness for every signature";
+}
+
+class Signer : public Handler {
+ public:
+  Signer(const SignOptions& options, KeySet& keys, MessageLoader messages)
+      : options_(options), given_(keys.given()), memo_(keys), messages_(std::move(messages)) {}
+
+  void begin(Batch& batch) override {
+    batch.operation = Operation::kSign;
+    batch_keys_.clear();
+    messages_.clear();
+  }
+
+  size_t prepare(Entry& entry, Batch& batch) override {
+    Fields fields;
+    const Algorithm* named = nullptr;
+    Item item;
+    if (!fields.read(entry, Operation::kSign) || !read_algorithm(fields, decoder_, entry, named) ||
+        !messages_.load(*fields.message, entry, batch, item)) {
+      return 0;
+    }
+    const bool has_key = fields.secret_key != nullptr
+                             ? use_inline_key(fields, named, entry, batch, item)
+                             : use_known_key(fields, named, entry, batch, item);
+    if (!has_key) return 0;
+    batch.items.push_back(item);
+    const BatchKey& key = batch.keys[item.key];
+    return key.algorithm->signature_bytes +
+           (key.wants_public_key ? key.algorithm->public_key_bytes : 0);
+  }
+
+  void conclude(Entry& entry, const Batch& batch) override {
+    const Item& item = entry.items.front();
+    const BatchKey& key = batch.keys[item.key];
+    if (item.status == Status::kUnreadable) {
+      MessageLoader::fail_unreadable(item, entry);
+    } else if (item.status == Status::kBadKey) {
+      entry.fail(Reason::kBadKey, describe_bad_key(key));
+    } else if (item.status != Status::kOk) {
+      throw EngineError("the engine left a record unsigned");
+    } else if (key.wants_public_key) {
+      check_claims(batch.output_at(key.public_key), entry);
+    }
+  }
+
+  void render(const Entry& entry, const Batch& batch, BlockWriter& writer) override {
+    members_.clear();
+    if (entry.ok()) {
+      render_signed(entry, batch);
+    } else {
+      render_failed(entry);
+    }
+    writer.add(members_);
+  }
+
+ private:
+  bool check_deterministic(const Algorithm& algorithm, Entry& entry) const {
+    return !options_.deterministic ||
+           entry.fail(Reason::kUnsupported, why_not_deterministic(algorithm));
+  }
+
+  bool use_inline_key(const Fields& fields, const Algorithm* named, Entry& entry, Batch& batch,
+                      Item& item) {
+    if (named == nullptr) return entry.fail(Reason::kMalformed, R"(an inline key needs "alg")");
+    if (!check_deterministic(*named, entry) || !decoder_.decode(*fields.secret_key, entry)) {
+      return false;
+    }
+    item.key = batch_keys_.add_inline(batch, decoder_.bytes(), *named);
+    return true;
+  }
+
+  bool use_known_key(const Fields& fields, const Algorithm* named, Entry& entry, Batch& batch,
+                     Item& item) {
+    const KnownKey* known = select_key(fields, entry);
+    if (known == nullptr) return false;
+    const Algorithm& own = *known->key.algorithm;
+    if (!check_scheme(named, own, entry) || !check_deterministic(own, entry)) return false;
+    if (known->key.secret_key.empty()) {
+      return entry.fail(Reason::kBadKey,
+                        "the keyring has only the public half of " + quote_name(known->key.name));
+    }
+    item.key = batch_keys_.add(batch, *known, named != nullptr ? *named : own);
+    return true;
+  }
+
+  // Null if the entry failed.
+  const KnownKey* select_key(const Fields& fields, Entry& entry) {
+    const KnownKey* known = nullptr;
+    if (fields.key != nullptr) {
+      if (!decoder_.decode(*fields.key, entry)) return nullptr;
+      known = look_up(decoder_.text(), entry);
+      if (known == nullptr) return nullptr;
+    }
+    if (fields.public_key != nullptr) {
+      if (!decoder_.decode(*fields.public_key, entry)) return nullptr;
+      if (known == nullptr) return look_up(fingerprints_.of(decoder_.bytes()), entry);
+      if (as_text(known->key.public_key) == decoder_.text()) return known;
+      entry.fail(Reason::kBadKey, R"("key" and the inline public key are different keys)");
+      return nullptr;
+    }
+    if (known != nullptr) return known;
+    if (given_.size() == 1) return given_.front();
+    entry.fail(Reason::kUnknownKey,
+               std::string(given_.empty() ? R"(the record has no "key", and no -k was given)"
+                                          : R"(with several -k, the record needs a "key")") +
+                   near_miss(entry.members,
+                             {"key", "keyid", "sk", "skhex", "skb64", "secretkey", "privatekey"}));
+    return nullptr;
+  }
+
+  const KnownKey* look_up(std::string_view text, Entry& entry) {
+    const KeyLookup& lookup = memo_.find(text);
+    if (lookup.result == KeyLookup::kFound) return lookup.known;
+    if (lookup.result == KeyLookup::kUnusable) {
+      entry.fail(Reason::kBadKey, lookup.problem);
+    } else if (given_.empty()) {
+      entry.fail(Reason::kUnknownKey, "the keyring has no key " + quote_name(text));
+    } else {
+      entry.fail(Reason::kUnknownKey, "the record's key " + quote_name(text) +
+                                          " was not given with -k; give it, or remove it from "
+                                          "the record to sign with another");
+    }
+    return nullptr;
+  }
+
+  static std::string describe_bad_key(const BatchKey& key) {
+    const Algorithm& algorithm = *key.algorithm;
+    const std::string text =
+        "the secret key is not a usable " + std::string(algorithm.name) + " key";
+    if (key.encoded.size == algorithm.secret_key_bytes) return text;
+    if (key.encoded.size == algorithm.public_key_bytes) {
+      return text + ": it has the length of a public key";
+    }
+    return text + ": it has " + std::to_string(key.encoded.size) + " bytes, not " +
+           std::to_string(algorithm.secret_key_bytes);
+  }
+
+  // What else the record says about its inline secret key must be true. A name is only a label.
+  bool check_claims(Bytes public_key, Entry& entry) {
+    Fields fields;
+    fields.read(entry, Operation::kSign);
+    if (fields.public_key != nullptr) {
+      if (!decoder_.decode(*fields.public_key, entry)) return false;
+      if (decoder_.text() != as_text(public_key)) {
+        return entry.fail(Reason::kBadKey, "the inline public key is not that of the secret key");
+      }
+    }
+    if (fields.key == nullptr) return true;
+    if (!decoder_.decode(*fields.key, entry)) return false;
+    return !is_fingerprint(decoder_.text()) ||
+           spells_fingerprint(decoder_.text(), fingerprints_.of(public_key)) ||
+           entry.fail(Reason::kBadKey, R"("key" is not the fingerprint of the inline secret key)");
+  }
+
+  static bool is_replaced(Field field, bool gets_public_key, bool had_error) {
+    switch (field) {
+      case Field::kKey:
+      case Field::kAlg:
+      case Field::kSigB64:
+      case Field::kSigHex: return true;
+      case Field::kPkHex:
+      case Field::kPkB64: return gets_public_key;
+      case Field::kError:
+      case Field::kReason: return had_error;
+      default: return false;
+    }
+  }
+
+  void render_signed(const Entry& entry, const Batch& batch) {
+    const Item& item = entry.items.front();
+    const BatchKey& key = batch.keys[item.key];
+    const KnownKey* known = batch_keys_.known(item.key);
+    const bool had_error = carries_our_error(entry.members);
+    for (const Member& member : entry.members) {
+      if (!is_replaced(member.field, known == nullptr, had_error) && !holds_secret_key(member)) {
+        members_.push_back(member);
+      }
+    }
+    const Bytes public_key = known == nullptr ? batch.output_at(key.public_key) : Bytes();
+    set(Field::kKey, known != nullptr ? known->key.fingerprint : fingerprints_.of(public_key));
+    set(Field::kAlg, key.algorithm->name);
+    if (known == nullptr) set(Field::kPkB64, as_text(public_key));
+    set(Field::kSigB64, as_text(batch.output_at(item.signature)));
+  }
+
+  void set(Field field, std::string_view bytes) { members_.push_back({field, true, {}, bytes}); }
+
+  void render_failed(const Entry& entry) {
+    if (entry.damaged) {
+      members_ = unambiguous_members(entry.members);
+    } else {
+      members_.assign(entry.members.begin(), entry.members.end());
+    }
+    std::erase_if(members_, [](const Member& member) {
+      return member.field == Field::kSigB64 || member.field == Field::kSigHex ||
+             member.field == Field::kError || member.field == Field::kReason ||
+             holds_secret_key(member);
+    });
+    append_error(entry, error_text_, members_);
+  }
+
+  const SignOptions& options_;
+  std::span<const KnownKey* const> given_;
+  KeyMemo memo_;
+  MessageLoader messages_;
+  BatchKeys batch_keys_;
+  FingerprintMemo fingerprints_;
+  Decoder decoder_;
+  std::vector<Member> members_;
+  std::string error_text_;
+};
+
+}  // namespace
+
+Exit run_sign(const SignOptions& options) {
+  KeySet keys(options.keyring, options.keys, Need::kSecret);
+  if (options.deterministic && !keys.given().empty()) {
+    throw UsageError(why_not_deterministic(*keys.given().front()->key.algorithm));
+  }
+  const Root root(options.root);
+  Job job({"sign", "signed"}, options.job, output_format_of(options.job), &keys);
+  job.run(
+      [&] { return std::make_unique<Signer>(options, keys, MessageLoader(root, job.targets())); });
+  return job.finish();
+}
+
+}  // namespace gpusign

@@ -1,0 +1,206 @@
+// gpusign verify: gives each record a verdict.
+#include <algorithm>
+#include <charconv>
+
+#include "cli/commands.h"
+#include "cli/pipeline/batch_keys.h"
+#include "cli/pipeline/job.h"
+#include "cli/pipeline/messages.h"
+
+namespace gpusign {
+namespace {
+
+class Verifier : public Handler {
+ public:
+  Verifier(const VerifyOptions& options, KeySet& keys, MessageLoader messages)
+      : options_(options), given_(keys.given()), memo_(keys), messages_(std::move(messages)) {
+    for (size_t i = 0; i < kReasons.size(); ++i) {
+      append_json_string(verdict_json_[i], name_of(kReasons[i].verdict));
+      append_json_string(reason_json_[i], kReasons[i].name);
+    }
+  }
+
+  void begin(Batch& batch) override {
+    batch.operation = Operation::kVerify;
+    batch_keys_.clear();
+    messages_.clear();
+  }
+
+  size_t prepare(Entry& entry, Batch& batch) override {
+    Attempt attempt{entry, batch, {}, nullptr, {}};
+    Fields& fields = attempt.fields;
+    if (!fields.read(entry, Operation::kVerify) ||
+        !read_algorithm(fields, name_, entry, attempt.named) ||
+        !messages_.load(*fields.message, entry, batch, attempt.item) ||
+        !decode_into(batch, *fields.signature, entry, attempt.item.signature) ||
+        (fields.key != nullptr && !name_.decode(*fields.key, entry))) {
+      return 0;
+    }
+    if (fields.public_key != nullptr) {
+      try_inline_key(attempt);
+    } else if (fields.key != nullptr) {
+      try_named_key(attempt);
+    } else {
+      try_given_keys(attempt);
+    }
+    return 0;
+  }
+
+  void conclude(Entry& entry, const Batch& batch) override {
+    const auto any = [&](Status status) {
+      return std::any_of(entry.items.begin(), entry.items.end(),
+                         [&](const Item& item) { return item.status == status; });
+    };
+    if (any(Status::kOk)) return;
+    const Item& first = entry.items.front();
+    if (any(Status::kUnreadable)) {
+      MessageLoader::fail_unreadable(first, entry);
+    } else if (any(Status::kBadSignature)) {
+      entry.fail(Reason::kBadSignature);
+    } else if (any(Status::kBadKey)) {
+      entry.fail(Reason::kBadKey, describe_bad_key(batch.keys[first.key]));
+    } else {
+      throw EngineError("the engine left a record unchecked");
+    }
+  }
+
+  void render(const Entry& entry, const Batch& /*batch*/, BlockWriter& writer) override {
+    if (options_.failures_only && entry.ok()) return;
+    std::array<char, 20> digits;
+    const char* end = std::to_chars(digits.begin(), digits.end(), entry.number).ptr;
+    const auto reason = static_cast<size_t>(entry.reason);
+
+    members_.clear();
+    if (const Member* id = find_member(entry.members, Field::kId)) members_.push_back(*id);
+    members_.push_back({Field::kOther, false, R"("n")", {digits.data(), end}});
+    members_.push_back({Field::kOther, false, R"("verdict")", verdict_json_[reason]});
+    if (!entry.ok()) members_.push_back({Field::kReason, false, {}, reason_json_[reason]});
+    if (verdict_of(entry.reason) == Verdict::kError) {
+      detail_json_.clear();
+      append_json_string(detail_json_, entry.detail);
+      members_.push_back({Field::kOther, false, R"("detail")", detail_json_});
+    }
+    writer.add(members_);
+  }
+
+ private:
+  // A record in prepare(). It ends with an item for each key to try, or with a failed entry.
+  struct Attempt {
+    Entry& entry;
+    Batch& batch;
+    Fields fields;
+    const Algorithm* named;
+    Item item;
+
+    bool add_item(uint32_t key) {
+      item.key = key;
+      batch.items.push_back(item);
+      return true;
+    }
+  };
+
+  bool try_key(Attempt& attempt, const KnownKey& known) {
+    const Algorithm& algorithm = *known.key.algorithm;
+    return check_scheme(attempt.named, algorithm, attempt.entry) &&
+           attempt.add_item(batch_keys_.add(attempt.batch, known, algorithm));
+  }
+
+  bool try_named_key(Attempt& attempt) {
+    const KeyLookup& lookup = memo_.find(name_.text());
+    return lookup.result == KeyLookup::kFound ? try_key(attempt, *lookup.known)
+                                              : fail_lookup(lookup, attempt.entry);
+  }
+
+  bool fail_lookup(const KeyLookup& lookup, Entry& entry) const {
+    if (lookup.result == KeyLookup::kNotGiven) return entry.fail(Reason::kUntrustedKey);
+    if (lookup.result == KeyLookup::kUnusable) return entry.fail(Reason::kBadKey, lookup.problem);
+    return entry.fail(Reason::kUnknownKey, "the keyring has no key " + quote_name(name_.text()));
+  }
+
+  bool try_given_keys(Attempt& attempt) {
+    if (given_.empty()) {
+      return attempt.entry.fail(
+          Reason::kUnknownKey,
+          R"(the record has no "key" or inline public key, and no -k was given)" +
+              near_miss(attempt.entry.members,
+                        {"key", "keyid", "pk", "pkhex", "pkb64", "pubkey", "publickey"}));
+    }
+    bool tried = false;
+    for (const KnownKey* known : given_) {
+      if (attempt.named == nullptr || attempt.named->scheme == known->key.algorithm->scheme) {
+        tried = try_key(attempt, *known);
+      }
+    }
+    return tried || check_scheme(attempt.named, *given_.front()->key.algorithm, attempt.entry);
+  }
+
+  bool try_inline_key(Attempt& attempt) {
+    Entry& entry = attempt.entry;
+    if (!public_key_.decode(*attempt.fields.public_key, entry)) return false;
+    if (options_.inline_keys && attempt.named != nullptr) {
+      return check_name_agrees(attempt) && attempt.add_item(batch_keys_.add_inline(
+                                               attempt.batch, public_key_.bytes(), *attempt.named));
+    }
+    const KeyLookup& lookup = memo_.find(fingerprints_.of(public_key_.bytes()));
+    if (lookup.result == KeyLookup::kUnusable) return entry.fail(Reason::kBadKey, lookup.problem);
+    if (lookup.result != KeyLookup::kFound) {
+      return options_.inline_keys ? entry.fail(Reason::kMalformed, R"(an inline key needs "alg")")
+                                  : entry.fail(Reason::kUntrustedKey);
+    }
+    const KnownKey& known = *lookup.known;
+    return check_name_agrees(attempt) && try_key(attempt, known);
+  }
+
+  // A reader takes `key` for the signer, so it must be the inline key that did the signing.
+  bool check_name_agrees(Attempt& attempt) {
+    if (attempt.fields.key == nullptr) return true;
+    const std::string& fingerprint = fingerprints_.of(public_key_.bytes());
+    if (spells_fingerprint(name_.text(), fingerprint)) return true;
+    const KeyLookup& lookup = memo_.find(name_.text());
+    if (lookup.known != nullptr && lookup.known->key.fingerprint == fingerprint) return true;
+    if (lookup.result == KeyLookup::kFound ||
+        (lookup.result == KeyLookup::kUnknown && is_fingerprint(name_.text()))) {
+      return attempt.entry.fail(Reason::kBadKey,
+                                R"("key" and the inline public key are different keys)");
+    }
+    return fail_lookup(lookup, attempt.entry);
+  }
+
+  static std::string describe_bad_key(const BatchKey& key) {
+    const Algorithm& algorithm = *key.algorithm;
+    const std::string text =
+        "the public key is not a valid " + std::string(algorithm.name) + " key";
+    if (key.encoded.size == algorithm.public_key_bytes) return text;
+    return text + ": it has " + std::to_string(key.encoded.size) + " bytes, not " +
+           std::to_string(algorithm.public_key_bytes);
+  }
+
+  const VerifyOptions& options_;
+  std::span<const KnownKey* const> given_;
+  KeyMemo memo_;
+  MessageLoader messages_;
+  BatchKeys batch_keys_;
+  FingerprintMemo fingerprints_;
+  Decoder name_;  // The record's `key`, once its `alg` has been read.
+  Decoder public_key_;
+
+  std::vector<Member> members_;
+  std::array<std::string, kReasons.size()> verdict_json_;
+  std::array<std::string, kReasons.size()> reason_json_;
+  std::string detail_json_;
+};
+
+}  // namespace
+
+Exit run_verify(const VerifyOptions& options) {
+  KeySet keys(options.keyring, options.keys, Need::kPublic);
+  const Root root(options.root);
+  const OutputFormat format{Format::kJsonl, output_format_of(options.job).compressed};
+  Job job({"verify", "valid", true}, options.job, format, &keys);
+  job.run([&] {
+    return std::make_unique<Verifier>(options, keys, MessageLoader(root, job.targets()));
+  });
+  return job.finish();
+}
+
+}  // namespace gpusign

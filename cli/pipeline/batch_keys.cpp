@@ -1,0 +1,86 @@
+#include "cli/pipeline/batch_keys.h"
+
+#include <openssl/crypto.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+
+#include "gpu/random_streams.h"
+
+namespace gpusign {
+namespace {
+
+constexpr uint32_t kFree = UINT32_MAX;
+constexpr size_t kFirstSlots = 16;
+
+}  // namespace
+
+BatchKeys::BatchKeys() : slots_(kFirstSlots, kFree) {
+  system_random({reinterpret_cast<uint8_t*>(&seed_), sizeof(seed_)});
+}
+
+void BatchKeys::clear() {
+  keys_.clear();
+  std::fill(slots_.begin(), slots_.end(), kFree);
+}
+
+template <class Predicate>
+uint32_t& BatchKeys::probe(uint64_t hash, const Predicate& matches) {
+  for (uint64_t place = hash;; ++place) {
+    uint32_t& slot = slots_[place & (slots_.size() - 1)];
+    if (slot == kFree || (keys_[slot].hash == hash && matches(slot))) return slot;
+  }
+}
+
+void BatchKeys::make_room() {
+  if (2 * keys_.size() < slots_.size()) return;
+  slots_.assign(2 * slots_.size(), kFree);
+  for (uint32_t index = 0; index < keys_.size(); ++index) {
+    probe(keys_[index].hash, [](uint32_t) { return false; }) = index;
+  }
+}
+
+uint32_t BatchKeys::add(Batch& batch, const KnownKey& known, const Algorithm& algorithm) {
+  make_room();
+  const uint64_t hash = XXH3_64bits_withSeed(&known.cache_id, sizeof(known.cache_id), seed_);
+  uint32_t& slot = probe(hash, [&](uint32_t index) {
+    return keys_[index].known == &known && batch.keys[index].algorithm == &algorithm;
+  });
+  if (slot == kFree) {
+    slot = static_cast<uint32_t>(keys_.size());
+    keys_.push_back({hash, &known});
+    BatchKey& key = batch.keys.emplace_back();
+    key.algorithm = &algorithm;
+    key.encoded = batch.operation == Operation::kSign ? batch.add(known.key.secret_key)
+                                                      : batch.add(known.key.public_key);
+    key.cache_id = known.cache_id;
+  }
+  return slot;
+}
+
+uint32_t BatchKeys::add_inline(Batch& batch, Bytes encoded, const Algorithm& algorithm) {
+  make_room();
+  const bool secret = batch.operation == Operation::kSign;
+  const uint64_t hash = XXH3_64bits_withSeed(encoded.data(), encoded.size(), seed_);
+  uint32_t& slot = probe(hash, [&](uint32_t index) {
+    const BatchKey& key = batch.keys[index];
+    if (key.cache_id != 0 || key.algorithm != &algorithm || key.encoded.size != encoded.size()) {
+      return false;
+    }
+    const uint8_t* held = batch.input_at(key.encoded).data();
+    return secret ? CRYPTO_memcmp(held, encoded.data(), encoded.size()) == 0
+                  : std::equal(encoded.begin(), encoded.end(), held);
+  });
+  if (slot == kFree) {
+    slot = static_cast<uint32_t>(keys_.size());
+    keys_.push_back({hash, nullptr});
+    BatchKey& key = batch.keys.emplace_back();
+    key.algorithm = &algorithm;
+    key.encoded = batch.add(encoded);
+    key.wants_public_key = secret;
+  }
+  return slot;
+}
+
+}  // namespace gpusign

@@ -1,0 +1,216 @@
+#include "cli/pipeline/fields.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace gpusign {
+namespace {
+
+constexpr size_t kMaxQuotedBytes = 64;
+
+std::string quote_field(const Member& member) {
+  return '"' + std::string(name_of(member.field)) + '"';
+}
+
+bool fail_to_decode(const Member& member, Entry& entry) {
+  const std::string_view name = name_of(member.field);
+  std::string_view wanted = "a string of valid Unicode";
+  if (name.ends_with("_hex")) wanted = "a string of an even number of hex digits";
+  if (name.ends_with("_b64")) wanted = "a string of base64";
+  return entry.fail(Reason::kMalformed, quote_field(member) + " must be " + std::string(wanted));
+}
+
+// `out` has room for member.name.size() bytes.
+size_t decode_name(const Member& member, char* out) {
+  const Member as_text{Field::kMsg, false, {}, member.name};
+  return decode_value(as_text, reinterpret_cast<uint8_t*>(out)).value_or(0);
+}
+
+// An unknown field's name in lower case, without spaces, '-' and '_'. Empty if it is very long.
+class LooseName {
+ public:
+  explicit LooseName(const Member& member) {
+    if (member.field != Field::kOther || member.name.size() > letters_.size()) return;
+    for (const char c : std::string_view(letters_.data(), decode_name(member, letters_.data()))) {
+      if (c == ' ' || c == '-' || c == '_') continue;
+      letters_[size_++] = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    }
+  }
+
+  [[nodiscard]] bool is_one_of(std::initializer_list<std::string_view> spellings) const {
+    return std::count(spellings.begin(), spellings.end(),
+                      std::string_view(letters_.data(), size_)) != 0;
+  }
+
+ private:
+  std::array<char, 128> letters_;
+  size_t size_ = 0;
+};
+
+const Member** place_for(Fields& fields, Field field) {
+  switch (field) {
+    case Field::kMsg:
+    case Field::kMsgHex:
+    case Field::kMsgB64:
+    case Field::kFile: return &fields.message;
+    case Field::kKey: return &fields.key;
+    case Field::kAlg: return &fields.alg;
+    case Field::kPkHex:
+    case Field::kPkB64: return &fields.public_key;
+    case Field::kSkHex:
+    case Field::kSkB64: return &fields.secret_key;
+    case Field::kCtx:
+    case Field::kCtxHex: return &fields.context;
+    case Field::kSigB64:
+    case Field::kSigHex: return &fields.signature;
+    default: return nullptr;
+  }
+}
+
+}  // namespace
+
+bool Fields::read(Entry& entry, Operation operation) {
+  for (const Member& member : entry.members) {
+    const Member** place = place_for(*this, member.field);
+    if (place == nullptr || (place == &signature && operation == Operation::kSign)) continue;
+    if (*place != nullptr) {
+      return entry.fail(Reason::kMalformed, "the record has both " + quote_field(**place) +
+                                                " and " + quote_field(member) + "; keep one");
+    }
+    *place = &member;
+  }
+  if (operation == Operation::kVerify && signature == nullptr) {
+    return entry.fail(
+        Reason::kMalformed,
+        carries_our_error(entry.members)
+            ? "the record has no signature: it carries the error of an earlier step"
+            : R"(the record has no signature ("sig_b64" or "sig_hex"))" +
+                  near_miss(entry.members, {"sig", "sigb64", "sighex", "sigbase64", "signature",
+                                            "signatureb64", "signaturehex"}));
+  }
+  if (message == nullptr) {
+    return entry.fail(Reason::kMalformed,
+                      R"(the record has no message ("msg", "msg_hex", "msg_b64" or "file"))" +
+                          near_miss(entry.members, {"msg", "msghex", "msgb64", "msgbase64", "file",
+                                                    "message", "messagehex", "messageb64", "data",
+                                                    "payload", "text", "path", "filename"}));
+  }
+  return true;
+}
+
+bool Decoder::decode(const Member& member, Entry& entry) {
+  if (buffer_.size() <= member.value.size()) buffer_.resize(member.value.size() + 1);
+  const std::optional<size_t> size = decode_value(member, buffer_.data());
+  size_ = size.value_or(0);
+  return size || fail_to_decode(member, entry);
+}
+
+bool decode_into(Batch& batch, const Member& member, Entry& entry, Slice& slice) {
+  slice = Batch::append(batch.input, member.value.size());
+  const std::optional<size_t> size = decode_value(member, batch.input_at(slice).data());
+  slice.size = static_cast<uint32_t>(size.value_or(0));
+  batch.input.resize(slice.offset + Batch::padded(slice.size));
+  return size || fail_to_decode(member, entry);
+}
+
+bool read_algorithm(const Fields& fields, Decoder& decoder, Entry& entry,
+                    const Algorithm*& algorithm) {
+  algorithm = nullptr;
+  if (fields.alg != nullptr) {
+    if (!decoder.decode(*fields.alg, entry)) return false;
+    // The exact spelling is the usual one, and much quicker to find.
+    const auto all = algorithms();
+    const auto exact = std::find_if(
+        all.begin(), all.end(), [&](const Algorithm& each) { return each.name == decoder.text(); });
+    algorithm = exact != all.end() ? &*exact : find_algorithm(decoder.text());
+    if (algorithm == nullptr) {
+      return entry.fail(Reason::kUnsupported, "unknown algorithm " + quote_name(decoder.text()) +
+                                                  "; `gpusign algorithms` lists them");
+    }
+  }
+  return fields.context == nullptr ||
+         entry.fail(Reason::kUnsupported,
+                    "Falcon takes no context; remove " + quote_field(*fields.context));
+}
+
+bool check_scheme(const Algorithm* named, const Algorithm& of_key, Entry& entry) {
+  return named == nullptr || named->scheme == of_key.scheme ||
+         entry.fail(Reason::kBadKey, "\"alg\" is " + std::string(named->name) +
+                                         ", but the key is for " + std::string(of_key.name));
+}
+
+const Member* find_member(std::span<const Member> members, Field field) {
+  for (const Member& member : members) {
+    if (member.field == field) return &member;
+  }
+  return nullptr;
+}
+
+bool carries_our_error(std::span<const Member> members) {
+  const Member* reason = find_member(members, Field::kReason);
+  if (reason == nullptr || find_member(members, Field::kError) == nullptr) return false;
+  std::string_view code = reason->value;
+  if (!reason->decoded) {
+    if (code.size() < 2 || code.front() != '"') return false;
+    code = code.substr(1, code.size() - 2);
+  }
+  return std::any_of(kReasons.begin(), kReasons.end(), [&](const ReasonInfo& info) {
+    return info.verdict == Verdict::kError && info.name == code;
+  });
+}
+
+bool holds_secret_key(const Member& member) {
+  if (member.field != Field::kOther) {
+    return member.field == Field::kSkHex || member.field == Field::kSkB64;
+  }
+  const LooseName name(member);
+  // "sk" is also a common name for a sort key, which is short.
+  if (name.is_one_of({"sk"})) return member.value.size() > kMaxQuotedBytes;
+  return name.is_one_of({"skhex", "skb64", "skbase64", "secretkey", "secretkeyhex", "secretkeyb64",
+                         "privatekey", "privatekeyhex", "privatekeyb64"});
+}
+
+std::string near_miss(std::span<const Member> members,
+                      std::initializer_list<std::string_view> spellings) {
+  for (const Member& member : members) {
+    if (LooseName(member).is_one_of(spellings)) {
+      return "; it has " + std::string(member.name) + ", but field names must match exactly";
+    }
+  }
+  return {};
+}
+
+std::vector<Member> unambiguous_members(std::span<const Member> members) {
+  const auto name = [](const Member& member) {
+    if (member.field != Field::kOther) return std::string(name_of(member.field));
+    std::string text(member.name.size(), '\0');
+    text.resize(decode_name(member, text.data()));
+    return text;
+  };
+  std::unordered_map<std::string, size_t> counts;
+  for (const Member& member : members) ++counts[name(member)];
+
+  const Member* id = find_member(members, Field::kId);
+  std::vector<Member> kept;
+  for (const Member& member : members) {
+    if (&member == id || counts[name(member)] == 1) kept.push_back(member);
+  }
+  return kept;
+}
+
+std::string quote_name(std::string_view name) {
+  if (name.size() > kMaxQuotedBytes) return "(" + std::to_string(name.size()) + " bytes long)";
+  return '"' + printable(name) + '"';
+}
+
+void append_error(const Entry& entry, std::string& storage, std::vector<Member>& members) {
+  storage.clear();
+  append_json_string(storage, entry.detail);
+  const size_t split = storage.size();
+  append_json_string(storage, name_of(entry.reason));
+  const std::string_view text = storage;
+  members.push_back({Field::kError, false, {}, text.substr(0, split)});
+  members.push_back({Field::kReason, false, {}, text.substr(split)});
+}
+
+}  // namespace gpusign

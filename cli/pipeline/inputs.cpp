@@ -1,0 +1,64 @@
+#include "cli/pipeline/inputs.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "cli/diagnostics.h"
+
+namespace gpusign {
+namespace {
+
+[[noreturn]] void refuse(const Input& input, int error) {
+  throw UsageError("cannot read " + input.name + ": " + describe_errno(error));
+}
+
+Input check_input(const std::string& path) {
+  const bool is_stdin = path == "-";
+  Input input;
+  input.path = path;
+  input.name = is_stdin ? "<stdin>" : path;
+
+  struct stat status {};
+  if ((is_stdin ? fstat(STDIN_FILENO, &status) : stat(path.c_str(), &status)) != 0) {
+    refuse(input, errno);
+  }
+  if (S_ISDIR(status.st_mode)) refuse(input, EISDIR);
+  if (!is_stdin && faccessat(AT_FDCWD, path.c_str(), R_OK, AT_EACCESS) != 0) refuse(input, errno);
+  if (S_ISREG(status.st_mode)) {
+    input.identity = FileIdentity{status.st_dev, status.st_ino};
+    input.size = status.st_size;
+  }
+  return input;
+}
+
+int open_input(const Input& input) {
+  const int fd = input.path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                   : open(input.path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY);
+  if (fd < 0) refuse(input, errno);
+  return fd;
+}
+
+}  // namespace
+
+std::vector<Input> check_inputs(const std::vector<std::string>& paths) {
+  if (paths.empty()) return {check_input("-")};
+  std::vector<Input> inputs;
+  inputs.reserve(paths.size());
+  for (const std::string& path : paths) inputs.push_back(check_input(path));
+  return inputs;
+}
+
+std::string locate(const Input& input, uint64_t position) {
+  return input.name + (input.format == Format::kArchive ? ": record " : ":") +
+         std::to_string(position + 1);
+}
+
+OpenInput::OpenInput(Input& input) : descriptor_(open_input(input)), reader_(descriptor_.get()) {
+  input.format = reader_.format();
+  input.compressed = reader_.compressed();
+}
+
+}  // namespace gpusign

@@ -1,0 +1,42 @@
+// The inputs of a job: all checked at the start, each opened when its time comes.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/descriptor.h"
+#include "cli/output_file.h"
+#include "formats/reader.h"
+
+namespace gpusign {
+
+struct Input {
+  std::string path;                      // "-" for standard input.
+  std::string name;                      // For messages.
+  std::optional<FileIdentity> identity;  // For a regular file,
+  uint64_t size = 0;                     // and so is this.
+  Format format = Format::kJsonl;        // Known once it has been opened,
+  bool compressed = false;               // and so is this.
+};
+
+// No paths is standard input. Throws UsageError for one that is missing, closed to us or a
+// directory.
+std::vector<Input> check_inputs(const std::vector<std::string>& paths);
+
+// "name:12" for a line of JSONL, "name: record 12" in an archive. `position` counts from 0.
+std::string locate(const Input& input, uint64_t position);
+
+class OpenInput {
+ public:
+  // Blocks until a pipe has its first bytes.
+  explicit OpenInput(Input& input);
+
+  Reader& reader() { return reader_; }
+
+ private:
+  Descriptor descriptor_;
+  Reader reader_;
+};
+
+}  // namespace gpusign

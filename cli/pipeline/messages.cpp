@@ -1,0 +1,82 @@
+#include "cli/pipeline/messages.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+namespace gpusign {
+namespace {
+
+constexpr size_t kMaxCopiedBytes = size_t{16} << 10;
+constexpr size_t kStreamBufferBytes = size_t{64} << 10;
+constexpr size_t kMaxShownPathBytes = 512;
+
+std::string cannot_read(std::string_view path, const std::string& problem) {
+  const std::string shown =
+      path.size() > kMaxShownPathBytes ? quote_name(path) : '"' + printable(path) + '"';
+  return "cannot read file " + shown + ": " + problem;
+}
+
+// Passes on exactly the content that `expected` describes, or returns the problem.
+template <class Sink>
+std::string stream(const RootFile& file, const struct stat& expected, const Sink& sink) {
+  std::array<uint8_t, kStreamBufferBytes> buffer;
+  off_t total = 0;
+  for (;;) {
+    const ssize_t size = ::read(file.descriptor.get(), buffer.data(), buffer.size());
+    if (size < 0 && errno == EINTR) continue;
+    if (size < 0) return describe_errno(errno);
+    total += size;
+    if (size == 0 || total > expected.st_size) break;
+    sink(Bytes(buffer.data(), size));
+  }
+  if (total == expected.st_size && file.unchanged_since(expected)) return {};
+  return "it changed while it was read";
+}
+
+}  // namespace
+
+bool FileSource::read(const Sink& sink) {
+  const RootFile file = root_.open(path_);
+  std::string problem = file.descriptor ? stream(file, status_, sink) : file.problem;
+  if (problem.empty()) return true;
+  const std::lock_guard lock(mutex_);
+  problem_ = std::move(problem);
+  return false;
+}
+
+std::string FileSource::failure() const {
+  const std::lock_guard lock(mutex_);
+  return cannot_read(path_, problem_);
+}
+
+bool MessageLoader::load(const Member& member, Entry& entry, Batch& batch, Item& item) {
+  if (member.field != Field::kFile) return decode_into(batch, member, entry, item.message);
+  if (!path_.decode(member, entry)) return false;
+
+  const std::string_view path = path_.text();
+  const RootFile file = root_.open(path);
+  if (!file.descriptor) return entry.fail(Reason::kUnreadable, cannot_read(path, file.problem));
+  const FileIdentity identity{file.status.st_dev, file.status.st_ino};
+  if (std::count(outputs_.begin(), outputs_.end(), identity) != 0) {
+    throw UsageError("refusing to overwrite " + std::string(path) + ": it is a record's \"file\"");
+  }
+
+  const auto size = static_cast<size_t>(file.status.st_size);
+  if (size > kMaxCopiedBytes) {
+    item.source = &sources_.emplace_back(root_, path, file.status);
+    return true;
+  }
+  item.message = Batch::append(batch.input, size);
+  uint8_t* out = batch.input_at(item.message).data();
+  const std::string problem = stream(
+      file, file.status, [&](Bytes part) { out = std::copy(part.begin(), part.end(), out); });
+  return problem.empty() || entry.fail(Reason::kUnreadable, cannot_read(path, problem));
+}
+
+void MessageLoader::fail_unreadable(const Item& item, Entry& entry) {
+  entry.fail(Reason::kUnreadable, static_cast<const FileSource*>(item.source)->failure());
+}
+
+}  // namespace gpusign

@@ -1,0 +1,42 @@
+// Streams records through a handler and an engine, in parallel, and writes them in input order.
+//
+// Each worker loops: cut a chunk, parse it into a batch, let the engine process that, render a
+// block, write it in turn. A worker has one chunk, batch and block, so memory follows the number of
+// workers and not the input.
+#pragma once
+
+#include "cli/pipeline/handler.h"
+#include "cli/pipeline/inputs.h"
+#include "gpu/engine.h"
+
+namespace gpusign {
+
+// A batch ends with the record that reaches either limit. Chunks are cut to fill half a batch,
+// because the batches of one chunk cannot overlap.
+inline constexpr size_t kMaxBatchRecords = 16384;
+inline constexpr size_t kMaxBatchBytes = size_t{8} << 20;
+
+inline constexpr size_t kMaxErrorsShown = 20;
+
+// Where results go. It is called by one thread at a time, in input order.
+class Destination {
+ public:
+  virtual ~Destination() = default;
+  // The detail of each of the first kMaxErrorsShown errors.
+  virtual void show_error(const std::string& detail) = 0;
+  // `so_far` includes this block.
+  virtual void write(const Block& block, const Tally& so_far) = 0;
+};
+
+struct PipelineOptions {
+  HandlerFactory make_handler;
+  Engine* engine = nullptr;  // Not needed if handlers add no items.
+  OutputFormat format;
+  unsigned workers = 1;  // At most. The caller is the first; others start as chunks turn up.
+};
+
+// The first exception stops every worker and is thrown again here.
+Tally run_pipeline(std::span<Input> inputs, const PipelineOptions& options,
+                   Destination& destination);
+
+}  // namespace gpusign
