@@ -1,0 +1,49 @@
+// Key files: PKCS#8 (RFC 5958) and SubjectPublicKeyInfo (RFC 5280), in PEM or DER. Algorithms are
+// known here only by OID and key sizes.
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "formats/encoding.h"
+#include "gpu/secret.h"
+
+namespace gpusign {
+
+inline constexpr size_t kMaxKeyFileBytes = size_t{1} << 20;
+
+// The message reads well after "FILE: ", and never quotes a key.
+class KeyFileError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct KeyFile {
+  std::string oid;
+  // The content of PKCS#8's privateKey, whose form is the algorithm's own. None for a public key.
+  std::optional<SecretBytes> private_key;
+  // Always there for a public key; PKCS#8 version 2 may have one too.
+  std::optional<std::vector<uint8_t>> public_key;
+};
+
+// Nothing if `content` is neither PEM nor DER. Of a private and a public key in one PEM file, the
+// private one is taken; two of a kind are refused.
+std::optional<KeyFile> parse_key_file(Bytes content);
+
+struct PrivateKeyParts {
+  Bytes secret_key;
+  Bytes public_key;  // Empty if the form has none.
+};
+
+// Reads the three forms of privateKey that have been in use for schemes with no standard:
+// OCTET STRING (sk ‖ pk), OCTET STRING (sk), and sk alone. The result points into `private_key`.
+PrivateKeyParts split_private_key(Bytes private_key, size_t secret_key_bytes,
+                                  size_t public_key_bytes);
+
+// Both give PEM. The private key has the first of the forms above, as oqs-provider writes it.
+SecretBytes format_private_key(std::string_view oid, Bytes secret_key, Bytes public_key);
+SecretBytes format_public_key(std::string_view oid, Bytes public_key);
+
+}  // namespace gpusign
