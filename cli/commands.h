@@ -7,6 +7,7 @@
 
 #include "cli/diagnostics.h"
 #include "formats/reader.h"
+#include "gpu/secret.h"
 
 namespace gpusign {
 
@@ -47,14 +48,43 @@ struct InspectOptions {
 };
 
 struct BenchOptions {
-  std::vector<std::string> algorithms;  // None is all.
-  std::vector<std::string> operations;  // "keygen", "sign", "verify"; none is all.
+  std::vector<std::string> algorithms;           // None is all.
+  std::vector<std::string> operations;           // "keygen", "sign", "verify"; none is all.
   BackendChoice backend = BackendChoice::kAuto;  // Auto is every back end present.
   unsigned threads = 1;
   size_t batch = 0;  // Records in a batch; 0 for the default.
   bool json = false;
 };
 
+struct KeygenOptions {
+  std::string keyring;
+  std::string name;
+  std::string algorithm = "falcon-512";
+  size_t count = 0;  // 0 for the one key NAME.
+  SecretBytes seed;  // Empty, or kSeedBytes.
+  unsigned threads = 1;
+  bool quiet = false;
+};
+
+// Each of the `keys` commands uses some of these.
+struct KeysOptions {
+  std::string keyring;
+  std::string name;
+  std::string file;
+  std::string algorithm;  // Empty to take it from the file.
+  bool secret = false;
+  bool raw = false;
+  bool json = false;
+};
+
+Exit run_keygen(const KeygenOptions& options);
+Exit run_keys_list(const KeysOptions& options);
+Exit run_keys_show(const KeysOptions& options);
+Exit run_keys_remove(const KeysOptions& options);
+Exit run_keys_export(const KeysOptions& options);
+Exit run_keys_import(const KeysOptions& options);
+Exit run_algorithms(bool json);
+Exit run_devices(bool json);
 Exit run_sign(const SignOptions& options);
 Exit run_verify(const VerifyOptions& options);
 Exit run_convert(const JobOptions& options);

@@ -13,7 +13,8 @@ enum class Need : uint8_t { kPublic, kSecret };
 struct Key {
   const Algorithm* algorithm = nullptr;
   std::vector<uint8_t> public_key;
-  SecretBytes secret_key;  // Empty unless it was needed and is there.
+  SecretBytes secret_key;   // Empty unless it was needed and is there.
+  bool has_secret = false;  // Whether it is there, needed or not.
   std::string fingerprint;
   std::string name;  // In the keyring; empty for a key from a file.
   std::string path;  // The file that it was read from.
@@ -24,5 +25,16 @@ std::string fingerprint_of(Bytes public_key);
 
 // 64 hex digits, in either case.
 bool is_fingerprint(std::string_view text);
+
+// `pair` is already checked. Its secret half may be empty.
+Key make_key(const Algorithm& algorithm, KeyPair pair);
+
+bool same_key(const Key& a, const Key& b);
+
+// "fingerprint  algorithm  name", with a newline.
+std::string summary_line(const Key& key);
+
+// An -a argument. Throws UsageError if there is no such algorithm.
+const Algorithm& algorithm_named(std::string_view name);
 
 }  // namespace gpusign

@@ -1,14 +1,22 @@
-// The directory of named keys.
+// The directory of named keys: NAME.key (PKCS#8) and NAME.pub (SubjectPublicKeyInfo), both PEM.
+// Either may be there alone.
 #pragma once
 
 #include <optional>
 #include <string>
+#include <unordered_map>
+#include <vector>
 
 #include "cli/key.h"
 
 namespace gpusign {
 
-// Not thread-safe. A key that exists but cannot be used throws UsageError, with the remedy.
+// A name is safe as a file name and in a shell, and is never taken for a path or a fingerprint.
+bool is_key_name(std::string_view name);
+void check_key_name(const std::string& name);  // Throws UsageError, with the rule.
+
+// Only const members are thread-safe. A key that exists but cannot be used throws UsageError, with
+// the remedy.
 class Keyring {
  public:
   // `directory` if not empty, else $GPUSIGN_KEYRING, else the user's data directory.
@@ -27,8 +35,29 @@ class Keyring {
   // Whether writing to `path` would replace or add a key file of this keyring.
   [[nodiscard]] bool owns(const std::string& path) const;
 
+  [[nodiscard]] std::vector<std::string> names() const;
+  // Looks at the directory alone, so it answers for a damaged key too.
+  [[nodiscard]] bool contains(const std::string& name) const;
+
+  // The rest take a valid name.
+  [[nodiscard]] std::optional<Key> load(const std::string& name, Need need) const;
+
+  // Stores `key` under its name, durably, and returns the key that had the name before. If that is
+  // the same key it gains any half that it lacked; if it is another, nothing changes.
+  [[nodiscard]] std::optional<Key> add(const Key& key) const;
+
+  void remove(const std::string& name) const;
+
  private:
+  using Index = std::unordered_map<std::string, std::string>;  // fingerprint to name
+
+  [[nodiscard]] std::string private_path(const std::string& name) const;
+  [[nodiscard]] std::string public_path(const std::string& name) const;
+  [[nodiscard]] bool has_secret(const std::string& name) const;
+  const Index& index();
+
   std::string directory_;
+  std::optional<Index> index_;  // Built when a fingerprint is first looked up.
 };
 
 }  // namespace gpusign

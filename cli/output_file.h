@@ -21,6 +21,10 @@ struct FileIdentity {
 std::optional<FileIdentity> identity_of(const std::string& path);
 std::optional<FileIdentity> identity_of(int fd);
 
+// The name that writing to `path` creates or replaces: the end of its chain of symbolic links,
+// which need not exist yet.
+std::string final_name(const std::string& path);
+
 // A file is written under no name, or a temporary one, and takes its own in commit(). Standard
 // output ("" or "-"), devices and pipes are written directly. Failures throw.
 class OutputFile {

@@ -1,0 +1,17 @@
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(nlohmann_json REQUIRED)
+find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
+
+# All but main(), so that the unit tests can link it.
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM cli_sources ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
+add_library(gpusign_cli STATIC ${cli_sources})
+target_include_directories(gpusign_cli SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
+target_link_libraries(gpusign_cli
+  PUBLIC gpusign_engine gpusign_formats OpenSSL::Crypto nlohmann_json::nlohmann_json)
+set_source_files_properties(arguments.cpp PROPERTIES
+  COMPILE_DEFINITIONS GPUSIGN_VERSION="${PROJECT_VERSION}")
+
+add_executable(gpusign main.cpp)
+target_link_libraries(gpusign PRIVATE gpusign_cli)
+install(TARGETS gpusign)

@@ -1,0 +1,52 @@
+// gpusign algorithms: the names that -a takes, with their sizes and standing.
+#include <nlohmann/json.hpp>
+
+#include <iomanip>
+#include <sstream>
+
+#include "cli/commands.h"
+#include "cli/output_file.h"
+#include "gpu/algorithm.h"
+
+namespace gpusign {
+namespace {
+
+std::string as_json_lines() {
+  std::string text;
+  for (const Algorithm& algorithm : algorithms()) {
+    const nlohmann::ordered_json object = {{"alg", algorithm.name},
+                                           {"nist_category", algorithm.nist_category},
+                                           {"public_key_bytes", algorithm.public_key_bytes},
+                                           {"secret_key_bytes", algorithm.secret_key_bytes},
+                                           {"max_signature_bytes", algorithm.signature_bytes},
+                                           {"oid", algorithm.oids.front()},
+                                           {"status", algorithm.status}};
+    text += object.dump() + '\n';
+  }
+  return text;
+}
+
+std::string as_table() {
+  std::ostringstream table;
+  const auto row = [&](std::string_view name, auto category, auto public_key, auto secret_key,
+                       auto signature, std::string_view status) {
+    table << std::left << std::setw(20) << name << std::right << std::setw(8) << category
+          << std::setw(12) << public_key << std::setw(13) << secret_key << std::setw(15)
+          << signature << "  " << status << '\n';
+  };
+  row("ALGORITHM", "CATEGORY", "PUBLIC KEY", "PRIVATE KEY", "MAX SIGNATURE", "STATUS");
+  for (const Algorithm& algorithm : algorithms()) {
+    row(algorithm.name, algorithm.nist_category, algorithm.public_key_bytes,
+        algorithm.secret_key_bytes, algorithm.signature_bytes, algorithm.status);
+  }
+  return table.str();
+}
+
+}  // namespace
+
+Exit run_algorithms(bool json) {
+  print(json ? as_json_lines() : as_table());
+  return Exit::kOk;
+}
+
+}  // namespace gpusign

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+namespace gpusign {
+
+// How many cores this process may keep busy, given its affinity and its container's quota.
+unsigned usable_cores();
+
+std::string cpu_model();
+
+}  // namespace gpusign

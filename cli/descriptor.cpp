@@ -1,0 +1,48 @@
+#include "cli/descriptor.h"
+
+#include <poll.h>
+
+#include <cerrno>
+
+#include "cli/diagnostics.h"
+
+namespace gpusign {
+namespace {
+
+std::string describe_failure(std::string_view action, const std::string& path, int error) {
+  return "cannot " + std::string(action) + ' ' + path + ": " + describe_errno(error);
+}
+
+}  // namespace
+
+int write_fully(int fd, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(fd, bytes.data(), bytes.size());
+    if (written > 0) {
+      bytes.remove_prefix(written);
+    } else if (written == 0) {
+      return ENOSPC;
+    } else if (errno == EAGAIN) {
+      pollfd wanted{.fd = fd, .events = POLLOUT, .revents = 0};
+      if (poll(&wanted, 1, -1) < 0 && errno != EINTR) return errno;
+    } else if (errno != EINTR) {
+      return errno;
+    }
+  }
+  return 0;
+}
+
+void throw_system_failure(std::string_view action, const std::string& path) {
+  const int error = errno;
+  throw std::runtime_error(describe_failure(action, path, error));
+}
+
+void throw_path_failure(std::string_view action, const std::string& path) {
+  const int error = errno;
+  for (const int users : {ENOENT, ENOTDIR, EISDIR, EACCES, EPERM, ELOOP, ENAMETOOLONG, ENXIO}) {
+    if (error == users) throw UsageError(describe_failure(action, path, error));
+  }
+  throw_system_failure(action, path);
+}
+
+}  // namespace gpusign

@@ -1,0 +1,40 @@
+// File descriptors: ownership, complete writes, and what a failed call means for the exit status.
+#pragma once
+
+#include <unistd.h>
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace gpusign {
+
+class Descriptor {
+ public:
+  explicit Descriptor(int fd = -1) : fd_(fd) {}
+  Descriptor(Descriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Descriptor() {
+    if (fd_ >= 0) ::close(fd_);
+  }
+
+  [[nodiscard]] int get() const { return fd_; }
+  explicit operator bool() const { return fd_ >= 0; }
+
+ private:
+  int fd_;
+};
+
+// Goes on through signals, short writes and a full non-blocking pipe. Returns 0, or an errno.
+[[nodiscard]] int write_fully(int fd, std::string_view bytes);
+
+// Throws "cannot ACTION PATH: reason" for the current errno, as a failure of the system.
+[[noreturn]] void throw_system_failure(std::string_view action, const std::string& path);
+
+// The same, but as a UsageError if the fault lies in the path: it is missing, forbidden, and so on.
+[[noreturn]] void throw_path_failure(std::string_view action, const std::string& path);
+
+}  // namespace gpusign

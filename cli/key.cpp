@@ -1,0 +1,57 @@
+// The EVP interface would first load OpenSSL's configuration and providers, which costs a short
+// job a good part of its time, and takes locks on every call. The older interface does neither.
+#define OPENSSL_API_COMPAT 10101
+
+#include "cli/key.h"
+
+#include <openssl/sha.h>
+
+#include <algorithm>
+#include <array>
+
+#include "cli/diagnostics.h"
+
+namespace gpusign {
+
+std::string fingerprint_of(Bytes public_key) {
+  SHA256_CTX context;
+  std::array<uint8_t, SHA256_DIGEST_LENGTH> digest{};
+  SHA256_Init(&context);
+  SHA256_Update(&context, public_key.data(), public_key.size());
+  SHA256_Final(digest.data(), &context);
+  return to_hex(digest);
+}
+
+bool is_fingerprint(std::string_view text) {
+  const auto is_hex = [](char c) {
+    return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f') || (c >= 'A' && c <= 'F');
+  };
+  return text.size() == hex_size(SHA256_DIGEST_LENGTH) &&
+         std::all_of(text.begin(), text.end(), is_hex);
+}
+
+Key make_key(const Algorithm& algorithm, KeyPair pair) {
+  Key key;
+  key.algorithm = &algorithm;
+  key.fingerprint = fingerprint_of(pair.public_key);
+  key.public_key = std::move(pair.public_key);
+  key.has_secret = !pair.secret_key.empty();
+  key.secret_key = std::move(pair.secret_key);
+  return key;
+}
+
+bool same_key(const Key& a, const Key& b) {
+  return a.algorithm == b.algorithm && a.public_key == b.public_key;
+}
+
+std::string summary_line(const Key& key) {
+  return key.fingerprint + "  " + std::string(key.algorithm->name) + "  " + key.name + '\n';
+}
+
+const Algorithm& algorithm_named(std::string_view name) {
+  if (const Algorithm* algorithm = find_algorithm(name)) return *algorithm;
+  throw UsageError("unknown algorithm '" + std::string(name) +
+                   "'; 'gpusign algorithms' lists them");
+}
+
+}  // namespace gpusign

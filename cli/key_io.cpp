@@ -1,0 +1,165 @@
+#include "cli/key_io.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "cli/descriptor.h"
+#include "cli/diagnostics.h"
+#include "formats/key_file.h"
+
+namespace gpusign {
+namespace {
+
+constexpr size_t kReadBytes = 8192;
+
+SecretBytes read_bounded(int fd, const std::string& path) {
+  SecretBytes content;
+  while (content.size() <= kMaxKeyFileBytes) {
+    const size_t size = content.size();
+    content.resize(size + kReadBytes);
+    const ssize_t count = read(fd, &content[size], kReadBytes);
+    if (count < 0 && errno != EINTR) throw_path_failure("read", path);
+    content.resize(size + std::max<ssize_t>(count, 0));
+    if (count == 0) break;
+  }
+  return content;
+}
+
+std::string name_of(const Algorithm& algorithm) { return std::string(algorithm.name); }
+
+Key from_public(const Algorithm& algorithm, Bytes public_key) {
+  if (!is_public_key(algorithm, public_key)) {
+    throw KeyFileError("not a well-formed " + name_of(algorithm) + " public key");
+  }
+  return make_key(algorithm, {{public_key.begin(), public_key.end()}, {}});
+}
+
+Key from_secret(const Algorithm& algorithm, Bytes secret_key) {
+  std::optional<std::vector<uint8_t>> public_key = derive_public_key(algorithm, secret_key);
+  if (!public_key) {
+    throw KeyFileError("not a well-formed " + name_of(algorithm) +
+                       " private key, or one that is unsafe to sign with");
+  }
+  return make_key(algorithm, {std::move(*public_key), {secret_key.begin(), secret_key.end()}});
+}
+
+bool has_raw_size(const Algorithm& algorithm, size_t size) {
+  return size == algorithm.public_key_bytes || size == algorithm.secret_key_bytes;
+}
+
+[[noreturn]] void refuse_raw(Bytes content, const Algorithm* expected) {
+  if (content.empty()) throw KeyFileError("the file is empty");
+  const std::string size = std::to_string(content.size()) + " bytes";
+  for (const Algorithm& algorithm : algorithms()) {
+    if (has_raw_size(algorithm, content.size())) {
+      throw KeyFileError("at " + size + " it looks like a raw " + name_of(algorithm) +
+                         " key; use 'gpusign keys import NAME FILE -a " + name_of(algorithm) + "'");
+    }
+    // Some libraries keep a Falcon key's polynomials without the byte that gives their degree.
+    if (algorithm.name.starts_with("falcon") && has_raw_size(algorithm, content.size() + 1)) {
+      throw KeyFileError("at " + size + " it looks like a raw " + name_of(algorithm) +
+                         " key without its header byte");
+    }
+  }
+  if (expected == nullptr) throw KeyFileError("not a key: it is neither PEM nor DER");
+  throw KeyFileError("neither PEM nor DER, and at " + size + " not a raw " + name_of(*expected) +
+                     " key, which has " + std::to_string(expected->public_key_bytes) +
+                     " (public) or " + std::to_string(expected->secret_key_bytes) + " (private)");
+}
+
+// `expected` may choose among the algorithms that share the file's keys.
+const Algorithm& algorithm_of(const KeyFile& file, const Algorithm* expected) {
+  const Algorithm* algorithm = find_algorithm_by_oid(file.oid);
+  if (algorithm == nullptr) {
+    throw KeyFileError("the key's algorithm, OID " + file.oid +
+                       ", is not supported; 'gpusign algorithms' lists those that are");
+  }
+  if (expected != nullptr && expected->scheme != algorithm->scheme) {
+    throw KeyFileError("it is a " + name_of(*algorithm) + " key, not " + name_of(*expected));
+  }
+  return expected != nullptr ? *expected : *algorithm;
+}
+
+enum class Depth : uint8_t { kStatedPublicKey, kBothHalves };
+
+Key decode_content(Bytes content, const Algorithm* expected, Depth depth) {
+  // By length first: raw bytes can begin like DER.
+  if (expected != nullptr && has_raw_size(*expected, content.size())) {
+    return content.size() == expected->public_key_bytes ? from_public(*expected, content)
+                                                        : from_secret(*expected, content);
+  }
+  const std::optional<KeyFile> file = parse_key_file(content);
+  if (!file) refuse_raw(content, expected);
+  const Algorithm& algorithm = algorithm_of(*file, expected);
+  const Bytes outer_public = file->public_key ? Bytes(*file->public_key) : Bytes();
+  if (!file->private_key) return from_public(algorithm, outer_public);
+
+  const PrivateKeyParts parts =
+      split_private_key(*file->private_key, algorithm.secret_key_bytes, algorithm.public_key_bytes);
+  if (depth == Depth::kStatedPublicKey && !parts.public_key.empty()) {
+    return from_public(algorithm, parts.public_key);
+  }
+  Key key = from_secret(algorithm, parts.secret_key);
+  const auto agrees = [&](Bytes stated) {
+    return std::equal(stated.begin(), stated.end(), key.public_key.begin(), key.public_key.end());
+  };
+  if ((!parts.public_key.empty() && !agrees(parts.public_key)) ||
+      (file->public_key && !agrees(outer_public))) {
+    throw KeyFileError("the public key inside it does not belong to its private key");
+  }
+  return key;
+}
+
+Key decode_file(const std::string& path, Bytes content, const Algorithm* expected, Depth depth) {
+  try {
+    Key key = decode_content(content, expected, depth);
+    key.path = path;
+    return key;
+  } catch (const KeyFileError& error) {
+    throw UsageError(path + ": " + error.what());
+  }
+}
+
+}  // namespace
+
+KeySource::KeySource(const std::string& path) : path_(path == "-" ? "standard input" : path) {
+  const Descriptor file(path == "-" ? dup(STDIN_FILENO)
+                                    : open(path.c_str(), O_RDONLY | O_NOCTTY | O_CLOEXEC));
+  struct stat status {};
+  if (!file || fstat(file.get(), &status) != 0) throw_path_failure("read", path_);
+  exposed_ = S_ISREG(status.st_mode) && (status.st_mode & 0066) != 0;
+  content_ = read_bounded(file.get(), path_);
+}
+
+Key KeySource::decode(const Algorithm* expected) const {
+  return decode_file(path_, content_, expected, Depth::kBothHalves);
+}
+
+Key KeySource::decode_for(Need need) const {
+  Key key = decode();
+  if (need == Need::kPublic) key.secret_key = SecretBytes();
+  if (!key.secret_key.empty() && exposed_) {
+    throw UsageError(path_ + ": other users have access to this private key; run: chmod 600 " +
+                     path_);
+  }
+  return key;
+}
+
+Key KeySource::decode_public_half() const {
+  Key key = decode_file(path_, content_, nullptr, Depth::kStatedPublicKey);
+  key.secret_key = SecretBytes();
+  return key;
+}
+
+SecretBytes private_key_pem(const Key& key) {
+  return format_private_key(key.algorithm->oids.front(), key.secret_key, key.public_key);
+}
+
+SecretBytes public_key_pem(const Key& key) {
+  return format_public_key(key.algorithm->oids.front(), key.public_key);
+}
+
+}  // namespace gpusign

@@ -1,0 +1,40 @@
+// Keys from files and back: joins the file formats to the algorithms.
+#pragma once
+
+#include <string>
+
+#include "cli/key.h"
+
+namespace gpusign {
+
+// A key file's content, not yet decoded. Whatever is wrong with it is a UsageError that names it.
+class KeySource {
+ public:
+  // Reads at most a little past the size limit, so a pipe or device without end is refused too.
+  // "-" is standard input.
+  explicit KeySource(const std::string& path);
+
+  // Whether it is a regular file that group or others can read or write.
+  [[nodiscard]] bool exposed() const { return exposed_; }
+
+  // PEM or DER; with `expected`, also that algorithm's raw bytes. Both halves are checked, and the
+  // secret one is returned if it is there.
+  [[nodiscard]] Key decode(const Algorithm* expected = nullptr) const;
+
+  // For Need::kSecret it refuses an exposed private key. Otherwise it drops the secret half.
+  [[nodiscard]] Key decode_for(Need need) const;
+
+  // The public key that the file states. Quick, since a secret key is examined only if the file
+  // states none.
+  [[nodiscard]] Key decode_public_half() const;
+
+ private:
+  std::string path_;
+  SecretBytes content_;
+  bool exposed_ = false;
+};
+
+SecretBytes private_key_pem(const Key& key);
+SecretBytes public_key_pem(const Key& key);
+
+}  // namespace gpusign

@@ -1,0 +1,281 @@
+#include "cli/keyring.h"
+
+#include <fcntl.h>
+#include <pwd.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+
+#include "cli/diagnostics.h"
+#include "cli/key_io.h"
+#include "cli/output_file.h"
+#include "cli/staged_file.h"
+#include "formats/key_file.h"
+
+namespace gpusign {
+namespace {
+
+constexpr std::string_view kPrivateSuffix = ".key";
+constexpr std::string_view kPublicSuffix = ".pub";
+constexpr size_t kMaxNameBytes = 128;
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::string default_directory() {
+  if (std::string chosen = environment("GPUSIGN_KEYRING"); !chosen.empty()) return chosen;
+  // The XDG specification has a relative path ignored.
+  if (const std::string data = environment("XDG_DATA_HOME"); data.starts_with('/')) {
+    return data + "/gpusign/keys";
+  }
+  std::string home = environment("HOME");
+  if (home.empty()) {
+    const passwd* user = getpwuid(geteuid());
+    home = user != nullptr ? user->pw_dir : "/nonexistent";
+  }
+  return home + "/.local/share/gpusign/keys";
+}
+
+// A dangling link counts: its name is taken, and reading it will say what is wrong.
+bool exists(const std::string& path) {
+  struct stat status {};
+  if (lstat(path.c_str(), &status) == 0) return true;
+  if (errno != ENOENT) throw_path_failure("read", path);
+  return false;
+}
+
+void create_directories(const std::string& directory) {
+  if (exists(directory)) return;
+  const std::string parent = directory_of(directory);
+  create_directories(parent);
+  if (mkdir(directory.c_str(), 0700) != 0 && errno != EEXIST) {
+    throw_path_failure("create", directory);
+  }
+  sync_directory(parent);
+}
+
+// Held, until the descriptor closes, by whoever adds or removes files. Readers need no lock: a
+// private key is there before its public one and goes after it, and each appears whole.
+Descriptor lock_directory(const std::string& directory) {
+  Descriptor file(open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!file) throw_path_failure("open", directory);
+  while (flock(file.get(), LOCK_EX) != 0) {
+    if (errno != EINTR) throw_system_failure("lock", directory);
+  }
+  return file;
+}
+
+void fill(StagedFile& file, Bytes content) {
+  file.write(as_text(content));
+  file.sync();
+}
+
+std::optional<std::string> key_name_of(std::string_view file_name) {
+  if (!file_name.ends_with(kPrivateSuffix) && !file_name.ends_with(kPublicSuffix)) return {};
+  file_name.remove_suffix(kPublicSuffix.size());
+  if (!is_key_name(file_name)) return {};
+  return std::string(file_name);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
+}  // namespace
+
+bool is_key_name(std::string_view name) {
+  const auto is_word = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+  };
+  const auto is_allowed = [&](char c) {
+    return is_word(c) || c == '.' || c == '-' || c == '+' || c == '@';
+  };
+  return !name.empty() && name.size() <= kMaxNameBytes && is_word(name.front()) &&
+         std::all_of(name.begin(), name.end(), is_allowed) && !is_fingerprint(name);
+}
+
+void check_key_name(const std::string& name) {
+  if (is_key_name(name)) return;
+  if (is_fingerprint(name)) throw UsageError("a key's name may not look like a fingerprint");
+  throw UsageError("'" + name + "' cannot name a key: use up to " + std::to_string(kMaxNameBytes) +
+                   " ASCII letters, digits and _ . - + @, starting with a letter, digit or _");
+}
+
+Keyring::Keyring(const std::string& directory)
+    : directory_(directory.empty() ? default_directory() : directory) {
+  while (directory_.size() > 1 && directory_.ends_with('/')) directory_.pop_back();
+}
+
+std::string Keyring::private_path(const std::string& name) const {
+  return directory_ + '/' + name + std::string(kPrivateSuffix);
+}
+
+std::string Keyring::public_path(const std::string& name) const {
+  return directory_ + '/' + name + std::string(kPublicSuffix);
+}
+
+bool Keyring::contains(const std::string& name) const {
+  return is_key_name(name) && (has_secret(name) || exists(public_path(name)));
+}
+
+bool Keyring::has_secret(const std::string& name) const { return exists(private_path(name)); }
+
+std::vector<std::string> Keyring::names() const {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(directory_, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (auto name = key_name_of(entry->path().filename().native())) names.push_back(*name);
+  }
+  errno = error.value();
+  if (error && errno != ENOENT) throw_path_failure("read", directory_);
+
+  // Version order puts NAME-2 before NAME-10.
+  std::sort(names.begin(), names.end(), [](const std::string& a, const std::string& b) {
+    return strverscmp(a.c_str(), b.c_str()) < 0;
+  });
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
+
+std::optional<Key> Keyring::load(const std::string& name, Need need) const {
+  const std::string private_file = private_path(name);
+  const std::string public_file = public_path(name);
+  std::optional<Key> key;
+  if (exists(public_file)) key = KeySource(public_file).decode_for(Need::kPublic);
+
+  // A verifier that is shut out of the private file can do without it.
+  const bool read_private =
+      key && need == Need::kPublic ? access(private_file.c_str(), R_OK) == 0 : has_secret(name);
+  if (read_private) {
+    const KeySource source(private_file);
+    Key own = need == Need::kSecret ? source.decode_for(need) : source.decode_public_half();
+    if (need == Need::kSecret && own.secret_key.empty()) {
+      throw UsageError(private_file + " holds a public key; rename it to " + public_file);
+    }
+    if (key && !same_key(*key, own)) {
+      throw UsageError(public_file + " does not match " + private_file +
+                       "; remove the one that does not belong");
+    }
+    key = std::move(own);
+  }
+  if (key) {
+    key->name = name;
+    key->has_secret = has_secret(name);
+  }
+  return key;
+}
+
+const Keyring::Index& Keyring::index() {
+  if (index_) return *index_;
+  Index index;
+  for (const std::string& name : names()) {
+    // One sound file is enough to be found by. load() then reports what is wrong with the other.
+    for (const std::string& path : {public_path(name), private_path(name)}) {
+      try {
+        if (!exists(path)) continue;
+        const auto [entry, added] =
+            index.try_emplace(KeySource(path).decode_public_half().fingerprint, name);
+        if (!added && has_secret(name) && !has_secret(entry->second)) entry->second = name;
+        break;
+      } catch (const UsageError& error) {
+        say(std::string("warning: ") + error.what());
+      }
+    }
+  }
+  return index_.emplace(std::move(index));
+}
+
+std::optional<Key> Keyring::find(std::string_view name_or_fingerprint, Need need) {
+  if (is_key_name(name_or_fingerprint)) return load(std::string(name_or_fingerprint), need);
+  if (!is_fingerprint(name_or_fingerprint)) return std::nullopt;
+
+  const Index& names = index();
+  const auto entry = names.find(lower_case(name_or_fingerprint));
+  if (entry == names.end()) return std::nullopt;
+  std::optional<Key> key = load(entry->second, need);
+  // The name may have passed to another key since the index was built.
+  if (key && key->fingerprint != entry->first) return std::nullopt;
+  return key;
+}
+
+Key Keyring::resolve(const std::string& argument, Need need) {
+  std::optional<Key> key = find(argument, need);
+  if (!key) {
+    if (argument.find('/') == std::string::npos && access(argument.c_str(), F_OK) != 0) {
+      throw UsageError("no key '" + argument + "' in " + directory_ +
+                       ", and no such file; 'gpusign keys list' shows the keys there");
+    }
+    key = KeySource(argument).decode_for(need);
+  }
+  if (need == Need::kSecret && key->secret_key.empty()) {
+    throw UsageError("'" + argument + "' is a public key; signing needs the private key");
+  }
+  return std::move(*key);
+}
+
+bool Keyring::owns(const std::string& path) const {
+  for (const std::string& name : {path, final_name(path)}) {
+    std::error_code missing;
+    if (key_name_of(name.substr(name.rfind('/') + 1)) &&
+        std::filesystem::equivalent(directory_of(name), directory_, missing)) {
+      return true;
+    }
+  }
+  // A key file may itself be a link, hard or symbolic, to somewhere else. Only an existing file
+  // small enough to be a key is worth the search.
+  const std::optional<FileIdentity> target = identity_of(path);
+  std::error_code error;
+  if (!target || std::filesystem::file_size(path, error) > kMaxKeyFileBytes) return false;
+  for (std::filesystem::directory_iterator entry(directory_, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (key_name_of(entry->path().filename().native()) && identity_of(entry->path()) == target) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::optional<Key> Keyring::add(const Key& key) const {
+  check_key_name(key.name);
+  create_directories(directory_);
+
+  // The slow part comes before the lock, so that many keys can be written at once.
+  std::optional<StagedFile> private_file;
+  if (!key.secret_key.empty()) {
+    private_file.emplace(private_path(key.name), 0600);
+    private_file->set_mode(0600);
+    fill(*private_file, private_key_pem(key));
+  }
+  StagedFile public_file(public_path(key.name), 0644);
+  fill(public_file, public_key_pem(key));
+
+  std::optional<Key> earlier;
+  {
+    const Descriptor lock = lock_directory(directory_);
+    earlier = load(key.name, private_file ? Need::kSecret : Need::kPublic);
+    if (earlier && !same_key(*earlier, key)) return earlier;
+    if (private_file && !has_secret(key.name)) private_file->publish_new();
+    if (!exists(public_path(key.name))) public_file.publish_new();
+  }
+  sync_directory(directory_);
+  return earlier;
+}
+
+void Keyring::remove(const std::string& name) const {
+  const Descriptor lock = lock_directory(directory_);
+  for (const std::string& path : {public_path(name), private_path(name)}) {
+    if (unlink(path.c_str()) != 0 && errno != ENOENT) throw_path_failure("remove", path);
+  }
+  sync_directory(directory_);
+}
+
+}  // namespace gpusign

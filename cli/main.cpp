@@ -1,0 +1,63 @@
+// Puts the process into a known state, and turns whatever ends a command into an exit status.
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <new>
+
+#include "cli/arguments.h"
+#include "cli/descriptor.h"
+
+namespace gpusign {
+namespace {
+
+// If standard output were closed, the next file opened would take its number, and then its data.
+// The stand-in is open the wrong way round, so that using it still fails.
+void occupy_standard_descriptors() {
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(fd, F_GETFD) >= 0) continue;
+    if (open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) != fd) {
+      throw_system_failure("open", "/dev/null");
+    }
+  }
+}
+
+void set_up_signals() {
+  // A closed pipe ends the run quietly, even under a parent that ignores or blocks the signal.
+  std::signal(SIGPIPE, SIG_DFL);
+  sigset_t pipe_signal;
+  sigemptyset(&pipe_signal);
+  sigaddset(&pipe_signal, SIGPIPE);
+  sigprocmask(SIG_UNBLOCK, &pipe_signal, nullptr);
+
+  // A limit on file size then shows as a failed write, which is reported.
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+Exit run(int argc, const char* const* argv) {
+  try {
+    occupy_standard_descriptors();
+    set_up_signals();
+    return run_command_line(argc, argv);
+  } catch (const UsageError& error) {
+    say(error.what());
+    return Exit::kBadInput;
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
+    say(error.what());
+    return Exit::kSystem;
+  }
+}
+
+}  // namespace
+}  // namespace gpusign
+
+int main(int argc, char** argv) {
+  try {
+    return static_cast<int>(gpusign::run(argc, argv));
+  } catch (const std::bad_alloc&) {  // Also from say(), so this must not allocate.
+    static_cast<void>(gpusign::write_fully(STDERR_FILENO, "gpusign: out of memory\n"));
+    return static_cast<int>(gpusign::Exit::kSystem);
+  }
+}

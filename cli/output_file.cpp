@@ -1,0 +1,158 @@
+#include "cli/output_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <charconv>
+#include <filesystem>
+
+#include "cli/diagnostics.h"
+#include "cli/staged_file.h"
+
+namespace gpusign {
+namespace {
+
+constexpr int kMaxLinks = 40;        // The kernel's own limit.
+constexpr int kPipeBytes = 1 << 20;  // The most that a user gets by default.
+constexpr mode_t kPrivateMode = 0600;
+constexpr const char* kStandardOutput = "standard output";
+
+std::optional<FileIdentity> identity_if_regular(const struct stat& status) {
+  if (!S_ISREG(status.st_mode)) return std::nullopt;
+  return FileIdentity{status.st_dev, status.st_ino};
+}
+
+// The descriptor that a name such as /dev/fd/3 stands for. Opening that name anew would lose the
+// offset and append mode that the shell set up.
+std::optional<int> named_descriptor(std::string_view path) {
+  if (path == "/dev/stdout") return STDOUT_FILENO;
+  if (path == "/dev/stderr") return STDERR_FILENO;
+  for (const std::string_view prefix : {"/dev/fd/", "/proc/self/fd/"}) {
+    if (!path.starts_with(prefix)) continue;
+    const char* end = path.data() + path.size();
+    int fd = 0;
+    const std::from_chars_result result = std::from_chars(path.data() + prefix.size(), end, fd);
+    if (result.ec == std::errc() && result.ptr == end) return fd;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<FileIdentity> identity_of(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 ? identity_if_regular(status) : std::nullopt;
+}
+
+std::optional<FileIdentity> identity_of(int fd) {
+  struct stat status {};
+  return fstat(fd, &status) == 0 ? identity_if_regular(status) : std::nullopt;
+}
+
+std::string final_name(const std::string& path) {
+  std::filesystem::path name = path;
+  for (int links = 0; links < kMaxLinks && !named_descriptor(name.native()); ++links) {
+    std::error_code not_a_link;
+    const std::filesystem::path target = std::filesystem::read_symlink(name, not_a_link);
+    if (not_a_link) break;
+    name = name.parent_path() / target;
+  }
+  return name;
+}
+
+struct OutputFile::State {
+  void use_descriptor(int fd) {
+    direct = Descriptor(fcntl(fd, F_DUPFD_CLOEXEC, 0));
+    if (!direct) throw UsageError("cannot write " + name + ": that descriptor is not open");
+    target = identity_of(fd);
+  }
+
+  void use_path(const std::string& destination) {
+    struct stat existing {};
+    if (stat(name.c_str(), &existing) != 0) {
+      if (errno != ENOENT || destination.ends_with('/')) throw_path_failure("create", name);
+      staged.emplace(destination, 0666);
+    } else if (S_ISREG(existing.st_mode)) {
+      // A rename would get past the protection that a read-only file was given.
+      if (access(name.c_str(), W_OK) != 0) throw_path_failure("write", name);
+      target = identity_if_regular(existing);
+      staged.emplace(destination, kPrivateMode);
+      inherit_access(existing);
+    } else {
+      direct = Descriptor(open(name.c_str(), O_WRONLY | O_NOCTTY | O_CLOEXEC));
+      if (!direct) throw_path_failure("write", name);
+    }
+    directory = directory_of(destination);
+  }
+
+  void inherit_access(const struct stat& existing) {
+    // Only root can keep the owner. Rights given to one group must not pass to another.
+    const bool same_group = fchown(staged->fd(), existing.st_uid, existing.st_gid) == 0 ||
+                            fchown(staged->fd(), static_cast<uid_t>(-1), existing.st_gid) == 0;
+    // Where the file system has no modes this fails, and nothing is lost.
+    fchmod(staged->fd(), existing.st_mode & (same_group ? 0777 : 0707));
+  }
+
+  std::string name;  // For messages.
+  std::string directory;
+  std::optional<FileIdentity> target;
+  // Exactly one of these is in use.
+  std::optional<StagedFile> staged;
+  Descriptor direct;
+};
+
+OutputFile::OutputFile(const std::string& path) : state_(std::make_unique<State>()) {
+  const bool standard = path.empty() || path == "-";
+  state_->name = standard ? kStandardOutput : path;
+  const std::string destination = standard ? "/dev/stdout" : final_name(path);
+  if (const std::optional<int> fd = named_descriptor(destination)) {
+    state_->use_descriptor(*fd);
+  } else {
+    state_->use_path(destination);
+  }
+  // A larger pipe means fewer switches between us and the reader. Refusal does no harm.
+  if (state_->direct && fcntl(state_->direct.get(), F_GETPIPE_SZ) < kPipeBytes) {
+    fcntl(state_->direct.get(), F_SETPIPE_SZ, kPipeBytes);
+  }
+}
+
+OutputFile::~OutputFile() = default;
+
+std::optional<FileIdentity> OutputFile::target() const { return state_->target; }
+
+bool OutputFile::is_terminal() const { return state_->direct && isatty(state_->direct.get()) != 0; }
+
+void OutputFile::write(std::string_view bytes) {
+  if (state_->staged) return state_->staged->write(bytes);
+  errno = write_fully(state_->direct.get(), bytes);
+  if (errno != 0) throw_system_failure("write", state_->name);
+}
+
+void OutputFile::keep_private() {
+  if (state_->staged) return state_->staged->set_mode(kPrivateMode);
+  // The shell made this file, under the user's umask.
+  if (state_->target && fchmod(state_->direct.get(), kPrivateMode) != 0) {
+    throw_system_failure("set the mode of", state_->name);
+  }
+}
+
+void OutputFile::commit() {
+  if (state_->staged) {
+    state_->staged->sync();
+    state_->staged->publish_replacing();
+    sync_directory(state_->directory);
+    return;
+  }
+  // NFS may keep a write error until some descriptor of the file is closed.
+  if (state_->target && close(dup(state_->direct.get())) != 0) {
+    throw_system_failure("write", state_->name);
+  }
+}
+
+void print(std::string_view text) {
+  errno = write_fully(STDOUT_FILENO, text);
+  if (errno != 0) throw_system_failure("write", kStandardOutput);
+}
+
+}  // namespace gpusign

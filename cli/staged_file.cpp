@@ -1,0 +1,99 @@
+#include "cli/staged_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+
+#include "formats/encoding.h"
+#include "gpu/random_streams.h"
+
+namespace gpusign {
+namespace {
+
+constexpr off_t kFlushBytes = off_t{32} << 20;
+
+}  // namespace
+
+StagedFile::StagedFile(std::string destination, mode_t mode)
+    : destination_(std::move(destination)),
+      file_(open(directory_of(destination_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode)) {
+  // Naming such a file takes /proc, which a chroot may lack.
+  if (file_ && access(descriptor_path().c_str(), F_OK) == 0) return;
+
+  std::string name = hidden_name();
+  const int fd = open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+  if (fd < 0) throw_path_failure("create", destination_);
+  file_ = Descriptor(fd);
+  hidden_ = std::move(name);
+}
+
+StagedFile::~StagedFile() {
+  if (!hidden_.empty()) unlink(hidden_.c_str());
+}
+
+std::string StagedFile::descriptor_path() const { return "/proc/self/fd/" + std::to_string(fd()); }
+
+std::string StagedFile::hidden_name() const {
+  std::array<uint8_t, 8> unique{};
+  system_random(unique);
+  return directory_of(destination_) + "/.gpusign-" + to_hex(unique) + ".tmp";
+}
+
+void StagedFile::write(std::string_view bytes) {
+  errno = write_fully(fd(), bytes);
+  if (errno != 0) throw_system_failure("write", destination_);
+  size_ += static_cast<off_t>(bytes.size());
+  if (size_ - flushed_ >= kFlushBytes) {
+    // Lets the disk work beside the job instead of after it. Only a hint: sync() reports errors.
+    sync_file_range(fd(), flushed_, size_ - flushed_, SYNC_FILE_RANGE_WRITE);
+    flushed_ = size_;
+  }
+}
+
+void StagedFile::set_mode(mode_t mode) {
+  if (fchmod(fd(), mode) != 0) throw_system_failure("set the mode of", destination_);
+}
+
+void StagedFile::sync() {
+  if (fsync(fd()) != 0) throw_system_failure("write", destination_);
+}
+
+void StagedFile::publish_replacing() {
+  if (hidden_.empty()) {  // Only rename can replace, and it needs a name to start from.
+    const std::string source = descriptor_path();
+    std::string name = hidden_name();
+    if (linkat(AT_FDCWD, source.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+      throw_system_failure("create", destination_);
+    }
+    hidden_ = std::move(name);
+  }
+  if (rename(hidden_.c_str(), destination_.c_str()) != 0) {
+    throw_system_failure("create", destination_);
+  }
+  hidden_.clear();
+}
+
+void StagedFile::publish_new() {
+  const std::string source = hidden_.empty() ? descriptor_path() : hidden_;
+  if (linkat(AT_FDCWD, source.c_str(), AT_FDCWD, destination_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+    throw_system_failure("create", destination_);
+  }
+}
+
+std::string directory_of(const std::string& path) {
+  const size_t slash = path.rfind('/');
+  if (slash == std::string::npos) return ".";
+  return slash == 0 ? "/" : path.substr(0, slash);
+}
+
+void sync_directory(const std::string& directory) {
+  const Descriptor file(open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (file && fsync(file.get()) == 0) return;
+  // A write-only directory cannot be opened, and some file systems do not sync directories.
+  if (errno != (file ? EINVAL : EACCES)) throw_system_failure("sync", directory);
+}
+
+}  // namespace gpusign

@@ -1,0 +1,50 @@
+// A file that gets its name only when it is whole and on disk.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <string_view>
+
+#include "cli/descriptor.h"
+
+namespace gpusign {
+
+// Until then it has no name at all, so that even SIGKILL leaves nothing behind. Where the file
+// system cannot do that it has a hidden name, which the destructor removes. Failures throw.
+class StagedFile {
+ public:
+  // `mode` is narrowed by the umask.
+  StagedFile(std::string destination, mode_t mode);
+  StagedFile(const StagedFile&) = delete;
+  StagedFile& operator=(const StagedFile&) = delete;
+  ~StagedFile();
+
+  [[nodiscard]] int fd() const { return file_.get(); }
+
+  void write(std::string_view bytes);
+  // Exactly this mode, whatever the umask.
+  void set_mode(mode_t mode);
+  void sync();
+
+  // Each follows sync(). The new name is durable after sync_directory().
+  void publish_replacing();
+  void publish_new();  // Fails if the name is taken.
+
+ private:
+  [[nodiscard]] std::string descriptor_path() const;
+  [[nodiscard]] std::string hidden_name() const;
+
+  std::string destination_;
+  std::string hidden_;  // Empty while the file has no name.
+  Descriptor file_;
+  off_t size_ = 0;
+  off_t flushed_ = 0;
+};
+
+// All before the last component; "." for a bare name.
+std::string directory_of(const std::string& path);
+
+void sync_directory(const std::string& directory);
+
+}  // namespace gpusign
