@@ -1,0 +1,74 @@
+#!/usr/bin/env bash
+# Builds gpusign and runs every test. Arguments go to CMake. A test that needs a GPU, the peer
+# implementation or the vector files is skipped where that is missing, and never counted as passed.
+#
+# GPUSIGN_VECTORS  the directory of vector files
+# CI=true          makes a peer that cannot be installed a failure
+set -euo pipefail
+[[ -z ${GPUSIGN_VECTORS:-} ]] || GPUSIGN_VECTORS=$(realpath -e "$GPUSIGN_VECTORS")
+cd "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/.."
+
+readonly peer_version=0.4.0
+readonly results=build/test-results
+passed=0 failed=0 skipped=0
+
+# PQClean's code, through pqcrypto, is the independent implementation that we check against.
+install_peer() {
+  local check="from importlib.metadata import version; assert version('pqcrypto') == '$peer_version'"
+  build/peer/bin/python -c "$check" 2>/dev/null && return
+  echo "Installing pqcrypto $peer_version in build/peer"
+  python3 -m venv --clear build/peer &&
+    build/peer/bin/python -m pip install --quiet --disable-pip-version-check --retries 2 \
+      "pqcrypto==$peer_version"
+}
+
+# tally STATUS LOG PASSED FAILED SKIPPED: the last three are patterns for one test's result line.
+tally() {
+  local passes failures skips
+  passes=$(grep -acE "$3" "$2" || true)
+  failures=$(grep -acE "$4" "$2" || true)
+  skips=$(grep -acE "$5" "$2" || true)
+  # A runner that crashed, or ran nothing, has failed even though no test says so.
+  if ((failures == 0 && ($1 != 0 || passes == 0))); then failures=1; fi
+  passed=$((passed + passes)) failed=$((failed + failures)) skipped=$((skipped + skips))
+}
+
+run_unit_tests() {
+  local log=$results/unit.log status=0
+  build/unit_tests --gtest_color=no --gtest_print_time=1 2>&1 | tee "$log" || status=$?
+  # Only a test's own line has a time; GoogleTest repeats some without it at the end.
+  tally "$status" "$log" '\[ +OK \] .* ms\)$' '\[ +FAILED +\] .* ms\)$' '\[ +SKIPPED \] .* ms\)$'
+}
+
+run_bats_tests() {
+  local log=$results/bats.log status=0
+  bats --tap --print-output-on-failure tests/bats </dev/null 2>&1 | tee "$log" || status=$?
+  sed -Ei 's/^ok (.* # skip( |$))/skipped \1/' "$log"
+  tally "$status" "$log" '^ok ' '^not ok ' '^skipped '
+}
+
+samples/install-packages.sh test
+cmake -S . -B build -G Ninja -DGPUSIGN_TESTS=ON "$@"
+cmake --build build
+mkdir -p "$results"
+
+export GPUSIGN=$PWD/build/gpusign
+if [[ -z ${GPUSIGN_VECTORS:-} && -d ../shared/vectors ]]; then
+  GPUSIGN_VECTORS=$(realpath ../shared/vectors)
+  export GPUSIGN_VECTORS
+fi
+if install_peer; then
+  export GPUSIGN_PEER_PYTHON=$PWD/build/peer/bin/python
+elif [[ ${CI:-} == true ]]; then
+  echo "pqcrypto could not be installed." >&2
+  failed=1
+else
+  echo "pqcrypto could not be installed; the tests that need it will be skipped." >&2
+  unset GPUSIGN_PEER_PYTHON
+fi
+
+run_unit_tests
+run_bats_tests
+
+echo "$passed passed, $failed failed, $skipped skipped"
+((failed == 0))
