@@ -1,0 +1,40 @@
+// Shorthand for building batches.
+#pragma once
+
+#include <string>
+
+#include "formats/encoding.h"
+#include "gpu/batch.h"
+
+namespace gpusign::test {
+
+using ByteString = std::vector<uint8_t>;
+
+inline KeyPair seeded_key(const Algorithm& algorithm, int number) {
+  const std::array<uint8_t, kSeedBytes> seed = {static_cast<uint8_t>(number)};
+  return generate_key_pair(algorithm, seed);
+}
+
+inline uint32_t add_key(Batch& batch, const Algorithm& algorithm, Bytes encoded,
+                        uint64_t cache_id = 0) {
+  batch.keys.push_back({&algorithm, batch.add(encoded), cache_id, false, {}});
+  return static_cast<uint32_t>(batch.keys.size() - 1);
+}
+
+inline Item& add_item(Batch& batch, uint32_t key, Bytes message, Bytes signature = {}) {
+  batch.items.push_back({key, batch.add(message), batch.add(signature), Status::kPending, nullptr});
+  return batch.items.back();
+}
+
+inline ByteString signature_of(const Batch& batch, size_t item) {
+  const Bytes bytes = batch.output_at(batch.items.at(item).signature);
+  return {bytes.begin(), bytes.end()};
+}
+
+inline ByteString from_hex(std::string_view text) {
+  ByteString bytes(text.size() + 1);
+  bytes.resize(decode_hex(text, bytes.data()).value());
+  return bytes;
+}
+
+}  // namespace gpusign::test

@@ -1,0 +1,63 @@
+#include "tests/support/direct_signer.h"
+
+#include "gpu/host/host_launcher.h"
+#include "tests/support/emulated_warp.h"
+
+namespace gpusign::test {
+
+ReplayKernels replay_kernels(Target target) {
+#ifdef GPUSIGN_WITH_CUDA
+  if (target == Target::kGpu) return cuda_replay_kernels();
+#endif
+  return target == Target::kCpu ? make_replay_kernels<HostLauncher>()
+                                : make_replay_kernels<EmulatedLauncher>();
+}
+
+DirectSigner::DirectSigner(Device& device, const Routine& routine, const Algorithm& algorithm,
+                           Bytes secret_key)
+    : device_(device),
+      routine_(routine),
+      algorithm_(algorithm),
+      key_(device, routine.key_bytes),
+      stream_(device.open_stream()) {
+  const DeviceArray encoded(device, secret_key);
+  const KeyTask task = {encoded.address(), key_.address(), nullptr};
+  const DeviceArray tasks(device, std::span(&task, 1));
+  const DeviceArray outcome(device, sizeof(Outcome));
+  routine.expand(stream_->queue(), {tasks.address<KeyTask>(), outcome.address<Outcome>(), 1});
+  stream_->wait();
+  EXPECT_EQ(outcome.read<Outcome>().front().result, Result::kAccepted);
+}
+
+std::vector<DirectSigner::Attempt> DirectSigner::sign(Bytes message, uint32_t count,
+                                                      std::span<const std::byte> secret) {
+  const size_t room = Batch::padded(algorithm_.signature_bytes);
+  ByteString padded(message.begin(), message.end());
+  padded.resize(message.size() + 8);
+  const DeviceArray text(device_, Bytes(padded));
+  const DeviceArray coins(device_, secret);
+  const DeviceArray signatures(device_, Bytes(ByteString(count * room)));
+  const DeviceArray outcomes(device_, count * sizeof(Outcome));
+  const DeviceArray scratch(device_, (count + kMaxTeamsInWarp) * routine_.scratch_bytes);
+  std::vector<Task> list;
+  for (uint32_t i = 0; i < count; ++i) {
+    list.push_back({key_.address(), text.address(), signatures.address() + i * room,
+                    static_cast<uint32_t>(message.size()),
+                    static_cast<uint16_t>(algorithm_.signature_bytes), algorithm_.form, false});
+  }
+  const DeviceArray tasks(device_, std::span<const Task>(list));
+  routine_.run(stream_->queue(), {tasks.address<Task>(), outcomes.address<Outcome>(),
+                                  scratch.address(), count, coins.address<ChaChaKey>(), 0});
+  stream_->wait();
+
+  const ByteString bytes = signatures.read<uint8_t>();
+  std::vector<Attempt> attempts;
+  for (const Outcome outcome : outcomes.read<Outcome>()) {
+    const uint8_t* start = &bytes[attempts.size() * room];
+    const size_t size = outcome.result == Result::kAccepted ? outcome.signature_size : room;
+    attempts.push_back({outcome.result, {start, start + size}});
+  }
+  return attempts;
+}
+
+}  // namespace gpusign::test

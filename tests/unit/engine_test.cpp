@@ -1,0 +1,239 @@
+// What every back end must do, whatever the scheme.
+#include <future>
+#include <set>
+
+#include "tests/support/batches.h"
+#include "tests/support/targets.h"
+
+namespace gpusign::test {
+namespace {
+
+struct Signer {
+  const Algorithm& algorithm;
+  KeyPair pair;
+};
+
+// Two keys of each algorithm.
+const std::vector<Signer>& signers() {
+  static const std::vector<Signer> all = [] {
+    std::vector<Signer> made;
+    for (int number = 0; number < 2; ++number) {
+      for (const Algorithm& algorithm : algorithms()) {
+        made.push_back({algorithm, seeded_key(algorithm, static_cast<int>(made.size()))});
+      }
+    }
+    return made;
+  }();
+  return all;
+}
+
+// Half of the keys are cached.
+void add_all_keys(Batch& batch, Operation operation) {
+  batch.operation = operation;
+  for (const auto& [algorithm, pair] : signers()) {
+    const uint64_t id = batch.keys.size() < algorithms().size() ? batch.keys.size() + 1 : 0;
+    add_key(batch, algorithm,
+            operation == Operation::kSign ? Bytes(pair.secret_key) : pair.public_key, id);
+  }
+}
+
+void copy_for_verifying(const Batch& source, Batch& batch) {
+  add_all_keys(batch, Operation::kVerify);
+  for (size_t i = 0; i < source.items.size(); ++i) {
+    const Item& item = source.items[i];
+    add_item(batch, item.key, source.input_at(item.message), signature_of(source, i));
+  }
+}
+
+std::vector<size_t> items_with(const Batch& batch, Status status) {
+  std::vector<size_t> found;
+  for (size_t i = 0; i < batch.items.size(); ++i) {
+    if (batch.items[i].status == status) found.push_back(i);
+  }
+  return found;
+}
+
+class PiecewiseSource : public MessageSource {
+ public:
+  PiecewiseSource(Bytes bytes, bool works) : bytes_(bytes), works_(works) {}
+  bool read(const Sink& sink) override {
+    for (size_t at = 0; at < bytes_.size(); at += 1001) {
+      sink(bytes_.subspan(at, std::min<size_t>(1001, bytes_.size() - at)));
+    }
+    return works_;
+  }
+
+ private:
+  Bytes bytes_;
+  bool works_;
+};
+
+class Engines : public OnTarget {
+ protected:
+  void SetUp() override {
+    OnTarget::SetUp();
+    if (!IsSkipped()) engine_ = open_engine(GetParam(), context_);
+  }
+
+  static size_t scaled(size_t count) {
+    return GetParam() == Target::kEmulated ? count / 10 : count;
+  }
+
+  EngineContext context_{2};
+  std::unique_ptr<Engine> cpu_ = make_cpu_engine(context_);
+  std::unique_ptr<Engine> engine_;
+};
+
+TEST_P(Engines, SignsAnyMixAndReportsExactlyTheAlteredItems) {
+  Batch batch;
+  add_all_keys(batch, Operation::kSign);
+  const size_t count = scaled(400);
+  for (size_t i = 0; i < count; ++i) {
+    add_item(batch, static_cast<uint32_t>(i * 5 % signers().size()), ByteString(i + 1, 'x'));
+  }
+  engine_->process(batch);
+  ASSERT_EQ(items_with(batch, Status::kOk).size(), count);
+
+  Batch check;
+  copy_for_verifying(batch, check);
+  const std::vector<size_t> altered = {0, 12, 13, 31, 32, count - 1};
+  for (const size_t i : altered) check.input_at(check.items[i].message).back() ^= 1;
+  for (Engine* engine : {cpu_.get(), engine_.get()}) {
+    engine->process(check);
+    EXPECT_EQ(items_with(check, Status::kBadSignature), altered);
+    EXPECT_EQ(items_with(check, Status::kOk).size(), count - altered.size());
+  }
+}
+
+TEST_P(Engines, GivesTheCpusBytesFromTheSameRandomness) {
+  for (const Signer& signer : std::span(signers()).first(2)) {
+    std::array<std::vector<ByteString>, 2> signatures;
+    for (const int side : {0, 1}) {
+      EngineContext context(1, ChaChaKey{7});
+      Batch batch;
+      add_key(batch, signer.algorithm, signer.pair.secret_key, 1);
+      for (size_t i = 0; i < scaled(230); ++i) add_item(batch, 0, ByteString(i, 'x'));
+      open_engine(side == 0 ? Target::kCpu : GetParam(), context)->process(batch);
+      for (size_t i = 0; i < batch.items.size(); ++i) {
+        signatures[side].push_back(signature_of(batch, i));
+      }
+    }
+    EXPECT_EQ(signatures[0], signatures[1]) << signer.algorithm.name;
+  }
+}
+
+TEST_P(Engines, NeverRepeatsASaltAcrossBatchesThreadsAndBackEnds) {
+  const auto sign_twice = [&](Engine* engine) {
+    Batch batch;
+    add_all_keys(batch, Operation::kSign);
+    for (size_t i = 0; i < scaled(80); ++i) add_item(batch, 0, as_bytes("the same message"));
+    std::vector<ByteString> salts;
+    for (int round = 0; round < 2; ++round) {
+      engine->process(batch);
+      for (const size_t i : items_with(batch, Status::kOk)) {
+        const ByteString signature = signature_of(batch, i);
+        salts.emplace_back(&signature[1], &signature[41]);
+      }
+    }
+    return salts;
+  };
+  EngineContext other_run(1);
+  const auto other_engine = open_engine(GetParam(), other_run);
+  std::vector<std::future<std::vector<ByteString>>> results;
+  for (Engine* engine :
+       {engine_.get(), engine_.get(), engine_.get(), cpu_.get(), other_engine.get()}) {
+    results.push_back(std::async(std::launch::async, sign_twice, engine));
+  }
+  std::set<ByteString> distinct;
+  for (auto& result : results) {
+    for (ByteString& salt : result.get()) distinct.insert(std::move(salt));
+  }
+  EXPECT_EQ(distinct.size(), results.size() * 2 * scaled(80));
+}
+
+TEST_P(Engines, HashesLongAndStreamedMessagesOnTheHost) {
+  ByteString text(100000);
+  system_random(text);
+  const std::array<size_t, 5> sizes = {0, 96, 16384, 16385, text.size()};
+  Batch batch;
+  add_all_keys(batch, Operation::kSign);
+  for (const size_t size : sizes) add_item(batch, 0, Bytes(text).first(size));
+  PiecewiseSource streamed(Bytes(text).first(5000), true);
+  PiecewiseSource broken(text, false);
+  add_item(batch, 1, Bytes(text).first(5000)).source = &streamed;
+  add_item(batch, 1, {}).source = &broken;
+  engine_->process(batch);
+  EXPECT_EQ(items_with(batch, Status::kUnreadable), std::vector<size_t>{6});
+
+  // What was signed from memory is verified as a stream, and the reverse.
+  batch.items.pop_back();
+  Batch check;
+  copy_for_verifying(batch, check);
+  std::vector<PiecewiseSource> sources;
+  sources.reserve(sizes.size());
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    check.items[i].source = &sources.emplace_back(Bytes(text).first(sizes[i]), true);
+  }
+  engine_->process(check);
+  EXPECT_EQ(items_with(check, Status::kOk).size(), 6U);
+  text.back() ^= 1;
+  engine_->process(check);
+  EXPECT_EQ(items_with(check, Status::kBadSignature), std::vector<size_t>{4});
+}
+
+TEST_P(Engines, RefusesDamagedSecretKeysAndSignsTheRest) {
+  const Signer& signer = signers().front();
+  const ByteString good(signer.pair.secret_key.begin(), signer.pair.secret_key.end());
+  std::vector<ByteString> keys(8, good);
+  keys[0].pop_back();
+  keys[1][0] ^= 3;
+  keys[2][10] ^= 4;     // f
+  keys[3][500] ^= 4;    // g
+  keys[4].back() ^= 1;  // F
+  std::fill(keys[5].begin() + 1, keys[5].end(), 0);
+  std::fill(keys[6].begin() + 769, keys[6].end(), 0);  // F = G = 0 is short, but no solution
+  Batch batch;
+  for (const ByteString& key : keys) {
+    add_item(batch, add_key(batch, signer.algorithm, key, 100 + batch.keys.size()), {});
+  }
+  for (int round = 0; round < 2; ++round) {  // A refused key must not be cached as sound.
+    engine_->process(batch);
+    EXPECT_EQ(items_with(batch, Status::kBadKey).size(), 7U);
+    EXPECT_EQ(items_with(batch, Status::kOk), std::vector<size_t>{7});
+  }
+}
+
+TEST_P(Engines, RejectsEveryChangedCutOrExtendedSignature) {
+  Batch batch;
+  add_all_keys(batch, Operation::kSign);
+  add_item(batch, 0, {});
+  cpu_->process(batch);
+  const ByteString good = signature_of(batch, 0);
+
+  Batch check;
+  add_all_keys(check, Operation::kVerify);
+  const size_t step = GetParam() == Target::kEmulated ? 61 : 1;
+  for (size_t bit = 0; bit < 8 * good.size(); bit += step) {
+    ByteString changed = good;
+    changed[bit / 8] ^= static_cast<uint8_t>(1 << bit % 8);
+    add_item(check, 0, {}, changed);
+  }
+  for (size_t size = 0; size < 800; ++size) {
+    ByteString resized = good;
+    resized.resize(size);
+    if (size != good.size() && size != 666) add_item(check, 0, {}, resized);
+  }
+  engine_->process(check);
+  EXPECT_EQ(items_with(check, Status::kBadSignature).size(), check.items.size());
+}
+
+TEST_P(Engines, TakesAnEmptyBatch) {
+  Batch batch;
+  EXPECT_EQ(engine_->process(batch), GetParam() == Target::kCpu ? Backend::kCpu : Backend::kGpu);
+  EXPECT_EQ(batch.output.size(), 0U);
+}
+
+GPUSIGN_TEST_EVERYWHERE(Engines);
+
+}  // namespace
+}  // namespace gpusign::test

@@ -1,0 +1,90 @@
+// The rare ways in which an attempt at a signature fails, and the encoding's own examples.
+#include "tests/support/direct_signer.h"
+
+namespace gpusign::test {
+namespace {
+
+using falcon::Falcon512;
+
+class FalconAttempt : public OnTarget {
+ protected:
+  // Signs with an expanded key whose leaves are wider by `factor`, and room for `room` bytes.
+  static std::vector<DirectSigner::Attempt> attempts(double factor, size_t room) {
+    Algorithm algorithm = *find_algorithm("falcon-512");
+    algorithm.signature_bytes = room;
+    const auto device = open_device(GetParam());
+    DirectSigner signer(*device, device->kernels(*algorithm.scheme).sign, algorithm,
+                        seeded_key(algorithm, 1).secret_key);
+    auto key = signer.expanded_key().read<falcon::SigningKey<Falcon512>>();
+    for (double& inverse : key[0].inverse_widths) inverse /= factor;
+    signer.expanded_key().write(key.data());
+    return signer.sign({}, 15, std::as_bytes(std::span<const uint32_t>(ChaChaKey{9})));
+  }
+
+  static int retries_leaving_nothing(const std::vector<DirectSigner::Attempt>& all) {
+    int retries = 0;
+    for (const auto& [result, signature] : all) {
+      EXPECT_TRUE(result == Result::kAccepted || result == Result::kRetry);
+      if (result != Result::kRetry) continue;
+      EXPECT_EQ(signature, ByteString(signature.size()));
+      ++retries;
+    }
+    return retries;
+  }
+};
+
+TEST_P(FalconAttempt, IsWithheldIfItsNormIsLong) {
+  const int retries = retries_leaving_nothing(attempts(1.1, 752));
+  EXPECT_GT(retries, 0);
+  EXPECT_LT(retries, 15);
+}
+
+TEST_P(FalconAttempt, IsWithheldIfItsEncodingIsLong) {
+  const int retries = retries_leaving_nothing(attempts(1, 655));
+  EXPECT_GT(retries, 0);
+  EXPECT_LT(retries, 15);
+}
+
+TEST_P(FalconAttempt, IsWithheldIfItsCandidatesRunOut) {
+  const Algorithm& algorithm = *find_algorithm("falcon-512");
+  const auto device = open_device(GetParam());
+  DirectSigner signer(*device, replay_kernels(GetParam()).sign_512, algorithm,
+                      seeded_key(algorithm, 1).secret_key);
+  std::vector<Tape> tape(1);
+  tape[0].trials.fill({{~0U, ~0U, ~0U}, 0});  // The largest head is never accepted.
+  EXPECT_EQ(retries_leaving_nothing(signer.sign({}, 1, std::as_bytes(std::span(tape)))), 1);
+}
+
+GPUSIGN_TEST_EVERYWHERE(FalconAttempt);
+
+TEST(FalconCodec, CompressesTheWorkedExample) {
+  falcon::ShortPolynomial<Falcon512> s2{};
+  s2.quads[0] = {{0, -1, 130, -300}};
+  ByteString signature(Falcon512::kMaxSignatureBytes);
+  const uint32_t size = falcon::encoded_size(s2);
+  falcon::encode_signature({}, s2, signature.data(), Falcon512::kMaxSignatureBytes);
+  EXPECT_EQ(size, 41U + 577);
+  EXPECT_EQ(to_hex(Bytes(signature).subspan(41, 5)), "00c0c09ac2");
+
+  falcon::ShortPolynomial<Falcon512> decoded{};
+  EXPECT_TRUE(falcon::decode_signature(signature.data(), static_cast<int>(size), decoded));
+  EXPECT_EQ(decoded.quads[0].values, s2.quads[0].values);
+  signature[41] = 0x80;  // minus zero
+  EXPECT_FALSE(falcon::decode_signature(signature.data(), static_cast<int>(size), decoded));
+  s2[7] = -2048;
+  EXPECT_GT(falcon::encoded_size(s2), uint32_t{Falcon512::kMaxSignatureBytes});
+}
+
+TEST(FalconCodec, HashesToTheKnownPoint) {
+  const std::array<uint8_t, 8> message = {'a', 'b', 'c'};
+  Task task{};
+  task.message = message.data();
+  task.message_size = 3;
+  falcon::ShortPolynomial<Falcon512> point{};
+  falcon::hash_to_point({}, task, point);
+  EXPECT_EQ(point.quads[0].values, (std::array<int16_t, 4>{7916, 3318, 1529, 11367}));
+  EXPECT_EQ(point[511], 8649);
+}
+
+}  // namespace
+}  // namespace gpusign::test

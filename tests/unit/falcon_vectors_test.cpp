@@ -1,0 +1,258 @@
+// Outside known answers, from the folder that GPUSIGN_VECTORS names.
+#include <nlohmann/json.hpp>
+
+#include <fstream>
+
+#include "gpu/host/host_device.h"
+#include "tests/support/direct_signer.h"
+
+namespace gpusign::test {
+namespace {
+
+using Row = std::map<std::string, std::string>;
+
+class FalconVectors : public OnTarget {
+ protected:
+  void SetUp() override {
+    const char* folder = std::getenv("GPUSIGN_VECTORS");
+    if (folder == nullptr || *folder == '\0') GTEST_SKIP() << "GPUSIGN_VECTORS is not set";
+    folder_ = std::string(folder) + "/falcon/";
+    OnTarget::SetUp();
+  }
+
+  std::vector<Row> rows(const std::string& name) const {
+    std::ifstream file(folder_ + name);
+    std::vector<Row> all;
+    for (std::string line; std::getline(file, line);) {
+      Row& row = all.emplace_back();
+      const auto object = nlohmann::json::parse(line);
+      for (const auto& [field, value] : object.items()) {
+        row[field] = value.is_string() ? value.get<std::string>() : value.dump();
+      }
+    }
+    EXPECT_FALSE(all.empty()) << "cannot read " << folder_ << name;
+    return all;
+  }
+
+  static void expect_verdicts(const std::vector<Row>& cases) {
+    Batch batch;
+    batch.operation = Operation::kVerify;
+    for (const Row& row : cases) {
+      add_item(batch, add_key(batch, *find_algorithm(row.at("alg")), from_hex(row.at("pk_hex"))),
+               from_hex(row.at("msg_hex")), from_hex(row.at("sig_hex")));
+    }
+    EngineContext context(2);
+    open_engine(GetParam(), context)->process(batch);
+    for (size_t i = 0; i < cases.size(); ++i) {
+      EXPECT_NE(batch.items[i].status, Status::kPending);
+      EXPECT_EQ(batch.items[i].status == Status::kOk ? "valid" : "invalid", cases[i].at("expect"))
+          << cases[i].at("id");
+    }
+  }
+
+ private:
+  std::string folder_;
+};
+
+TEST_P(FalconVectors, Verify) { expect_verdicts(rows("verify.jsonl")); }
+
+TEST_P(FalconVectors, CrossForm) { expect_verdicts(rows("cross-form.jsonl")); }
+
+// NIST's signed messages hold the same parts as a detached signature, in another order.
+TEST_P(FalconVectors, Envelope) {
+  std::vector<Row> cases = rows("envelope.jsonl");
+  for (Row& row : cases) {
+    const std::string& envelope = row.at("sm_hex");
+    const std::string& message = row.at("msg_hex");
+    const std::string& signature = row.at("sig_hex");
+    if (find_algorithm(row.at("alg"))->form == falcon::kPadded) {
+      EXPECT_EQ(envelope, signature + message);
+    } else {
+      EXPECT_EQ(envelope.substr(4),
+                signature.substr(2, 80) + message + "2" + signature[1] + signature.substr(82));
+    }
+    row["expect"] = "valid";
+  }
+  expect_verdicts(cases);
+}
+
+TEST_P(FalconVectors, Keys) {
+  const std::vector<Row> cases = rows("keys.jsonl");
+  Batch batch;
+  for (const Row& row : cases) {
+    add_item(batch, add_key(batch, *find_algorithm(row.at("alg")), from_hex(row.at("sk_hex"))), {});
+    batch.keys.back().wants_public_key = true;
+  }
+  EngineContext context(2);
+  open_engine(GetParam(), context)->process(batch);
+  for (size_t i = 0; i < cases.size(); ++i) {
+    EXPECT_EQ(batch.items[i].status, Status::kOk);
+    EXPECT_EQ(to_hex(batch.output_at(batch.keys[i].public_key)), cases[i].at("pk_hex"));
+  }
+}
+
+// The reference reads a varying number of bytes for each trial. This follows it byte by byte, and
+// writes each trial down in the fixed form that our kernels read.
+template <class Source>
+double transcribe(Source& source, double centre, const gaussian::Width& width, Trial*& out) {
+  const double fraction = fractional_part(centre);
+  for (;;) {
+    Trial& trial = *out++;
+    trial.words = {};
+    source.read(reinterpret_cast<uint8_t*>(trial.words.data()), 9);
+    uint8_t byte = 0;
+    source.read(&byte, 1);
+    trial.words[2] |= (byte & 1U) << 8;
+    const auto candidate = gaussian::make_candidate(trial.words[0], trial.words[1], trial.words[2]);
+    const uint64_t threshold =
+        gaussian::threshold(gaussian::exponent(candidate, fraction, width), width.kappa);
+    uint64_t uniform = 0;
+    for (int shift = 56; shift >= 0; shift -= 8) {
+      source.read(&byte, 1);
+      uniform |= uint64_t{byte} << shift;
+      if (uniform >> shift != threshold >> shift) break;
+    }
+    trial.words[2] |= static_cast<uint32_t>(uniform >> gaussian::kTailBits) << 9;
+    trial.tail = uniform & ((uint64_t{1} << gaussian::kTailBits) - 1);
+    if (uniform < threshold) return fraction - gaussian::value_of(candidate);
+  }
+}
+
+struct FixedBytes {
+  void read(uint8_t* out, size_t size) {
+    for (size_t i = 0; i < size; ++i) out[i] = bytes.at(used++);
+  }
+  ByteString bytes;
+  size_t used = 0;
+};
+
+TEST_P(FalconVectors, SamplerZ) {
+  const std::vector<Row> cases = rows("samplerz.jsonl");
+  ASSERT_EQ(cases.size() % kMaxTeamsInWarp, 0U);
+  std::vector<SamplerCall> calls;
+  for (const Row& row : cases) {
+    SamplerCall& call = calls.emplace_back();
+    call.centre = std::stod(row.at("mu"));
+    call.inverse_sigma = 1 / std::stod(row.at("sigma"));
+    call.sigma_min = std::stod(row.at("sigma_min"));
+    FixedBytes source{from_hex(row.at("random_hex"))};
+    ASSERT_LE(source.bytes.size(), 11U * SamplerCall::kTrials);
+    Trial* out = call.trials.data();
+    transcribe(source, call.centre, gaussian::Width(call.inverse_sigma, call.sigma_min), out);
+    EXPECT_EQ(source.used, source.bytes.size());
+  }
+
+  const auto device = open_device(GetParam());
+  const DeviceArray array(*device, std::span<const SamplerCall>(calls));
+  const auto stream = device->open_stream();
+  replay_kernels(GetParam())
+      .sample(stream->queue(), array.address<SamplerCall>(), static_cast<uint32_t>(calls.size()));
+  stream->wait();
+  calls = array.read<SamplerCall>();
+  for (size_t i = 0; i < cases.size(); ++i) {
+    EXPECT_NEAR(calls[i].centre - calls[i].residual.re, std::stod(cases[i].at("z")), 1e-9) << i;
+    EXPECT_EQ(calls[i].residual.re, calls[i].residual.im) << i;
+  }
+}
+
+// The reference's generator: eight interleaved ChaCha20 blocks at a time.
+class ReferenceGenerator {
+ public:
+  explicit ReferenceGenerator(Bytes seed) {
+    Shake256 shake;
+    shake.absorb(seed);
+    shake.squeeze({reinterpret_cast<uint8_t*>(key_.data()), sizeof key_});
+    shake.squeeze({reinterpret_cast<uint8_t*>(position_.data()), sizeof position_});
+    shake.squeeze({reinterpret_cast<uint8_t*>(&counter_), sizeof counter_});
+  }
+
+  void read(uint8_t* out, size_t size) {
+    if (used_ >= (size == 1 ? 512 : 503)) refill();
+    std::memcpy(out, reinterpret_cast<const uint8_t*>(buffer_.data()) + used_, size);
+    used_ += size;
+  }
+
+ private:
+  void refill() {
+    for (size_t block = 0; block < 8; ++block, ++counter_) {
+      const ChaChaBlock words = chacha20_block(
+          key_, {position_[0], position_[1], position_[2] ^ static_cast<uint32_t>(counter_),
+                 position_[3] ^ static_cast<uint32_t>(counter_ >> 32)});
+      for (size_t word = 0; word < 16; ++word) buffer_[8 * word + block] = words[word];
+    }
+    used_ = 0;
+  }
+
+  ChaChaKey key_{};
+  std::array<uint32_t, 4> position_{};
+  uint64_t counter_ = 0;
+  std::array<uint32_t, 128> buffer_{};
+  size_t used_ = 512;
+};
+
+struct TranscribingSampler {
+  Complex residual(Complex centre, const gaussian::Width& width) {
+    return {transcribe(source, centre.re, width, real),
+            transcribe(source, centre.im, width, imaginary)};
+  }
+  ReferenceGenerator source;
+  Trial* real;
+  Trial* imaginary;
+};
+
+template <class P>
+std::vector<Tape> record_tape(const Row& row) {
+  constexpr int kSize = P::kSpectrumSize;
+  const Algorithm& algorithm = *find_algorithm(row.at("alg"));
+  HostDevice host;
+  DirectSigner expander(host, algorithm.scheme->host_kernels.sign, algorithm,
+                        from_hex(row.at("sk_hex")));
+  const auto& key = *expander.expanded_key().address<falcon::SigningKey<P>>();
+
+  std::vector<Tape> tape(1);
+  const ByteString salt = from_hex(row.at("salt_hex"));
+  std::memcpy(tape[0].salt.data(), salt.data(), salt.size());
+  ByteString message = from_hex(row.at("msg_hex"));
+  Task task{};
+  task.message_size = static_cast<uint32_t>(message.size());
+  message.resize(message.size() + 8);
+  task.message = message.data();
+  falcon::ShortPolynomial<P> point;
+  falcon::hash_to_point(load_aligned<falcon::Salt>(salt.data()), task, point);
+
+  TranscribingSampler sampler{ReferenceGenerator(from_hex(row.at("rng_hex"))), &tape[0].trials[0],
+                              &tape[0].trials[falcon::kCandidatesInList<P>]};
+  falcon::TreeWalk<P, SoloTeam, TranscribingSampler> walk({}, key, sampler);
+  falcon::Spectrum<P> c;
+  falcon::Spectrum<P> t;
+  to_spectrum(SoloTeam{}, point, P::kLogDegree, c.data());
+  for (int p = 0; p < kSize; ++p) t[p] = c[p] * key.f[p] * (1.0 / falcon::kQ);
+  walk.template descend<kSize>(t.data(), kSize);
+  for (int p = 0; p < kSize; ++p) {
+    t[p] = t[p] * key.root_l[p] - c[p] * key.big_f[p] * (1.0 / falcon::kQ);
+  }
+  walk.template descend<kSize>(t.data(), 0);
+  return tape;
+}
+
+TEST_P(FalconVectors, Sign) {
+  const auto device = open_device(GetParam());
+  const ReplayKernels kernels = replay_kernels(GetParam());
+  for (const Row& row : rows("sign.jsonl")) {
+    const Algorithm& algorithm = *find_algorithm(row.at("alg"));
+    const bool small = algorithm.secret_key_bytes == falcon::Falcon512::kSecretKeyBytes;
+    const std::vector<Tape> tape =
+        small ? record_tape<falcon::Falcon512>(row) : record_tape<falcon::Falcon1024>(row);
+    DirectSigner signer(*device, small ? kernels.sign_512 : kernels.sign_1024, algorithm,
+                        from_hex(row.at("sk_hex")));
+    const auto attempts =
+        signer.sign(from_hex(row.at("msg_hex")), 1, std::as_bytes(std::span(tape)));
+    EXPECT_EQ(attempts[0].result, Result::kAccepted) << row.at("id");
+    EXPECT_EQ(to_hex(attempts[0].signature), row.at("sig_hex")) << row.at("id");
+  }
+}
+
+GPUSIGN_TEST_EVERYWHERE(FalconVectors);
+
+}  // namespace
+}  // namespace gpusign::test

@@ -1,0 +1,219 @@
+// The machinery around the kernels: retries, faults, the key cache, the pool and the choice of
+// back end.
+#include <gtest/gtest.h>
+
+#include <future>
+#include <set>
+
+#include "gpu/device/gpu_engine.h"
+#include "gpu/host/host_device.h"
+#include "tests/support/batches.h"
+
+namespace gpusign::test {
+namespace {
+
+const Algorithm& falcon() { return *find_algorithm("falcon-512"); }
+const Kernels& real_kernels() { return falcon().scheme->host_kernels; }
+
+void fill(Batch& batch, size_t count) {
+  static const KeyPair key = seeded_key(falcon(), 1);
+  add_key(batch, falcon(), key.secret_key, 1);
+  for (size_t i = 0; i < count; ++i) add_item(batch, 0, as_bytes("message"));
+}
+
+bool all_signed(const Batch& batch) {
+  return std::all_of(batch.items.begin(), batch.items.end(),
+                     [](const Item& item) { return item.status == Status::kOk; });
+}
+
+// The host's kernels, with another signing step.
+class TamperedDevice : public HostDevice {
+ public:
+  explicit TamperedDevice(void (*sign)(Queue, const Wave&)) { kernels_.sign.run = sign; }
+  const Kernels& kernels(const Scheme& /*scheme*/) override { return kernels_; }
+
+ private:
+  Kernels kernels_ = real_kernels();
+};
+
+void sign_through(void (*sign)(Queue, const Wave&), Batch& batch) {
+  EngineContext context(1);
+  GpuEngine(context, std::make_unique<TamperedDevice>(sign), {1, {8, 1 << 20}, 0}).process(batch);
+}
+
+TEST(WaveRunner, RetriesOnNewStreams) {
+  static std::vector<uint64_t> streams;
+  streams.clear();
+  Batch batch;
+  fill(batch, 20);
+  sign_through(
+      [](Queue queue, const Wave& wave) {
+        real_kernels().sign.run(queue, wave);
+        for (uint32_t i = 0; i < wave.count; ++i) {
+          streams.push_back(wave.first_stream + i);
+          if (streams.back() % 3 != 0) wave.outcomes[i].result = Result::kRetry;
+        }
+      },
+      batch);
+  EXPECT_TRUE(all_signed(batch));
+  EXPECT_GT(streams.size(), 50U);
+  EXPECT_EQ(std::set(streams.begin(), streams.end()).size(), streams.size());
+}
+
+TEST(WaveRunner, GivesUpOnEndlessRetries) {
+  Batch batch;
+  fill(batch, 1);
+  const auto never = [](Queue, const Wave& wave) { wave.outcomes[0].result = Result::kRetry; };
+  EXPECT_THROW(sign_through(never, batch), EngineError);
+}
+
+TEST(WaveRunner, WithholdsWhatFailsTheSelfCheck) {
+  Batch batch;
+  fill(batch, 3);
+  const auto with_wrong_public_half = [](Queue queue, const Wave& wave) {
+    *static_cast<uint8_t*>(const_cast<void*>(wave.tasks[0].key)) ^= 1;
+    real_kernels().sign.run(queue, wave);
+  };
+  EXPECT_THROW(sign_through(with_wrong_public_half, batch), EngineError);
+  EXPECT_EQ(signature_of(batch, 0), ByteString(falcon().signature_bytes));
+}
+
+// Fails once, at a chosen call of the device or of any of its streams.
+class FailingDevice : public HostDevice {
+ public:
+  explicit FailingDevice(int& calls_left) : calls_left_(calls_left) {}
+  DeviceMemory allocate(size_t size) override { return step(), HostDevice::allocate(size); }
+  void pin(HostBuffer& /*buffer*/) override { step(); }
+  std::unique_ptr<Stream> open_stream() override {
+    return step(), std::make_unique<FailingStream>(*this);
+  }
+
+ private:
+  struct FailingStream : Stream {
+    explicit FailingStream(FailingDevice& owner) : device(owner) {}
+    Queue queue() override { return device.step(), nullptr; }
+    void upload(void* to, const void* from, size_t size) override {
+      device.step();
+      std::memcpy(to, from, size);
+    }
+    void download(void* to, const void* from, size_t size) override { upload(to, from, size); }
+    void wait() override { device.step(); }
+    void abandon() noexcept override {}
+    FailingDevice& device;
+  };
+
+  void step() {
+    if (calls_left_-- == 0) throw EngineError("injected");
+  }
+  int& calls_left_;
+};
+
+TEST(GpuEngine, ReportsAFailureOfEachDeviceCallAndKeepsItsSlots) {
+  int failures = 0;
+  for (int calls_left = -1; calls_left < 0; ++failures) {
+    calls_left = failures;
+    EngineContext context(1);
+    Batch batch;
+    fill(batch, 3);
+    std::optional<GpuEngine> engine;
+    try {
+      engine.emplace(context, std::make_unique<FailingDevice>(calls_left),
+                     GpuLimits{1, {2, 1 << 20}, 1 << 20});
+      engine->process(batch);
+      EXPECT_GE(calls_left, 0) << "a failure went unreported";
+    } catch (const EngineError&) {
+      if (!engine) continue;
+      engine->process(batch);
+    }
+    EXPECT_TRUE(all_signed(batch));
+  }
+  EXPECT_GT(failures, 20);
+}
+
+TEST(KeyCache, StaysInItsBudgetAndReplacesTheLeastRecentlyUsed) {
+  HostDevice device;
+  KeyCache cache(device, 3 * 256);
+  std::set<uint8_t*> places;
+  const auto was_cached = [&](uint64_t tag) {
+    const KeyCache::Lease lease = cache.acquire(tag, 256).value();
+    places.insert(lease.memory);
+    cache.publish(lease);
+    cache.release(lease);
+    return lease.ready;
+  };
+  std::string hits;
+  for (const uint64_t tag : {1, 2, 3, 1, 4, 1, 3, 2, 4}) hits += was_cached(tag) ? 'y' : 'n';
+  EXPECT_EQ(hits, "nnnynyynn");
+  EXPECT_EQ(places.size(), 3U);
+}
+
+TEST(KeyCache, NeverSharesOrReplacesAKeyInTheMaking) {
+  HostDevice device;
+  KeyCache cache(device, 256);
+  const KeyCache::Lease first = cache.acquire(1, 256).value();
+  EXPECT_FALSE(cache.acquire(1, 256));
+  EXPECT_FALSE(cache.acquire(2, 256));
+  cache.release(first);
+  EXPECT_FALSE(cache.acquire(1, 256).value().ready);
+}
+
+TEST(WorkerPool, RunsEveryStepOfNestedLoopsOnce) {
+  WorkerPool pool(4);
+  std::vector<std::atomic<int>> visits(900);
+  pool.for_each(30, [&](size_t i) { pool.for_each(30, [&](size_t j) { ++visits[30 * i + j]; }); });
+  EXPECT_EQ(std::count(visits.begin(), visits.end(), 1), 900);
+}
+
+TEST(WorkerPool, RethrowsAFailure) {
+  WorkerPool pool(4);
+  const auto body = [](size_t step) {
+    if (step == 17) throw std::range_error("seventeen");
+  };
+  EXPECT_THROW(pool.for_each(100, body), std::range_error);
+}
+
+TEST(AutoEngine, LeavesTheGpuAloneForASmallJob) {
+  EngineContext context(1);
+  int starts = 0;
+  Batch batch;
+  fill(batch, 10);
+  const auto start = [&](EngineContext& run) { return ++starts, make_cpu_engine(run); };
+  EXPECT_EQ(make_auto_engine(context, start, {})->process(batch), Backend::kCpu);
+  EXPECT_EQ(starts, 0);
+}
+
+TEST(AutoEngine, MovesALongJobToTheGpu) {
+  EngineContext context(2);
+  const auto start = [](EngineContext& run) {
+    return std::make_unique<GpuEngine>(run, std::make_unique<HostDevice>(),
+                                       GpuLimits{1, {8, 1 << 20}, 0});
+  };
+  const auto engine = make_auto_engine(context, start, {});
+  Batch batch;
+  fill(batch, 100);
+  batch.items_to_follow = 1000000;
+  Backend last = Backend::kCpu;
+  for (int round = 0; round < 1000 && last == Backend::kCpu; ++round) {
+    last = engine->process(batch);
+    ASSERT_TRUE(all_signed(batch));
+  }
+  EXPECT_EQ(last, Backend::kGpu);
+}
+
+TEST(AutoEngine, SaysOnceWhyItStaysOnTheCpu) {
+  EngineContext context(1);
+  std::vector<std::string> reasons;
+  auto engine = make_auto_engine(
+      context, [](EngineContext&) -> std::unique_ptr<Engine> { throw EngineError("no card"); },
+      [&](const std::string& reason) { reasons.push_back(reason); });
+  Batch batch;
+  fill(batch, 10);
+  batch.items_to_follow = 1000000;
+  for (int round = 0; round < 3; ++round) EXPECT_EQ(engine->process(batch), Backend::kCpu);
+  engine.reset();
+  EXPECT_EQ(reasons, std::vector<std::string>{"no card"});
+  EXPECT_TRUE(all_signed(batch));
+}
+
+}  // namespace
+}  // namespace gpusign::test
