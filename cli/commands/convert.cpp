@@ -17,6 +17,7 @@ class Converter : public Handler {
   explicit Converter(Job& job) : job_(job) {}
 
   size_t prepare(Entry& entry, Batch& /*batch*/) override {
+    if (!check_size(entry.members, entry)) return 0;
     const bool is_signed = find_member(entry.members, Field::kSigB64) != nullptr ||
                            find_member(entry.members, Field::kSigHex) != nullptr;
     return is_signed ? 0 : kRoomForSignature;
@@ -33,14 +34,12 @@ class Converter : public Handler {
     // With any more of its members, a damaged record might come out as one that verifies.
     members_.clear();
     if (const Member* id = find_member(entry.members, Field::kId)) members_.push_back(*id);
-    append_error(entry, error_text_, members_);
-    writer.add(members_);
+    write_failure(entry, members_, writer);
   }
 
  private:
   Job& job_;
   std::vector<Member> members_;
-  std::string error_text_;
 };
 
 }  // namespace

@@ -51,19 +51,19 @@ class Signer : public Handler {
       entry.fail(Reason::kBadKey, describe_bad_key(key));
     } else if (item.status != Status::kOk) {
       throw EngineError("the engine left a record unsigned");
-    } else if (key.wants_public_key) {
-      check_claims(batch.output_at(key.public_key), entry);
+    } else if (!key.wants_public_key || check_claims(batch.output_at(key.public_key), entry)) {
+      collect_signed(entry, batch);
+      check_size(members_, entry);
     }
   }
 
-  void render(const Entry& entry, const Batch& batch, BlockWriter& writer) override {
-    members_.clear();
+  void render(const Entry& entry, const Batch& /*batch*/, BlockWriter& writer) override {
     if (entry.ok()) {
-      render_signed(entry, batch);
+      writer.add(members_);
     } else {
-      render_failed(entry);
+      collect_failed(entry);
+      write_failure(entry, members_, writer);
     }
-    writer.add(members_);
   }
 
  private:
@@ -179,11 +179,12 @@ class Signer : public Handler {
     }
   }
 
-  void render_signed(const Entry& entry, const Batch& batch) {
+  void collect_signed(const Entry& entry, const Batch& batch) {
     const Item& item = entry.items.front();
     const BatchKey& key = batch.keys[item.key];
     const KnownKey* known = batch_keys_.known(item.key);
     const bool had_error = carries_our_error(entry.members);
+    members_.clear();
     for (const Member& member : entry.members) {
       if (!is_replaced(member.field, known == nullptr, had_error) && !holds_secret_key(member)) {
         members_.push_back(member);
@@ -198,7 +199,7 @@ class Signer : public Handler {
 
   void set(Field field, std::string_view bytes) { members_.push_back({field, true, {}, bytes}); }
 
-  void render_failed(const Entry& entry) {
+  void collect_failed(const Entry& entry) {
     if (entry.damaged) {
       members_ = unambiguous_members(entry.members);
     } else {
@@ -209,7 +210,6 @@ class Signer : public Handler {
              member.field == Field::kError || member.field == Field::kReason ||
              holds_secret_key(member);
     });
-    append_error(entry, error_text_, members_);
   }
 
   const SignOptions& options_;
@@ -219,8 +219,7 @@ class Signer : public Handler {
   BatchKeys batch_keys_;
   FingerprintMemo fingerprints_;
   Decoder decoder_;
-  std::vector<Member> members_;
-  std::string error_text_;
+  std::vector<Member> members_;  // Those of the record that was concluded last.
 };
 
 }  // namespace

@@ -71,7 +71,8 @@ class Verifier : public Handler {
     const auto reason = static_cast<size_t>(entry.reason);
 
     members_.clear();
-    if (const Member* id = find_member(entry.members, Field::kId)) members_.push_back(*id);
+    const Member* id = find_member(entry.members, Field::kId);
+    if (id != nullptr) members_.push_back(*id);
     members_.push_back({Field::kOther, false, R"("n")", {digits.data(), end}});
     members_.push_back({Field::kOther, false, R"("verdict")", verdict_json_[reason]});
     if (!entry.ok()) members_.push_back({Field::kReason, false, {}, reason_json_[reason]});
@@ -80,7 +81,7 @@ class Verifier : public Handler {
       append_json_string(detail_json_, entry.detail);
       members_.push_back({Field::kOther, false, R"("detail")", detail_json_});
     }
-    writer.add(members_);
+    write_outcome(members_, members_.size() - (id != nullptr ? 1 : 0), writer);
   }
 
  private:
