@@ -13,10 +13,10 @@ namespace {
 // SHAKE256 of a seeded public key and its signatures under a fixed run secret. Every back end must
 // give these same bytes.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kAnswers = {{
-    {"falcon-512", "?"},
-    {"falcon-1024", "?"},
-    {"falcon-padded-512", "?"},
-    {"falcon-padded-1024", "?"},
+    {"falcon-512", "ca2042c4c0ae52c6cd7c16e80dd56c85"},
+    {"falcon-1024", "a444aeef87f85162c36d5bb9b6aa06ff"},
+    {"falcon-padded-512", "b6f365e40e830130c92cd6512f142203"},
+    {"falcon-padded-1024", "7d521ad54d1acf15b721519de2dcae6f"},
 }};
 
 // Around the ends of hash blocks, and long enough to be hashed on the host.

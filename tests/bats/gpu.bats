@@ -1,0 +1,59 @@
+#!/usr/bin/env bats
+# Whole jobs on the card, each checked by the CPU.
+
+load helpers
+
+setup() {
+  common_setup
+  require_gpu
+  make_key alice
+}
+
+manifest() {
+  seq "$1" | sed 's/.*/{"id":&,"msg":"message &"}/'
+}
+
+@test "a million signatures from either back end verify on the other, and no salt repeats" {
+  manifest 1000000 >in.jsonl
+  gpusign sign -k alice --backend gpu in.jsonl -o gpu.jsonl
+  gpusign verify -k alice --backend cpu gpu.jsonl -o verdicts.jsonl
+  [[ $(grep -c '"valid"' verdicts.jsonl) == 1000000 ]]
+  gpusign sign -k alice --backend cpu in.jsonl -o cpu.jsonl
+  gpusign verify -k alice --backend gpu cpu.jsonl -o verdicts.jsonl
+  [[ $(grep -c '"valid"' verdicts.jsonl) == 1000000 ]]
+
+  gpusign sign -k alice in.jsonl -o both.jsonl --report report.json
+  grep -q 'gpu' report.json
+  # The signature is the last string of a line; these characters hold only header and salt.
+  [[ $(awk -F'"' '{ print substr($(NF - 1), 1, 48) }' gpu.jsonl cpu.jsonl both.jsonl |
+    LC_ALL=C sort -u | wc -l) == 3000000 ]]
+}
+
+@test "altered records are exactly the ones reported, wherever chunks end" {
+  manifest 200000 | gpusign sign -k alice --backend gpu -o signed.jsonl
+  # Every border has an odd record on one side and an even one on the other, so the two runs alter
+  # the first and the last record of every chunk.
+  local first input
+  for first in 1 2; do
+    sed "$first~2s/message/massage/" signed.jsonl >altered.jsonl
+    gpusign convert altered.jsonl -o altered.gsa
+    for input in altered.jsonl altered.gsa; do
+      run -1 gpusign verify -k alice --backend gpu --failures-only "$input" -o failures.jsonl
+      seq "$first" 2 200000 |
+        sed 's/.*/{"id":&,"n":&,"verdict":"invalid","reason":"bad_signature"}/' | cmp - failures.jsonl
+    done
+  done
+}
+
+@test "a mix of algorithms and many keys keeps its order and gets the CPU's verdicts" {
+  gpusign keygen a -n 300 -a falcon-512 --quiet >/dev/null
+  gpusign keygen b -n 300 -a falcon-padded-1024 --quiet >/dev/null
+  seq 60000 | awk '{ printf "{\"id\":%d,\"msg\":\"m%d\",\"key\":\"%s-%d\"}\n",
+                     $1, $1, $1 % 7 < 3 ? "a" : "b", $1 % 300 + 1 }' >in.jsonl
+  gpusign sign --backend gpu in.jsonl | sed '0~1000s/"msg":"m/"msg":"x/' >signed.jsonl
+  run -1 gpusign verify --backend gpu signed.jsonl -o gpu.jsonl
+  run -1 gpusign verify --backend cpu signed.jsonl -o cpu.jsonl
+  cmp gpu.jsonl cpu.jsonl
+  [[ $(grep -c '"valid"' gpu.jsonl) == 59940 ]]
+  sed -E 's/\{"id":([0-9]+),.*/\1/' gpu.jsonl | cmp - <(seq 60000)
+}
