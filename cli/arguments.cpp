@@ -43,15 +43,22 @@ CLI::Option* add_text(CLI::App& app, const std::string& flags, const std::string
   return add_value(app, flags, type, help, [&value](const std::string& text) { value = text; });
 }
 
-CLI::Option* add_list(CLI::App& app, const std::string& flags, const std::string& type,
-                      const std::string& help, std::vector<std::string>& values) {
-  return app.add_option(flags, values, help)->type_name(type)->check(refuse_empty);
-}
-
 // One value each time, so that "-k KEY INPUT" leaves INPUT alone.
 CLI::Option* add_repeatable(CLI::App& app, const std::string& flags, const std::string& type,
                             const std::string& help, std::vector<std::string>& values) {
-  return add_list(app, flags, type, help + " (repeatable)", values)->allow_extra_args(false);
+  return app.add_option(flags, values, help)
+      ->type_name(type)
+      ->check(refuse_empty)
+      ->allow_extra_args(false);
+}
+
+// CLI11's usual list would read the file "[a,b]" as two, and drop what follows "INPUT --". A list
+// that is always short of its expected length takes every word as it is.
+void add_inputs(CLI::App& app, JobOptions& job) {
+  constexpr int kEndless = CLI::detail::expected_max_vector_size;
+  add_repeatable(app, "INPUT", "", "Manifests or archives (default: stdin)", job.inputs)
+      ->expected(kEndless, kEndless)
+      ->take_all();
 }
 
 // Decimal only; CLI11's own conversion reads "010" as eight.
@@ -119,7 +126,7 @@ void add_job_options(CLI::App& app, JobOptions& job) {
 // What sign and verify have in common.
 template <class Options>
 void add_engine_job(CLI::App& app, Options& options) {
-  add_list(app, "INPUT", "", "Manifests or archives (default: stdin)", options.job.inputs);
+  add_inputs(app, options.job);
   add_text(app, "-C,--root", "ROOT", "Where records' \"file\" paths start (default: .)",
            options.root);
   add_backend(app, "Default: auto, which adds the GPU to a long job", options.job.backend);
@@ -265,7 +272,7 @@ class CommandLine {
     CLI::App& app = add_command(app_, "sign", "Sign every record of a manifest",
                                 "gpusign sign -k release manifest.jsonl -o signed.jsonl",
                                 [this] { return run_sign(sign_); });
-    add_repeatable(app, "-k,--key", "KEY", "A name, fingerprint or file", sign_.keys);
+    add_repeatable(app, "-k,--key", "KEY", "A name, fingerprint or file; repeatable", sign_.keys);
     add_record_output(app, sign_.job);
     app.add_flag("--deterministic", sign_.deterministic, "Use no randomness; refused for Falcon");
     add_engine_job(app, sign_);
@@ -275,7 +282,8 @@ class CommandLine {
     CLI::App& app = add_command(app_, "verify", "Give a verdict on every signed record",
                                 "gpusign verify -k release.pem signed.jsonl --failures-only",
                                 [this] { return run_verify(verify_); });
-    add_repeatable(app, "-k,--key", "KEY", "Trust this key, not the keyring", verify_.keys);
+    add_repeatable(app, "-k,--key", "KEY", "Trust this key, not the keyring; repeatable",
+                   verify_.keys);
     app.add_flag("--inline-keys", verify_.inline_keys, "Trust the key that each record carries");
     add_output(app, verify_.job);
     app.add_flag("--failures-only", verify_.failures_only, "Leave out the valid records");
@@ -317,8 +325,9 @@ class CommandLine {
     CLI::App& app = add_command(app_, "bench", "Measure the engine's speed",
                                 "gpusign bench -a falcon-512 --op sign --json",
                                 [this] { return run_bench(bench_); });
-    add_repeatable(app, "-a,--algorithm", "ALG", "Only this algorithm", bench_.algorithms);
-    add_repeatable(app, "--op", "OP", "Only this operation", bench_.operations)
+    add_repeatable(app, "-a,--algorithm", "ALG", "Only this algorithm; repeatable",
+                   bench_.algorithms);
+    add_repeatable(app, "--op", "OP", "Only this operation; repeatable", bench_.operations)
         ->check(CLI::IsMember({"keygen", "sign", "verify"}));
     add_count(app, "--batch", "Records in a batch", bench_.batch, kMaxBenchBatch);
     add_backend(app, "Default: auto, which is each one present", bench_.backend);

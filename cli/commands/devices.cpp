@@ -51,7 +51,7 @@ std::string as_lines(const Survey& survey) {
             capability_of(gpu) + ", " + std::to_string(gpu.multiprocessors) + " multiprocessors, " +
             std::to_string(gpu.memory_bytes >> 20) + " MiB\n";
   }
-  if (survey.gpus.empty()) text += "gpu    none: " + printable(survey.no_gpu_reason) + '\n';
+  if (survey.gpus.empty()) text += "gpu    " + printable(survey.no_gpu_reason) + '\n';
   return text;
 }
 
