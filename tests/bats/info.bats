@@ -1,0 +1,67 @@
+#!/usr/bin/env bats
+# algorithms, devices, selftest and bench.
+# shellcheck disable=SC2154 # `run` sets stderr.
+
+load helpers
+
+setup() {
+  common_setup
+}
+
+@test "algorithms gives Falcon's standard sizes, as JSON and as a table" {
+  gpusign algorithms >table
+  gpusign algorithms --json | jq -r '"\(.alg) \(.nist_category) \(.public_key_bytes) " +
+    "\(.secret_key_bytes) \(.max_signature_bytes)"' >rows
+  diff <(grep ^falcon rows) - <<EOF
+falcon-512 1 897 1281 752
+falcon-1024 5 1793 2305 1462
+falcon-padded-512 1 897 1281 666
+falcon-padded-1024 5 1793 2305 1280
+EOF
+  awk 'NR > 1 { print $1, $2, $3, $4, $5 }' table | diff - rows
+}
+
+@test "devices lists the CPU, and says why there is no GPU" {
+  run -0 env CUDA_VISIBLE_DEVICES= gpusign devices
+  [[ ${lines[0]} == "cpu "*thread* && ${lines[1]} == "gpu    no GPU: "?* ]]
+  env CUDA_VISIBLE_DEVICES= gpusign devices --json |
+    jq -e '.cpu.threads >= 1 and .gpus == [] and (.no_gpu_reason | length > 0)'
+}
+
+@test "devices counts only the cores that the process may use" {
+  core=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+  [[ $(taskset -c "$core" gpusign devices --json | jq .cpu.threads) == 1 ]]
+}
+
+@test "devices describes the GPU" {
+  require_gpu
+  gpusign devices --json | jq -e '.gpus[0] | .multiprocessors > 0 and .memory_bytes > 0'
+  gpusign devices | grep -q '^gpu 0  .*compute capability'
+}
+
+@test "selftest covers every algorithm on the CPU" {
+  gpusign selftest --backend cpu >results
+  for alg in $(gpusign algorithms --json | jq -r .alg); do grep -w -- "$alg" results | grep -qw cpu; done
+}
+
+@test "selftest covers every algorithm on the GPU" {
+  require_gpu
+  gpusign selftest >results
+  for alg in $(gpusign algorithms --json | jq -r .alg); do grep -w -- "$alg" results | grep -qw gpu; done
+}
+
+@test "selftest and bench exit 3 if the GPU is asked for and there is none" {
+  run -3 env CUDA_VISIBLE_DEVICES= gpusign selftest --backend gpu
+  run -3 env CUDA_VISIBLE_DEVICES= gpusign bench --backend gpu
+}
+
+@test "bench --json measures what was asked for" {
+  gpusign bench --backend cpu -a falcon-512 --op verify --threads 2 --json >bench.json
+  jq -e '(.device | type) == "string" and (.results | length > 0) and all(.results[];
+    .alg == "falcon-512" and .op == "verify" and .backend == "cpu" and
+    (.keys == "one" or .keys == "distinct") and .threads >= 1 and .ops_per_s > 0)' bench.json
+}
+
+@test "bench refuses an unknown algorithm" {
+  refuses "unknown algorithm" gpusign bench -a rsa
+}

@@ -1,0 +1,222 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2154 # `run` sets stderr.
+
+load helpers
+
+setup() {
+  common_setup
+  umask 022
+  make_key alice
+  alice=$(fingerprint_of alice)
+  echo '{"msg":"hello"}' >manifest.jsonl
+}
+
+pem_to_der() {
+  sed /^-----/d | base64 -d
+}
+
+@test "keys list shows every key, and which are public only" {
+  gpusign keys export alice | gpusign keys import copy -
+  touch "$GPUSIGN_KEYRING/README"
+  run -0 gpusign keys list
+  [[ $output == "$alice  falcon-512  alice"$'\n'"$alice  falcon-512  copy  (public only)" ]]
+  [[ $(gpusign keys list --json | jq -sc 'map([.name, .private])') == '[["alice",true],["copy",false]]' ]]
+}
+
+@test "keys list of a keyring that does not exist is empty, and creates nothing" {
+  run -0 --separate-stderr gpusign keys list --keyring none
+  [[ -z $output && $stderr == *"no keys in none"* && ! -e none ]]
+}
+
+@test "keys show takes a name, a fingerprint in either case, or a file" {
+  gpusign keys export alice >alice.pem
+  for key in alice "$alice" "${alice^^}" alice.pem ./alice.pem; do
+    run -0 gpusign keys show "$key"
+    [[ $output == *"fingerprint:  $alice"* ]]
+  done
+  refuses "no key 'bob'" gpusign keys show bob
+  refuses "cannot read ./bob" gpusign keys show ./bob
+}
+
+@test "a name comes before a file of that name, unless it has a slash" {
+  make_key bob
+  gpusign keys export bob >alice
+  [[ $(fingerprint_of alice) == "$alice" && $(fingerprint_of ./alice) == "$(fingerprint_of bob)" ]]
+}
+
+@test "a fingerprint finds the entry that has the private key" {
+  gpusign keys export alice | gpusign keys import aaa -
+  gpusign keys export alice | gpusign keys import zzz -
+  [[ $(gpusign keys show "$alice" --json | jq -r .name) == alice ]]
+}
+
+@test "keys remove deletes both files, also of a damaged key, and nothing else" {
+  make_key bob
+  make_key carol
+  echo damaged >"$GPUSIGN_KEYRING/bob.key"
+  gpusign keys remove bob
+  gpusign keys remove "$alice"
+  refuses "no key 'bob'" gpusign keys remove bob
+  touch outside.key
+  refuses "no key" gpusign keys remove ../outside
+  [[ $(find "$GPUSIGN_KEYRING" -type f -printf '%f\n' | sort | xargs) == "carol.key carol.pub" ]]
+  [[ -e outside.key ]]
+}
+
+@test "every exported form imports as the same key" {
+  gpusign keys export alice >public.pem
+  gpusign keys export alice --private >private.pem
+  for half in public private; do
+    pem_to_der <$half.pem >$half.der
+    { printf '\xef\xbb\xbfA comment\r\n' && sed 's/$/\r/' $half.pem; } >$half.windows
+  done
+  gpusign keys export alice --raw >public.raw
+  gpusign keys export alice --raw --private >private.raw
+
+  for file in {public,private}.{pem,der,windows}; do gpusign keys import "$file" "$file"; done
+  for file in {public,private}.raw; do gpusign keys import "$file" "$file" -a falcon-512; done
+  for form in pem der windows raw; do
+    cmp "$GPUSIGN_KEYRING/public.$form.pub" public.pem
+    cmp "$GPUSIGN_KEYRING/private.$form.key" private.pem
+    [[ ! -e $GPUSIGN_KEYRING/public.$form.key ]]
+  done
+}
+
+@test "a private key exported to a file is kept from others" {
+  gpusign keys export alice --private >private.pem
+  [[ $(stat -c %a private.pem) == 600 ]]
+}
+
+@test "import is repeatable, can add the private half, and never replaces a key" {
+  gpusign keys export alice >public.pem
+  gpusign keys export alice --private >private.pem
+  for file in public public private private public; do gpusign keys import copy $file.pem; done
+  cmp "$GPUSIGN_KEYRING/copy.key" private.pem
+
+  make_key bob
+  before=$(cat "$GPUSIGN_KEYRING"/bob.*)
+  refuses "another falcon-512 key is named 'bob'" gpusign keys import bob public.pem
+  refuses "another falcon-512 key is named 'bob'" gpusign keys import bob private.pem
+  [[ $(cat "$GPUSIGN_KEYRING"/bob.*) == "$before" ]]
+}
+
+@test "import -a may choose the padded form, but not another scheme" {
+  gpusign keys export alice >alice.pem
+  run -0 gpusign keys import padded alice.pem -a falcon-padded-512
+  [[ $output == "$alice  falcon-padded-512  padded" ]]
+  refuses "a falcon-512 key, not falcon-1024" gpusign keys import big alice.pem -a falcon-1024
+}
+
+@test "import names the cause of a near miss" {
+  gpusign keys export alice --raw >raw
+  refuses "-a falcon-512" gpusign keys import new raw
+  refuses "raw falcon-512 key" gpusign keys import new raw -a falcon-1024
+  tail -c +2 raw >headless
+  refuses "without its header byte" gpusign keys import new headless -a falcon-512
+  { printf '\x0a' && cat headless; } >wrong-header
+  refuses "not a well-formed falcon-512 public key" gpusign keys import new wrong-header -a falcon-512
+  gpusign keys export alice --private | sed 's/PRIVATE KEY/ENCRYPTED &/' >encrypted
+  refuses "the key is encrypted" gpusign keys import new encrypted
+  # RFC 8410's Ed25519 public key
+  base64 -d <<<MCowBQYDK2VwAyEAGb9ECWmEzf6FQbrBZ9w7lshQhqowtrbLDFw4rXAxZuE= >ed25519
+  refuses "OID 1.3.101.112, is not supported" gpusign keys import new ed25519
+  refuses "neither PEM nor DER" gpusign keys import new manifest.jsonl
+  refuses "empty" gpusign keys import new /dev/null
+  refuses "limit of 1 MiB" gpusign keys import new /dev/zero
+  [[ $(gpusign keys list | wc -l) == 1 ]]
+}
+
+@test "a private key with another key's public half inside is refused" {
+  make_key bob
+  gpusign keys export alice --private | pem_to_der | head -c -897 >mixed.der
+  gpusign keys export bob --raw >>mixed.der
+  refuses "does not belong" gpusign keys import mixed mixed.der
+}
+
+@test "a public key cannot sign" {
+  gpusign keys export alice >alice.pem
+  gpusign keys import copy alice.pem
+  refuses "is a public key" gpusign sign -k alice.pem manifest.jsonl
+  refuses "is a public key" gpusign sign -k copy manifest.jsonl
+  refuses "is a public key" gpusign keys export copy --private
+}
+
+@test "a private key that others can read is refused, with the remedy" {
+  gpusign sign -k alice manifest.jsonl -o signed.jsonl
+  chmod 640 "$GPUSIGN_KEYRING/alice.key"
+  refuses "chmod 600 $GPUSIGN_KEYRING/alice.key" gpusign sign -k alice manifest.jsonl
+  gpusign verify -k alice signed.jsonl
+
+  cp "$GPUSIGN_KEYRING/alice.key" loose.pem
+  refuses "chmod 600 loose.pem" gpusign sign -k loose.pem manifest.jsonl
+  run -0 --separate-stderr gpusign keys import copy loose.pem
+  [[ $stderr == *"warning: other users"* && $(stat -c %a "$GPUSIGN_KEYRING/copy.key") == 600 ]]
+}
+
+@test "a .key works without its .pub" {
+  rm "$GPUSIGN_KEYRING/alice.pub"
+  gpusign sign -k "$alice" manifest.jsonl -o signed.jsonl
+  gpusign verify signed.jsonl
+}
+
+@test "a .pub that disagrees with its .key is an error" {
+  make_key bob
+  cp "$GPUSIGN_KEYRING/bob.pub" "$GPUSIGN_KEYRING/alice.pub"
+  refuses "does not match" gpusign sign -k alice manifest.jsonl
+  refuses "does not match" gpusign verify -k alice manifest.jsonl
+  refuses "does not match" gpusign keys export alice
+}
+
+@test "a damaged key does not block its neighbours" {
+  echo damaged >"$GPUSIGN_KEYRING/aaa.pub"
+  gpusign sign -k "$alice" manifest.jsonl -o signed.jsonl
+  gpusign verify signed.jsonl
+  run -2 --separate-stderr gpusign keys list
+  [[ $output == "$alice  falcon-512  alice" && $stderr == *aaa.pub* ]]
+}
+
+@test "no output replaces or adds a key, not even through a link" {
+  make_key bob
+  before=$(cat "$GPUSIGN_KEYRING"/*)
+  ln -s "$GPUSIGN_KEYRING/bob.key" symbolic
+  ln -s "$GPUSIGN_KEYRING/new.pub" dangling
+  ln "$GPUSIGN_KEYRING/bob.pub" hard
+  for out in "$GPUSIGN_KEYRING"/{bob.key,new.pub} symbolic dangling hard; do
+    refuses "key" gpusign sign -k alice manifest.jsonl -o "$out"
+  done
+  [[ $(cat "$GPUSIGN_KEYRING"/*) == "$before" ]]
+}
+
+@test "the keyring is --keyring, else GPUSIGN_KEYRING, else under XDG_DATA_HOME or HOME" {
+  gpusign --keyring before keygen k
+  gpusign keygen k --keyring after/nested/
+  gpusign keys export alice | gpusign keys --keyring between import k -
+  env -u GPUSIGN_KEYRING XDG_DATA_HOME="$PWD/data" HOME="$PWD/home" gpusign keygen k
+  env -u GPUSIGN_KEYRING -u XDG_DATA_HOME HOME="$PWD/home" gpusign keygen k
+  ls {before,after/nested,between,data/gpusign/keys,home/.local/share/gpusign/keys}/k.pub
+  [[ ! -e $GPUSIGN_KEYRING/k.pub ]]
+}
+
+@test "Falcon keys from other implementations import with the right public key" {
+  require_vectors
+  jq -r 'select((.alg | startswith("falcon")) and .form != "sequence") | [.pk_sha256, .alg, .file] | @tsv' \
+    "$GPUSIGN_VECTORS/x509/keys.jsonl" >expected
+  count=0
+  while read -r fingerprint alg file; do
+    name=key-$((++count))
+    line=$(gpusign keys import "$name" "$GPUSIGN_VECTORS/x509/$file")
+    # The index does not tell the padded names from the others.
+    [[ ${line/padded-/} == "$fingerprint  $alg  $name" ]]
+  done <expected
+  ((count > 20))
+}
+
+@test "exported keys are byte for byte what oqs-provider writes" {
+  require_vectors
+  for alg in falcon512 falcon1024 falconpadded512 falconpadded1024; do
+    theirs=$GPUSIGN_VECTORS/x509/oqs-provider-0.10/$alg
+    gpusign keys import $alg "$theirs/leaf.key.pem"
+    gpusign keys export $alg --private | cmp - "$theirs/leaf.key.pem"
+    gpusign keys export $alg | cmp - "$theirs/leaf.pub.pem"
+  done
+}
