@@ -34,6 +34,15 @@ bool may_end_at(std::string_view text, size_t offset) {
   return kByteOrderMark.starts_with(text.substr(offset));
 }
 
+// A broken line that ends in a digit may have lost more, and a wrong `id` would mislead.
+void drop_unfinished_number(std::vector<Member>& members, std::string_view text) {
+  if (members.empty()) return;
+  const std::string_view value = members.back().value;
+  const std::string_view after = text.substr(value.data() + value.size() - text.data());
+  const bool ends_line = after.empty() || after.front() == '\n' || after.front() == '\r';
+  if (ends_line && value.back() >= '0' && value.back() <= '9') members.pop_back();
+}
+
 }  // namespace
 
 bool JsonlSplitter::opens_with_object(std::string_view text) {
@@ -129,6 +138,7 @@ bool JsonlSplitter::pass_record(Place& at, Record& record, std::vector<Member>* 
     if (!object && record.fault->kind == Fault::kMalformed) {
       record.fault = malformed("this is not JSON; a record is an object that starts with {");
     }
+    if (members != nullptr) drop_unfinished_number(*members, rest);
     // The line where it broke may be an indented record that a truncated one ran into.
     const size_t line = rest.substr(0, length + 1).rfind('\n');
     return resume(at, start, start + (line == kNowhere ? length : line));

@@ -9,7 +9,7 @@ namespace gpusign {
 
 struct Piece {
   Buffer bytes;
-  std::optional<Extent> deferred;  // Where `bytes` are, if they are yet to be read.
+  std::optional<FileRange> deferred;  // Where `bytes` are, if they are yet to be read.
   // How many of them are this piece's. JSONL may have more, which the cutter looked ahead at: the
   // parser sees the same text, and so decides the same.
   size_t size = 0;

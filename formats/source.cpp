@@ -111,7 +111,7 @@ bool Source::starts_with(std::string_view magic) {
   return peeked().starts_with(magic);
 }
 
-void Extent::read(Buffer& out) const {
+void FileRange::read(Buffer& out) const {
   char* to = out.room(size);
   for (size_t done = 0; done < size;) {
     const ssize_t count = pread(fd, to + done, size - done, static_cast<off_t>(offset + done));
@@ -138,14 +138,14 @@ uint64_t DescriptorSource::bytes_left() const {
   return file_size_ - std::min(file_size_, position());
 }
 
-Extent DescriptorSource::ahead(uint64_t distance, size_t size) const {
+FileRange DescriptorSource::ahead(uint64_t distance, size_t size) const {
   return {fd_, position() + distance, size};
 }
 
-Extent DescriptorSource::defer(size_t size) {
-  const Extent extent = ahead(0, size);
+FileRange DescriptorSource::defer(size_t size) {
+  const FileRange range = ahead(0, size);
   seek(position() + size);
-  return extent;
+  return range;
 }
 
 void DescriptorSource::unread(size_t size) { seek(position() - size); }

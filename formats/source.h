@@ -46,7 +46,7 @@ class Source {
 };
 
 // Part of a regular file, which any thread may read later.
-struct Extent {
+struct FileRange {
   int fd = -1;
   uint64_t offset = 0;
   size_t size = 0;
@@ -64,9 +64,9 @@ class DescriptorSource : public Source {
   // The rest is for a regular file, whose size is taken once.
   [[nodiscard]] bool seekable() const { return file_size_ != 0; }
   [[nodiscard]] uint64_t bytes_left() const;
-  [[nodiscard]] Extent ahead(uint64_t distance, size_t size) const;
+  [[nodiscard]] FileRange ahead(uint64_t distance, size_t size) const;
   // Moves past the next `size` bytes without reading them.
-  Extent defer(size_t size);
+  FileRange defer(size_t size);
   void unread(size_t size);
 
  protected:
