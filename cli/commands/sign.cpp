@@ -138,8 +138,7 @@ class Signer : public Handler {
 
   static std::string describe_bad_key(const BatchKey& key) {
     const Algorithm& algorithm = *key.algorithm;
-    const std::string text =
-        "the secret key is not a usable " + std::string(algorithm.name) + " key";
+    std::string text = "the secret key is not a usable " + std::string(algorithm.name) + " key";
     if (key.encoded.size == algorithm.secret_key_bytes) return text;
     if (key.encoded.size == algorithm.public_key_bytes) {
       return text + ": it has the length of a public key";

@@ -169,8 +169,7 @@ class Verifier : public Handler {
 
   static std::string describe_bad_key(const BatchKey& key) {
     const Algorithm& algorithm = *key.algorithm;
-    const std::string text =
-        "the public key is not a valid " + std::string(algorithm.name) + " key";
+    std::string text = "the public key is not a valid " + std::string(algorithm.name) + " key";
     if (key.encoded.size == algorithm.public_key_bytes) return text;
     return text + ": it has " + std::to_string(key.encoded.size) + " bytes, not " +
            std::to_string(algorithm.public_key_bytes);
