@@ -13,14 +13,17 @@
 
 namespace gpusign {
 
-std::string fingerprint_of(Bytes public_key) {
+std::array<uint8_t, 32> sha256(Bytes bytes) {
   SHA256_CTX context;
   std::array<uint8_t, SHA256_DIGEST_LENGTH> digest{};
   SHA256_Init(&context);
-  SHA256_Update(&context, public_key.data(), public_key.size());
+  SHA256_Update(&context, bytes.data(), bytes.size());
   SHA256_Final(digest.data(), &context);
-  return to_hex(digest);
+  explicit_bzero(&context, sizeof context);
+  return digest;
 }
+
+std::string fingerprint_of(Bytes public_key) { return to_hex(sha256(public_key)); }
 
 bool is_fingerprint(std::string_view text) {
   const auto is_hex = [](char c) {

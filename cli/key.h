@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 
 #include "formats/encoding.h"
@@ -19,6 +20,8 @@ struct Key {
   std::string name;  // In the keyring; empty for a key from a file.
   std::string path;  // The file that it was read from.
 };
+
+std::array<uint8_t, 32> sha256(Bytes bytes);
 
 // SHA-256 of the raw public key, in lower-case hex. Thread-safe, and quick enough for every record.
 std::string fingerprint_of(Bytes public_key);

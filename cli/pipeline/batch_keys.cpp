@@ -62,7 +62,10 @@ uint32_t BatchKeys::add(Batch& batch, const KnownKey& known, const Algorithm& al
 uint32_t BatchKeys::add_inline(Batch& batch, Bytes encoded, const Algorithm& algorithm) {
   make_room();
   const bool secret = batch.operation == Operation::kSign;
-  const uint64_t hash = XXH3_64bits_withSeed(encoded.data(), encoded.size(), seed_);
+  // The hash picks addresses, so of a secret it sees only a one-way digest.
+  const std::array<uint8_t, 32> digest = secret ? sha256(encoded) : std::array<uint8_t, 32>{};
+  const Bytes hashed = secret ? digest : encoded;
+  const uint64_t hash = XXH3_64bits_withSeed(hashed.data(), hashed.size(), seed_);
   uint32_t& slot = probe(hash, [&](uint32_t index) {
     const BatchKey& key = batch.keys[index];
     if (key.cache_id != 0 || key.algorithm != &algorithm || key.encoded.size != encoded.size()) {
