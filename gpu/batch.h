@@ -40,14 +40,15 @@ struct BatchKey {
   Slice encoded;  // The secret key for signing, the public key for verifying.
   // Nonzero if the key will come again. An engine takes keys with equal ids to be the same key.
   uint64_t cache_id = 0;
-  bool wants_public_key = false;  // For signing, and with no cache_id.
-  Slice public_key;               // In the output, if wanted and some item of the key is kOk.
+  bool wants_public_key = false;    // For signing, and with no cache_id.
+  Slice public_key;                 // In the output, if wanted and some item of the key is kOk.
+  bool public_key_claimed = false;  // The engine's own: one thread is to write it.
 };
 
 struct Item {
   uint32_t key = 0;  // An index into Batch::keys.
   Slice message;
-  Slice signature;  // In the input for verifying. Signing puts it in the output.
+  Slice signature;  // In the input for verifying. Signing puts it in the output, if kOk.
   Status status = Status::kPending;
   MessageSource* source = nullptr;  // Takes the place of `message`.
 };

@@ -7,6 +7,7 @@
 
 #include "cli/bench/backends.h"
 #include "cli/bench/measure.h"
+#include "cli/key.h"
 #include "cli/output_file.h"
 
 namespace gpusign {
@@ -29,12 +30,8 @@ std::string table_row(std::string_view algorithm, std::string_view operation,
 
 std::vector<const Algorithm*> chosen_algorithms(const std::vector<std::string>& names) {
   std::vector<const Algorithm*> chosen;
-  for (const std::string& name : names) {
-    chosen.push_back(find_algorithm(name));
-    if (chosen.back() == nullptr) {
-      throw UsageError("unknown algorithm '" + name + "'; `gpusign algorithms` lists them");
-    }
-  }
+  chosen.reserve(names.size());
+  for (const std::string& name : names) chosen.push_back(&algorithm_named(name));
   if (names.empty()) {
     for (const Algorithm& algorithm : algorithms()) chosen.push_back(&algorithm);
   }

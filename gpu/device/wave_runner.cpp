@@ -35,6 +35,7 @@ void lay_out_results(Batch& batch) {
   for (Item& item : batch.items) item.status = Status::kPending;
   if (batch.operation != Operation::kSign) return;
   for (BatchKey& key : batch.keys) {
+    key.public_key_claimed = false;
     if (key.wants_public_key) {
       key.public_key = Batch::append(batch.output, key.algorithm->public_key_bytes);
     }
@@ -116,6 +117,10 @@ void WaveRunner::run(const Work& work, size_t first, size_t last) {
     release_keys();
     throw;
   }
+  if (batch.operation != Operation::kSign) return;
+  for (Item& item : std::span(batch.items).subspan(first, last - first)) {
+    if (item.status != Status::kOk) item.signature = {};
+  }
 }
 
 void WaveRunner::run_scheme(const Work& work, const Scheme& scheme) {
@@ -170,8 +175,9 @@ void WaveRunner::expand_keys(const Work& work, const Routine& routine) {
   uint32_t count = 0;
   for (const WaveKey& key : keys_) {
     if (key.sound) continue;
-    const BatchKey& given = work.batch.keys[key.index];
-    const bool derive = given.wants_public_key && work.batch.operation == Operation::kSign;
+    BatchKey& given = work.batch.keys[key.index];
+    const bool derive = given.wants_public_key && work.batch.operation == Operation::kSign &&
+                        !std::atomic_ref(given.public_key_claimed).exchange(true);
     key_tasks_.host[count++] = {work.input + given.encoded.offset, key.expanded,
                                 derive ? work.output + given.public_key.offset : nullptr};
   }

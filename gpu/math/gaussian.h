@@ -114,8 +114,10 @@ GPUSIGN_HD_COLD bool accepts_exactly(uint32_t head, double x, double kappa, Tail
 }
 
 // BerExp. The answer is always that of the exact 64-bit comparison; the estimate only tells when
-// the head alone settles it. The branch reveals nothing: the window wraps around, so a uniform head
-// falls into it with probability 33/2^23 whatever x and κ are.
+// the head alone settles it. The window wraps around, so a uniform head takes the branch with
+// probability 33/2^23 whatever x and κ are. Seen together with the answer it hints at a far-out
+// sample, as does a tie in the specification's byte-wise comparison, which comes 1000 times as
+// often.
 template <class Tail>
 GPUSIGN_HD bool accepts(Candidate candidate, double centre, const Width& width, const Tail& tail) {
   const double x = exponent(candidate, centre, width);

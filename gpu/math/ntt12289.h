@@ -8,10 +8,11 @@ namespace gpusign::mod12289 {
 
 inline constexpr int32_t kQ = 12289;
 
-// Any x to a reduced one. 349497 is 2^32/q + 0.11, so the quotient is off by less than 0.06.
+// |x| < 2^31 - 2q to a reduced value. 349497 is 2^32/q + 0.11, so the quotient is off by less than
+// 0.06.
 GPUSIGN_HD int32_t reduce(int32_t x) { return x - multiply_high(x, int32_t{349497}) * kQ; }
 
-// Any x to [0, q).
+// Likewise to [0, q).
 GPUSIGN_HD int32_t canonical(int32_t x) {
   x = reduce(x);
   x += x >> 31 & kQ;
@@ -56,6 +57,19 @@ class Polynomial {
   std::array<int32_t, kDegree + kDegree / 8> values_;
 };
 
+template <bool kInverse>
+GPUSIGN_HD void butterfly(int32_t& low, int32_t& high, int root) {
+  if constexpr (kInverse) {
+    const int32_t difference = low - high;  // Below 17q after four layers.
+    low += high;
+    high = reduce(difference * inverse_roots()[root]);
+  } else {
+    const int32_t twisted = reduce(high * forward_roots()[root]);
+    high = low - twisted;
+    low += twisted;
+  }
+}
+
 // Runs layers kFirst … kFirst + kLayers - 1 of either transform, in registers.
 template <bool kInverse, int kFirst, int kLayers, int kLogDegree, class Team>
 GPUSIGN_HD void run_layers(const Team& team, Polynomial<kLogDegree>& a) {
@@ -75,15 +89,7 @@ GPUSIGN_HD void run_layers(const Team& team, Polynomial<kLogDegree>& a) {
       for (int i = 0; i < kRadix; ++i) {
         if ((i & half) != 0) continue;
         const int root = (((1 << kFirst) + block) << layer) + i / (2 * half);
-        if constexpr (kInverse) {
-          const int32_t difference = v[i] - v[i + half];  // Below 17q after four layers.
-          v[i] += v[i + half];
-          v[i + half] = reduce(difference * inverse_roots()[root]);
-        } else {
-          const int32_t twisted = reduce(v[i + half] * forward_roots()[root]);
-          v[i + half] = v[i] - twisted;
-          v[i] += twisted;
-        }
+        butterfly<kInverse>(v[i], v[i + half], root);
       }
     }
     GPUSIGN_UNROLL(16)

@@ -52,7 +52,7 @@ class PairSampler {
     int used;   // candidates of the list that are spent
     int place;  // of `current`: in [used, used + kWindow), and congruent to the lane
     Candidate current;
-    Candidate next;  // loaded a round early, to hide the latency
+    Candidate next;  // loaded a round early
   };
 
   struct Tail {
@@ -87,8 +87,9 @@ class PairSampler {
       if (cursor.place < cursor.used) {
         cursor.place += kWindow;
         cursor.current = cursor.next;
-        cursor.next = lists_[index_of(cursor, kWindow)];
       }
+      // Unconditional: a predicated load would be waited for here, not a round later.
+      cursor.next = lists_[index_of(cursor, kWindow)];
     } while (team_.any_in_warp(!done));
     return fraction - static_cast<double>(sample);
   }

@@ -6,11 +6,15 @@
 #include <cstdint>
 #include <cstring>
 
+// GPUSIGN_HD_COLD is never inlined. GPUSIGN_HD_LARGE is inlined on the device alone, where a call
+// would push its caller's state out of registers.
 #ifdef __CUDACC__
 #define GPUSIGN_HD __host__ __device__ __forceinline__
+#define GPUSIGN_HD_LARGE GPUSIGN_HD
 #define GPUSIGN_HD_COLD __host__ __device__ __noinline__ inline
 #else
 #define GPUSIGN_HD inline
+#define GPUSIGN_HD_LARGE GPUSIGN_HD_COLD
 #define GPUSIGN_HD_COLD [[gnu::noinline]] inline
 #endif
 
@@ -63,6 +67,16 @@ GPUSIGN_HD void store_aligned(void* at, const T& value) {
 #else
   std::memcpy(at, &value, sizeof value);
 #endif
+}
+
+// For a pointer that was itself read from memory. Unless the compiler knows that it is not into
+// shared memory, every load through it waits for the stores before it.
+template <class T>
+GPUSIGN_HD const T& in_main_memory(const void* at) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isGlobal(at));
+#endif
+  return *static_cast<const T*>(at);
 }
 
 GPUSIGN_HD uint64_t bits_of(double value) {

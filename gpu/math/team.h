@@ -27,6 +27,21 @@ struct SoloTeam {
   GPUSIGN_HD static bool any_in_warp(bool vote) { return vote; }
 };
 
+// write(p, read(p)) for this lane's places p below kCount. A group of reads goes before any of its
+// writes, so that their latencies overlap.
+template <int kCount, int kGroup, class Team, class Read, class Write>
+GPUSIGN_HD void for_own_places(const Team& team, const Read& read, const Write& write) {
+  static_assert(kCount % (kGroup * Team::kSize) == 0);
+  GPUSIGN_UNROLL(1)
+  for (int first = team.lane(); first < kCount; first += kGroup * Team::kSize) {
+    std::array<decltype(read(0)), kGroup> values;
+    GPUSIGN_UNROLL(8)
+    for (int i = 0; i < kGroup; ++i) values[i] = read(first + i * Team::kSize);
+    GPUSIGN_UNROLL(8)
+    for (int i = 0; i < kGroup; ++i) write(first + i * Team::kSize, values[i]);
+  }
+}
+
 // Every lane gets the total.
 template <class Team, class T>
 GPUSIGN_HD T team_sum(const Team& team, T value) {

@@ -33,8 +33,8 @@ def peak_card_mib(command: list[str]) -> str:
     """In a run of its own, because polling the driver slows the job."""
     if not shutil.which("nvidia-smi"):
         return "-"
-    query = ["nvidia-smi", "-i0", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
-    with subprocess.Popen([*query, "--loop-ms=20"], stdout=subprocess.PIPE, text=True) as poll:
+    query = ["nvidia-smi", "--id=0", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
+    with subprocess.Popen([*query, "-lms", "20"], stdout=subprocess.PIPE, text=True) as poll:
         try:
             run(command)
         finally:

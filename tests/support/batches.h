@@ -17,7 +17,7 @@ inline KeyPair seeded_key(const Algorithm& algorithm, int number) {
 
 inline uint32_t add_key(Batch& batch, const Algorithm& algorithm, Bytes encoded,
                         uint64_t cache_id = 0) {
-  batch.keys.push_back({&algorithm, batch.add(encoded), cache_id, false, {}});
+  batch.keys.push_back({&algorithm, batch.add(encoded), cache_id, false, {}, false});
   return static_cast<uint32_t>(batch.keys.size() - 1);
 }
 

@@ -2,7 +2,6 @@
 
 #include <ucontext.h>
 
-#include <memory>
 #include <stdexcept>
 
 namespace gpusign::test {
@@ -24,8 +23,8 @@ struct Warp {
 };
 
 Warp& this_warp() {
-  thread_local const auto warp = std::make_unique<Warp>();
-  return *warp;
+  thread_local std::vector<Warp> warp(1);  // On the heap: only some threads need its 4 MiB.
+  return warp.front();
 }
 
 void lane_main() {

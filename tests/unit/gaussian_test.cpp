@@ -56,7 +56,7 @@ TEST(Gaussian, DecidesAsTheExactComparisonDoes) {
       const auto tail = [&] { return ++tails_drawn, uniform & kTailMask; };
       ASSERT_EQ(accepts(candidate, trial.centre, trial.width, tail), uniform < exact);
     }
-    // The slow path is as likely for every threshold, so taking it reveals nothing.
+    // The slow path is as likely for every threshold.
     ASSERT_EQ(tails_drawn, 2 * kEstimateError + 1);
   }
 }

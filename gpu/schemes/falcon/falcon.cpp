@@ -17,8 +17,8 @@ bool digest(const DigestRequest& request, std::span<uint8_t, kMaxDigestBytes> ou
   if (!request.message.read([&](std::span<const uint8_t> part) { sponge.absorb(part); })) {
     return false;
   }
-  static_assert(sizeof(KeccakState) <= kMaxDigestBytes);
-  store_aligned(out.data(), sponge.padded_state());
+  static_assert(sizeof(Digest) <= kMaxDigestBytes);
+  store_aligned(out.data(), Digest{sponge.padded_state(), salt});
   return true;
 }
 
@@ -42,7 +42,7 @@ const Scheme* scheme() {
 }
 
 template <class P>
-Algorithm describe(std::string_view name, Form form, std::vector<std::string_view> oids) {
+Algorithm describe(std::string_view name, Form form, std::initializer_list<std::string_view> oids) {
   return {
       .name = name,
       .scheme = scheme<P>(),
@@ -52,7 +52,7 @@ Algorithm describe(std::string_view name, Form form, std::vector<std::string_vie
       .signature_bytes = form == kPadded ? size_t{P::kPaddedBytes} : size_t{P::kMaxSignatureBytes},
       .nist_category = P::kDegree == 512 ? 1 : 5,
       .status = "NIST selection (round 3); not FN-DSA",
-      .oids = std::move(oids)};
+      .oids = oids};
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ class TreeWalk {
 
   // Turns the target t[0 … kSize) into its residual, under the node that starts at place `at`.
   template <int kSize>
-  GPUSIGN_HD void descend(Complex* t, int at) {
+  GPUSIGN_HD_LARGE void descend(Complex* t, int at) {
     const int lane = team_.lane();
     if constexpr (kSize == Team::kSize) {
       t[lane] = descend_in_lanes<kSize>(t[lane], at, key_.inverse_widths[at + lane]);
@@ -77,18 +77,18 @@ class TreeWalk {
   template <int kSize>
   GPUSIGN_HD Complex descend_in_lanes(Complex t, int at, double inverse_width) {
     if constexpr (kSize == 1) {
-      const double leaf = team_.shuffle(inverse_width, at % Team::kSize);
+      const double leaf = team_.shuffle(inverse_width, at & (Team::kSize - 1));
       return sampler_.residual(t, gaussian::Width(leaf, P::kSigmaMin));
     } else {
       constexpr int kHalf = kSize / 2;
       constexpr int kLevel = level_of(kHalf);
       const Complex root = lane_roots_[kLevel];
-      const double slope = key_.slopes[kLevel][at / 2 + team_.lane() % kHalf];
+      const double slope = key_.slopes[kLevel][(at >> 1) + (team_.lane() & (kHalf - 1))];
       const int partner = team_.lane() ^ kHalf;
       Complex odd = {team_.shuffle(t.re, partner), team_.shuffle(t.im, partner)};
       split(t, odd, root);
       const Complex twisted = descend_in_lanes<kHalf>(odd, at + kHalf, inverse_width) * root;
-      const Complex shift = twisted * (slope * lane_sign(kHalf));
+      const Complex shift = twisted * lane_sign(kHalf) * slope;
       return descend_in_lanes<kHalf>(t + shift, at, inverse_width) - shift + twisted;
     }
   }

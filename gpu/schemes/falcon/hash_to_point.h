@@ -7,11 +7,26 @@
 
 namespace gpusign::falcon {
 
-// Writes c = HashToPoint(salt ‖ message), with coefficients in [0, q). The digest of a long message
-// is the sponge after that input.
+// What the host makes of a long message: the sponge after salt ‖ message.
+struct Digest {
+  KeccakState sponge;
+  Salt salt;
+};
+
+// False if the task's message was digested under another salt.
+GPUSIGN_HD bool fits_salt(const Task& task, const Salt& salt) {
+  if (!task.digested) return true;
+  const Salt used = load_aligned<Salt>(task.message + offsetof(Digest, salt));
+  uint64_t difference = 0;
+  GPUSIGN_UNROLL(5)
+  for (size_t i = 0; i < salt.size(); ++i) difference |= used[i] ^ salt[i];
+  return difference == 0;
+}
+
+// Writes c = HashToPoint(salt ‖ message), with coefficients in [0, q).
 template <class P>
 GPUSIGN_HD void hash_to_point(const Salt& salt, const Task& task, ShortPolynomial<P>& point) {
-  KeccakState sponge = task.digested ? load_aligned<KeccakState>(task.message)
+  KeccakState sponge = task.digested ? load_aligned<Digest>(task.message).sponge
                                      : shake256_absorb(salt, task.message, task.message_size);
   uint64_t latest = 0;  // the last four coefficients
   for (int count = 0; count < P::kDegree;) {

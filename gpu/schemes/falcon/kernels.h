@@ -23,7 +23,8 @@ void launch_signing(Queue queue, const Wave& wave) {
   Launcher::template launch<Draw>(queue, wave, wave.count * Draw::kDrawsInTask);
   Launcher::template launch<SampleShortVector<P, Coins>>(queue, wave, wave.count);
   Launcher::template launch<EncodeSignature<P>>(queue, wave, wave.count);
-  // The self-check starts again from the encoded bytes and the message, over the spent scratch.
+  // The self-check starts again from the encoded bytes and the message (or its digest), over
+  // the spent scratch.
   static_assert(sizeof(VerifyScratch<P>) <= sizeof(SignScratch<P>));
   launch_verification<P, Launcher, true>(queue, wave);
 }

@@ -2,6 +2,8 @@
 // replays another implementation's randomness.
 #pragma once
 
+#include <utility>
+
 #include "gpu/math/pair_sampler.h"
 #include "gpu/schemes/falcon/ff_sampling.h"
 
@@ -98,7 +100,7 @@ struct SampleShortVector {
   GPUSIGN_HD static void run(const Team& team, const Wave& wave, uint32_t index, Shared& t) {
     // A spare team repeats the last task, and keeps nothing.
     const uint32_t task = index < wave.count ? index : wave.count - 1;
-    const auto& key = *static_cast<const SigningKey<P>*>(wave.tasks[task].key);
+    const auto& key = in_main_memory<SigningKey<P>>(wave.tasks[task].key);
     const SignScratch<P>& input = sign_scratch<P>(wave, task);
     SignScratch<P>& own = sign_scratch<P>(wave, index);
 
@@ -133,6 +135,8 @@ struct SampleShortVector {
  private:
   static constexpr int kSize = P::kSpectrumSize;
 
+  using Pair = std::pair<Complex, Complex>;
+
   struct Tails {
     GPUSIGN_HD uint64_t operator()(int candidate) const {
       const ChaChaBlock block = coins.block(kForTails, candidate);
@@ -145,24 +149,23 @@ struct SampleShortVector {
   template <class Team>
   GPUSIGN_HD static void set_target(const Team& team, const SigningKey<P>& key, Shared& t,
                                     Shared& parked) {
-    GPUSIGN_UNROLL(4)
-    for (int p = team.lane(); p < kSize; p += Team::kSize) {
+    const auto read = [&](int p) { return Pair{key.f[p], key.big_f[p]}; };
+    for_own_places<kSize, 8>(team, read, [&](int p, const Pair& column) {
       const Complex point = t[p] * (1.0 / kQ);
-      t[p] = point * key.f[p];
-      parked[p] = point * key.big_f[p] * -1.0;
-    }
+      t[p] = point * column.first;
+      parked[p] = point * column.second * -1.0;
+    });
   }
 
   // From the residual r1 in t: t0 + r1·L in t, and r1 parked.
   template <class Team>
   GPUSIGN_HD static void turn_to_first_row(const Team& team, const SigningKey<P>& key, Shared& t,
                                            Shared& parked) {
-    GPUSIGN_UNROLL(4)
-    for (int p = team.lane(); p < kSize; p += Team::kSize) {
-      const Complex r1 = t[p];
-      t[p] = parked[p] + r1 * key.root_l[p];
-      parked[p] = r1;
-    }
+    const auto read = [&](int p) { return parked[p] + t[p] * key.root_l[p]; };
+    for_own_places<kSize, 8>(team, read, [&](int p, Complex shifted) {
+      parked[p] = t[p];
+      t[p] = shifted;
+    });
   }
 
   // (s1, s2) = r0·(g, -f) + r1·(G, -F). Leaves s2 in t, and returns ‖(s1, s2)‖² by Parseval.
@@ -170,19 +173,19 @@ struct SampleShortVector {
   GPUSIGN_HD static double apply_basis(const Team& team, const SigningKey<P>& key, Shared& t,
                                        const Shared& parked) {
     double sum = 0;
-    GPUSIGN_UNROLL(2)
-    for (int p = team.lane(); p < kSize; p += Team::kSize) {
+    const auto read = [&](int p) {
       const Complex r1 = parked[p];
       const Complex r0 = t[p] - r1 * key.root_l[p];
       const Complex s2 = (r0 * key.f[p] + r1 * key.big_f[p]) * -1.0;
       sum += squared_norm(r0 * key.g[p] + r1 * key.big_g[p]) + squared_norm(s2);
-      t[p] = s2;
-    }
+      return s2;
+    };
+    for_own_places<kSize, 4>(team, read, [&](int p, Complex s2) { t[p] = s2; });
     return team_sum(team, sum) * (1.0 / kSize);
   }
 };
 
-// Writes nothing for an attempt that fails: a second vector for one point would reveal the basis.
+// Writes nothing for an attempt that is to be retried.
 template <class P>
 struct EncodeSignature : ThreadKernel {
   template <class Team>

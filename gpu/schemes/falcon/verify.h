@@ -63,9 +63,11 @@ struct Unpack : ThreadKernel {
     if (kSelfCheck && outcome.result != Result::kUnfinished) return;
     const uint16_t size = kSelfCheck ? outcome.signature_size : task.signature_size;
     auto& scratch = static_cast<VerifyScratch<P>*>(wave.scratch)[index];
-    const bool well_formed = decode_signature(task.signature, size, scratch.s2);
+    const Salt salt = salt_of(task.signature);
+    const bool well_formed =
+        decode_signature(task.signature, size, scratch.s2) && fits_salt(task, salt);
     outcome = {well_formed ? Result::kUnfinished : Result::kRejected, size};
-    if (well_formed) hash_to_point(salt_of(task.signature), task, scratch.point);
+    if (well_formed) hash_to_point(salt, task, scratch.point);
   }
 };
 
@@ -77,7 +79,7 @@ struct CheckNorm : NttKernel<P> {
                              typename NttKernel<P>::Shared& product) {
     Outcome& outcome = wave.outcomes[index];
     if (outcome.result != Result::kUnfinished) return;
-    const auto& key = *static_cast<const VerifyingKey<P>*>(wave.tasks[index].key);
+    const auto& key = in_main_memory<VerifyingKey<P>>(wave.tasks[index].key);
     const auto& scratch = static_cast<const VerifyScratch<P>*>(wave.scratch)[index];
 
     uint64_t norm = 0;  // It can pass 2^32.
