@@ -48,7 +48,7 @@ class Signer : public Handler {
     if (item.status == Status::kUnreadable) {
       MessageLoader::fail_unreadable(item, entry);
     } else if (item.status == Status::kBadKey) {
-      entry.fail(Reason::kBadKey, describe_bad_key(key));
+      entry.fail(Reason::kBadKey, describe_bad_key(batch, item));
     } else if (item.status != Status::kOk) {
       throw EngineError("the engine left a record unsigned");
     } else if (!key.wants_public_key || check_claims(batch.output_at(key.public_key), entry)) {
@@ -134,17 +134,6 @@ class Signer : public Handler {
                                           "the record to sign with another");
     }
     return nullptr;
-  }
-
-  static std::string describe_bad_key(const BatchKey& key) {
-    const Algorithm& algorithm = *key.algorithm;
-    std::string text = "the secret key is not a usable " + std::string(algorithm.name) + " key";
-    if (key.encoded.size == algorithm.secret_key_bytes) return text;
-    if (key.encoded.size == algorithm.public_key_bytes) {
-      return text + ": it has the length of a public key";
-    }
-    return text + ": it has " + std::to_string(key.encoded.size) + " bytes, not " +
-           std::to_string(algorithm.secret_key_bytes);
   }
 
   // What else the record says about its inline secret key must be true. A name is only a label.

@@ -58,7 +58,7 @@ class Verifier : public Handler {
     } else if (any(Status::kBadSignature)) {
       entry.fail(Reason::kBadSignature);
     } else if (any(Status::kBadKey)) {
-      entry.fail(Reason::kBadKey, describe_bad_key(batch.keys[first.key]));
+      entry.fail(Reason::kBadKey, describe_bad_key(batch, first));
     } else {
       throw EngineError("the engine left a record unchecked");
     }
@@ -165,14 +165,6 @@ class Verifier : public Handler {
                                 R"("key" and the inline public key are different keys)");
     }
     return fail_lookup(lookup, attempt.entry);
-  }
-
-  static std::string describe_bad_key(const BatchKey& key) {
-    const Algorithm& algorithm = *key.algorithm;
-    std::string text = "the public key is not a valid " + std::string(algorithm.name) + " key";
-    if (key.encoded.size == algorithm.public_key_bytes) return text;
-    return text + ": it has " + std::to_string(key.encoded.size) + " bytes, not " +
-           std::to_string(algorithm.public_key_bytes);
   }
 
   const VerifyOptions& options_;

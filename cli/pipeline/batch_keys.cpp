@@ -86,4 +86,19 @@ uint32_t BatchKeys::add_inline(Batch& batch, Bytes encoded, const Algorithm& alg
   return slot;
 }
 
+std::string describe_bad_key(const Batch& batch, const Item& item) {
+  const BatchKey& key = batch.keys[item.key];
+  const Algorithm& algorithm = *key.algorithm;
+  const bool secret = batch.operation == Operation::kSign;
+  const size_t expected = secret ? algorithm.secret_key_bytes : algorithm.public_key_bytes;
+  std::string text = secret ? "the secret key is not a usable " : "the public key is not a valid ";
+  text += std::string(algorithm.name) + " key";
+  if (key.encoded.size == expected) return text;
+  if (key.encoded.size == algorithm.public_key_bytes) {
+    return text + ": it has the length of a public key";
+  }
+  return text + ": it has " + std::to_string(key.encoded.size) + " bytes, not " +
+         std::to_string(expected);
+}
+
 }  // namespace gpusign

@@ -36,4 +36,7 @@ class BatchKeys {
   std::vector<uint32_t> slots_;  // Indices into both. A power of two, and at most half full.
 };
 
+// Why the engine refused this item's key.
+std::string describe_bad_key(const Batch& batch, const Item& item);
+
 }  // namespace gpusign
