@@ -24,6 +24,7 @@ using Coefficients = std::span<const int32_t>;
 using Spectrum = SecretVector<Complex>;
 
 constexpr size_t kMaxDegree = size_t{2} * kMaxFftSize;
+constexpr int kMaxLogDegree = std::countr_zero(kMaxDegree);
 constexpr size_t kRatioBits = 53;  // of t at the top level, so that a double holds it exactly
 constexpr double kRatioUnit = 1.0 / (uint64_t{1} << kRatioBits);
 
@@ -80,10 +81,13 @@ std::optional<BigPolynomial> solve_ratio(BigPolynomial f, BigPolynomial g, int32
   return ratio;
 }
 
+// ntru_solve has checked n; the clamp shows the same bounds to static analysis.
+int log_degree_of(size_t n) { return std::clamp(std::countr_zero(n), 1, kMaxLogDegree); }
+
 template <class Numbers>
 Spectrum spectrum_of(const Numbers& coefficients) {
   Spectrum spectrum(coefficients.size() / 2);
-  to_spectrum(SoloTeam{}, coefficients, std::countr_zero(coefficients.size()), spectrum.data());
+  to_spectrum(SoloTeam{}, coefficients, log_degree_of(coefficients.size()), spectrum.data());
   return spectrum;
 }
 
@@ -92,7 +96,7 @@ SecretVector<double> coefficients_of(Spectrum spectrum) {
   inverse_fft(SoloTeam{}, spectrum.data(), size);
   SecretVector<double> coefficients(2 * spectrum.size());
   for (int j = 0; j < size; ++j) {
-    const Complex pair = spectrum[folded_place(j, std::countr_zero(spectrum.size()))];
+    const Complex pair = spectrum[folded_place(j, log_degree_of(coefficients.size()) - 1)];
     coefficients[j] = pair.re;
     coefficients[j + size] = pair.im;
   }
