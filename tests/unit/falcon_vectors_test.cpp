@@ -220,7 +220,7 @@ std::vector<Tape> record_tape(const Row& row) {
   falcon::ShortPolynomial<P> point;
   falcon::hash_to_point(load_aligned<falcon::Salt>(salt.data()), task, point);
 
-  TranscribingSampler sampler{ReferenceGenerator(from_hex(row.at("rng_hex"))), &tape[0].trials[0],
+  TranscribingSampler sampler{ReferenceGenerator(from_hex(row.at("rng_hex"))), tape[0].trials.data(),
                               &tape[0].trials[falcon::kCandidatesInList<P>]};
   falcon::TreeWalk<P, SoloTeam, TranscribingSampler> walk({}, key, sampler);
   falcon::Spectrum<P> c;
