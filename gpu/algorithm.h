@@ -12,6 +12,14 @@ namespace gpusign {
 
 struct Scheme;
 
+// What only some algorithms offer.
+struct Features {
+  bool deterministic = false;  // It is safe to sign with no randomness.
+  bool context = false;        // It takes a context, and Framing::kPrehashed.
+  bool external_mu = false;    // It takes Framing::kMu.
+  bool standard_seed = false;  // Its specification, not gpusign, says what key a seed gives.
+};
+
 // A name that users choose. Algorithms of one scheme share their keys and their verifier, and
 // differ only in the form of signature that they write.
 struct Algorithm {
@@ -21,8 +29,10 @@ struct Algorithm {
   size_t public_key_bytes;
   size_t secret_key_bytes;
   size_t signature_bytes;  // at most
-  int nist_category;
+  int nist_category;       // 0 if it falls short of the first.
   std::string_view status;
+  bool research;  // A key is made or imported only on request; `status` says why.
+  Features features;
   std::vector<std::string_view> oids;  // The first is written; all are read.
 };
 

@@ -18,7 +18,18 @@ enum class Status : uint8_t {
   kBadSignature,  // A wrong length or encoding too.
   kBadKey,
   kUnreadable,  // The item's MessageSource failed.
+  kBadFraming,  // The key's algorithm does not take the item's framing or context.
 };
+
+// What an item's message is (FIPS 204, sections 5.2, 5.4 and 6.2).
+enum class Framing : uint8_t {
+  kPure,
+  kPrehashed,  // The DER of a hash's OID, then the message's digest under that hash.
+  kMu,         // ML-DSA's μ, which already covers key and context. Never from a MessageSource.
+};
+
+inline constexpr size_t kMaxContextBytes = 255;
+inline constexpr size_t kMuBytes = 64;
 
 // A place in one of a batch's two buffers.
 struct Slice {
@@ -49,6 +60,8 @@ struct Item {
   uint32_t key = 0;  // An index into Batch::keys.
   Slice message;
   Slice signature;  // In the input for verifying. Signing puts it in the output, if kOk.
+  Slice context;
+  Framing framing = Framing::kPure;
   Status status = Status::kPending;
   MessageSource* source = nullptr;  // Takes the place of `message`.
 };
@@ -71,6 +84,7 @@ struct Batch {
   }
 
   Operation operation = Operation::kSign;
+  bool deterministic = false;  // For signing. Algorithms without that feature ignore it.
   HostBuffer input;
   HostBuffer output;
   std::vector<BatchKey> keys;

@@ -22,8 +22,11 @@ inline uint32_t add_key(Batch& batch, const Algorithm& algorithm, Bytes encoded,
 }
 
 inline Item& add_item(Batch& batch, uint32_t key, Bytes message, Bytes signature = {}) {
-  batch.items.push_back({key, batch.add(message), batch.add(signature), Status::kPending, nullptr});
-  return batch.items.back();
+  Item& item = batch.items.emplace_back();
+  item.key = key;
+  item.message = batch.add(message);
+  item.signature = batch.add(signature);
+  return item;
 }
 
 inline ByteString signature_of(const Batch& batch, size_t item) {

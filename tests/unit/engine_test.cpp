@@ -37,11 +37,11 @@ void add_all_keys(Batch& batch, Operation operation) {
   }
 }
 
-void copy_for_verifying(const Batch& source, Batch& batch) {
-  add_all_keys(batch, Operation::kVerify);
-  for (size_t i = 0; i < source.items.size(); ++i) {
-    const Item& item = source.items[i];
-    add_item(batch, item.key, source.input_at(item.message), signature_of(source, i));
+void copy_for_verifying(const Batch& batch, Batch& check) {
+  add_all_keys(check, Operation::kVerify);
+  for (size_t i = 0; i < batch.items.size(); ++i) {
+    const Item& item = batch.items[i];
+    add_item(check, item.key, batch.input_at(item.message), signature_of(batch, i));
   }
 }
 

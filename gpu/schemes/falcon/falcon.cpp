@@ -52,6 +52,8 @@ Algorithm describe(std::string_view name, Form form, std::initializer_list<std::
       .signature_bytes = form == kPadded ? size_t{P::kPaddedBytes} : size_t{P::kMaxSignatureBytes},
       .nist_category = P::kDegree == 512 ? 1 : 5,
       .status = "NIST selection (round 3); not FN-DSA",
+      .research = false,
+      .features = {},
       .oids = oids};
 }
 
