@@ -1,0 +1,133 @@
+#include "cli/arguments/command.h"
+
+#include <CLI/CLI.hpp>
+
+#include <charconv>
+
+#include "cli/cpu_info.h"
+
+namespace gpusign {
+namespace {
+
+constexpr unsigned kMaxThreads = 1024;
+
+CLI::Option* finish(CLI::Option* option, const std::string& type, Command::Presence presence) {
+  const auto refuse_empty = [](const std::string& value) -> std::string {
+    return value.empty() ? "the value is empty" : "";
+  };
+  return option->type_name(type)->check(refuse_empty)->required(presence == Command::kRequired);
+}
+
+}  // namespace
+
+// A command's own --keyring, if given, is set last.
+Command::Command(CLI::App& app, Choice& choice) : app_(app), choice_(choice) {
+  text("--keyring", "DIR", "Default: $GPUSIGN_KEYRING, else ~/.local/share/gpusign/keys",
+       choice.keyring);
+}
+
+Command Command::add_group(const std::string& name, const std::string& summary,
+                           const std::string& example) {
+  return {*app_.add_subcommand(name, summary)->footer("Example:\n  " + example), choice_};
+}
+
+Command Command::add(const std::string& name, const std::string& summary,
+                     const std::string& example, Action action) {
+  Command command = add_group(name, summary, example);
+  command.app_.callback(
+      [choice = &choice_, action = std::move(action)] { choice->action = action; });
+  return command;
+}
+
+void Command::flag(const std::string& flags, const std::string& help, bool& value) {
+  app_.add_flag(flags, value, help);
+}
+
+void Command::value(const std::string& flags, const std::string& type, const std::string& help,
+                    const Setter& set, Presence presence) {
+  const Setter checked = [flags, set](const std::string& text) {
+    try {
+      set(text);
+    } catch (const UsageError& error) {
+      throw CLI::ValidationError(flags, error.what());
+    }
+  };
+  finish(app_.add_option_function<std::string>(flags, checked, help), type, presence);
+}
+
+void Command::text(const std::string& flags, const std::string& type, const std::string& help,
+                   std::string& text, Presence presence) {
+  const auto set = [&text](const std::string& given) { text = given; };
+  value(flags, type, help, set, presence);
+}
+
+void Command::repeatable(const std::string& flags, const std::string& type, const std::string& help,
+                         std::vector<std::string>& values, Presence presence) {
+  finish(app_.add_option(flags, values, help), type, presence)->allow_extra_args(false);
+}
+
+// CLI11's usual list would read the file "[a,b]" as two, and drop what follows "INPUT --". A list
+// that is always short of its expected length takes every word as it is.
+void Command::operands(const std::string& name, const std::string& help,
+                       std::vector<std::string>& values) {
+  constexpr int kEndless = CLI::detail::expected_max_vector_size;
+  repeatable(name, "", help, values);
+  app_.get_option(name)->expected(kEndless, kEndless)->take_all();
+}
+
+// CLI11's own conversion reads "010" as eight.
+void Command::count(const std::string& flags, const std::string& help, size_t most,
+                    const std::function<void(size_t)>& set) {
+  value(flags, "N", help, [most, set](const std::string& text) {
+    size_t number = 0;
+    const char* end = text.data() + text.size();
+    const std::from_chars_result result = std::from_chars(text.data(), end, number);
+    if (result.ec != std::errc() || result.ptr != end || number < 1 || number > most) {
+      throw UsageError("'" + text + "' is not a number from 1 to " + std::to_string(most));
+    }
+    set(number);
+  });
+}
+
+void Command::choice(const std::string& flag, const std::string& help,
+                     const std::vector<std::string>& names,
+                     const std::function<void(size_t)>& set) {
+  std::string type;
+  for (const std::string& name : names) type += (type.empty() ? "" : "|") + name;
+  value(flag, type, help, [type, names, set](const std::string& text) {
+    const auto found = std::find(names.begin(), names.end(), text);
+    if (found == names.end()) throw UsageError("'" + text + "' is not one of " + type);
+    set(found - names.begin());
+  });
+}
+
+void Command::backend(const std::string& help, BackendChoice& backend) {
+  choice("--backend", help, {"auto", "gpu", "cpu"}, [&backend](size_t place) {
+    backend = std::array{BackendChoice::kAuto, BackendChoice::kGpu, BackendChoice::kCpu}[place];
+  });
+}
+
+void Command::threads(unsigned& threads) {
+  static const unsigned cores = std::min(usable_cores(), kMaxThreads);
+  threads = cores;
+  count("--threads", "CPU threads (default: all cores)", kMaxThreads,
+        [&threads](size_t number) { threads = static_cast<unsigned>(number); });
+}
+
+void Command::output(JobOptions& job) {
+  text("-o,--output", "OUT", "Write here, whole or not at all (default: stdout)", job.output);
+}
+
+void Command::job(JobOptions& job) {
+  threads(job.threads);
+  text("--report", "FILE", "Write the summary as JSON", job.report);
+  flag("--allow-empty", "Exit 0 if there are no records", job.allow_empty);
+  flag("-q,--quiet", "No summary or progress", job.quiet);
+}
+
+void Command::engine_job(JobOptions& job) {
+  backend("Default: auto, which adds the GPU to a long job", job.backend);
+  this->job(job);
+}
+
+}  // namespace gpusign

@@ -1,0 +1,86 @@
+// The words in which a command declares its options. CLI11 is slow to compile, so only the files
+// behind this one and arguments.h include it.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "cli/commands.h"
+
+namespace CLI {
+class App;
+}
+
+namespace gpusign {
+
+// A handle on one command's grammar. Flags are spelt "-o,--output"; a bare name is positional. An
+// empty value is refused: it is most often a script's unset variable, and must not select a
+// default.
+class Command {
+ public:
+  using Action = std::function<Exit()>;
+  // May throw UsageError, to say what is wrong with the value.
+  using Setter = std::function<void(const std::string&)>;
+  enum Presence : uint8_t { kOptional, kRequired };
+
+  // What the whole line comes to.
+  struct Choice {
+    Action action;
+    std::string keyring;  // Empty for the default.
+  };
+
+  Command(CLI::App& app, Choice& choice);
+
+  Command add_group(const std::string& name, const std::string& summary,
+                    const std::string& example);
+  // `action` runs only once the whole line has been accepted.
+  Command add(const std::string& name, const std::string& summary, const std::string& example,
+              Action action);
+
+  // Also makes the options that `run` gets. They live as long as the command.
+  template <class Options>
+  std::pair<Command, Options&> add(const std::string& name, const std::string& summary,
+                                   const std::string& example, Exit (*run)(const Options&)) {
+    const auto options = std::make_shared<Options>();
+    const auto action = [options, run, choice = &choice_] {
+      if constexpr (requires { options->keyring; }) options->keyring = choice->keyring;
+      return run(*options);
+    };
+    return {add(name, summary, example, Action(action)), *options};
+  }
+
+  void flag(const std::string& flags, const std::string& help, bool& value);
+  void value(const std::string& flags, const std::string& type, const std::string& help,
+             const Setter& set, Presence presence = kOptional);
+  void text(const std::string& flags, const std::string& type, const std::string& help,
+            std::string& text, Presence presence = kOptional);
+  // One value each time, so that "-k KEY INPUT" leaves INPUT alone.
+  void repeatable(const std::string& flags, const std::string& type, const std::string& help,
+                  std::vector<std::string>& values, Presence presence = kOptional);
+  // All the remaining positional words.
+  void operands(const std::string& name, const std::string& help, std::vector<std::string>& values);
+  // A decimal number from 1 to `most`.
+  void count(const std::string& flags, const std::string& help, size_t most,
+             const std::function<void(size_t)>& set);
+  // One of `names`; `set` gets its place among them.
+  void choice(const std::string& flag, const std::string& help,
+              const std::vector<std::string>& names, const std::function<void(size_t)>& set);
+
+  // Options that several commands share.
+  void backend(const std::string& help, BackendChoice& backend);
+  void threads(unsigned& threads);
+  void output(JobOptions& job);
+  void job(JobOptions& job);
+  void engine_job(JobOptions& job);  // job(), and --backend
+
+ private:
+  CLI::App& app_;
+  Choice& choice_;
+};
+
+// Each adds a family of commands.
+void add_key_commands(Command root);
+void add_record_commands(Command root);
+void add_information_commands(Command root);
+
+}  // namespace gpusign

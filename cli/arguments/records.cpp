@@ -1,0 +1,72 @@
+// The grammar of the commands that stream records.
+#include "cli/arguments/command.h"
+
+namespace gpusign {
+namespace {
+
+void add_record_output(Command command, JobOptions& job) {
+  command.output(job);
+  command.choice("--format", "Default: by OUT's name (.gsa is an archive; .zst compresses)",
+                 {"jsonl", "archive"}, [&job](size_t place) {
+                   job.format = place == 0 ? Format::kJsonl : Format::kArchive;
+                 });
+}
+
+void add_one_input(Command command, JobOptions& job, Command::Presence presence) {
+  const auto set = [&job](const std::string& path) { job.inputs = {path}; };
+  command.value("INPUT", "", "A manifest or archive; - is stdin", set, presence);
+}
+
+// What sign and verify have in common.
+void add_manifests(Command command, JobOptions& job, std::string& root) {
+  command.operands("INPUT", "Manifests or archives (default: stdin)", job.inputs);
+  command.text("-C,--root", "ROOT", "Where records' \"file\" paths start (default: .)", root);
+  command.engine_job(job);
+}
+
+void add_sign(Command root) {
+  auto [command, options] =
+      root.add("sign", "Sign every record of a manifest",
+               "gpusign sign -k release manifest.jsonl -o signed.jsonl", run_sign);
+  command.repeatable("-k,--key", "KEY", "A name, fingerprint or file; repeatable", options.keys);
+  add_record_output(command, options.job);
+  command.flag("--deterministic", "Use no randomness; refused for Falcon", options.deterministic);
+  add_manifests(command, options.job, options.root);
+}
+
+void add_verify(Command root) {
+  auto [command, options] =
+      root.add("verify", "Give a verdict on every signed record",
+               "gpusign verify -k release.pem signed.jsonl --failures-only", run_verify);
+  command.repeatable("-k,--key", "KEY", "Trust this key, not the keyring; repeatable",
+                     options.keys);
+  command.flag("--inline-keys", "Trust the key that each record carries", options.inline_keys);
+  command.output(options.job);
+  command.flag("--failures-only", "Leave out the valid records", options.failures_only);
+  add_manifests(command, options.job, options.root);
+}
+
+void add_convert(Command root) {
+  auto [command, job] = root.add("convert", "Convert between JSONL and the binary archive",
+                                 "gpusign convert signed.jsonl -o signed.gsa.zst", run_convert);
+  add_one_input(command, job, Command::kOptional);
+  add_record_output(command, job);
+  command.job(job);
+}
+
+void add_inspect(Command root) {
+  auto [command, options] =
+      root.add("inspect", "Describe a manifest or archive without verifying it",
+               "gpusign inspect signed.gsa", run_inspect);
+  add_one_input(command, options.job, Command::kRequired);
+  command.flag("--json", "As a JSON object", options.json);
+  command.job(options.job);
+}
+
+}  // namespace
+
+void add_record_commands(Command root) {
+  for (const auto add : {add_sign, add_verify, add_convert, add_inspect}) add(root);
+}
+
+}  // namespace gpusign
