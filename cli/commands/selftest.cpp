@@ -12,11 +12,21 @@ namespace {
 
 // SHAKE256 of a seeded public key and its signatures under a fixed run secret. Every back end must
 // give these same bytes.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kAnswers = {{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 14> kAnswers = {{
     {"falcon-512", "ca2042c4c0ae52c6cd7c16e80dd56c85"},
     {"falcon-1024", "a444aeef87f85162c36d5bb9b6aa06ff"},
     {"falcon-padded-512", "b6f365e40e830130c92cd6512f142203"},
     {"falcon-padded-1024", "7d521ad54d1acf15b721519de2dcae6f"},
+    {"ml-dsa-44", "9a8e5a57353cf71518e7970d2faf46b1"},
+    {"ml-dsa-65", "21583119118cab963fad4cba5bb131d3"},
+    {"ml-dsa-87", "ceab723ddcbb6aed4f25d98253921ec0"},
+    {"dilithium2", "959a3e5e3d3a4659eaa218a4cf872e86"},
+    {"dilithium3", "b1851d1c8241b3743bc91b56e4b18387"},
+    {"dilithium5", "60c52f80d5c66ec22cbd5d7b61558469"},
+    {"mitaka-512", "ea58dcf601d61e3766110539643cb620"},
+    {"mitaka-1024", "3b1f700f95f389761b210295b32aa016"},
+    {"antrag-512", "b41be8b5a4e10fdd9fcc24959a89523d"},
+    {"antrag-1024", "e7f737c4d5930111007e238a985be3b5"},
 }};
 
 // Around the ends of hash blocks, and long enough to be hashed on the host.

@@ -58,6 +58,9 @@ __global__ void __launch_bounds__(kBlockThreads<Kernel>)
 }
 
 struct CudaLauncher {
+  static constexpr uint32_t kWarpSize = 32;
+  static constexpr uint32_t kFewestWarps = 64;
+
   template <class Kernel, class Arguments>
   static void launch(Queue queue, const Arguments& wave, uint32_t count) {
     constexpr uint32_t kTeams = kBlockThreads<Kernel> / Kernel::kLanes;

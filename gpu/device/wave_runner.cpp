@@ -7,13 +7,22 @@ namespace {
 
 // One GPU thread hashes a message, and its whole wave waits for it.
 constexpr uint32_t kLongestSentMessage = 16 << 10;
-// An attempt fails once in a thousand at worst, so this many failures mean a fault.
+// An attempt fails once in thirty at worst, so this many failures mean a fault.
 constexpr int kMaxAttempts = 64;
 
 constexpr size_t aligned(size_t size) { return (size + 255) & ~size_t{255}; }
 
 bool is_long(const Item& item) {
   return item.source != nullptr || item.message.size > kLongestSentMessage;
+}
+
+bool takes_framing(const Features& features, const Item& item) {
+  if (item.framing == Framing::kMu) {
+    return features.external_mu && item.context.size == 0 && item.source == nullptr &&
+           item.message.size == kMuBytes;
+  }
+  if (item.framing == Framing::kPure && item.context.size == 0) return true;
+  return features.context && item.context.size <= kMaxContextBytes;
 }
 
 class MemorySource : public MessageSource {
@@ -91,10 +100,12 @@ void WaveRunner::run(const Work& work, size_t first, size_t last) {
     const BatchKey& key = batch.keys[item.key];
     const bool signing = batch.operation == Operation::kSign;
     const Algorithm& algorithm = *key.algorithm;
-    if (key.encoded.size == (signing ? algorithm.secret_key_bytes : algorithm.public_key_bytes)) {
-      waiting_.push_back(static_cast<uint32_t>(index));
-    } else {
+    if (key.encoded.size != (signing ? algorithm.secret_key_bytes : algorithm.public_key_bytes)) {
       item.status = Status::kBadKey;
+    } else if (!takes_framing(algorithm.features, item)) {
+      item.status = Status::kBadFraming;
+    } else {
+      waiting_.push_back(static_cast<uint32_t>(index));
     }
   }
 
@@ -147,7 +158,7 @@ size_t WaveRunner::plan_wave(const Work& work, const Routine& routine, size_t fi
   uint32_t digests = 0;
   size_t next = first;
   for (; next < round_.size() && wave_.size() < limits_.tasks && digests < max_digests_; ++next) {
-    if ((wave_.size() + kMaxTeamsInWarp) * routine.scratch_bytes + key_size > keys_from_) break;
+    if (routine.scratch_for(wave_.size() + 1) + key_size > keys_from_) break;
     const Item& item = work.batch.items[round_[next]];
     if (key_places_[item.key] == 0) add_key(work.batch, item.key, key_size);
     digests += is_long(item) ? 1 : 0;
@@ -216,11 +227,14 @@ void WaveRunner::write_tasks(const Work& work) {
           .key = key.expanded,
           .message = digested ? reinterpret_cast<uint8_t*>(digests_.device + long_tasks_.size())
                               : work.input + item.message.offset,
+          .context = work.input + item.context.offset,
           .signature = signatures + item.signature.offset,
-          .message_size = item.message.size,
+          .message_size = static_cast<uint16_t>(digested ? 0 : item.message.size),
           .signature_size = static_cast<uint16_t>(item.signature.size),
+          .context_size = static_cast<uint8_t>(item.context.size),
           .form = algorithm.form,
-          .digested = digested};
+          .prehashed = item.framing == Framing::kPrehashed,
+          .digested = digested || item.framing == Framing::kMu};
       if (digested) long_tasks_.push_back(count);
       wave_[count++] = index;
     }
@@ -239,6 +253,8 @@ void WaveRunner::digest_long_messages(Batch& batch, const Scheme& scheme, uint64
         .key = batch.input_at(batch.keys[item.key].encoded),
         .signature =
             batch.input_at(batch.operation == Operation::kVerify ? item.signature : Slice{}),
+        .context = batch.input_at(item.context),
+        .prehashed = item.framing == Framing::kPrehashed,
         .coins = StreamCoins(&state_.context.random.expose(), first_stream + task),
         .message = item.source != nullptr ? *item.source : in_memory};
     if (!scheme.digest(request, digests_.host[place])) {
@@ -257,9 +273,9 @@ void WaveRunner::run_wave(const Work& work, const Scheme& scheme, const Routine&
   const uint64_t first_stream = state_.context.random.reserve(count);
   digest_long_messages(work.batch, scheme, first_stream);
   stream_->upload(tasks_.device, tasks_.host, count * sizeof(Task));
-  routine.run(stream_->queue(),
-              {tasks_.device, outcomes_.device, scratch_, count,
-               reinterpret_cast<const ChaChaKey*>(state_.secret.get()), first_stream});
+  routine.run(stream_->queue(), {tasks_.device, outcomes_.device, scratch_, count,
+                                 reinterpret_cast<const ChaChaKey*>(state_.secret.get()),
+                                 first_stream, work.batch.deterministic});
   stream_->download(outcomes_.host, outcomes_.device, count * sizeof(Outcome));
   stream_->wait();
   collect_outcomes(work.batch);

@@ -7,6 +7,9 @@ namespace gpusign {
 
 // Runs a kernel at once on the calling thread, with teams of one lane.
 struct HostLauncher {
+  static constexpr uint32_t kWarpSize = 1;
+  static constexpr uint32_t kFewestWarps = 1;
+
   template <class Kernel, class Arguments>
   static void launch(Queue /*queue*/, const Arguments& wave, uint32_t count) {
     typename Kernel::Shared shared;

@@ -40,4 +40,14 @@ GPUSIGN_HD ChaChaBlock chacha20_block(const ChaChaKey& key,
   return x;
 }
 
+// The block's bytes as little-endian 64-bit words.
+GPUSIGN_HD std::array<uint64_t, 8> words_of(const ChaChaBlock& block) {
+  std::array<uint64_t, 8> words;
+  GPUSIGN_UNROLL(8)
+  for (size_t i = 0; i < words.size(); ++i) {
+    words[i] = uint64_t{block[2 * i + 1]} << 32 | block[2 * i];
+  }
+  return words;
+}
+
 }  // namespace gpusign

@@ -107,6 +107,8 @@ GPUSIGN_HD uint32_t estimate_head(double x, double kappa) {
   return multiply_high(half_kappa, y) >> smaller(halvings + 30 - kHeadBits, 31);
 }
 
+GPUSIGN_HD uint64_t tail_of(uint64_t random) { return random & ((uint64_t{1} << kTailBits) - 1); }
+
 // `tail()` gives kTailBits fresh random bits.
 template <class Tail>
 GPUSIGN_HD_COLD bool accepts_exactly(uint32_t head, double x, double kappa, Tail tail) {
@@ -119,14 +121,18 @@ GPUSIGN_HD_COLD bool accepts_exactly(uint32_t head, double x, double kappa, Tail
 // sample, as does a tie in the specification's byte-wise comparison, which comes 1000 times as
 // often.
 template <class Tail>
-GPUSIGN_HD bool accepts(Candidate candidate, double centre, const Width& width, const Tail& tail) {
-  const double x = exponent(candidate, centre, width);
+GPUSIGN_HD bool bernoulli_exp(Candidate candidate, double x, double kappa, const Tail& tail) {
   const uint32_t head = candidate >> (32 - kHeadBits);
-  const uint32_t estimate = estimate_head(x, width.kappa);
+  const uint32_t estimate = estimate_head(x, kappa);
   if ((head - estimate + kEstimateError) % (1U << kHeadBits) <= 2 * kEstimateError) {
-    return accepts_exactly(head, x, width.kappa, tail);
+    return accepts_exactly(head, x, kappa, tail);
   }
   return head < estimate;
+}
+
+template <class Tail>
+GPUSIGN_HD bool accepts(Candidate candidate, double centre, const Width& width, const Tail& tail) {
+  return bernoulli_exp(candidate, exponent(candidate, centre, width), width.kappa, tail);
 }
 
 }  // namespace gpusign::gaussian

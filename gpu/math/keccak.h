@@ -57,6 +57,7 @@ GPUSIGN_HD void keccak_permute(KeccakState& state) {
   }
 }
 
+inline constexpr int kShake128Words = 21;
 inline constexpr int kShake256Words = 17;
 inline constexpr uint64_t kShakeSuffix = 0x1f;
 inline constexpr uint64_t kKeccakLastBit = uint64_t{1} << 63;
@@ -69,7 +70,7 @@ GPUSIGN_HD KeccakState shake256_absorb(const std::array<uint64_t, kPrefixWords>&
   static_assert(kPrefixWords < kShake256Words);
   KeccakState state{};
   GPUSIGN_UNROLL(17)
-  for (size_t i = 0; i < kPrefixWords; ++i) state[i] = prefix[i];
+  for (int i = 0; i < int{kPrefixWords}; ++i) state[i] = prefix[i];
 
   const auto whole_words = static_cast<int>(size / 8);
   const uint32_t tail_bits = size % 8 * 8;
@@ -91,6 +92,37 @@ GPUSIGN_HD KeccakState shake256_absorb(const std::array<uint64_t, kPrefixWords>&
   }
   state[kShake256Words - 1] ^= kKeccakLastBit;
   return state;
+}
+
+// Likewise for `size` bytes that lie anywhere. word(i) gives eight of them, with zeros past the
+// end.
+template <class Word>
+GPUSIGN_HD KeccakState shake256_absorb_words(int size, const Word& word) {
+  KeccakState state{};
+  for (int first = 0;; first += kShake256Words) {
+    std::array<uint64_t, kShake256Words> block;
+    GPUSIGN_UNROLL(1)
+    for (int i = 0; i < kShake256Words; ++i) {
+      block[i] = word(first + i) | (first + i == size / 8 ? kShakeSuffix << size % 8 * 8 : 0);
+    }
+    GPUSIGN_UNROLL(17)
+    for (int i = 0; i < kShake256Words; ++i) state[i] ^= block[i];
+    if (size / 8 < first + kShake256Words) break;
+    keccak_permute(state);
+  }
+  state[kShake256Words - 1] ^= kKeccakLastBit;
+  return state;
+}
+
+// The first kWords of output from a padded state.
+template <size_t kWords>
+GPUSIGN_HD std::array<uint64_t, kWords> shake256_squeeze(KeccakState state) {
+  static_assert(kWords <= kShake256Words);
+  keccak_permute(state);
+  std::array<uint64_t, kWords> words;
+  GPUSIGN_UNROLL(17)
+  for (size_t i = 0; i < kWords; ++i) words[i] = state[i];
+  return words;
 }
 
 // Incremental SHAKE256 for the host: absorb any number of times, then squeeze.

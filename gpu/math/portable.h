@@ -27,6 +27,13 @@
 #define GPUSIGN_UNROLL(count) GPUSIGN_PRAGMA(GCC unroll count)
 #endif
 
+// For a loop over values that a GPU lane keeps in registers, and the CPU in a long array.
+#ifdef __CUDA_ARCH__
+#define GPUSIGN_UNROLL_ON_DEVICE GPUSIGN_PRAGMA(unroll)
+#else
+#define GPUSIGN_UNROLL_ON_DEVICE
+#endif
+
 // Defines `name()`, which returns a table that is computed at compile time and lies in the memory
 // of whichever processor asks.
 #ifdef __CUDACC__
@@ -87,6 +94,14 @@ GPUSIGN_HD uint64_t bits_of(double value) {
 #endif
 }
 
+GPUSIGN_HD double double_of(uint64_t bits) {
+#ifdef __CUDA_ARCH__
+  return __longlong_as_double(static_cast<int64_t>(bits));
+#else
+  return load_aligned<double>(&bits);
+#endif
+}
+
 // 0 < count < 32.
 GPUSIGN_HD uint32_t rotate_left(uint32_t x, int count) { return x << count | x >> (32 - count); }
 
@@ -124,6 +139,15 @@ GPUSIGN_HD int first_set(uint32_t x) {
   return __ffs(static_cast<int>(x));
 #else
   return __builtin_ffs(static_cast<int>(x));
+#endif
+}
+
+// For public values: the host may use a table.
+GPUSIGN_HD int count_ones(uint32_t x) {
+#ifdef __CUDA_ARCH__
+  return __popc(x);
+#else
+  return __builtin_popcount(x);
 #endif
 }
 
@@ -169,16 +193,36 @@ GPUSIGN_HD Int smaller(Int a, Int b) {
 #endif
 }
 
-// x - floor(x) with no branch; |x| < 2^63.
-GPUSIGN_HD double fractional_part(double x) {
+// |x| with no branch; x > -2^31.
+GPUSIGN_HD int32_t magnitude_of(int32_t x) {
 #ifdef __CUDA_ARCH__
-  return x - floor(x);
+  return abs(x);
+#else
+  return (x ^ x >> 31) - (x >> 31);
+#endif
+}
+
+// Atomic among the threads of one launch, which on the host is a single thread.
+GPUSIGN_HD uint32_t fetch_add(uint32_t& counter, uint32_t amount) {
+#ifdef __CUDA_ARCH__
+  return atomicAdd(&counter, amount);
+#else
+  return (counter += amount) - amount;
+#endif
+}
+
+// floor(x) with no branch; |x| < 2^63.
+GPUSIGN_HD double floor_of(double x) {
+#ifdef __CUDA_ARCH__
+  return floor(x);
 #else
   const auto truncated = static_cast<int64_t>(x);
   const auto overshot = static_cast<int64_t>(x < static_cast<double>(truncated));
-  return x - static_cast<double>(truncated - overshot);
+  return static_cast<double>(truncated - overshot);
 #endif
 }
+
+GPUSIGN_HD double fractional_part(double x) { return x - floor_of(x); }
 
 // The nearest integer, ties to even; |x| < 2^31. The sum's last mantissa bit has weight 1.
 GPUSIGN_HD int32_t round_to_int(double x) { return static_cast<int32_t>(bits_of(x + 0x1.8p52)); }

@@ -8,6 +8,8 @@
 //   run(team, wave, index, shared)
 // and a launcher runs it for each index below a count:
 //   Launcher::launch<Kernel>(queue, wave, count)
+// Its kWarpSize is the most lanes that it gives a team, and its kFewestWarps is how many it would
+// have a small wave spread over.
 // Teams that share a warp must all run, so with 1 < kLanes < 32 the index can reach the next
 // multiple of kMaxTeamsInWarp. Scratch is there for those spare teams; tasks are not.
 #pragma once
@@ -51,16 +53,19 @@ struct KeyWave {
   uint32_t count;
 };
 
-struct alignas(16) Task {
+struct Task {
   const void* key;  // Expanded, and found sound.
   const uint8_t* message;
+  const uint8_t* context;
   uint8_t* signature;
-  uint32_t message_size;
+  uint16_t message_size;
   uint16_t signature_size;  // For signing, the room that there is.
+  uint8_t context_size;
   uint8_t form;
-  bool digested;  // `message` holds what Scheme::digest made of it.
+  bool prehashed;
+  bool digested;  // `message` holds what Scheme::digest makes of it.
 };
-static_assert(sizeof(Task) == 32);
+static_assert(sizeof(Task) == 40);
 
 // Tasks of one scheme that are launched together.
 struct Wave {
@@ -70,6 +75,7 @@ struct Wave {
   uint32_t count;
   const ChaChaKey* secret;
   uint64_t first_stream;  // Task i owns stream first_stream + i.
+  bool deterministic;     // Schemes that cannot be ignore it.
 };
 
 // One attempt's randomness. Each purpose has its own ChaCha20 nonce, so what is published (a salt)
@@ -94,11 +100,21 @@ using Queue = void*;
 
 // One operation of one scheme, compiled for one launcher.
 struct Routine {
-  size_t key_bytes;      // an expanded key
-  size_t scratch_bytes;  // for each task
+  [[nodiscard]] size_t scratch_for(size_t tasks) const {
+    return wave_bytes + (tasks + kMaxTeamsInWarp) * task_bytes;
+  }
+
+  size_t key_bytes;   // an expanded key
+  size_t task_bytes;  // scratch for each task
+  size_t wave_bytes;  // scratch however few the tasks
   void (*expand)(Queue, const KeyWave&);
   void (*run)(Queue, const Wave&);
 };
+
+template <class Launcher, class Kernel>
+void launch_expansion(Queue queue, const KeyWave& wave) {
+  Launcher::template launch<Kernel>(queue, wave, wave.count);
+}
 
 struct Kernels {
   Routine sign;

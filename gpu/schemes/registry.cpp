@@ -3,6 +3,8 @@
 
 #include "gpu/algorithm.h"
 #include "gpu/schemes/falcon/falcon.h"
+#include "gpu/schemes/mitaka/mitaka.h"
+#include "gpu/schemes/ml_dsa/ml_dsa.h"
 
 namespace gpusign {
 namespace {
@@ -10,6 +12,8 @@ namespace {
 std::vector<Algorithm> list_algorithms() {
   std::vector<Algorithm> list;
   falcon::add_algorithms(list);
+  ml_dsa::add_algorithms(list);
+  mitaka::add_algorithms(list);
   return list;
 }
 

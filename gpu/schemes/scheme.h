@@ -11,11 +11,20 @@ struct DigestRequest {
   Operation operation;
   std::span<const uint8_t> key;        // encoded
   std::span<const uint8_t> signature;  // for verifying; of a length that the scheme allows
-  StreamCoins coins;                   // for signing; the stream that the kernels will get
+  std::span<const uint8_t> context;
+  bool prehashed;
+  StreamCoins coins;  // for signing; the stream that the kernels will get
   MessageSource& message;
 };
 
 inline constexpr size_t kMaxDigestBytes = 256;
+
+// For a Scheme's `cuda_kernels`.
+#ifdef GPUSIGN_WITH_CUDA
+#define GPUSIGN_IF_CUDA(kernels) (kernels)
+#else
+#define GPUSIGN_IF_CUDA(kernels) nullptr
+#endif
 
 struct Scheme {
   size_t min_signature_bytes;

@@ -30,24 +30,23 @@ DirectSigner::DirectSigner(Device& device, const Routine& routine, const Algorit
 }
 
 std::vector<DirectSigner::Attempt> DirectSigner::sign(Bytes message, uint32_t count,
-                                                      std::span<const std::byte> secret) {
+                                                      std::span<const std::byte> secret, Framing framing, Bytes context) {
   const size_t room = Batch::padded(algorithm_.signature_bytes);
-  ByteString padded(message.begin(), message.end());
-  padded.resize(message.size() + 8);
-  const DeviceArray text(device_, Bytes(padded));
+  const DeviceArray text(device_, message);
+  const DeviceArray label(device_, context);
   const DeviceArray coins(device_, secret);
   const DeviceArray signatures(device_, Bytes(ByteString(count * room)));
   const DeviceArray outcomes(device_, count * sizeof(Outcome));
-  const DeviceArray scratch(device_, (count + kMaxTeamsInWarp) * routine_.scratch_bytes);
+  const DeviceArray scratch(device_, routine_.scratch_for(count));
   std::vector<Task> list;
   for (uint32_t i = 0; i < count; ++i) {
-    list.push_back({key_.address(), text.address(), signatures.address() + i * room,
-                    static_cast<uint32_t>(message.size()),
-                    static_cast<uint16_t>(algorithm_.signature_bytes), algorithm_.form, false});
+    list.push_back({key_.address(), text.address(), label.address(), signatures.address() + i * room,
+                    static_cast<uint16_t>(message.size()),
+                    static_cast<uint16_t>(algorithm_.signature_bytes), static_cast<uint8_t>(context.size()), algorithm_.form, framing == Framing::kPrehashed, framing == Framing::kMu});
   }
   const DeviceArray tasks(device_, std::span<const Task>(list));
   routine_.run(stream_->queue(), {tasks.address<Task>(), outcomes.address<Outcome>(),
-                                  scratch.address(), count, coins.address<ChaChaKey>(), 0});
+                                  scratch.address(), count, coins.address<ChaChaKey>(), 0, false});
   stream_->wait();
 
   const ByteString bytes = signatures.read<uint8_t>();

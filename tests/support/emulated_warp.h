@@ -52,6 +52,9 @@ class EmulatedTeam {
 };
 
 struct EmulatedLauncher {
+  static constexpr uint32_t kWarpSize = test::kWarpSize;
+  static constexpr uint32_t kFewestWarps = 1;
+
   template <class Kernel, class Arguments>
   static void launch(Queue /*queue*/, const Arguments& wave, uint32_t count) {
     constexpr int kLanes = Kernel::kLanes;

@@ -2,6 +2,8 @@
 
 #include "gpu/host/host_device.h"
 #include "gpu/schemes/falcon/kernels.h"
+#include "gpu/schemes/mitaka/kernels.h"
+#include "gpu/schemes/ml_dsa/kernels.h"
 #include "tests/support/emulated_warp.h"
 
 namespace gpusign::test {
@@ -17,11 +19,21 @@ class EmulatedDevice : public HostDevice {
   }
 
   const Kernels& kernels(const Scheme& scheme) override {
+    using Warps = EmulatedLauncher;
+    const auto of = [](std::string_view name) { return find_algorithm(name)->scheme; };
     static const std::map<const Scheme*, Kernels> table = {
-        {find_algorithm("falcon-512")->scheme,
-         falcon::make_kernels<falcon::Falcon512, EmulatedLauncher>()},
-        {find_algorithm("falcon-1024")->scheme,
-         falcon::make_kernels<falcon::Falcon1024, EmulatedLauncher>()}};
+{of("falcon-512"), falcon::make_kernels<falcon::Falcon512, Warps>()},
+{of("falcon-1024"), falcon::make_kernels<falcon::Falcon1024, Warps>()},
+{of("ml-dsa-44"), ml_dsa::make_kernels<ml_dsa::MlDsa44, Warps>()},
+{of("ml-dsa-65"), ml_dsa::make_kernels<ml_dsa::MlDsa65, Warps>()},
+{of("ml-dsa-87"), ml_dsa::make_kernels<ml_dsa::MlDsa87, Warps>()},
+{of("dilithium2"), ml_dsa::make_kernels<ml_dsa::Dilithium2, Warps>()},
+{of("dilithium3"), ml_dsa::make_kernels<ml_dsa::Dilithium3, Warps>()},
+{of("dilithium5"), ml_dsa::make_kernels<ml_dsa::Dilithium5, Warps>()},
+{of("mitaka-512"), mitaka::make_kernels<mitaka::Mitaka512, Warps>()},
+{of("mitaka-1024"), mitaka::make_kernels<mitaka::Mitaka1024, Warps>()},
+{of("antrag-512"), mitaka::make_kernels<mitaka::Antrag512, Warps>()},
+{of("antrag-1024"), mitaka::make_kernels<mitaka::Antrag1024, Warps>()}};
     return table.at(&scheme);
   }
 };
@@ -43,7 +55,7 @@ std::unique_ptr<Engine> open_engine(Target target, EngineContext& context) {
   if (target == Target::kCpu) return make_cpu_engine(context);
   if (target == Target::kGpu) return make_gpu_engine(context);
   // Small limits, so that a few items fill a wave and the key cache.
-  const GpuLimits limits = {2, {13, size_t{640} << 10}, size_t{200} << 10};
+  const GpuLimits limits = {2, {13, size_t{1} << 20}, size_t{200} << 10};
   return std::make_unique<GpuEngine>(context, open_device(target), limits);
 }
 

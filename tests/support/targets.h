@@ -43,6 +43,7 @@ class DeviceArray {
     return reinterpret_cast<T*>(memory_.get());
   }
   void write(const void* from) {
+    if (size_ == 0) return;
     stream_->upload(memory_.get(), from, size_);
     stream_->wait();
   }

@@ -2,25 +2,13 @@
 #include "gpu/schemes/falcon/falcon.h"
 
 #include "gpu/host/host_launcher.h"
+#include "gpu/schemes/falcon/digest.h"
 #include "gpu/schemes/falcon/kernels.h"
 #include "gpu/schemes/falcon/keygen.h"
 #include "gpu/schemes/scheme.h"
 
 namespace gpusign::falcon {
 namespace {
-
-bool digest(const DigestRequest& request, std::span<uint8_t, kMaxDigestBytes> out) {
-  const Salt salt = request.operation == Operation::kSign ? draw_salt(request.coins)
-                                                          : salt_of(request.signature.data());
-  Shake256 sponge;
-  sponge.absorb({reinterpret_cast<const uint8_t*>(salt.data()), kSaltBytes});
-  if (!request.message.read([&](std::span<const uint8_t> part) { sponge.absorb(part); })) {
-    return false;
-  }
-  static_assert(sizeof(Digest) <= kMaxDigestBytes);
-  store_aligned(out.data(), Digest{sponge.padded_state(), salt});
-  return true;
-}
 
 template <class P>
 const Scheme* scheme() {
@@ -32,11 +20,7 @@ const Scheme* scheme() {
       .generate_secret_key = generate_secret_key<P>,
       .digest = digest,
       .host_kernels = make_kernels<P, HostLauncher>(),
-#ifdef GPUSIGN_WITH_CUDA
-      .cuda_kernels = cuda_kernels<P>(),
-#else
-      .cuda_kernels = nullptr,
-#endif
+      .cuda_kernels = GPUSIGN_IF_CUDA(cuda_kernels<P>()),
   };
   return &instance;
 }

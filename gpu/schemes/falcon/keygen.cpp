@@ -1,15 +1,10 @@
 // Keys are kept as seeds, so which bits are read and which candidates pass must never change.
 #include "gpu/schemes/falcon/keygen.h"
 
-#include "gpu/math/fft.h"
-#include "gpu/math/keccak.h"
-#include "gpu/math/ntru_solve.h"
-#include "gpu/schemes/falcon/params.h"
+#include "gpu/schemes/falcon/trapdoor.h"
 
 namespace gpusign::falcon {
 namespace {
-
-using Coefficients = SecretVector<int32_t>;
 
 // 1.17²q bounds the squared length of every Gram-Schmidt vector of the basis.
 constexpr double kMaxSquaredLength = 16822.4121;
@@ -26,28 +21,6 @@ constexpr std::array<uint64_t, 26> kTailChances = {
     3948334035941, 586753615614, 77391054539, 9056793210, 940121950, 86539696, 7062824, 510971,
     32764, 1862, 94, 4, 0};
 // clang-format on
-
-// SHAKE256(seed) as little-endian 64-bit words, which are the lanes of the state.
-class WordStream {
- public:
-  explicit WordStream(std::span<const uint8_t> seed) {
-    Shake256 shake;
-    shake.absorb(seed);
-    state_.expose() = shake.padded_state();
-  }
-
-  uint64_t next() {
-    if (used_ == kShake256Words) {
-      keccak_permute(state_.expose());
-      used_ = 0;
-    }
-    return state_.expose()[used_++];
-  }
-
- private:
-  Secret<KeccakState> state_;
-  int used_ = kShake256Words;
-};
 
 // (word mod 2^63) < chance as 0 or 1, with no branch; chance < 2^63.
 uint64_t falls_below(uint64_t word, uint64_t chance) {
@@ -87,12 +60,6 @@ Coefficients draw_polynomial(WordStream& stream) {
   return a;
 }
 
-bool is_within(const Coefficients& a, int32_t bound) {
-  int32_t slack_signs = 0;
-  for (const int32_t coefficient : a) slack_signs |= (bound - coefficient) | (bound + coefficient);
-  return slack_signs >= 0;
-}
-
 // Below 2^21 for any draw: no base draw exceeds 26.
 int32_t squared_length(const Coefficients& a) {
   int32_t sum = 0;
@@ -103,59 +70,9 @@ int32_t squared_length(const Coefficients& a) {
 // Of the part of (F, G) orthogonal to (f, g), which is (-g*, f*)·q/(ff* + gg*) for every solution.
 template <class P>
 double orthogonal_squared_length(const Coefficients& f, const Coefficients& g) {
-  SecretVector<Complex> f_values(P::kSpectrumSize);
-  SecretVector<Complex> g_values(P::kSpectrumSize);
-  to_spectrum(SoloTeam{}, f, P::kLogDegree, f_values.data());
-  to_spectrum(SoloTeam{}, g, P::kLogDegree, g_values.data());
   double sum = 0;
-  for (int j = 0; j < P::kSpectrumSize; ++j) {
-    sum += kQ * kQ / (squared_norm(f_values[j]) + squared_norm(g_values[j]));
-  }
+  for (const double length : squared_lengths<P>(f, g)) sum += kQ * kQ / length;
   return sum / P::kSpectrumSize;
-}
-
-template <class P>
-bool is_invertible(const Coefficients& a) {
-  Secret<mod12289::Polynomial<P::kLogDegree>> storage;
-  auto& values = storage.expose();
-  for (int i = 0; i < P::kDegree; ++i) values[i] = a[i];
-  mod12289::ntt(SoloTeam{}, values);
-  int32_t zero_signs = 0;
-  for (int i = 0; i < P::kDegree; ++i) zero_signs |= mod12289::canonical(values[i]) - 1;
-  return zero_signs >= 0;
-}
-
-// Leaving early reveals only why a discarded candidate failed.
-template <class P>
-bool is_worth_solving(const Coefficients& f, const Coefficients& g) {
-  constexpr int32_t kMaxCoefficient = (1 << (P::kSecretBits - 1)) - 1;
-  return is_within(f, kMaxCoefficient) && is_within(g, kMaxCoefficient) &&
-         squared_length(f) + squared_length(g) < kMaxSquaredLength &&
-         orthogonal_squared_length<P>(f, g) < kMaxSquaredLength && is_invertible<P>(f);
-}
-
-// Two's complement, most significant bit first. The fields fill a whole number of bytes.
-void append_fields(const Coefficients& a, int width, SecretBytes& out) {
-  uint32_t pending = 0;
-  int pending_bits = 0;
-  for (const int32_t coefficient : a) {
-    pending = pending << width | (static_cast<uint32_t>(coefficient) & ((1U << width) - 1));
-    for (pending_bits += width; pending_bits >= 8; pending_bits -= 8) {
-      out.push_back(static_cast<uint8_t>(pending >> (pending_bits - 8)));
-    }
-  }
-}
-
-template <class P>
-SecretBytes encode_secret_key(const Coefficients& f, const Coefficients& g,
-                              const Coefficients& big_f) {
-  SecretBytes key;
-  key.reserve(P::kSecretKeyBytes);
-  key.push_back(P::kSecretKeyHeader);
-  append_fields(f, P::kSecretBits, key);
-  append_fields(g, P::kSecretBits, key);
-  append_fields(big_f, kCompletionBits, key);
-  return key;
 }
 
 }  // namespace
@@ -166,12 +83,11 @@ SecretBytes generate_secret_key(std::span<const uint8_t> seed) {
   while (true) {
     const Coefficients f = draw_polynomial<P>(stream);
     const Coefficients g = draw_polynomial<P>(stream);
-    if (!is_worth_solving<P>(f, g)) continue;
-    const auto completion = ntru_solve(f, g, kQ);
-    if (completion && is_within(completion->big_f, kMaxCompletion) &&
-        is_within(completion->big_g, kMaxCompletion)) {
-      return encode_secret_key<P>(f, g, completion->big_f);
+    if (squared_length(f) + squared_length(g) >= kMaxSquaredLength ||
+        !(orthogonal_squared_length<P>(f, g) < kMaxSquaredLength)) {
+      continue;
     }
+    if (auto key = complete_secret_key<P>(f, g)) return std::move(*key);
   }
 }
 

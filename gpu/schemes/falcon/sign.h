@@ -1,17 +1,16 @@
-// One attempt at a Falcon signature, as four kernels. `Coins` is StreamCoins, except where a test
-// replays another implementation's randomness.
+// Falcon's sampler, as two kernels. `Coins` is StreamCoins, except where a test replays another
+// implementation's randomness.
 #pragma once
 
 #include <utility>
 
 #include "gpu/math/pair_sampler.h"
+#include "gpu/schemes/falcon/attempt.h"
 #include "gpu/schemes/falcon/ff_sampling.h"
 
 namespace gpusign::falcon {
 
-enum Form : uint8_t { kCompressed, kPadded };
-
-enum Purpose : uint32_t { kForSalt, kForCandidates, kForTails };
+enum Purpose : uint32_t { kForCandidates = kForSalt + 1, kForTails };
 
 // Each list serves n samples at 1.74 trials or fewer on average. Under one attempt in a million
 // runs out, and starts again.
@@ -35,29 +34,6 @@ template <class P>
 GPUSIGN_HD SignScratch<P>& sign_scratch(const Wave& wave, uint32_t index) {
   return static_cast<SignScratch<P>*>(wave.scratch)[index];
 }
-
-template <class Coins>
-GPUSIGN_HD Salt draw_salt(const Coins& coins) {
-  const ChaChaBlock block = coins.block(kForSalt, 0);
-  Salt salt;
-  GPUSIGN_UNROLL(5)
-  for (size_t i = 0; i < salt.size(); ++i) {
-    salt[i] = uint64_t{block[2 * i + 1]} << 32 | block[2 * i];
-  }
-  return salt;
-}
-
-template <class P, class Coins>
-struct HashMessage : ThreadKernel {
-  template <class Team>
-  GPUSIGN_HD static void run(const Team& /*team*/, const Wave& wave, uint32_t index,
-                             NoShared& /*shared*/) {
-    SignScratch<P>& scratch = sign_scratch<P>(wave, index);
-    const Salt salt = draw_salt(Coins(wave.secret, wave.first_stream + index));
-    scratch.salt = salt;
-    hash_to_point(salt, wave.tasks[index], scratch.point);
-  }
-};
 
 // Launched with kDrawsInTask threads for each task.
 template <class P, class Coins>
@@ -118,15 +94,8 @@ struct SampleShortVector {
     }
     const double norm = apply_basis(team, key, t, own.parked);
 
-    inverse_fft(team, t.data(), kSize);
-    GPUSIGN_UNROLL(4)
-    for (int j = team.lane(); j < kSize; j += Team::kSize) {
-      const Complex pair = t[folded_place(j, P::kLogDegree - 1)];
-      own.s2[j] = static_cast<int16_t>(round_to_int(pair.re));
-      own.s2[j + kSize] = static_cast<int16_t>(round_to_int(pair.im));
-    }
-    // The norm is an integer plus an error below 0.01; the self-check then takes it exactly.
-    const bool short_enough = !sampler.ran_out() && norm < P::kMaxSquaredNorm + 0.5;
+    round_to_polynomial(team, t.data(), own.s2);
+    const bool short_enough = !sampler.ran_out() && is_short<P>(norm);
     if (team.lane() == 0 && index == task) {
       wave.outcomes[index] = {short_enough ? Result::kUnfinished : Result::kRetry, 0};
     }
@@ -139,8 +108,7 @@ struct SampleShortVector {
 
   struct Tails {
     GPUSIGN_HD uint64_t operator()(int candidate) const {
-      const ChaChaBlock block = coins.block(kForTails, candidate);
-      return (uint64_t{block[1]} << 32 | block[0]) & ((uint64_t{1} << gaussian::kTailBits) - 1);
+      return gaussian::tail_of(words_of(coins.block(kForTails, candidate))[0]);
     }
     Coins coins;
   };
@@ -182,27 +150,6 @@ struct SampleShortVector {
     };
     for_own_places<kSize, 4>(team, read, [&](int p, Complex s2) { t[p] = s2; });
     return team_sum(team, sum) * (1.0 / kSize);
-  }
-};
-
-// Writes nothing for an attempt that is to be retried.
-template <class P>
-struct EncodeSignature : ThreadKernel {
-  template <class Team>
-  GPUSIGN_HD static void run(const Team& /*team*/, const Wave& wave, uint32_t index,
-                             NoShared& /*shared*/) {
-    Outcome& outcome = wave.outcomes[index];
-    if (outcome.result != Result::kUnfinished) return;
-    const Task task = wave.tasks[index];
-    const SignScratch<P>& scratch = sign_scratch<P>(wave, index);
-    const uint32_t size = encoded_size(scratch.s2);
-    if (size > task.signature_size) {
-      outcome.result = Result::kRetry;
-      return;
-    }
-    encode_signature(scratch.salt, scratch.s2, task.signature, task.signature_size);
-    outcome.signature_size =
-        task.form == kPadded ? task.signature_size : static_cast<uint16_t>(size);
   }
 };
 

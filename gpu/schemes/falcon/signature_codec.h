@@ -105,8 +105,6 @@ class BitReader {
   int count_ = 0;
 };
 
-GPUSIGN_HD uint32_t magnitude_of(int32_t x) { return (x ^ x >> 31) - (x >> 31); }
-
 // The length of the signature, or more than any form allows if a coefficient is too large.
 // s2 is still secret here, so nothing branches on it.
 template <class P>
@@ -137,7 +135,7 @@ GPUSIGN_HD void encode_signature(const Salt& salt, const ShortPolynomial<P>& s2,
     GPUSIGN_UNROLL(4)
     for (const int16_t x : quad.values) {
       const uint32_t low = (x < 0 ? 0x80 : 0) | (magnitude_of(x) & 0x7f);
-      const auto zeros = static_cast<int>(magnitude_of(x) >> 7);
+      const int zeros = magnitude_of(x) >> 7;
       writer.put(low << (zeros + 1) | 1, 9 + zeros);
     }
   }

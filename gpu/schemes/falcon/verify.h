@@ -1,4 +1,5 @@
-// Falcon verification, all in integers. The signer runs the same kernels as its self-check.
+// Verification for Falcon and Mitaka, all in integers. The signer runs the same kernels as its
+// self-check.
 #pragma once
 
 #include "gpu/schemes/falcon/hash_to_point.h"
@@ -106,5 +107,18 @@ struct CheckNorm : NttKernel<P> {
     }
   }
 };
+
+template <class P, class Launcher, bool kSelfCheck>
+void launch_verification(Queue queue, const Wave& wave) {
+  Launcher::template launch<Unpack<P, kSelfCheck>>(queue, wave, wave.count);
+  Launcher::template launch<CheckNorm<P>>(queue, wave, wave.count);
+}
+
+template <class P, class Launcher>
+constexpr Routine make_verifying_routine() {
+  return {sizeof(VerifyingKey<P>), sizeof(VerifyScratch<P>), 0,
+          launch_expansion<Launcher, ExpandVerifyingKey<P>>,
+          launch_verification<P, Launcher, false>};
+}
 
 }  // namespace gpusign::falcon

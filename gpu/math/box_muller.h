@@ -1,0 +1,87 @@
+// Continuous Gaussians from uniform bits. The functions are our own, because a library's differ
+// between processors, and may branch or look up tables on their argument.
+#pragma once
+
+#include <cmath>
+
+#include "gpu/math/complex.h"
+
+namespace gpusign::box_muller {
+
+// 1/(2i + 1), or (-1)^i/(2i + first)!, from the highest i down.
+template <int kTerms>
+constexpr std::array<double, kTerms> make_atanh_series() {
+  std::array<double, kTerms> series{};
+  for (int i = 0; i < kTerms; ++i) series[kTerms - 1 - i] = 1.0 / (2 * i + 1);
+  return series;
+}
+
+template <int kTerms>
+constexpr std::array<double, kTerms> make_wave_series(int first) {
+  std::array<double, kTerms> series{};
+  double factorial = 1;  // Exact up to 22!.
+  for (int i = 0; i < kTerms; ++i) {
+    series[kTerms - 1 - i] = 1 / factorial;
+    factorial *= -(2 * i + first + 1) * (2 * i + first + 2);
+  }
+  return series;
+}
+
+template <size_t kTerms>
+GPUSIGN_HD double evaluate(const std::array<double, kTerms>& series, double x) {
+  double sum = series[0];
+  GPUSIGN_UNROLL(10)
+  for (size_t i = 1; i < kTerms; ++i) sum = sum * x + series[i];
+  return sum;
+}
+
+// 64 for 0.
+GPUSIGN_HD int trailing_zeros(uint64_t x) {
+  const uint64_t stopped = x | uint64_t{1} << 63;
+#ifdef __CUDA_ARCH__
+  const int zeros = __ffsll(static_cast<int64_t>(stopped)) - 1;
+#else
+  const int zeros = __builtin_ctzll(stopped);
+#endif
+  return zeros + static_cast<int>(x == 0);
+}
+
+// -ln U for U = 2^-k·(1/2 + m/2^54), where k counts the trailing zeros of high:low and m is the top
+// 53 bits of `mantissa`. So U is uniform in (0, 1), with full precision down to 2^-128.
+GPUSIGN_HD double exponential(uint64_t low, uint64_t high, uint64_t mantissa) {
+  constexpr double kLn2 = 0x1.62e42fefa39efp-1;
+  constexpr int64_t kOne = int64_t{1} << 54;
+  constexpr int64_t kRootOfHalf = 0x2d413cccfe7799;
+  const int low_zeros = trailing_zeros(low);
+  const int k = low_zeros + (low_zeros >> 6) * trailing_zeros(high);
+
+  // Doubling a small fraction f brings it within √2 of 1. Then ln f = 2·atanh(s) with
+  // s = (f - 1)/(f + 1) and s² < 0.03, and eleven terms leave less than 2^-59.
+  auto fraction = static_cast<int64_t>(kOne / 2 + (mantissa >> 11));
+  const int64_t small = (fraction - kRootOfHalf) >> 63;
+  fraction += fraction & small;
+  const double s = static_cast<double>(fraction - kOne) / static_cast<double>(fraction + kOne);
+  constexpr auto kAtanh = make_atanh_series<11>();
+  return static_cast<double>(k - small) * kLn2 - 2 * s * evaluate(kAtanh, s * s);
+}
+
+// A uniform point of the unit circle. The top 53 bits give an angle within π/4 of 0, where nine
+// terms leave less than 2^-58. Bit 0 swaps the axes and bit 1 turns both, for the other quarters.
+GPUSIGN_HD Complex unit_point(uint64_t random) {
+  constexpr double kQuarterPi = 0x1.921fb54442d18p-1;
+  const int64_t odd = static_cast<int64_t>(random) >> 10 | 1;
+  const double angle = static_cast<double>(odd) * (kQuarterPi * 0x1p-53);
+  constexpr auto kCos = make_wave_series<9>(0);
+  constexpr auto kSin = make_wave_series<9>(1);
+  const uint64_t cos = bits_of(evaluate(kCos, angle * angle));
+  const uint64_t sin = bits_of(angle * evaluate(kSin, angle * angle));
+  const uint64_t change = ((cos ^ sin) & (0 - (random & 1))) ^ (random >> 1 << 63);
+  return {double_of(cos ^ change), double_of(sin ^ change)};
+}
+
+// Real and imaginary parts are independent normals, whose squares sum to `mean_square` on average.
+GPUSIGN_HD Complex normal_pair(const std::array<uint64_t, 4>& random, double mean_square) {
+  return unit_point(random[3]) * sqrt(mean_square * exponential(random[0], random[1], random[2]));
+}
+
+}  // namespace gpusign::box_muller

@@ -1,0 +1,212 @@
+// Arithmetic in Z_q[x]/(x^256 + 1) for q = 8380417, in signed integers with no branches.
+// A team holds a polynomial in its lanes' registers. It is one thread or a whole warp.
+#pragma once
+
+#include "gpu/math/team.h"
+
+namespace gpusign::mod8380417 {
+
+inline constexpr int32_t kQ = 8380417;
+inline constexpr int kDegree = 256;
+
+// |x| < 2^31 - 2^22 to below 0.76q in magnitude. A residue below 0.24q thus comes out exactly.
+GPUSIGN_HD int32_t reduce(int32_t x) { return x - ((x + (1 << 22)) >> 23) * kQ; }
+
+// Likewise to [0, q).
+GPUSIGN_HD int32_t canonical(int32_t x) {
+  x = reduce(x);
+  return x + (x >> 31 & kQ);
+}
+
+// x/2^32 modulo q, at most |x|/2^32 + q/2 + 1 in magnitude.
+GPUSIGN_HD int32_t montgomery_reduce(int64_t x) {
+  constexpr uint32_t kInverse = 58728449;
+  static_assert(kInverse * uint32_t{kQ} == 1);
+  const auto multiple = static_cast<int32_t>(static_cast<uint32_t>(x) * kInverse);
+  return static_cast<int32_t>(x >> 32) - multiply_high(multiple, kQ);
+}
+
+// A constant, centred, with its ratio to q in units of 2^-32.
+struct alignas(8) Factor {
+  int32_t value;
+  int32_t ratio;
+};
+
+constexpr Factor make_factor(int64_t residue) {
+  const int64_t value = residue > kQ / 2 ? residue - kQ : residue;
+  const int64_t ratio = (value * (int64_t{1} << 32) + (value < 0 ? -kQ : kQ) / 2) / kQ;
+  return {static_cast<int32_t>(value), static_cast<int32_t>(ratio)};
+}
+
+// Barrett's product. It lies within |x|·q/2^33 of [0, q].
+GPUSIGN_HD int32_t multiply(int32_t x, Factor factor) {
+  const auto quotient = static_cast<uint32_t>(multiply_high(x, factor.ratio));
+  return static_cast<int32_t>(static_cast<uint32_t>(x) * factor.value - quotient * kQ);
+}
+
+// Entry i is generator^reverse_bits(i, 8).
+constexpr std::array<Factor, kDegree> make_roots(int64_t generator) {
+  std::array<Factor, kDegree> roots{};
+  int64_t power = 1;
+  for (int i = 0; i < kDegree; ++i) {
+    roots[reverse_bits(i, 8)] = make_factor(power);
+    power = power * generator % kQ;
+  }
+  return roots;
+}
+GPUSIGN_TABLE(forward_roots, make_roots(1753))
+GPUSIGN_TABLE(inverse_roots, make_roots(731434))
+static_assert(int64_t{1753} * 731434 % kQ == 1);
+
+// One lane's share of a polynomial. Its element e is coefficient lane + e·kSize, or else NTT value
+// lane·kHeld + e.
+template <class Team>
+inline constexpr int kHeld = kDegree / Team::kSize;
+template <class Team, class T = int32_t>
+using Held = std::array<T, kHeld<Team>>;
+
+template <class Team, class Body>
+GPUSIGN_HD void for_each_held(const Team& /*team*/, const Body& body) {
+  static_assert(Team::kSize == 1 || Team::kSize == 32);
+  GPUSIGN_UNROLL_ON_DEVICE
+  for (int e = 0; e < kHeld<Team>; ++e) body(e);
+}
+
+struct alignas(16) Quad {
+  std::array<int32_t, 4> values;
+};
+
+// A held polynomial at rest. Even and odd quads lie apart, so a warp's accesses are contiguous.
+class Stored {
+ public:
+  // Elements 4·quad … 4·quad + 3, counted through all lanes.
+  GPUSIGN_HD void set(int quad, const Quad& four) { quads_[place_of(quad)] = four; }
+
+  template <class Team>
+  GPUSIGN_HD void store(const Team& team, const Held<Team>& a) {
+    GPUSIGN_UNROLL_ON_DEVICE
+    for (int e = 0; e < kHeld<Team>; e += 4) {
+      set(team.lane() * (kHeld<Team> / 4) + e / 4, {{a[e], a[e + 1], a[e + 2], a[e + 3]}});
+    }
+  }
+
+  template <class Team>
+  [[nodiscard]] GPUSIGN_HD Held<Team> load(const Team& team) const {
+    Held<Team> a;
+    GPUSIGN_UNROLL_ON_DEVICE
+    for (int e = 0; e < kHeld<Team>; e += 4) {
+      const Quad four = quads_[place_of(team.lane() * (kHeld<Team> / 4) + e / 4)];
+      GPUSIGN_UNROLL_ON_DEVICE
+      for (int i = 0; i < 4; ++i) a[e + i] = four.values[i];
+    }
+    return a;
+  }
+
+ private:
+  GPUSIGN_HD static int place_of(int quad) { return (quad & 1) * 32 + (quad >> 1); }
+  std::array<Quad, kDegree / 4> quads_;
+};
+
+// Shared memory through which a warp changes who holds what. With a gap of one quad after every
+// 32 values, none of the three strides has a bank conflict.
+class Exchange {
+ public:
+  // A lane's eight elements lie kFrom apart in the polynomial before, and kTo apart after.
+  template <int kFrom, int kTo, class Team>
+  GPUSIGN_HD void restride(const Team& team, Held<Team>& a) {
+    if constexpr (Team::kSize > 1) {
+      GPUSIGN_UNROLL_ON_DEVICE
+      for (int e = 0; e < 8; ++e) at<kFrom>(team.lane(), e) = a[e];
+      team.sync();
+      GPUSIGN_UNROLL_ON_DEVICE
+      for (int e = 0; e < 8; ++e) a[e] = at<kTo>(team.lane(), e);
+      team.sync();
+    }
+  }
+
+ private:
+  template <int kStride>
+  GPUSIGN_HD int32_t& at(unsigned lane, int e) {
+    if constexpr (kStride == 32) return quads_[lane / 4 + 9 * e].values[lane % 4];
+    if constexpr (kStride == 4) return quads_[lane / 4 * 9 + e].values[lane % 4];
+    return quads_[2 * lane + lane / 4 + e / 4].values[e % 4];
+  }
+  std::array<Quad, 72> quads_;
+};
+
+// Layers kFirst and up of the transform of `a`, which is node `node` of the butterfly tree.
+template <bool kInverse, int kFirst, size_t kCount>
+GPUSIGN_HD void run_layers(std::array<int32_t, kCount>& a, int node) {
+  constexpr int kLayers = kCount == 8 ? 3 : 8;
+  static_assert(kCount == 1U << kLayers);
+  GPUSIGN_UNROLL(8)
+  for (int step = kFirst; step < kLayers; ++step) {
+    const int layer = kInverse ? kFirst + kLayers - 1 - step : step;
+    const int half = static_cast<int>(kCount) >> (layer + 1);
+    GPUSIGN_UNROLL_ON_DEVICE
+    for (int block = 0; block < 1 << layer; ++block) {
+      const Factor root = (kInverse ? inverse_roots() : forward_roots())[(node << layer) + block];
+      GPUSIGN_UNROLL_ON_DEVICE
+      for (int i = 0; i < half; ++i) {
+        int32_t& low = a[2 * half * block + i];
+        int32_t& high = a[2 * half * block + i + half];
+        const int32_t other = kInverse ? high : multiply(high, root);
+        high = kInverse ? multiply(low - other, root) : low - other;
+        low += other;
+      }
+    }
+  }
+}
+
+// FIPS 204, Algorithm 41. Each layer adds at most 1.02q, so from |a| <= q it ends below 10q.
+template <class Team>
+GPUSIGN_HD void ntt(const Team& team, Held<Team>& a, Exchange& exchange) {
+  run_layers<false, 0>(a, 1);
+  if constexpr (Team::kSize > 1) {
+    exchange.restride<32, 4>(team, a);
+    run_layers<false, 0>(a, 8 + team.lane() / 4);
+    exchange.restride<4, 1>(team, a);
+    run_layers<false, 1>(a, 32 + team.lane());
+  }
+}
+
+// Gives an NTT value the factor 2^32/256, which Montgomery reduction and the inverse transform
+// take out again. From below 10q to below 1.02q.
+GPUSIGN_HD int32_t prepare(int32_t value) {
+  constexpr Factor kScale = make_factor((1 << 24) % kQ);
+  return multiply(value, kScale);
+}
+
+// A sum of up to eight products, each of a prepared polynomial and a transformed one.
+template <class Team>
+class Products {
+ public:
+  GPUSIGN_HD explicit Products(const Team& team) : team_(team) {}
+
+  GPUSIGN_HD Products& add(const Stored& prepared, const Held<Team>& values) {
+    const Held<Team> factors = prepared.load(team_);
+    for_each_held(team_, [&](int e) { sums_[e] += int64_t{factors[e]} * values[e]; });
+    return *this;
+  }
+
+  // FIPS 204, Algorithm 42. The values start below 0.66q and at worst double in each layer, so the
+  // coefficients end below 170q, which reduce() takes.
+  GPUSIGN_HD Held<Team> coefficients(Exchange& exchange) const {
+    Held<Team> a;
+    for_each_held(team_, [&](int e) { a[e] = montgomery_reduce(sums_[e]); });
+    if constexpr (Team::kSize > 1) {
+      run_layers<true, 1>(a, 32 + team_.lane());
+      exchange.restride<1, 4>(team_, a);
+      run_layers<true, 0>(a, 8 + team_.lane() / 4);
+      exchange.restride<4, 32>(team_, a);
+    }
+    run_layers<true, 0>(a, 1);
+    return a;
+  }
+
+ private:
+  Team team_;
+  Held<Team, int64_t> sums_{};
+};
+
+}  // namespace gpusign::mod8380417

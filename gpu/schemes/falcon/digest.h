@@ -1,0 +1,22 @@
+// How the host hashes a long message, for Falcon and Mitaka.
+#pragma once
+
+#include "gpu/schemes/falcon/attempt.h"
+#include "gpu/schemes/scheme.h"
+
+namespace gpusign::falcon {
+
+inline bool digest(const DigestRequest& request, std::span<uint8_t, kMaxDigestBytes> out) {
+  const Salt salt = request.operation == Operation::kSign ? draw_salt(request.coins)
+                                                          : salt_of(request.signature.data());
+  Shake256 sponge;
+  sponge.absorb({reinterpret_cast<const uint8_t*>(salt.data()), kSaltBytes});
+  if (!request.message.read([&](std::span<const uint8_t> part) { sponge.absorb(part); })) {
+    return false;
+  }
+  static_assert(sizeof(Digest) <= kMaxDigestBytes);
+  store_aligned(out.data(), Digest{sponge.padded_state(), salt});
+  return true;
+}
+
+}  // namespace gpusign::falcon

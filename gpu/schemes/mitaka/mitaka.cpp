@@ -1,0 +1,51 @@
+// Mitaka and Antrag as the engine sees them.
+#include "gpu/schemes/mitaka/mitaka.h"
+
+#include "gpu/host/host_launcher.h"
+#include "gpu/schemes/falcon/digest.h"
+#include "gpu/schemes/mitaka/kernels.h"
+#include "gpu/schemes/mitaka/keygen.h"
+
+namespace gpusign::mitaka {
+namespace {
+
+template <class P>
+Algorithm describe(std::string_view name, int category, std::string_view status,
+                   std::string_view oid) {
+  static const Scheme scheme = {.min_signature_bytes = P::kPaddedBytes,
+                                .max_signature_bytes = P::kPaddedBytes,
+                                .cpu_sign_seconds = P::kDegree * 300e-9,
+                                .cpu_verify_seconds = P::kDegree * 35e-9,
+                                .generate_secret_key = generate_secret_key<P>,
+                                .digest = falcon::digest,
+                                .host_kernels = make_kernels<P, HostLauncher>(),
+                                .cuda_kernels = GPUSIGN_IF_CUDA(cuda_kernels<P>())};
+  return {.name = name,
+          .scheme = &scheme,
+          .form = falcon::kPadded,
+          .public_key_bytes = P::kPublicKeyBytes,
+          .secret_key_bytes = P::kSecretKeyBytes,
+          .signature_bytes = P::kPaddedBytes,
+          .nist_category = category,
+          .status = status,
+          .research = true,
+          .features = {},
+          .oids = {oid}};
+}
+
+}  // namespace
+
+// The categories are those that the authors' estimates would reach beside Falcon's. The OIDs are
+// our own, from random UUIDs.
+void add_algorithms(std::vector<Algorithm>& list) {
+  list.push_back(describe<Mitaka512>("mitaka-512", 0, "no standard; only about 102 bits",
+                                     "2.25.61880633421376150116489561653762138649"));
+  list.push_back(describe<Mitaka1024>("mitaka-1024", 3, "no standard; about 233 bits",
+                                      "2.25.313474690308455961384580162911388569179"));
+  list.push_back(describe<Antrag512>("antrag-512", 1, "no standard; about 124 bits",
+                                     "2.25.219033351414141657949265749052525091182"));
+  list.push_back(describe<Antrag1024>("antrag-1024", 5, "no standard; about 264 bits",
+                                      "2.25.219119620771115289954399777367088981509"));
+}
+
+}  // namespace gpusign::mitaka

@@ -1,0 +1,139 @@
+// One pass of ML-DSA's signing loop (FIPS 204, Algorithm 7, steps 11 to 30), in four stages.
+//
+// Nothing here branches on a secret but the decision to reject. It shows which row went out of
+// bounds, never by how much or with which sign; the chance of that is the same for every key.
+#pragma once
+
+#include "gpu/schemes/ml_dsa/keys.h"
+
+namespace gpusign::ml_dsa {
+
+// What all attempts at one signature start from.
+struct Seeds {
+  Hash mu;
+  Hash mask;  // ρ″
+};
+
+template <class S>
+struct SignerBench : Workbench<S> {
+  Hint<S> hint;
+};
+
+template <class S>
+class alignas(128) Attempt {
+ public:
+  // One thread for each column.
+  GPUSIGN_HD void draw_mask(const Seeds& seeds, uint32_t number, int column) {
+    expand_mask<S>(seeds.mask, number * S::kColumns + column, y_[column]);
+  }
+
+  // The whole team: w = A·y.
+  template <class Team>
+  GPUSIGN_HD void commit(const Team& team, const SigningKey<S>& key, Workbench<S>& bench) {
+    bench.template transform<S::kZBits>(team, S::kGamma1, mask(0), [](int32_t /*y*/) {});
+    GPUSIGN_UNROLL(1)
+    for (int r = 0; r < S::kRows; ++r) {
+      Held<Team> w = bench.times(team, key.verifying.a[r]).coefficients(bench.exchange);
+      for_each_held(team, [&](int e) { w[e] = canonical(w[e]); });
+      w_[r].store(team, w);
+      for_each_held(team, [&](int e) { w[e] = decompose<S>(w[e]).high; });
+      pack<S::kW1Bits>(team, w, bench.exchange, w1_.row(r));
+    }
+  }
+
+  // One thread.
+  GPUSIGN_HD void challenge(const Seeds& seeds, const Task& task) {
+    const Hash c_tilde = w1_.hash(seeds.mu);
+    c_tilde_ = c_tilde;
+    c_ = sample_in_ball<S>(c_tilde, SignatureParts<S>(task).c_tilde_words);
+  }
+
+  // The whole team. Writes the signature if the attempt passes, and nothing otherwise.
+  template <class Team>
+  GPUSIGN_HD bool respond(const Team& team, const Task& task, SignerBench<S>& bench) {
+    const auto& key = in_main_memory<SigningKey<S>>(task.key);
+    const Held<Team> c = c_.transformed(team, bench.exchange);
+    GPUSIGN_UNROLL(1)
+    for (int r = 0; r < S::kRows; ++r) {
+      if (!hides_secrets(team, key, c, r, bench)) return false;
+    }
+    if (!make_hint(team, key, c, bench)) return false;
+    publish(team, SignatureParts<S>(task), bench);
+    return true;
+  }
+
+ private:
+  [[nodiscard]] GPUSIGN_HD const uint8_t* mask(int column) const {
+    return reinterpret_cast<const uint8_t*>(y_.data() + column);
+  }
+
+  // Both bounds for one row. Leaves γ1 - z on the bench, and w - c·s2 in place of w.
+  template <class Team>
+  GPUSIGN_HD bool hides_secrets(const Team& team, const SigningKey<S>& key, const Held<Team>& c,
+                                int r, Workbench<S>& bench) {
+    const bool has_z = r < S::kColumns;
+    Held<Team> w = w_[r].load(team);
+    Held<Team> z = has_z ? unpack<S::kZBits>(team, mask(r)) : Held<Team>{};
+    const Held<Team> both = Products(team).add(key.secrets[r], c).coefficients(bench.exchange);
+    int32_t w_margins = 0;
+    int32_t z_margins = 0;
+    for_each_held(team, [&](int e) {
+      const int32_t exact = reduce(both[e]);
+      const int32_t cs1 = (exact + (1 << (kS1Shift - 1))) >> kS1Shift;
+      const int32_t cs2 = exact - cs1 * (1 << kS1Shift);
+      w[e] = canonical(w[e] - cs2);
+      z[e] -= cs1;
+      w_margins |= margin(decompose<S>(w[e]).low, S::kGamma2 - S::kBeta);
+      z_margins |= margin(S::kGamma1 - z[e], S::kGamma1 - S::kBeta);
+    });
+    if (team.ballot((w_margins | (has_z ? z_margins : 0)) < 0) != 0) return false;
+    w_[r].store(team, w);
+    if (has_z) bench.vector[r].store(team, z);
+    return true;
+  }
+
+  // Leaves the hint on the bench. False if c·t0 is too large, or the hint too heavy.
+  template <class Team>
+  GPUSIGN_HD bool make_hint(const Team& team, const SigningKey<S>& key, const Held<Team>& c,
+                            SignerBench<S>& bench) const {
+    int32_t margins = 0;
+    int32_t weight = 0;
+    GPUSIGN_UNROLL(1)
+    for (int r = 0; r < S::kRows; ++r) {
+      const Held<Team> w = w_[r].load(team);
+      const Held<Team> product = Products(team).add(key.t0[r], c).coefficients(bench.exchange);
+      Bits bits{};
+      for_each_held(team, [&](int e) {
+        const int32_t ct0 = reduce(product[e]);
+        const bool moves = decompose<S>(canonical(w[e] + ct0)).high != decompose<S>(w[e]).high;
+        margins |= margin(ct0, S::kGamma2);
+        weight += static_cast<int32_t>(moves);
+        bits.words[e * Team::kSize / 32] |= team.ballot(moves) << e * Team::kSize % 32;
+      });
+      if (team.lane() == 0) bench.hint[r] = bits;
+    }
+    return team.ballot((margins | (S::kOmega - team_sum(team, weight))) < 0) == 0;
+  }
+
+  template <class Team>
+  GPUSIGN_HD void publish(const Team& team, const SignatureParts<S>& signature,
+                          SignerBench<S>& bench) const {
+    for (int i = team.lane(); i < signature.c_tilde_words; i += Team::kSize) {
+      store_aligned(signature.c_tilde + 8 * i, c_tilde_[i]);
+    }
+    GPUSIGN_UNROLL(1)
+    for (int s = 0; s < S::kColumns; ++s) {
+      pack<S::kZBits>(team, bench.vector[s].load(team), bench.exchange,
+                      signature.z + packed_bytes(S::kZBits, s));
+    }
+    if (team.lane() == 0) encode_hint<S>(bench.hint, signature.hint);
+  }
+
+  std::array<Stored, S::kRows> w_;
+  std::array<PackedMask<S>, S::kColumns> y_;
+  Commitment<S> w1_;
+  Challenge c_;
+  Hash c_tilde_;
+};
+
+}  // namespace gpusign::ml_dsa

@@ -1,0 +1,70 @@
+// The order in which ML-DSA's kernels run, for any launcher.
+#pragma once
+
+#include <algorithm>
+
+#include "gpu/schemes/ml_dsa/sign.h"
+#include "gpu/schemes/ml_dsa/verify.h"
+
+namespace gpusign::ml_dsa {
+
+// More would waste less on speculation, but leave a card short of warps.
+inline constexpr uint32_t kTasksForWarp = 32;
+
+template <class P, class Launcher>
+void expand_public_keys(Queue queue, const KeyWave& wave) {
+  using S = typename P::Shape;
+  Launcher::template launch<ExpandMatrix<S>>(queue, wave, wave.count * ExpandMatrix<S>::kEntries);
+  Launcher::template launch<TransformPublicKey<S>>(queue, wave, wave.count);
+  Launcher::template launch<HashPublicKey<S>>(queue, wave, wave.count);
+}
+
+template <class P, class Launcher>
+void expand_secret_keys(Queue queue, const KeyWave& wave) {
+  using S = typename P::Shape;
+  Launcher::template launch<ExpandMatrix<S>>(queue, wave, wave.count * ExpandMatrix<S>::kEntries);
+  Launcher::template launch<TransformSecretKey<P>>(queue, wave, wave.count);
+  Launcher::template launch<FinishSecretKey<P>>(queue, wave, wave.count);
+}
+
+template <class P, class Launcher, bool kSelfCheck>
+void launch_verification(Queue queue, const Wave& wave) {
+  using S = typename P::Shape;
+  Launcher::template launch<Unpack<P, kSelfCheck>>(queue, wave, wave.count);
+  Launcher::template launch<RecoverCommitment<S>>(queue, wave, wave.count);
+  Launcher::template launch<CheckCommitment<S>>(queue, wave, wave.count);
+}
+
+template <class P, class Launcher, class Coins>
+void launch_signing(Queue queue, const Wave& wave) {
+  const uint32_t teams =
+      std::max(wave.count / kTasksForWarp, std::min(wave.count, Launcher::kFewestWarps));
+  Launcher::template launch<DeriveSeeds<P, Coins>>(queue, wave, wave.count);
+  Launcher::template launch<SignTasks<typename P::Shape>>(queue, SharedWave{wave, teams}, teams);
+  // The self-check starts again from the encoded bytes and the message, over the spent scratch.
+  launch_verification<P, Launcher, true>(queue, wave);
+}
+
+template <class P, class Launcher, class Coins = StreamCoins>
+constexpr Routine make_signing_routine() {
+  using S = typename P::Shape;
+  constexpr size_t kTeamBytes = Launcher::kWarpSize * sizeof(Attempt<S>);
+  static_assert(kTeamBytes % kTasksForWarp == 0);
+  return {sizeof(SigningKey<S>),
+          std::max(sizeof(Seeds) + kTeamBytes / kTasksForWarp, sizeof(VerifyScratch<S>)),
+          sizeof(TaskQueue) + Launcher::kFewestWarps * kTeamBytes, expand_secret_keys<P, Launcher>,
+          launch_signing<P, Launcher, Coins>};
+}
+
+template <class P, class Launcher>
+constexpr Kernels make_kernels() {
+  using S = typename P::Shape;
+  return {make_signing_routine<P, Launcher>(),
+          {sizeof(VerifyingKey<S>), sizeof(VerifyScratch<S>), 0, expand_public_keys<P, Launcher>,
+           launch_verification<P, Launcher, false>}};
+}
+
+template <class P>
+const Kernels* cuda_kernels();
+
+}  // namespace gpusign::ml_dsa

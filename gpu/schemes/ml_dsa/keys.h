@@ -1,0 +1,171 @@
+// Expands encoded keys on the processor that will use them. Polynomials are kept prepared.
+#pragma once
+
+#include "gpu/schemes/ml_dsa/hashes.h"
+#include "gpu/schemes/ml_dsa/matrix.h"
+#include "gpu/schemes/ml_dsa/rounding.h"
+#include "gpu/schemes/ml_dsa/sampling.h"
+
+namespace gpusign::ml_dsa {
+
+template <class S>
+struct VerifyingKey {
+  Matrix<S> a;
+  std::array<Stored, S::kRows> minus_t1;  // -t1·2^d
+  Hash tr;
+};
+
+// c·s1 and c·s2 are at most β < 2^8 in magnitude, so one product can carry both.
+inline constexpr int kS1Shift = 10;
+
+template <class S>
+struct SigningKey {
+  VerifyingKey<S> verifying;  // First, so that the self-check can use this key as it is.
+  std::array<Stored, S::kRows>
+      secrets;  // s2 + s1·2^kS1Shift, with s1 = 0 in the rows that it lacks
+  std::array<Stored, S::kRows> t0;
+  std::array<uint64_t, 4> k;
+  std::array<uint8_t, S::kPublicKeyBytes> public_key;
+};
+
+// Launched with kEntries threads for each key, public or secret: both start with ρ.
+template <class S>
+struct ExpandMatrix : ThreadKernel {
+  static constexpr uint32_t kEntries = S::kRows * S::kColumns;
+
+  template <class Team>
+  GPUSIGN_HD static void run(const Team& /*team*/, const KeyWave& wave, uint32_t thread,
+                             NoShared& /*shared*/) {
+    const KeyTask task = wave.tasks[thread / kEntries];
+    const auto row = static_cast<int>(thread % kEntries / S::kColumns);
+    const auto column = static_cast<int>(thread % S::kColumns);
+    expand_matrix_entry(task.encoded, row, column,
+                        static_cast<VerifyingKey<S>*>(task.expanded)->a[row][column]);
+  }
+};
+
+template <class Team>
+GPUSIGN_HD void store_t1(const Team& team, Held<Team> t1, Exchange& exchange, Stored& minus_t1) {
+  for_each_held(team, [&](int e) { t1[e] *= -(1 << kDroppedBits); });
+  store_prepared(team, t1, exchange, minus_t1);
+}
+
+template <class S>
+struct TransformPublicKey {
+  static constexpr int kLanes = 32;
+  static constexpr bool kSecret = false;
+  using Shared = Exchange;
+
+  template <class Team>
+  GPUSIGN_HD static void run(const Team& team, const KeyWave& wave, uint32_t index,
+                             Exchange& exchange) {
+    const KeyTask task = wave.tasks[index];
+    GPUSIGN_UNROLL(1)
+    for (int r = 0; r < S::kRows; ++r) {
+      store_t1(team, unpack<kT1Bits>(team, task.encoded + kRhoBytes + packed_bytes(kT1Bits, r)),
+               exchange, static_cast<VerifyingKey<S>*>(task.expanded)->minus_t1[r]);
+    }
+  }
+};
+
+// Every string of the right length is a public key.
+template <class S>
+struct HashPublicKey : ThreadKernel {
+  template <class Team>
+  GPUSIGN_HD static void run(const Team& /*team*/, const KeyWave& wave, uint32_t index,
+                             NoShared& /*shared*/) {
+    const KeyTask task = wave.tasks[index];
+    static_cast<VerifyingKey<S>*>(task.expanded)->tr = hash_public_key<S>(task.encoded);
+    wave.outcomes[index] = {Result::kAccepted, 0};
+  }
+};
+
+// s1 or s2, from its place in a secret key.
+template <class S, class Team>
+GPUSIGN_HD Held<Team> unpack_secret(const Team& team, const uint8_t* packed, int r) {
+  return unpack_below<S::kSecretBits>(team, S::kEta, packed + packed_bytes(S::kSecretBits, r));
+}
+
+// Splits a row of t = A·s1 + s2 into t1 and t0. The bench holds the NTT of s1.
+template <class S, class Team>
+GPUSIGN_HD void split_t(const Team& team, Workbench<S>& bench,
+                        const std::array<Stored, S::kColumns>& row, const Held<Team>& s2,
+                        Held<Team>& t1, Held<Team>& t0) {
+  const Held<Team> product = bench.times(team, row).coefficients(bench.exchange);
+  for_each_held(team, [&](int e) {
+    const Parts parts = power2round(canonical(product[e] + s2[e]));
+    t1[e] = parts.high;
+    t0[e] = parts.low;
+  });
+}
+
+// Derives the public key, and requires s1 and s2 to be in range and t0 to be theirs. The checks are
+// folded into one flag with no branch; only the final answer is public.
+template <class P>
+struct TransformSecretKey {
+  using S = typename P::Shape;
+  static constexpr int kLanes = 32;
+  static constexpr bool kSecret = true;
+  using Shared = Workbench<S>;
+
+  template <class Team>
+  GPUSIGN_HD static void run(const Team& team, const KeyWave& wave, uint32_t index, Shared& bench) {
+    const uint8_t* encoded = wave.tasks[index].encoded;
+    auto& key = *static_cast<SigningKey<S>*>(wave.tasks[index].expanded);
+    int32_t margins = 0;
+    const auto check_range = [&](int32_t x) { margins |= margin(x, S::kEta + 1); };
+    bench.template transform<S::kSecretBits>(team, S::kEta, encoded + P::kS1At, check_range);
+
+    GPUSIGN_UNROLL(1)
+    for (int r = 0; r < S::kRows; ++r) {
+      Held<Team> secrets = unpack_secret<S>(team, encoded + P::kS2At, r);
+      const Held<Team> stated_t0 = unpack_below<kDroppedBits>(
+          team, 1 << (kDroppedBits - 1), encoded + P::kT0At + packed_bytes(kDroppedBits, r));
+      Held<Team> t1;
+      Held<Team> t0;
+      split_t(team, bench, key.verifying.a[r], secrets, t1, t0);
+      for_each_held(team, [&](int e) {
+        check_range(secrets[e]);
+        margins |= margin(t0[e] - stated_t0[e], 1);
+      });
+      if (r < S::kColumns) {
+        const Held<Team> s1 = unpack_secret<S>(team, encoded + P::kS1At, r);
+        for_each_held(team, [&](int e) { secrets[e] += s1[e] * (1 << kS1Shift); });
+      }
+      store_prepared(team, secrets, bench.exchange, key.secrets[r]);
+      store_prepared(team, t0, bench.exchange, key.t0[r]);
+      store_t1(team, t1, bench.exchange, key.verifying.minus_t1[r]);
+      pack<kT1Bits>(team, t1, bench.exchange,
+                    &key.public_key[kRhoBytes + packed_bytes(kT1Bits, r)]);
+    }
+    for (int i = team.lane(); i < kRhoBytes; i += Team::kSize) key.public_key[i] = encoded[i];
+    const bool sound = team.ballot(margins < 0) == 0;
+    if (team.lane() == 0) {
+      wave.outcomes[index] = {sound ? Result::kUnfinished : Result::kRejected, 0};
+    }
+  }
+};
+
+// Requires the key's tr to be the hash of the derived public key.
+template <class P>
+struct FinishSecretKey : ThreadKernel {
+  template <class Team>
+  GPUSIGN_HD static void run(const Team& /*team*/, const KeyWave& wave, uint32_t index,
+                             NoShared& /*shared*/) {
+    Outcome& outcome = wave.outcomes[index];
+    if (outcome.result != Result::kUnfinished) return;
+    const KeyTask task = wave.tasks[index];
+    auto& key = *static_cast<SigningKey<typename P::Shape>*>(task.expanded);
+    const Hash tr = hash_public_key<P>(key.public_key.data());
+    key.verifying.tr = tr;
+    key.k = load_aligned<decltype(key.k)>(task.encoded + P::kKAt);
+    outcome.result = starts_with(task.encoded + P::kTrAt, tr, P::kTrBytes / 8) ? Result::kAccepted
+                                                                               : Result::kRejected;
+    if (outcome.result == Result::kRejected || task.public_key == nullptr) return;
+    for (int at = 0; at < P::kPublicKeyBytes; at += 8) {
+      store_aligned(task.public_key + at, load_aligned<uint64_t>(&key.public_key[at]));
+    }
+  }
+};
+
+}  // namespace gpusign::ml_dsa

@@ -1,0 +1,53 @@
+// The product of Â with a vector, which key expansion, signing and verifying all need.
+#pragma once
+
+#include "gpu/schemes/ml_dsa/codec.h"
+
+namespace gpusign::ml_dsa {
+
+template <class S>
+using Matrix = std::array<std::array<Stored, S::kColumns>, S::kRows>;
+
+// A team's shared memory. Each lane touches only its own elements of `vector`.
+template <class S>
+struct Workbench {
+  // Sets `vector` to the NTT of polynomials whose fields hold top - x, and passes each x to `see`.
+  template <int kBits, class Team, class See>
+  GPUSIGN_HD void transform(const Team& team, int32_t top, const uint8_t* packed, const See& see) {
+    // All the loads go first, so that their latencies overlap.
+    GPUSIGN_UNROLL_ON_DEVICE
+    for (int s = 0; s < S::kColumns; ++s) {
+      const Held<Team> a = unpack_below<kBits>(team, top, packed + packed_bytes(kBits, s));
+      for_each_held(team, [&](int e) { see(a[e]); });
+      vector[s].store(team, a);
+    }
+    GPUSIGN_UNROLL(1)
+    for (Stored& stored : vector) {
+      Held<Team> a = stored.load(team);
+      ntt(team, a, exchange);
+      stored.store(team, a);
+    }
+  }
+
+  template <class Team>
+  GPUSIGN_HD Products<Team> times(const Team& team,
+                                  const std::array<Stored, S::kColumns>& row) const {
+    Products<Team> sum(team);
+    GPUSIGN_UNROLL_ON_DEVICE
+    for (int s = 0; s < S::kColumns; ++s) sum.add(row[s], vector[s].load(team));
+    return sum;
+  }
+
+  std::array<Stored, S::kColumns> vector;
+  Exchange exchange;
+};
+
+// From coefficients of at most q in magnitude.
+template <class Team>
+GPUSIGN_HD void store_prepared(const Team& team, Held<Team> a, Exchange& exchange, Stored& out) {
+  ntt(team, a, exchange);
+  for_each_held(team, [&](int e) { a[e] = prepare(a[e]); });
+  out.store(team, a);
+}
+
+}  // namespace gpusign::ml_dsa

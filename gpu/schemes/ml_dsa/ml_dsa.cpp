@@ -1,0 +1,72 @@
+// ML-DSA and Dilithium as the engine sees them.
+#include "gpu/schemes/ml_dsa/ml_dsa.h"
+
+#include "gpu/host/host_launcher.h"
+#include "gpu/schemes/ml_dsa/kernels.h"
+#include "gpu/schemes/ml_dsa/keygen.h"
+#include "gpu/schemes/scheme.h"
+
+namespace gpusign::ml_dsa {
+namespace {
+
+// μ, as message_representative makes it. A secret key's tr has been checked by now.
+template <class P>
+bool digest(const DigestRequest& request, std::span<uint8_t, kMaxDigestBytes> out) {
+  Shake256 sponge;
+  if (request.operation == Operation::kSign) {
+    sponge.absorb(request.key.subspan(P::kTrAt, P::kTrBytes));
+  } else {
+    const Hash tr = hash_public_key<P>(request.key.data());
+    sponge.absorb({reinterpret_cast<const uint8_t*>(tr.data()), P::kTrBytes});
+  }
+  if (P::kStandard) {
+    sponge.absorb(std::array{static_cast<uint8_t>(request.prehashed),
+                             static_cast<uint8_t>(request.context.size())});
+    sponge.absorb(request.context);
+  }
+  if (!request.message.read([&](std::span<const uint8_t> part) { sponge.absorb(part); })) {
+    return false;
+  }
+  sponge.squeeze(out.first<kMuBytes>());
+  return true;
+}
+
+template <class P>
+Algorithm describe(std::string_view name, std::string_view oid) {
+  static const Scheme scheme = {.min_signature_bytes = P::kSignatureBytes,
+                                .max_signature_bytes = P::kSignatureBytes,
+                                .cpu_sign_seconds = P::kRows * 70e-6,
+                                .cpu_verify_seconds = P::kRows * 8e-6,
+                                .generate_secret_key = generate_secret_key<P>,
+                                .digest = digest<P>,
+                                .host_kernels = make_kernels<P, HostLauncher>(),
+                                .cuda_kernels = GPUSIGN_IF_CUDA(cuda_kernels<P>())};
+  return {.name = name,
+          .scheme = &scheme,
+          .form = 0,
+          .public_key_bytes = P::kPublicKeyBytes,
+          .secret_key_bytes = P::kSecretKeyBytes,
+          .signature_bytes = P::kSignatureBytes,
+          .nist_category = P::kRows == 8 ? 5 : P::kRows / 2,
+          .status = P::kStandard ? "FIPS 204" : "round 3.1; superseded by ML-DSA",
+          .research = false,
+          .features = {.deterministic = true,
+                       .context = P::kStandard,
+                       .external_mu = P::kStandard,
+                       .standard_seed = true},
+          .oids = {oid}};
+}
+
+}  // namespace
+
+// Dilithium's OIDs are those that Open Quantum Safe used.
+void add_algorithms(std::vector<Algorithm>& list) {
+  list.push_back(describe<MlDsa44>("ml-dsa-44", "2.16.840.1.101.3.4.3.17"));
+  list.push_back(describe<MlDsa65>("ml-dsa-65", "2.16.840.1.101.3.4.3.18"));
+  list.push_back(describe<MlDsa87>("ml-dsa-87", "2.16.840.1.101.3.4.3.19"));
+  list.push_back(describe<Dilithium2>("dilithium2", "1.3.6.1.4.1.2.267.7.4.4"));
+  list.push_back(describe<Dilithium3>("dilithium3", "1.3.6.1.4.1.2.267.7.6.5"));
+  list.push_back(describe<Dilithium5>("dilithium5", "1.3.6.1.4.1.2.267.7.8.7"));
+}
+
+}  // namespace gpusign::ml_dsa

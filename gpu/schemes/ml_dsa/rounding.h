@@ -1,0 +1,43 @@
+// High and low bits (FIPS 204, section 7.4), with no branch or division. Inputs lie in [0, q).
+#pragma once
+
+#include "gpu/schemes/ml_dsa/params.h"
+
+namespace gpusign::ml_dsa {
+
+struct Parts {
+  int32_t high;
+  int32_t low;
+};
+
+// Algorithm 35.
+GPUSIGN_HD Parts power2round(int32_t t) {
+  const int32_t high = (t + (1 << (kDroppedBits - 1)) - 1) >> kDroppedBits;
+  return {high, t - (high << kDroppedBits)};
+}
+
+// Algorithm 36.
+template <class S>
+GPUSIGN_HD Parts decompose(int32_t r) {
+  constexpr int32_t kStep = 2 * S::kGamma2;
+  // The quotient is exact: rounding this up adds less than 2^24/2^49 to it, and 1/kStep > 2^-19.
+  constexpr auto kReciprocal = static_cast<uint32_t>((uint64_t{1} << 49) / kStep + 1);
+  const auto high = static_cast<int32_t>(
+      multiply_high(static_cast<uint32_t>(r + S::kGamma2 - 1), kReciprocal) >> 17);
+  const int32_t wraps = (S::kHighLevels - 1 - high) >> 31;
+  return {high & ~wraps, r - high * kStep + wraps};
+}
+
+// Algorithm 40. The verifier's values are public.
+template <class S>
+GPUSIGN_HD int32_t use_hint(int32_t hint, int32_t r) {
+  const Parts parts = decompose<S>(r);
+  const int32_t moved = parts.high + (parts.low > 0 ? hint : -hint);
+  if (moved < 0) return S::kHighLevels - 1;
+  return moved == S::kHighLevels ? 0 : moved;
+}
+
+// Negative if and only if |x| >= bound. Such margins are gathered with a bitwise or.
+GPUSIGN_HD int32_t margin(int32_t x, int32_t bound) { return bound - 1 - magnitude_of(x); }
+
+}  // namespace gpusign::ml_dsa

@@ -1,0 +1,124 @@
+// What ML-DSA expands from seeds (FIPS 204, section 7.3), one thread to a polynomial.
+#pragma once
+
+#include "gpu/math/keccak.h"
+#include "gpu/schemes/ml_dsa/codec.h"
+
+namespace gpusign::ml_dsa {
+
+// Algorithms 30 and 32: one entry of Â, prepared. ρ is public, so this may branch.
+GPUSIGN_HD void expand_matrix_entry(const uint8_t* rho, int row, int column, Stored& entry) {
+  KeccakState sponge{};
+  GPUSIGN_UNROLL(4)
+  for (int i = 0; i < kRhoBytes / 8; ++i) sponge[i] = load_aligned<uint64_t>(rho + 8 * i);
+  sponge[kRhoBytes / 8] = kShakeSuffix << 16 | row << 8 | column;
+  sponge[kShake128Words - 1] = kKeccakLastBit;
+
+  Quad latest{};
+  for (int count = 0; count < kDegree;) {
+    keccak_permute(sponge);
+    GPUSIGN_UNROLL_ON_DEVICE
+    for (int bit = 0; bit < 64 * kShake128Words; bit += 24) {
+      uint64_t window = sponge[bit / 64] >> bit % 64;
+      if (bit % 64 > 40) window |= sponge[bit / 64 + 1] << (64 - bit % 64);
+      const auto value = static_cast<int32_t>(window & 0x7fffff);
+      if (value < kQ) {
+        latest = {{latest.values[1], latest.values[2], latest.values[3], prepare(value)}};
+        ++count;
+        if (count % 4 == 0 && count <= kDegree) entry.set(count / 4 - 1, latest);
+      }
+    }
+  }
+}
+
+// One polynomial of the mask y, packed as z is.
+template <class S>
+using PackedMask = std::array<uint64_t, packed_bytes(S::kZBits) / 8>;
+
+// Algorithm 34.
+template <class S>
+GPUSIGN_HD void expand_mask(const Hash& seed, uint32_t counter, PackedMask<S>& mask) {
+  constexpr int kWords = packed_bytes(S::kZBits) / 8;
+  KeccakState sponge{};
+  GPUSIGN_UNROLL(8)
+  for (size_t i = 0; i < seed.size(); ++i) sponge[i] = seed[i];
+  sponge[seed.size()] = kShakeSuffix << 16 | counter;
+  sponge[kShake256Words - 1] = kKeccakLastBit;
+  GPUSIGN_UNROLL(1)
+  for (int first = 0; first < kWords; first += kShake256Words) {
+    keccak_permute(sponge);
+    GPUSIGN_UNROLL(17)
+    for (int i = 0; i < kShake256Words; ++i) {
+      if (first + i < kWords) mask[first + i] = sponge[i];
+    }
+  }
+}
+
+// The polynomial c, which has τ coefficients of ±1.
+struct Challenge {
+  template <class Team>
+  GPUSIGN_HD Held<Team> transformed(const Team& team, Exchange& exchange) const {
+    Held<Team> c;
+    for_each_held(team, [&](int e) { c[e] = nonzero.held(team, e) - 2 * negative.held(team, e); });
+    ntt(team, c, exchange);
+    return c;
+  }
+
+  // c[i] = c[j], then c[j] = ±1, where c[i] was 0, j <= i and i >= 192. The challenge of a rejected
+  // attempt is never published, so no address depends on j.
+  GPUSIGN_HD void insert(uint32_t i, uint32_t j, uint32_t is_negative) {
+    uint32_t was_nonzero = 0;
+    uint32_t was_negative = 0;
+    GPUSIGN_UNROLL(8)
+    for (uint32_t word = 0; word < 8; ++word) {
+      const uint32_t bit = static_cast<uint32_t>(j / 32 == word) << j % 32;
+      was_nonzero |= nonzero.words[word] & bit;
+      was_negative |= negative.words[word] & bit;
+      nonzero.words[word] |= bit;
+      negative.words[word] = (negative.words[word] & ~bit) | (bit & (0 - is_negative));
+    }
+    GPUSIGN_UNROLL(2)
+    for (uint32_t word = 6; word < 8; ++word) {
+      const auto here = static_cast<uint32_t>(i / 32 == word);
+      nonzero.words[word] |= (was_nonzero >> j % 32 & here) << i % 32;
+      negative.words[word] |= (was_negative >> j % 32 & here) << i % 32;
+    }
+  }
+
+  Bits nonzero;
+  Bits negative;
+};
+
+// Algorithm 29, from the first `words` of c̃. Skipping a byte reveals only a byte that is not used.
+template <class S>
+GPUSIGN_HD Challenge sample_in_ball(const Hash& c_tilde, int words) {
+  static_assert(S::kTau <= 64);
+  KeccakState sponge{};
+  GPUSIGN_UNROLL(8)
+  for (int i = 0; i < 8; ++i) {
+    sponge[i] |= i < words ? c_tilde[i] : 0;
+    sponge[i + 1] = (1 << words >> (i + 1) & 1) * kShakeSuffix;
+  }
+  sponge[kShake256Words - 1] = kKeccakLastBit;
+
+  Challenge c{};
+  uint64_t signs = 0;
+  uint32_t i = kDegree - S::kTau;
+  for (int skipped = 8; i < kDegree; skipped = 0) {
+    keccak_permute(sponge);
+    std::array<uint64_t, kShake256Words> block;  // A copy, so that the sponge stays in registers.
+    GPUSIGN_UNROLL(17)
+    for (int word = 0; word < kShake256Words; ++word) block[word] = sponge[word];
+    if (skipped != 0) signs = sponge[0];
+    GPUSIGN_UNROLL(1)
+    for (int byte = skipped; byte < 8 * kShake256Words && i < kDegree; ++byte) {
+      const auto j = static_cast<uint32_t>(block[byte / 8] >> byte % 8 * 8 & 0xff);
+      if (j > i) continue;
+      c.insert(i++, j, signs & 1);
+      signs >>= 1;
+    }
+  }
+  return c;
+}
+
+}  // namespace gpusign::ml_dsa
