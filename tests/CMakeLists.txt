@@ -2,8 +2,8 @@ find_package(GTest REQUIRED)
 
 # Tests are built lightly: what they exercise is in the libraries.
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*_test.cpp)
-set_source_files_properties(${unit_sources} PROPERTIES COMPILE_OPTIONS -O1)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+set_source_files_properties(${unit_sources} ${support_sources} PROPERTIES COMPILE_OPTIONS -O1)
 if(GPUSIGN_WITH_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS support/*.cu)
 endif()

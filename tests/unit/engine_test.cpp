@@ -1,5 +1,6 @@
 // What every back end must do, whatever the scheme.
 #include <future>
+#include <random>
 #include <set>
 
 #include "tests/support/batches.h"
@@ -26,6 +27,8 @@ const std::vector<Signer>& signers() {
   }();
   return all;
 }
+
+std::span<const Signer> one_of_each() { return std::span(signers()).first(algorithms().size()); }
 
 // Half of the keys are cached.
 void add_all_keys(Batch& batch, Operation operation) {
@@ -106,13 +109,17 @@ TEST_P(Engines, SignsAnyMixAndReportsExactlyTheAlteredItems) {
 }
 
 TEST_P(Engines, GivesTheCpusBytesFromTheSameRandomness) {
-  for (const Signer& signer : std::span(signers()).first(2)) {
+  for (const Signer& signer : one_of_each()) {
+    // A retry's stream depends on how a back end cuts its waves, so where retries are common the
+    // messages fit in one wave of any.
+    const bool retries = signer.algorithm.research || signer.algorithm.form == 1;
+    const size_t count = retries ? 13 : scaled(230);
     std::array<std::vector<ByteString>, 2> signatures;
     for (const int side : {0, 1}) {
       EngineContext context(1, ChaChaKey{7});
       Batch batch;
       add_key(batch, signer.algorithm, signer.pair.secret_key, 1);
-      for (size_t i = 0; i < scaled(230); ++i) add_item(batch, 0, ByteString(i, 'x'));
+      for (size_t i = 0; i < count; ++i) add_item(batch, 0, ByteString(i, 'x'));
       open_engine(side == 0 ? Target::kCpu : GetParam(), context)->process(batch);
       for (size_t i = 0; i < batch.items.size(); ++i) {
         signatures[side].push_back(signature_of(batch, i));
@@ -126,7 +133,9 @@ TEST_P(Engines, NeverRepeatsASaltAcrossBatchesThreadsAndBackEnds) {
   const auto sign_twice = [&](Engine* engine) {
     Batch batch;
     add_all_keys(batch, Operation::kSign);
-    for (size_t i = 0; i < scaled(80); ++i) add_item(batch, 0, as_bytes("the same message"));
+    for (size_t i = 0; i < scaled(80); ++i) {  // ML-DSA has no salt, but its c̃ lies there.
+      add_item(batch, static_cast<uint32_t>(i % algorithms().size()), as_bytes("the same message"));
+    }
     std::vector<ByteString> salts;
     for (int round = 0; round < 2; ++round) {
       engine->process(batch);
@@ -151,18 +160,18 @@ TEST_P(Engines, NeverRepeatsASaltAcrossBatchesThreadsAndBackEnds) {
   EXPECT_EQ(distinct.size(), results.size() * 2 * scaled(80));
 }
 
-TEST_P(Engines, HashesLongAndStreamedMessagesOnTheHost) {
+void expect_long_messages_work(Engine& engine, uint32_t key) {
   ByteString text(100000);
   system_random(text);
   const std::array<size_t, 5> sizes = {0, 96, 16384, 16385, text.size()};
   Batch batch;
   add_all_keys(batch, Operation::kSign);
-  for (const size_t size : sizes) add_item(batch, 0, Bytes(text).first(size));
+  for (const size_t size : sizes) add_item(batch, key, Bytes(text).first(size));
   PiecewiseSource streamed(Bytes(text).first(5000), true);
   PiecewiseSource broken(text, false);
-  add_item(batch, 1, Bytes(text).first(5000)).source = &streamed;
-  add_item(batch, 1, {}).source = &broken;
-  engine_->process(batch);
+  add_item(batch, key, Bytes(text).first(5000)).source = &streamed;
+  add_item(batch, key, {}).source = &broken;
+  engine.process(batch);
   EXPECT_EQ(items_with(batch, Status::kUnreadable), std::vector<size_t>{6});
 
   // What was signed from memory is verified as a stream, and the reverse.
@@ -174,11 +183,76 @@ TEST_P(Engines, HashesLongAndStreamedMessagesOnTheHost) {
   for (size_t i = 0; i < sizes.size(); ++i) {
     check.items[i].source = &sources.emplace_back(Bytes(text).first(sizes[i]), true);
   }
-  engine_->process(check);
+  engine.process(check);
   EXPECT_EQ(items_with(check, Status::kOk).size(), 6U);
   text.back() ^= 1;
-  engine_->process(check);
+  engine.process(check);
   EXPECT_EQ(items_with(check, Status::kBadSignature), std::vector<size_t>{4});
+}
+
+TEST_P(Engines, HashesLongAndStreamedMessagesOnTheHost) {
+  for (uint32_t key = 0; key < algorithms().size();
+       key += GetParam() == Target::kEmulated ? 4 : 1) {
+    SCOPED_TRACE(signers()[key].algorithm.name);
+    expect_long_messages_work(*engine_, key);
+  }
+}
+
+TEST_P(Engines, RefusesAFramingThatTheAlgorithmLacks) {
+  for (const auto& [algorithm, pair] : one_of_each()) {
+    Batch batch;
+    add_key(batch, algorithm, pair.secret_key);
+    add_item(batch, 0, {}).context = batch.add(ByteString(1));
+    add_item(batch, 0, {}).framing = Framing::kPrehashed;
+    add_item(batch, 0, ByteString(kMuBytes)).framing = Framing::kMu;
+    add_item(batch, 0, ByteString(kMuBytes - 1)).framing = Framing::kMu;
+    add_item(batch, 0, {}).context = batch.add(ByteString(kMaxContextBytes + 1));
+    engine_->process(batch);
+    EXPECT_EQ(items_with(batch, Status::kOk).size(), algorithm.features.context ? 3U : 0U);
+    EXPECT_EQ(items_with(batch, Status::kBadFraming).size(), algorithm.features.context ? 2U : 5U);
+  }
+}
+
+TEST_P(Engines, GivesRandomKeysAndSignaturesAVerdict) {
+  Batch batch;
+  add_all_keys(batch, Operation::kSign);
+  for (uint32_t key = 0; key < algorithms().size(); ++key) add_item(batch, key, {});
+  cpu_->process(batch);
+
+  // Noise over a random stretch of each, so that some get past the first checks.
+  std::mt19937 random(5);
+  const auto spoil = [&](Bytes good) {
+    ByteString bytes(good.begin(), good.end());
+    const size_t size = 1 + random() % (size_t{2} << random() % 9);
+    const size_t at = random() % 2 == 0 ? bytes.size() - size : random() % (bytes.size() - size);
+    for (size_t i = 0; i < size; ++i) bytes[at + i] ^= static_cast<uint8_t>(1 + random() % 255);
+    return bytes;
+  };
+  Batch check;
+  Batch sign;
+  add_all_keys(check, Operation::kVerify);
+  for (size_t i = 0; i < scaled(1400); ++i) {
+    const auto key = static_cast<uint32_t>(i % algorithms().size());
+    const auto& [algorithm, pair] = signers()[key];
+    add_item(check, key, {}, spoil(signature_of(batch, key)));
+    add_item(check, add_key(check, algorithm, spoil(pair.public_key)), {},
+             signature_of(batch, key));
+    add_item(sign, add_key(sign, algorithm, spoil(pair.secret_key)), {});
+  }
+  engine_->process(check);
+  EXPECT_EQ(
+      items_with(check, Status::kBadSignature).size() + items_with(check, Status::kBadKey).size(),
+      check.items.size());
+  // Only ML-DSA's K can change and leave a key.
+  engine_->process(sign);
+  for (const Item& item : sign.items) {
+    const Bytes good = signers()[item.key % algorithms().size()].pair.secret_key;
+    const Bytes spoilt = sign.input_at(sign.keys[item.key].encoded);
+    const bool only_k = sign.keys[item.key].algorithm->features.standard_seed &&
+                        std::ranges::equal(good.first(32), spoilt.first(32)) &&
+                        std::ranges::equal(good.subspan(64), spoilt.subspan(64));
+    EXPECT_EQ(item.status, only_k ? Status::kOk : Status::kBadKey);
+  }
 }
 
 TEST_P(Engines, RefusesDamagedSecretKeysAndSignsTheRest) {
@@ -204,27 +278,31 @@ TEST_P(Engines, RefusesDamagedSecretKeysAndSignsTheRest) {
 }
 
 TEST_P(Engines, RejectsEveryChangedCutOrExtendedSignature) {
-  Batch batch;
-  add_all_keys(batch, Operation::kSign);
-  add_item(batch, 0, {});
-  cpu_->process(batch);
-  const ByteString good = signature_of(batch, 0);
+  for (const char* name : {"falcon-512", "mitaka-512", "ml-dsa-44"}) {
+    const auto key = static_cast<uint32_t>(find_algorithm(name) - algorithms().data());
+    Batch batch;
+    add_all_keys(batch, Operation::kSign);
+    add_item(batch, key, {});
+    cpu_->process(batch);
+    const ByteString good = signature_of(batch, 0);
 
-  Batch check;
-  add_all_keys(check, Operation::kVerify);
-  const size_t step = GetParam() == Target::kEmulated ? 61 : 1;
-  for (size_t bit = 0; bit < 8 * good.size(); bit += step) {
-    ByteString changed = good;
-    changed[bit / 8] ^= static_cast<uint8_t>(1 << bit % 8);
-    add_item(check, 0, {}, changed);
+    Batch check;
+    add_all_keys(check, Operation::kVerify);
+    const size_t step = GetParam() == Target::kEmulated ? good.size() / 10 | 1 : 1;
+    for (size_t bit = 0; bit < 8 * good.size(); bit += step) {
+      ByteString changed = good;
+      changed[bit / 8] ^= static_cast<uint8_t>(1 << bit % 8);
+      add_item(check, key, {}, changed);
+    }
+    for (size_t size = 0; size < good.size() + 150; ++size) {
+      ByteString resized = good;
+      resized.resize(size);
+      const bool padded_falcon = key == 0 && size == 666;
+      if (size != good.size() && !padded_falcon) add_item(check, key, {}, resized);
+    }
+    engine_->process(check);
+    EXPECT_EQ(items_with(check, Status::kBadSignature).size(), check.items.size()) << name;
   }
-  for (size_t size = 0; size < 800; ++size) {
-    ByteString resized = good;
-    resized.resize(size);
-    if (size != good.size() && size != 666) add_item(check, 0, {}, resized);
-  }
-  engine_->process(check);
-  EXPECT_EQ(items_with(check, Status::kBadSignature).size(), check.items.size());
 }
 
 TEST_P(Engines, TakesAnEmptyBatch) {

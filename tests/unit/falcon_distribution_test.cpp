@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "tests/support/direct_signer.h"
+#include "tests/support/short_vector.h"
 
 namespace gpusign::test {
 namespace {
@@ -75,7 +76,7 @@ class Examiner {
       : key_(key), directions_(directions_of(key)) {}
 
   void add(Bytes message, ByteString signature) {
-    const auto [s1, s2] = short_vector(message, std::move(signature));
+    const auto [s1, s2] = short_vector(key_, message, std::move(signature));
     Values r0;
     Values r1;
     for (int p = 0; p < P::kSpectrumSize; ++p) {  // times the inverse of the basis
@@ -126,30 +127,6 @@ class Examiner {
       d.push_back({squared_norm(key.big_g[p]) + squared_norm(key.big_f[p]), 0});
     }
     return {a, b, d};
-  }
-
-  // The message is a whole number of words.
-  std::array<falcon::Spectrum<P>, 2> short_vector(Bytes message, ByteString signature) const {
-    const auto size = static_cast<int>(signature.size());
-    signature.resize(Batch::padded(size));
-    falcon::ShortPolynomial<P> s2;
-    falcon::ShortPolynomial<P> point;
-    EXPECT_TRUE(falcon::decode_signature(signature.data(), size, s2));
-    Task task{};
-    task.message = message.data();
-    task.message_size = static_cast<uint32_t>(message.size());
-    falcon::hash_to_point(falcon::salt_of(signature.data()), task, point);
-
-    mod12289::Polynomial<P::kLogDegree> s1;
-    for (int i = 0; i < P::kDegree; ++i) s1[i] = s2[i];
-    ntt(SoloTeam{}, s1);
-    for (int i = 0; i < P::kDegree; ++i) s1[i] = mod12289::reduce(s1[i] * key_.verifying[i]);
-    unscaled_inverse_ntt(SoloTeam{}, s1);
-    for (int i = 0; i < P::kDegree; ++i) s1[i] = mod12289::centre(point[i] - s1[i]);
-    std::array<falcon::Spectrum<P>, 2> spectra;
-    to_spectrum(SoloTeam{}, s1, P::kLogDegree, spectra[0].data());
-    to_spectrum(SoloTeam{}, s2, P::kLogDegree, spectra[1].data());
-    return spectra;
   }
 
   const falcon::SigningKey<P>& key_;

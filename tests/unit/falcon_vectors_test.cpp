@@ -1,66 +1,20 @@
-// Outside known answers, from the folder that GPUSIGN_VECTORS names.
-#include <nlohmann/json.hpp>
-
-#include <fstream>
-
+// Outside known answers for Falcon.
 #include "gpu/host/host_device.h"
 #include "tests/support/direct_signer.h"
+#include "tests/support/vectors.h"
 
 namespace gpusign::test {
 namespace {
 
-using Row = std::map<std::string, std::string>;
+class FalconVectors : public OnVectors {};
 
-class FalconVectors : public OnTarget {
- protected:
-  void SetUp() override {
-    const char* folder = std::getenv("GPUSIGN_VECTORS");
-    if (folder == nullptr || *folder == '\0') GTEST_SKIP() << "GPUSIGN_VECTORS is not set";
-    folder_ = std::string(folder) + "/falcon/";
-    OnTarget::SetUp();
-  }
+TEST_P(FalconVectors, Verify) { expect_verdicts(rows("falcon/verify.jsonl")); }
 
-  std::vector<Row> rows(const std::string& name) const {
-    std::ifstream file(folder_ + name);
-    std::vector<Row> all;
-    for (std::string line; std::getline(file, line);) {
-      Row& row = all.emplace_back();
-      const auto object = nlohmann::json::parse(line);
-      for (const auto& [field, value] : object.items()) {
-        row[field] = value.is_string() ? value.get<std::string>() : value.dump();
-      }
-    }
-    EXPECT_FALSE(all.empty()) << "cannot read " << folder_ << name;
-    return all;
-  }
-
-  static void expect_verdicts(const std::vector<Row>& cases) {
-    Batch batch;
-    batch.operation = Operation::kVerify;
-    for (const Row& row : cases) {
-      add_item(batch, add_key(batch, *find_algorithm(row.at("alg")), from_hex(row.at("pk_hex"))),
-               from_hex(row.at("msg_hex")), from_hex(row.at("sig_hex")));
-    }
-    EngineContext context(2);
-    open_engine(GetParam(), context)->process(batch);
-    for (size_t i = 0; i < cases.size(); ++i) {
-      EXPECT_NE(batch.items[i].status, Status::kPending);
-      EXPECT_EQ(batch.items[i].status == Status::kOk ? "valid" : "invalid", cases[i].at("expect"))
-          << cases[i].at("id");
-    }
-  }
-
- private:
-  std::string folder_;
-};
-
-TEST_P(FalconVectors, Verify) { expect_verdicts(rows("verify.jsonl")); }
-
-TEST_P(FalconVectors, CrossForm) { expect_verdicts(rows("cross-form.jsonl")); }
+TEST_P(FalconVectors, CrossForm) { expect_verdicts(rows("falcon/cross-form.jsonl")); }
 
 // NIST's signed messages hold the same parts as a detached signature, in another order.
 TEST_P(FalconVectors, Envelope) {
-  std::vector<Row> cases = rows("envelope.jsonl");
+  std::vector<Row> cases = rows("falcon/envelope.jsonl");
   for (Row& row : cases) {
     const std::string& envelope = row.at("sm_hex");
     const std::string& message = row.at("msg_hex");
@@ -76,20 +30,7 @@ TEST_P(FalconVectors, Envelope) {
   expect_verdicts(cases);
 }
 
-TEST_P(FalconVectors, Keys) {
-  const std::vector<Row> cases = rows("keys.jsonl");
-  Batch batch;
-  for (const Row& row : cases) {
-    add_item(batch, add_key(batch, *find_algorithm(row.at("alg")), from_hex(row.at("sk_hex"))), {});
-    batch.keys.back().wants_public_key = true;
-  }
-  EngineContext context(2);
-  open_engine(GetParam(), context)->process(batch);
-  for (size_t i = 0; i < cases.size(); ++i) {
-    EXPECT_EQ(batch.items[i].status, Status::kOk);
-    EXPECT_EQ(to_hex(batch.output_at(batch.keys[i].public_key)), cases[i].at("pk_hex"));
-  }
-}
+TEST_P(FalconVectors, Keys) { expect_public_keys(rows("falcon/keys.jsonl")); }
 
 // The reference reads a varying number of bytes for each trial. This follows it byte by byte, and
 // writes each trial down in the fixed form that our kernels read.
@@ -127,7 +68,7 @@ struct FixedBytes {
 };
 
 TEST_P(FalconVectors, SamplerZ) {
-  const std::vector<Row> cases = rows("samplerz.jsonl");
+  const std::vector<Row> cases = rows("falcon/samplerz.jsonl");
   ASSERT_EQ(cases.size() % kMaxTeamsInWarp, 0U);
   std::vector<SamplerCall> calls;
   for (const Row& row : cases) {
@@ -214,14 +155,14 @@ std::vector<Tape> record_tape(const Row& row) {
   std::memcpy(tape[0].salt.data(), salt.data(), salt.size());
   ByteString message = from_hex(row.at("msg_hex"));
   Task task{};
-  task.message_size = static_cast<uint32_t>(message.size());
+  task.message_size = static_cast<uint16_t>(message.size());
   message.resize(message.size() + 8);
   task.message = message.data();
   falcon::ShortPolynomial<P> point;
   falcon::hash_to_point(load_aligned<falcon::Salt>(salt.data()), task, point);
 
-  TranscribingSampler sampler{ReferenceGenerator(from_hex(row.at("rng_hex"))), tape[0].trials.data(),
-                              &tape[0].trials[falcon::kCandidatesInList<P>]};
+  TranscribingSampler sampler{ReferenceGenerator(from_hex(row.at("rng_hex"))),
+                              tape[0].trials.data(), &tape[0].trials[falcon::kCandidatesInList<P>]};
   falcon::TreeWalk<P, SoloTeam, TranscribingSampler> walk({}, key, sampler);
   falcon::Spectrum<P> c;
   falcon::Spectrum<P> t;
@@ -238,7 +179,7 @@ std::vector<Tape> record_tape(const Row& row) {
 TEST_P(FalconVectors, Sign) {
   const auto device = open_device(GetParam());
   const ReplayKernels kernels = replay_kernels(GetParam());
-  for (const Row& row : rows("sign.jsonl")) {
+  for (const Row& row : rows("falcon/sign.jsonl")) {
     const Algorithm& algorithm = *find_algorithm(row.at("alg"));
     const bool small = algorithm.secret_key_bytes == falcon::Falcon512::kSecretKeyBytes;
     const std::vector<Tape> tape =

@@ -23,46 +23,52 @@ void sample_secret(std::span<const uint8_t> seed, uint8_t number, Held<SoloTeam>
   }
 }
 
+// Fills in t0 and tr from the key's ρ, s1 and s2.
 template <class P>
-SecretBytes generate_secret_key(std::span<const uint8_t> seed) {
+void finish_secret_key(SecretBytes& key) {
   using S = typename P::Shape;
   struct Work {
-    std::array<uint8_t, 128> seeds;  // ρ, ρ′ and K
     Workbench<S> bench;
-    Held<SoloTeam> fields;
-    Held<SoloTeam> t1;
+    Held<SoloTeam> t0;
   };
   Secret<Work> storage;
-  auto& [seeds, bench, fields, t1] = storage.expose();
+  auto& [bench, t0] = storage.expose();
   const SoloTeam team;
 
-  Shake256 sponge;
-  sponge.absorb(seed);
-  if (P::kStandard) sponge.absorb(std::array<uint8_t, 2>{S::kRows, S::kColumns});
-  sponge.squeeze(seeds);
-
-  SecretBytes key(P::kSecretKeyBytes);
   std::array<uint8_t, S::kPublicKeyBytes> public_key;
-  std::memcpy(public_key.data(), seeds.data(), kRhoBytes);
-  std::memcpy(key.data(), seeds.data(), kRhoBytes);
-  std::memcpy(&key[P::kKAt], &seeds[96], P::kTrAt - P::kKAt);
-  for (uint8_t i = 0; i < S::kColumns + S::kRows; ++i) {  // s2 follows s1
-    sample_secret<S>(std::span(seeds).subspan(kRhoBytes, 64), i, fields);
-    pack<S::kSecretBits>(team, fields, bench.exchange,
-                         &key[P::kS1At + packed_bytes(S::kSecretBits, i)]);
-  }
-
+  std::memcpy(public_key.data(), key.data(), kRhoBytes);
   bench.template transform<S::kSecretBits>(team, S::kEta, &key[P::kS1At], [](int32_t /*s1*/) {});
   for (int r = 0; r < S::kRows; ++r) {
     std::array<Stored, S::kColumns> row;
     for (int s = 0; s < S::kColumns; ++s) expand_matrix_entry(key.data(), r, s, row[s]);
-    split_t(team, bench, row, unpack_secret<S>(team, &key[P::kS2At], r), t1, fields);
-    for (int32_t& t0 : fields) t0 = (1 << (kDroppedBits - 1)) - t0;
-    pack<kDroppedBits>(team, fields, bench.exchange,
-                       &key[P::kT0At + packed_bytes(kDroppedBits, r)]);
+    Held<SoloTeam> t1;
+    split_t(team, bench, row, unpack_secret<S>(team, &key[P::kS2At], r), t1, t0);
+    for (int32_t& low : t0) low = (1 << (kDroppedBits - 1)) - low;
+    pack<kDroppedBits>(team, t0, bench.exchange, &key[P::kT0At + packed_bytes(kDroppedBits, r)]);
     pack<kT1Bits>(team, t1, bench.exchange, &public_key[kRhoBytes + packed_bytes(kT1Bits, r)]);
   }
   std::memcpy(&key[P::kTrAt], hash_public_key<S>(public_key.data()).data(), P::kTrBytes);
+}
+
+template <class P>
+SecretBytes generate_secret_key(std::span<const uint8_t> seed) {
+  SecretBytes key(P::kSecretKeyBytes);
+  SecretBytes secret_seed(64);  // ρ′
+  Shake256 sponge;
+  sponge.absorb(seed);
+  if (P::kStandard) sponge.absorb(std::array<uint8_t, 2>{P::kRows, P::kColumns});
+  sponge.squeeze(std::span(key).first(kRhoBytes));
+  sponge.squeeze(secret_seed);
+  sponge.squeeze(std::span(key).subspan(P::kKAt, P::kTrAt - P::kKAt));
+
+  Secret<Held<SoloTeam>> fields;
+  Exchange unused;
+  for (uint8_t i = 0; i < P::kColumns + P::kRows; ++i) {  // s2 follows s1
+    sample_secret<P>(secret_seed, i, fields.expose());
+    pack<P::kSecretBits>(SoloTeam{}, fields.expose(), unused,
+                         &key[P::kS1At + packed_bytes(P::kSecretBits, i)]);
+  }
+  finish_secret_key<P>(key);
   return key;
 }
 

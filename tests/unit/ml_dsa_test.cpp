@@ -1,0 +1,171 @@
+// ML-DSA's parts against their plain definitions, and the queue against the serial loop.
+#include <random>
+
+#include "gpu/schemes/ml_dsa/keygen.h"
+#include "tests/support/direct_signer.h"
+
+namespace gpusign::test {
+namespace {
+
+using namespace ml_dsa;
+using Polynomial = Held<SoloTeam>;
+
+template <class S>
+void expect_plain_decomposition() {
+  int32_t wrong = 0;
+  for (int32_t r = 0; r < kQ; ++r) {
+    int32_t low = r % (2 * S::kGamma2);
+    if (low > S::kGamma2) low -= 2 * S::kGamma2;
+    const bool wraps = r - low == kQ - 1;
+    const Parts parts = decompose<S>(r);
+    wrong += parts.high != (wraps ? 0 : (r - low) / (2 * S::kGamma2)) || parts.low != low - wraps;
+  }
+  EXPECT_EQ(wrong, 0);
+}
+
+TEST(MlDsaMath, DecomposesEveryResidue) {
+  expect_plain_decomposition<Shape44>();
+  expect_plain_decomposition<Shape65>();
+}
+
+Polynomial schoolbook_product(const Polynomial& a, const Polynomial& b, int times) {
+  Polynomial product{};
+  for (int i = 0; i < kDegree; ++i) {
+    int64_t sum = 0;
+    for (int j = 0; j < kDegree; ++j) sum += int64_t{a[j]} * b[(i - j) & 255] * (j > i ? -1 : 1);
+    product[i] = static_cast<int32_t>((sum % kQ * times % kQ + kQ) % kQ);
+  }
+  return product;
+}
+
+TEST(MlDsaMath, SumsEightProductsOfTheLargestInputs) {
+  std::mt19937 random(1);
+  Exchange exchange;
+  for (int trial = 0; trial < 30; ++trial) {
+    std::array<Polynomial, 2> factors;
+    for (Polynomial& a : factors) {
+      for (int32_t& x : a) {
+        const std::array<int32_t, 3> choices = {kQ - 1, random() % 2 == 0 ? kQ - 1 : 1 - kQ,
+                                                static_cast<int32_t>(random() % kQ)};
+        x = choices[trial % 3];
+      }
+    }
+    const Polynomial expected = schoolbook_product(factors[0], factors[1], 8);
+    Stored prepared;
+    store_prepared(SoloTeam{}, factors[0], exchange, prepared);
+    ntt(SoloTeam{}, factors[1], exchange);
+    Products sum(SoloTeam{});
+    for (int i = 0; i < 8; ++i) sum.add(prepared, factors[1]);
+    Polynomial found = sum.coefficients(exchange);
+    for (int32_t& x : found) x = canonical(x);
+    EXPECT_EQ(found, expected);
+  }
+}
+
+TEST(MlDsaCodec, TakesOneEncodingOfAHint) {
+  using Encoded = std::array<uint8_t, Shape44::kOmega + Shape44::kRows>;
+  Encoded good = {3, 200, 3};
+  std::ranges::copy(std::array<uint8_t, 4>{2, 2, 3, 3}, &good[80]);
+  Hint<Shape44> hint;
+  ASSERT_TRUE(decode_hint<Shape44>(good.data(), hint));
+  Encoded again{};
+  again.fill(0xff);
+  encode_hint<Shape44>(hint, again.data());
+  EXPECT_EQ(again, good);
+
+  // Repeated and falling positions, a used spare byte, a falling total, and totals above ω.
+  const std::vector<std::pair<int, uint8_t>> faults = {{1, 3},  {1, 2},   {79, 1},
+                                                       {81, 1}, {83, 81}, {80, 255}};
+  for (const auto& [at, value] : faults) {
+    Encoded bad = good;
+    bad[at] = value;
+    EXPECT_FALSE(decode_hint<Shape44>(bad.data(), hint)) << at;
+  }
+}
+
+// A key whose s is out of range, though t0 and tr agree with it. Its products would not fit the
+// bound β, and its signatures would leak.
+TEST(MlDsaKeys, RefusesAConsistentKeyWithAWideSecret) {
+  using P = MlDsa44;
+  const Algorithm& algorithm = *find_algorithm("ml-dsa-44");
+  for (const ptrdiff_t at : {P::kS1At, P::kS2At}) {
+    for (const int field : {4, 5}) {
+      SecretBytes key = seeded_key(algorithm, 1).secret_key;
+      key[at] = static_cast<uint8_t>((key[at] & ~7) | field);
+      finish_secret_key<P>(key);
+      EXPECT_EQ(derive_public_key(algorithm, key).has_value(), field == 4);
+    }
+  }
+}
+
+class MlDsa : public OnTarget {};
+
+// Enough tasks that teams take from the queue, and speculate at its end.
+TEST_P(MlDsa, KeepsTheLowestPassingAttempt) {
+  const uint32_t count = std::array{50U, 70U, 5000U}[static_cast<int>(GetParam())];
+  for (const char* name : {"ml-dsa-44", "ml-dsa-65", "ml-dsa-87"}) {
+    const Algorithm& algorithm = *find_algorithm(name);
+    std::array<std::vector<ByteString>, 2> signatures;
+    for (const int side : {0, 1}) {
+      const auto device = open_device(side == 0 ? Target::kCpu : GetParam());
+      DirectSigner signer(*device, device->kernels(*algorithm.scheme).sign, algorithm,
+                          seeded_key(algorithm, 1).secret_key);
+      for (auto& made :
+           signer.sign({}, count, std::as_bytes(std::span<const uint32_t>(ChaChaKey{3})))) {
+        EXPECT_EQ(made.result, Result::kAccepted);
+        signatures[side].push_back(std::move(made.signature));
+      }
+    }
+    EXPECT_TRUE(signatures[0] == signatures[1]) << name;
+  }
+}
+
+// The kernel splices unaligned words; here the host hashes the same bytes one part after another.
+TEST_P(MlDsa, FramesAnyContextAndMessageLength) {
+  const Algorithm& algorithm = *find_algorithm("ml-dsa-44");
+  const KeyPair pair = seeded_key(algorithm, 2);
+  ByteString text(600);
+  system_random(text);
+  Batch batch;
+  batch.deterministic = true;
+  add_key(batch, algorithm, pair.secret_key);
+  for (size_t size = 0; size <= kMaxContextBytes;
+       size += GetParam() == Target::kEmulated ? 51 : 1) {
+    const Bytes context = Bytes(text).last(size);
+    const Bytes message = Bytes(text).first(size * 7 % 300);
+    add_item(batch, 0, message).context = batch.add(context);
+    Shake256 sponge;
+    sponge.absorb(Bytes(pair.secret_key).subspan(MlDsa44::kTrAt, MlDsa44::kTrBytes));
+    sponge.absorb(ByteString{0, static_cast<uint8_t>(size)});
+    sponge.absorb(context);
+    sponge.absorb(message);
+    ByteString mu(kMuBytes);
+    sponge.squeeze(mu);
+    add_item(batch, 0, mu).framing = Framing::kMu;
+  }
+  EngineContext context(2);
+  open_engine(GetParam(), context)->process(batch);
+  for (size_t i = 0; i < batch.items.size(); i += 2) {
+    EXPECT_EQ(batch.items[i].status, Status::kOk);
+    EXPECT_TRUE(signature_of(batch, i) == signature_of(batch, i + 1)) << i / 2;
+  }
+}
+
+TEST_P(MlDsa, SelfCheckStopsASignatureFromAFaultyKey) {
+  const Algorithm& algorithm = *find_algorithm("ml-dsa-65");
+  const auto device = open_device(GetParam());
+  DirectSigner signer(*device, device->kernels(*algorithm.scheme).sign, algorithm,
+                      seeded_key(algorithm, 1).secret_key);
+  auto key = signer.expanded_key().read<SigningKey<Shape65>>();
+  std::swap(key[0].secrets[0], key[0].secrets[1]);
+  signer.expanded_key().write(key.data());
+  for (const auto& made :
+       signer.sign({}, 3, std::as_bytes(std::span<const uint32_t>(ChaChaKey{3})))) {
+    EXPECT_EQ(made.result, Result::kRejected);
+  }
+}
+
+GPUSIGN_TEST_EVERYWHERE(MlDsa);
+
+}  // namespace
+}  // namespace gpusign::test
