@@ -94,11 +94,11 @@ WaveRunner::WaveRunner(DeviceState& state, WaveLimits limits)
 void WaveRunner::run(const Work& work, size_t first, size_t last) {
   Batch& batch = work.batch;
   if (key_places_.size() < batch.keys.size()) key_places_.resize(batch.keys.size());
+  const bool signing = batch.operation == Operation::kSign;
   waiting_.clear();
   for (size_t index = first; index < last; ++index) {
     Item& item = batch.items[index];
     const BatchKey& key = batch.keys[item.key];
-    const bool signing = batch.operation == Operation::kSign;
     const Algorithm& algorithm = *key.algorithm;
     if (key.encoded.size != (signing ? algorithm.secret_key_bytes : algorithm.public_key_bytes)) {
       item.status = Status::kBadKey;
@@ -109,33 +109,38 @@ void WaveRunner::run(const Work& work, size_t first, size_t last) {
     }
   }
 
-  const auto scheme_of = [&](uint32_t item) {
-    return batch.keys[batch.items[item].key].algorithm->scheme;
+  // Most keys serve one item if there are nearly as many keys as items.
+  const bool lone_keys = !signing && 2 * batch.keys.size() > batch.items.size();
+  const auto group_of = [&](uint32_t item) {
+    const BatchKey& key = batch.keys[batch.items[item].key];
+    return std::pair(key.algorithm->scheme, lone_keys && key.cache_id == 0);
   };
   try {
     while (!waiting_.empty()) {
-      const Scheme* scheme = scheme_of(waiting_.front());
+      const auto group = group_of(waiting_.front());
       round_.clear();
       std::erase_if(waiting_, [&](uint32_t item) {
-        if (scheme_of(item) != scheme) return false;
+        if (group_of(item) != group) return false;
         round_.push_back(item);
         return true;
       });
-      run_scheme(work, *scheme);
+      const Kernels& kernels = state_.device->kernels(*group.first);
+      const bool once = group.second && kernels.verify_once.run != nullptr;
+      const Routine& verify = once ? kernels.verify_once : kernels.verify;
+      run_rounds(work, *group.first, signing ? kernels.sign : verify);
     }
   } catch (...) {
     stream_->abandon();
     release_keys();
     throw;
   }
-  if (batch.operation != Operation::kSign) return;
+  if (!signing) return;
   for (Item& item : std::span(batch.items).subspan(first, last - first)) {
     if (item.status != Status::kOk) item.signature = {};
   }
 }
 
-void WaveRunner::run_scheme(const Work& work, const Scheme& scheme) {
-  const Routine& routine = routine_for(state_.device->kernels(scheme), work.batch.operation);
+void WaveRunner::run_rounds(const Work& work, const Scheme& scheme, const Routine& routine) {
   for (int attempt = 0; !round_.empty(); ++attempt) {
     if (attempt == kMaxAttempts)
       throw EngineError("signing keeps failing; the hardware is at fault");
@@ -160,7 +165,7 @@ size_t WaveRunner::plan_wave(const Work& work, const Routine& routine, size_t fi
   for (; next < round_.size() && wave_.size() < limits_.tasks && digests < max_digests_; ++next) {
     if (routine.scratch_for(wave_.size() + 1) + key_size > keys_from_) break;
     const Item& item = work.batch.items[round_[next]];
-    if (key_places_[item.key] == 0) add_key(work.batch, item.key, key_size);
+    if (key_places_[item.key] == 0) add_key(work, item.key, key_size);
     digests += is_long(item) ? 1 : 0;
     wave_.push_back(round_[next]);
   }
@@ -168,16 +173,22 @@ size_t WaveRunner::plan_wave(const Work& work, const Routine& routine, size_t fi
   return next;
 }
 
-void WaveRunner::add_key(const Batch& batch, uint32_t index, size_t size) {
-  const BatchKey& key = batch.keys[index];
+// A key of size 0 is used as it came.
+void WaveRunner::add_key(const Work& work, uint32_t index, size_t size) {
+  const BatchKey& key = work.batch.keys[index];
   std::optional<KeyCache::Lease> lease;
-  if (key.cache_id != 0 && !key.wants_public_key) {
-    const uint64_t tag = 2 * key.cache_id + (batch.operation == Operation::kSign ? 1 : 0);
+  if (size != 0 && key.cache_id != 0 && !key.wants_public_key) {
+    const uint64_t tag = 2 * key.cache_id + (work.batch.operation == Operation::kSign ? 1 : 0);
     lease = state_.key_cache.acquire(tag, size);
   }
-  if (!lease) keys_from_ -= size;
-  keys_.push_back(
-      {index, lease ? lease->memory : scratch_ + keys_from_, lease, lease && lease->ready});
+  if (lease) {
+    keys_.push_back({index, lease->memory, lease, lease->ready});
+  } else if (size == 0) {
+    keys_.push_back({index, work.input + key.encoded.offset, std::nullopt, true});
+  } else {
+    keys_from_ -= size;
+    keys_.push_back({index, scratch_ + keys_from_, std::nullopt, false});
+  }
   key_places_[index] = static_cast<uint32_t>(keys_.size());
 }
 

@@ -58,9 +58,9 @@ class WaveRunner {
     bool sound;
   };
 
-  void run_scheme(const Work& work, const Scheme& scheme);
+  void run_rounds(const Work& work, const Scheme& scheme, const Routine& routine);
   size_t plan_wave(const Work& work, const Routine& routine, size_t first);
-  void add_key(const Batch& batch, uint32_t index, size_t size);
+  void add_key(const Work& work, uint32_t index, size_t size);
   void expand_keys(const Work& work, const Routine& routine);
   void write_tasks(const Work& work);
   void digest_long_messages(Batch& batch, const Scheme& scheme, uint64_t first_stream);

@@ -82,6 +82,8 @@ class Stored {
   // Elements 4·quad … 4·quad + 3, counted through all lanes.
   GPUSIGN_HD void set(int quad, const Quad& four) { quads_[place_of(quad)] = four; }
 
+  GPUSIGN_HD int32_t& operator[](int i) { return quads_[place_of(i >> 2)].values[i & 3]; }
+
   template <class Team>
   GPUSIGN_HD void store(const Team& team, const Held<Team>& a) {
     GPUSIGN_UNROLL_ON_DEVICE
@@ -170,6 +172,19 @@ GPUSIGN_HD void ntt(const Team& team, Held<Team>& a, Exchange& exchange) {
   }
 }
 
+// Algorithm 42, times 256. Values at worst double in each layer, so from below 0.76q they end below
+// 195q, which reduce() takes.
+template <class Team>
+GPUSIGN_HD void unscaled_inverse_ntt(const Team& team, Held<Team>& a, Exchange& exchange) {
+  if constexpr (Team::kSize > 1) {
+    run_layers<true, 1>(a, 32 + team.lane());
+    exchange.restride<1, 4>(team, a);
+    run_layers<true, 0>(a, 8 + team.lane() / 4);
+    exchange.restride<4, 32>(team, a);
+  }
+  run_layers<true, 0>(a, 1);
+}
+
 // Gives an NTT value the factor 2^32/256, which Montgomery reduction and the inverse transform
 // take out again. From below 10q to below 1.02q.
 GPUSIGN_HD int32_t prepare(int32_t value) {
@@ -189,18 +204,16 @@ class Products {
     return *this;
   }
 
-  // FIPS 204, Algorithm 42. The values start below 0.66q and at worst double in each layer, so the
-  // coefficients end below 170q, which reduce() takes.
-  GPUSIGN_HD Held<Team> coefficients(Exchange& exchange) const {
+  // Below 0.66q.
+  [[nodiscard]] GPUSIGN_HD Held<Team> values() const {
     Held<Team> a;
     for_each_held(team_, [&](int e) { a[e] = montgomery_reduce(sums_[e]); });
-    if constexpr (Team::kSize > 1) {
-      run_layers<true, 1>(a, 32 + team_.lane());
-      exchange.restride<1, 4>(team_, a);
-      run_layers<true, 0>(a, 8 + team_.lane() / 4);
-      exchange.restride<4, 32>(team_, a);
-    }
-    run_layers<true, 0>(a, 1);
+    return a;
+  }
+
+  GPUSIGN_HD Held<Team> coefficients(Exchange& exchange) const {
+    Held<Team> a = values();
+    unscaled_inverse_ntt(team_, a, exchange);
     return a;
   }
 

@@ -203,7 +203,8 @@ GPUSIGN_HD int32_t magnitude_of(int32_t x) {
 }
 
 // Atomic among the threads of one launch, which on the host is a single thread.
-GPUSIGN_HD uint32_t fetch_add(uint32_t& counter, uint32_t amount) {
+template <class Int>
+GPUSIGN_HD Int fetch_add(Int& counter, Int amount) {
 #ifdef __CUDA_ARCH__
   return atomicAdd(&counter, amount);
 #else

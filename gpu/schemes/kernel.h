@@ -54,7 +54,7 @@ struct KeyWave {
 };
 
 struct Task {
-  const void* key;  // Expanded, and found sound.
+  const void* key;  // Expanded and found sound, if the routine expands keys.
   const uint8_t* message;
   const uint8_t* context;
   uint8_t* signature;
@@ -119,6 +119,8 @@ void launch_expansion(Queue queue, const KeyWave& wave) {
 struct Kernels {
   Routine sign;
   Routine verify;
+  // Optional, for keys that serve one signature. It has no `expand`: its tasks get encoded keys.
+  Routine verify_once{};
 };
 
 }  // namespace gpusign

@@ -41,8 +41,4 @@ struct Scheme {
   const Kernels* cuda_kernels;  // Null in a build without CUDA.
 };
 
-inline const Routine& routine_for(const Kernels& kernels, Operation operation) {
-  return operation == Operation::kSign ? kernels.sign : kernels.verify;
-}
-
 }  // namespace gpusign

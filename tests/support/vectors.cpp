@@ -88,18 +88,22 @@ void OnVectors::process(Batch& batch) {
   open_engine(GetParam(), context)->process(batch);
 }
 
+// A key that will come again takes another path than one that will not.
 void OnVectors::expect_verdicts(const std::vector<Row>& cases) {
-  Batch batch;
-  batch.operation = Operation::kVerify;
-  for (const Row& row : cases) {
-    const uint32_t key = add_key(batch, *find_algorithm(row.at("alg")), bytes_of(row, "pk_hex"));
-    Framed(row).add_to(batch, key, bytes_of(row, "sig_hex"));
-  }
-  process(batch);
-  for (size_t i = 0; i < cases.size(); ++i) {
-    EXPECT_NE(batch.items[i].status, Status::kPending);
-    EXPECT_EQ(batch.items[i].status == Status::kOk ? "valid" : "invalid", cases[i].at("expect"))
-        << cases[i].at("id");
+  for (const bool cached : {false, true}) {
+    Batch batch;
+    batch.operation = Operation::kVerify;
+    for (const Row& row : cases) {
+      const uint32_t key = add_key(batch, *find_algorithm(row.at("alg")), bytes_of(row, "pk_hex"),
+                                   cached ? batch.keys.size() + 1 : 0);
+      Framed(row).add_to(batch, key, bytes_of(row, "sig_hex"));
+    }
+    process(batch);
+    for (size_t i = 0; i < cases.size(); ++i) {
+      EXPECT_NE(batch.items[i].status, Status::kPending);
+      EXPECT_EQ(batch.items[i].status == Status::kOk ? "valid" : "invalid", cases[i].at("expect"))
+          << cases[i].at("id");
+    }
   }
 }
 

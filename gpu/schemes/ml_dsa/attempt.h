@@ -2,6 +2,7 @@
 //
 // Nothing here branches on a secret but the decision to reject. It shows which row went out of
 // bounds, never by how much or with which sign; the chance of that is the same for every key.
+// A rejection for the hint depends on t0, which need not be secret.
 #pragma once
 
 #include "gpu/schemes/ml_dsa/keys.h"

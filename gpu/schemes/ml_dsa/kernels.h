@@ -27,11 +27,11 @@ void expand_secret_keys(Queue queue, const KeyWave& wave) {
   Launcher::template launch<FinishSecretKey<P>>(queue, wave, wave.count);
 }
 
-template <class P, class Launcher, bool kSelfCheck>
+template <class P, class Launcher, class Key, bool kSelfCheck = false>
 void launch_verification(Queue queue, const Wave& wave) {
   using S = typename P::Shape;
-  Launcher::template launch<Unpack<P, kSelfCheck>>(queue, wave, wave.count);
-  Launcher::template launch<RecoverCommitment<S>>(queue, wave, wave.count);
+  Launcher::template launch<Unpack<P, Key, kSelfCheck>>(queue, wave, wave.count);
+  Launcher::template launch<RecoverCommitment<S, Key>>(queue, wave, wave.count);
   Launcher::template launch<CheckCommitment<S>>(queue, wave, wave.count);
 }
 
@@ -42,7 +42,7 @@ void launch_signing(Queue queue, const Wave& wave) {
   Launcher::template launch<DeriveSeeds<P, Coins>>(queue, wave, wave.count);
   Launcher::template launch<SignTasks<typename P::Shape>>(queue, SharedWave{wave, teams}, teams);
   // The self-check starts again from the encoded bytes and the message, over the spent scratch.
-  launch_verification<P, Launcher, true>(queue, wave);
+  launch_verification<P, Launcher, ExpandedKey<typename P::Shape>, true>(queue, wave);
 }
 
 template <class P, class Launcher, class Coins = StreamCoins>
@@ -59,9 +59,11 @@ constexpr Routine make_signing_routine() {
 template <class P, class Launcher>
 constexpr Kernels make_kernels() {
   using S = typename P::Shape;
-  return {make_signing_routine<P, Launcher>(),
-          {sizeof(VerifyingKey<S>), sizeof(VerifyScratch<S>), 0, expand_public_keys<P, Launcher>,
-           launch_verification<P, Launcher, false>}};
+  return {
+      make_signing_routine<P, Launcher>(),
+      {sizeof(VerifyingKey<S>), sizeof(VerifyScratch<S>), 0, expand_public_keys<P, Launcher>,
+       launch_verification<P, Launcher, ExpandedKey<S>>},
+      {0, sizeof(VerifyScratch<S>), 0, nullptr, launch_verification<P, Launcher, EncodedKey<S>>}};
 }
 
 template <class P>

@@ -45,6 +45,11 @@ struct ExpandMatrix : ThreadKernel {
 };
 
 template <class Team>
+GPUSIGN_HD Held<Team> unpack_t1(const Team& team, const uint8_t* public_key, int r) {
+  return unpack<kT1Bits>(team, public_key + kRhoBytes + packed_bytes(kT1Bits, r));
+}
+
+template <class Team>
 GPUSIGN_HD void store_t1(const Team& team, Held<Team> t1, Exchange& exchange, Stored& minus_t1) {
   for_each_held(team, [&](int e) { t1[e] *= -(1 << kDroppedBits); });
   store_prepared(team, t1, exchange, minus_t1);
@@ -62,8 +67,8 @@ struct TransformPublicKey {
     const KeyTask task = wave.tasks[index];
     GPUSIGN_UNROLL(1)
     for (int r = 0; r < S::kRows; ++r) {
-      store_t1(team, unpack<kT1Bits>(team, task.encoded + kRhoBytes + packed_bytes(kT1Bits, r)),
-               exchange, static_cast<VerifyingKey<S>*>(task.expanded)->minus_t1[r]);
+      store_t1(team, unpack_t1(team, task.encoded, r), exchange,
+               static_cast<VerifyingKey<S>*>(task.expanded)->minus_t1[r]);
     }
   }
 };

@@ -8,7 +8,7 @@ namespace gpusign::ml_dsa {
 template <class S>
 using Matrix = std::array<std::array<Stored, S::kColumns>, S::kRows>;
 
-// A team's shared memory. Each lane touches only its own elements of `vector`.
+// A team's shared memory. These functions give each lane only its own elements of `vector`.
 template <class S>
 struct Workbench {
   // Sets `vector` to the NTT of polynomials whose fields hold top - x, and passes each x to `see`.

@@ -6,15 +6,16 @@
 
 namespace gpusign::ml_dsa {
 
-// Algorithms 30 and 32: one entry of Â, prepared. ρ is public, so this may branch.
-GPUSIGN_HD void expand_matrix_entry(const uint8_t* rho, int row, int column, Stored& entry) {
+// Algorithms 30 and 32: take(i, value) for each value of one entry of Â. ρ is public, so this may
+// branch.
+template <class Take>
+GPUSIGN_HD void sample_matrix_entry(const uint8_t* rho, int row, int column, const Take& take) {
   KeccakState sponge{};
   GPUSIGN_UNROLL(4)
   for (int i = 0; i < kRhoBytes / 8; ++i) sponge[i] = load_aligned<uint64_t>(rho + 8 * i);
   sponge[kRhoBytes / 8] = kShakeSuffix << 16 | row << 8 | column;
   sponge[kShake128Words - 1] = kKeccakLastBit;
 
-  Quad latest{};
   for (int count = 0; count < kDegree;) {
     keccak_permute(sponge);
     GPUSIGN_UNROLL_ON_DEVICE
@@ -22,13 +23,17 @@ GPUSIGN_HD void expand_matrix_entry(const uint8_t* rho, int row, int column, Sto
       uint64_t window = sponge[bit / 64] >> bit % 64;
       if (bit % 64 > 40) window |= sponge[bit / 64 + 1] << (64 - bit % 64);
       const auto value = static_cast<int32_t>(window & 0x7fffff);
-      if (value < kQ) {
-        latest = {{latest.values[1], latest.values[2], latest.values[3], prepare(value)}};
-        ++count;
-        if (count % 4 == 0 && count <= kDegree) entry.set(count / 4 - 1, latest);
-      }
+      if (value < kQ && count < kDegree) take(count++, value);
     }
   }
+}
+
+GPUSIGN_HD void expand_matrix_entry(const uint8_t* rho, int row, int column, Stored& prepared) {
+  Quad latest{};
+  sample_matrix_entry(rho, row, column, [&](int i, int32_t value) {
+    latest = {{latest.values[1], latest.values[2], latest.values[3], prepare(value)}};
+    if (i % 4 == 3) prepared.set(i / 4, latest);
+  });
 }
 
 // One polynomial of the mask y, packed as z is.

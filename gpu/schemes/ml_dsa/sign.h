@@ -97,7 +97,8 @@ struct SignTasks {
                                    int share) {
     uint32_t first = 0;
     if (team.lane() == 0)
-      first = fetch_add(static_cast<TaskQueue*>(wave.scratch)->next, share - open);
+      first = fetch_add(static_cast<TaskQueue*>(wave.scratch)->next,
+                        static_cast<uint32_t>(share - open));
     const uint32_t task = team.shuffle(first, 0) + team.lane();
     const bool takes = team.lane() < share - open && task < wave.count;
     if (takes) shared.open[open + team.lane()] = {task, 0};

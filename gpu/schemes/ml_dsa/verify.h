@@ -1,7 +1,7 @@
 // ML-DSA verification (FIPS 204, Algorithm 8). The signer runs the same kernels as its self-check.
 #pragma once
 
-#include "gpu/schemes/ml_dsa/keys.h"
+#include "gpu/schemes/ml_dsa/key_views.h"
 
 namespace gpusign::ml_dsa {
 
@@ -19,7 +19,7 @@ GPUSIGN_HD VerifyScratch<S>& verify_scratch(const Wave& wave, uint32_t index) {
 }
 
 // The serial start: hint, μ and c. As a self-check it passes over tasks with no signature.
-template <class P, bool kSelfCheck>
+template <class P, class Key, bool kSelfCheck>
 struct Unpack : ThreadKernel {
   template <class Team>
   GPUSIGN_HD static void run(const Team& /*team*/, const Wave& wave, uint32_t index,
@@ -33,24 +33,24 @@ struct Unpack : ThreadKernel {
     const bool well_formed = decode_hint<S>(signature.hint, scratch.hint);
     outcome = {well_formed ? Result::kUnfinished : Result::kRejected, task.signature_size};
     if (!well_formed) return;
-    scratch.mu = message_representative<P>(in_main_memory<VerifyingKey<S>>(task.key).tr, task);
+    scratch.mu = message_representative<P>(Key(task).tr(), task);
     scratch.c = sample_in_ball<S>(load_aligned<Hash>(signature.c_tilde), signature.c_tilde_words);
   }
 };
 
 // The parallel middle: the bound on z, and w1 = UseHint(h, A·z - c·t1·2^d).
-template <class S>
+template <class S, class Key>
 struct RecoverCommitment {
   static constexpr int kLanes = 32;
   static constexpr bool kSecret = false;
-  using Shared = Workbench<S>;
+  using Shared = typename Key::Bench;
 
   template <class Team>
   GPUSIGN_HD static void run(const Team& team, const Wave& wave, uint32_t index, Shared& bench) {
     Outcome& outcome = wave.outcomes[index];
     if (outcome.result != Result::kUnfinished) return;
     const Task task = wave.tasks[index];
-    const auto& key = in_main_memory<VerifyingKey<S>>(task.key);
+    const Key key(task);
     VerifyScratch<S>& scratch = verify_scratch<S>(wave, index);
 
     int32_t margins = 0;
@@ -62,11 +62,11 @@ struct RecoverCommitment {
       return;
     }
     const Held<Team> c = scratch.c.transformed(team, bench.exchange);
+    key.begin(team, c, bench);
     GPUSIGN_UNROLL(1)
     for (int r = 0; r < S::kRows; ++r) {
       const Bits hint = scratch.hint[r];
-      Held<Team> w =
-          bench.times(team, key.a[r]).add(key.minus_t1[r], c).coefficients(bench.exchange);
+      Held<Team> w = key.row(team, r, c, bench);
       for_each_held(team, [&](int e) { w[e] = use_hint<S>(hint.held(team, e), canonical(w[e])); });
       pack<S::kW1Bits>(team, w, bench.exchange, scratch.w1.row(r));
     }
