@@ -93,6 +93,14 @@ bool ArchiveParser::read_key_entries(Column keys) {
                      [](const Member& member) { return archive::is_key_field(member.field); });
 }
 
+void ArchiveParser::select(uint32_t first, uint32_t count) {
+  for (Column* column : {&texts_, &messages_, &signatures_}) {
+    take_bytes(column->items, sum_of(take_bytes(column->lengths, first * sizeof(uint32_t))));
+  }
+  take_bytes(key_indices_, first * sizeof(uint32_t));
+  shapes_ = shapes_.substr(first * sizeof(archive::Shape), count * sizeof(archive::Shape));
+}
+
 bool ArchiveParser::next(Record& record) {
   if (shapes_.empty()) return false;
   record.members.clear();

@@ -11,6 +11,9 @@ class ArchiveParser {
   // record of this chunk can be read, if that is so.
   std::optional<Fault> open(const archive::Header& header, std::string_view payload);
 
+  // After a successful open(): next() will give only these of the chunk's records.
+  void select(uint32_t first, uint32_t count);
+
   // After a successful open(). Repeated fields are left for the caller to find.
   bool next(Record& record);
 

@@ -24,7 +24,7 @@ class JsonlCutter : public Cutter {
     piece.bytes.append(carry_.view());
     carry_.clear();
     read_records(piece, target);
-    return piece.size != 0 || piece.framing == Framing::kArray || piece.fault;
+    return piece.size != 0 || piece.framing == JsonlFraming::kArray || piece.fault;
   }
 
  private:
@@ -37,21 +37,21 @@ class JsonlCutter : public Cutter {
   // Finds a border near the target and leaves the reading to the parser's thread.
   bool defer(Piece& piece, size_t target) {
     if (file_->bytes_left() <= target) return false;
-    if (framing_ == Framing::kStart) settle_framing(window(0, kFirstWindowBytes));
-    if (framing_ != Framing::kLines) return false;
+    if (framing_ == JsonlFraming::kStart) settle_framing(window(0, kFirstWindowBytes));
+    if (framing_ != JsonlFraming::kLines) return false;
     for (size_t size = kFirstWindowBytes; size <= kLastWindowBytes; size *= 4) {
       const size_t border = window(target - 1, size).find(kBorder);
       if (border == kNowhere) continue;
       piece.size = target + border;
       piece.deferred = file_->defer(piece.size);
-      piece.framing = Framing::kLines;
+      piece.framing = JsonlFraming::kLines;
       return true;
     }
     return false;
   }
 
   void settle_framing(std::string_view text) {
-    if (JsonlSplitter::opens_with_object(text)) framing_ = Framing::kLines;
+    if (JsonlSplitter::opens_with_object(text)) framing_ = JsonlFraming::kLines;
   }
 
   void read_records(Piece& piece, size_t target) {
@@ -93,8 +93,8 @@ class JsonlCutter : public Cutter {
 
   bool cut_at_border(Piece& piece) {
     const std::string_view text = piece.bytes.view();
-    if (framing_ == Framing::kStart) settle_framing(text);
-    if (framing_ != Framing::kLines || text.size() > kMaxRecordBytes) return false;
+    if (framing_ == JsonlFraming::kStart) settle_framing(text);
+    if (framing_ != JsonlFraming::kLines || text.size() > kMaxRecordBytes) return false;
     const size_t border = text.rfind(kBorder);
     if (border == kNowhere) return false;
     piece.size = border + 1;
@@ -136,7 +136,7 @@ class JsonlCutter : public Cutter {
 
   Source& source_;
   DescriptorSource* file_;
-  Framing framing_ = Framing::kStart;
+  JsonlFraming framing_ = JsonlFraming::kStart;
   bool ended_ = false;
   Buffer carry_;  // What was read from a stream after the last cut.
   Buffer window_;

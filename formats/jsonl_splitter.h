@@ -6,7 +6,7 @@
 namespace gpusign {
 
 // All that a record's reading depends on, of the text before it.
-enum class Framing : uint8_t {
+enum class JsonlFraming : uint8_t {
   kStart,  // Nothing but whole arrays so far.
   kLines,  // For good: "\n{" is now a border, whatever surrounds it.
   kArray,  // Inside the top-level array, where an element must follow.
@@ -22,7 +22,7 @@ class JsonlSplitter {
 
   JsonlSplitter() = default;
   // If `complete`, no more text follows that could be part of a record in this.
-  JsonlSplitter(std::string_view text, Framing framing, bool complete)
+  JsonlSplitter(std::string_view text, JsonlFraming framing, bool complete)
       : text_(text), here_{0, 0, framing}, complete_(complete) {}
 
   // Repeated fields are left for the caller to find.
@@ -33,7 +33,7 @@ class JsonlSplitter {
   // These describe the end of the last record.
   [[nodiscard]] size_t offset() const { return here_.offset; }
   [[nodiscard]] uint64_t line_feeds() const { return here_.line_feeds; }
-  [[nodiscard]] Framing framing() const { return here_.framing; }
+  [[nodiscard]] JsonlFraming framing() const { return here_.framing; }
 
   // Whether the first token of `text` shows that its framing is kLines.
   static bool opens_with_object(std::string_view text);
@@ -45,7 +45,7 @@ class JsonlSplitter {
   struct Place {
     size_t offset = 0;
     uint64_t line_feeds = 0;
-    Framing framing = Framing::kStart;
+    JsonlFraming framing = JsonlFraming::kStart;
     bool oversized = false;  // The record before this place is.
   };
 

@@ -14,10 +14,13 @@ struct Piece {
   // parser sees the same text, and so decides the same.
   size_t size = 0;
 
-  Framing framing = Framing::kStart;
+  JsonlFraming framing = JsonlFraming::kStart;
   bool complete = true;
 
   archive::Header header;
+  // Which of the archive chunk's records are this piece's.
+  uint32_t first_record = 0;
+  uint32_t records = 0;
 
   // What ended the input, after these records.
   std::optional<Fault> fault;
@@ -27,9 +30,10 @@ struct Piece {
     bytes.clear();
     deferred.reset();
     size = 0;
-    framing = Framing::kStart;
+    framing = JsonlFraming::kStart;
     complete = true;
     header = {};
+    first_record = records = 0;
     fault.reset();
     fault_position = 0;
   }

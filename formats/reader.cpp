@@ -36,7 +36,9 @@ struct Chunk::State {
     }
     if (holds_archive()) {
       piece.fault = archive.open(piece.header, piece.bytes.view());
-      if (!piece.fault) stage = Stage::kArchive;
+      if (piece.fault) return;
+      archive.select(piece.first_record, piece.records);
+      stage = Stage::kArchive;
     } else {
       jsonl = JsonlSplitter(piece.bytes.view(), piece.framing, piece.complete);
       stage = Stage::kJsonl;
@@ -71,7 +73,7 @@ bool Chunk::next(Record& record) {
 }
 
 uint64_t Chunk::positions() const {
-  return state_->holds_archive() ? state_->piece.header.records : state_->jsonl.line_feeds();
+  return state_->holds_archive() ? state_->piece.records : state_->jsonl.line_feeds();
 }
 
 size_t Chunk::size() const { return state_->piece.size; }

@@ -41,7 +41,8 @@ class Reader {
   ~Reader();
 
   // Puts the next records into `chunk`, reusing its memory; false at the end. JSONL is cut at about
-  // `target_bytes`, or sooner for a slow producer; an archive keeps its own chunks.
+  // `target_bytes`, or sooner for a slow producer; an archive keeps its own chunks, unless they are
+  // many small records.
   bool cut(Chunk& chunk, size_t target_bytes);
 
   // Makes a cut that waits on a pipe return false soon. Any thread may call it.

@@ -9,7 +9,7 @@ namespace gpusign {
 namespace {
 
 // An archive's chunks are the batches of whoever reads it, so one that is yet to be signed leaves
-// room in them for signatures.
+// room in them for signatures. Its reader divides them further if that proves too little.
 constexpr size_t kRoomForSignature = 1024;
 
 class Converter : public Handler {

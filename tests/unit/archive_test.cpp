@@ -55,6 +55,32 @@ std::string archive_of(std::span<const Member> members) {
   return framer.opening() + std::string(block.bytes) + framer.closing();
 }
 
+size_t count_chunks(std::string_view bytes, size_t target) {
+  const File file(bytes);
+  Reader reader(file.fd());
+  size_t chunks = 0;
+  for (Chunk chunk; reader.cut(chunk, target);) ++chunks;
+  return chunks;
+}
+
+TEST(Archive, AChunkOfSmallRecordsIsDividedWithoutChangingWhatIsRead) {
+  std::string jsonl;
+  for (int id = 0; id < 5003; ++id) {
+    jsonl += R"({"id":)" + std::to_string(id) + R"(,"msg":")" + std::string(id % 7, 'm') +
+             R"(","key":"k)" + std::to_string(id % 5) + R"(","sig_hex":"0a"})" + '\n';
+  }
+  std::string bytes;
+  for (const std::string& part : convert_to_parts(jsonl, kArchive, 3000)) bytes += part;
+  EXPECT_EQ(count_chunks(bytes, kUsualTarget), 2);
+  EXPECT_EQ(count_chunks(bytes, 1), 5 + 3);
+  EXPECT_EQ(read_every_way(bytes), read_file(jsonl));
+
+  bytes[kOpeningBytes + sizeof(Header) + 100] ^= 1;
+  const Lines lines = read_every_way(bytes);
+  EXPECT_TRUE(mentions(lines.front(), "3000 records are lost"));
+  EXPECT_EQ(lines.size(), 1 + 2003);
+}
+
 // The example in gpusign-archive(5). Every later build must read it.
 TEST(Archive, KeepsTheBytesOfVersionOne) {
   const std::string record = R"({"id":1,"msg":"hi","key":"k","sig_b64":"AQID"})";
