@@ -1,13 +1,14 @@
 // gpusign sign: adds a signature to each record.
 #include "cli/commands.h"
 #include "cli/pipeline/batch_keys.h"
+#include "cli/pipeline/framing.h"
 #include "cli/pipeline/job.h"
-#include "cli/pipeline/messages.h"
 
 namespace gpusign {
 namespace {
 
-// Two Falcon signatures of one hash that differ by a rounding give away the key.
+// With a floating-point sampler, two signatures of one hash that differ by a rounding give away the
+// key.
 std::string why_not_deterministic(const Algorithm& algorithm) {
   return "--deterministic is not safe with " + std::string(algorithm.name) +
          ", which needs fresh randomness for every signature";
@@ -20,6 +21,7 @@ class Signer : public Handler {
 
   void begin(Batch& batch) override {
     batch.operation = Operation::kSign;
+    batch.deterministic = options_.deterministic;
     batch_keys_.clear();
     messages_.clear();
   }
@@ -29,15 +31,16 @@ class Signer : public Handler {
     const Algorithm* named = nullptr;
     Item item;
     if (!fields.read(entry, Operation::kSign) || !read_algorithm(fields, decoder_, entry, named) ||
-        !messages_.load(*fields.message, entry, batch, item)) {
+        (fields.message != nullptr && !messages_.load(*fields.message, entry, batch, item))) {
       return 0;
     }
     const bool has_key = fields.secret_key != nullptr
                              ? use_inline_key(fields, named, entry, batch, item)
                              : use_known_key(fields, named, entry, batch, item);
     if (!has_key) return 0;
-    batch.items.push_back(item);
     const BatchKey& key = batch.keys[item.key];
+    if (!framer_.frame(fields, *key.algorithm, entry, batch, item)) return 0;
+    batch.items.push_back(item);
     return key.algorithm->signature_bytes +
            (key.wants_public_key ? key.algorithm->public_key_bytes : 0);
   }
@@ -68,7 +71,7 @@ class Signer : public Handler {
 
  private:
   bool check_deterministic(const Algorithm& algorithm, Entry& entry) const {
-    return !options_.deterministic ||
+    return !options_.deterministic || algorithm.features.deterministic ||
            entry.fail(Reason::kUnsupported, why_not_deterministic(algorithm));
   }
 
@@ -204,6 +207,7 @@ class Signer : public Handler {
   std::span<const KnownKey* const> given_;
   KeyMemo memo_;
   MessageLoader messages_;
+  ItemFramer framer_{messages_};
   BatchKeys batch_keys_;
   FingerprintMemo fingerprints_;
   Decoder decoder_;
@@ -214,8 +218,11 @@ class Signer : public Handler {
 
 Exit run_sign(const SignOptions& options) {
   KeySet keys(options.keyring, options.keys, Need::kSecret);
-  if (options.deterministic && !keys.given().empty()) {
-    throw UsageError(why_not_deterministic(*keys.given().front()->key.algorithm));
+  for (const KnownKey* known : keys.given()) {
+    const Algorithm& algorithm = *known->key.algorithm;
+    if (options.deterministic && !algorithm.features.deterministic) {
+      throw UsageError(why_not_deterministic(algorithm));
+    }
   }
   const Root root(options.root);
   Job job({"sign", "signed"}, options.job, output_format_of(options.job), &keys);

@@ -1,11 +1,12 @@
 // gpusign verify: gives each record a verdict.
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "cli/commands.h"
 #include "cli/pipeline/batch_keys.h"
+#include "cli/pipeline/framing.h"
 #include "cli/pipeline/job.h"
-#include "cli/pipeline/messages.h"
 
 namespace gpusign {
 namespace {
@@ -27,11 +28,12 @@ class Verifier : public Handler {
   }
 
   size_t prepare(Entry& entry, Batch& batch) override {
-    Attempt attempt{entry, batch, {}, nullptr, {}};
+    Attempt attempt{entry, batch};
     Fields& fields = attempt.fields;
     if (!fields.read(entry, Operation::kVerify) ||
         !read_algorithm(fields, name_, entry, attempt.named) ||
-        !messages_.load(*fields.message, entry, batch, attempt.item) ||
+        (fields.message != nullptr &&
+         !messages_.load(*fields.message, entry, batch, attempt.item)) ||
         !decode_into(batch, *fields.signature, entry, attempt.item.signature) ||
         (fields.key != nullptr && !name_.decode(*fields.key, entry))) {
       return 0;
@@ -47,18 +49,18 @@ class Verifier : public Handler {
   }
 
   void conclude(Entry& entry, const Batch& batch) override {
-    const auto any = [&](Status status) {
-      return std::any_of(entry.items.begin(), entry.items.end(),
-                         [&](const Item& item) { return item.status == status; });
+    const auto first = [&](Status status) {
+      const auto found = std::find_if(entry.items.begin(), entry.items.end(),
+                                      [&](const Item& item) { return item.status == status; });
+      return found != entry.items.end() ? &*found : nullptr;
     };
-    if (any(Status::kOk)) return;
-    const Item& first = entry.items.front();
-    if (any(Status::kUnreadable)) {
-      MessageLoader::fail_unreadable(first, entry);
-    } else if (any(Status::kBadSignature)) {
+    if (first(Status::kOk) != nullptr) return;
+    if (const Item* unreadable = first(Status::kUnreadable)) {
+      MessageLoader::fail_unreadable(*unreadable, entry);
+    } else if (first(Status::kBadSignature) != nullptr) {
       entry.fail(Reason::kBadSignature);
-    } else if (any(Status::kBadKey)) {
-      entry.fail(Reason::kBadKey, describe_bad_key(batch, first));
+    } else if (const Item* refused = first(Status::kBadKey)) {
+      entry.fail(Reason::kBadKey, describe_bad_key(batch, *refused));
     } else {
       throw EngineError("the engine left a record unchecked");
     }
@@ -89,20 +91,40 @@ class Verifier : public Handler {
   struct Attempt {
     Entry& entry;
     Batch& batch;
-    Fields fields;
-    const Algorithm* named;
-    Item item;
+    Fields fields = {};
+    const Algorithm* named = nullptr;
+    Item item = {};  // With the message as the record has it.
+    Item framed = {};
+    const Algorithm* framed_for = nullptr;
 
     bool add_item(uint32_t key) {
-      item.key = key;
-      batch.items.push_back(item);
+      framed.key = key;
+      batch.items.push_back(framed);
       return true;
     }
   };
 
+  // A run of keys that frame alike shares one pre-hash. A failure goes to `outcome`.
+  bool frame(Attempt& attempt, const Algorithm& algorithm, Entry& outcome) {
+    const Algorithm* last = std::exchange(attempt.framed_for, nullptr);
+    if (last == nullptr || last->features.context != algorithm.features.context ||
+        last->features.external_mu != algorithm.features.external_mu) {
+      attempt.framed = attempt.item;
+      if (!framer_.frame(attempt.fields, algorithm, outcome, attempt.batch, attempt.framed)) {
+        return false;
+      }
+    }
+    attempt.framed_for = &algorithm;
+    return true;
+  }
+
   bool try_key(Attempt& attempt, const KnownKey& known) {
+    return try_key(attempt, known, attempt.entry);
+  }
+
+  bool try_key(Attempt& attempt, const KnownKey& known, Entry& outcome) {
     const Algorithm& algorithm = *known.key.algorithm;
-    return check_scheme(attempt.named, algorithm, attempt.entry) &&
+    return check_scheme(attempt.named, algorithm, outcome) && frame(attempt, algorithm, outcome) &&
            attempt.add_item(batch_keys_.add(attempt.batch, known, algorithm));
   }
 
@@ -127,20 +149,27 @@ class Verifier : public Handler {
                         {"key", "keyid", "pk", "pkhex", "pkb64", "pubkey", "publickey"}));
     }
     bool tried = false;
+    Entry refusal;  // It counts only if no key can be tried.
     for (const KnownKey* known : given_) {
-      if (attempt.named == nullptr || attempt.named->scheme == known->key.algorithm->scheme) {
-        tried = try_key(attempt, *known);
+      const Algorithm& algorithm = *known->key.algorithm;
+      if ((attempt.named == nullptr || attempt.named->scheme == algorithm.scheme) &&
+          can_frame(attempt.fields, algorithm)) {
+        tried |= try_key(attempt, *known, refusal);
       }
     }
-    return tried || check_scheme(attempt.named, *given_.front()->key.algorithm, attempt.entry);
+    if (tried) return true;
+    if (!refusal.ok()) return attempt.entry.fail(refusal.reason, std::move(refusal.detail));
+    return try_key(attempt, *given_.front());  // It fails, and says why.
   }
 
   bool try_inline_key(Attempt& attempt) {
     Entry& entry = attempt.entry;
     if (!public_key_.decode(*attempt.fields.public_key, entry)) return false;
     if (options_.inline_keys && attempt.named != nullptr) {
-      return check_name_agrees(attempt) && attempt.add_item(batch_keys_.add_inline(
-                                               attempt.batch, public_key_.bytes(), *attempt.named));
+      const Algorithm& algorithm = *attempt.named;
+      return check_name_agrees(attempt) && frame(attempt, algorithm, entry) &&
+             attempt.add_item(
+                 batch_keys_.add_inline(attempt.batch, public_key_.bytes(), algorithm));
     }
     const KeyLookup& lookup = memo_.find(fingerprints_.of(public_key_.bytes()));
     if (lookup.result == KeyLookup::kUnusable) return entry.fail(Reason::kBadKey, lookup.problem);
@@ -171,6 +200,7 @@ class Verifier : public Handler {
   std::span<const KnownKey* const> given_;
   KeyMemo memo_;
   MessageLoader messages_;
+  ItemFramer framer_{messages_};
   BatchKeys batch_keys_;
   FingerprintMemo fingerprints_;
   Decoder name_;  // The record's `key`, once its `alg` has been read.

@@ -8,22 +8,45 @@ namespace {
 
 constexpr size_t kMaxQuotedBytes = 64;
 
-std::string quote_field(const Member& member) {
-  return '"' + std::string(name_of(member.field)) + '"';
-}
-
-bool fail_to_decode(const Member& member, Entry& entry) {
-  const std::string_view name = name_of(member.field);
-  std::string_view wanted = "a string of valid Unicode";
-  if (name.ends_with("_hex")) wanted = "a string of an even number of hex digits";
-  if (name.ends_with("_b64")) wanted = "a string of base64";
-  return entry.fail(Reason::kMalformed, quote_field(member) + " must be " + std::string(wanted));
-}
+constexpr std::string_view kHash = "hash";
+constexpr std::string_view kDigest = "digest_hex";
+constexpr std::string_view kMu = "mu_hex";
 
 // `out` has room for member.name.size() bytes.
 size_t decode_name(const Member& member, char* out) {
   const Member as_text{Field::kMsg, false, {}, member.name};
   return decode_value(as_text, reinterpret_cast<uint8_t*>(out)).value_or(0);
+}
+
+// The name of a member that the formats do not know, if it is one of Fields'; else empty.
+std::string_view framing_name(const Member& member) {
+  std::array<char, 2 + 6 * kDigest.size()> letters;  // Each may be a \uXXXX.
+  if (member.name.size() > letters.size()) return {};
+  std::string_view name = member.name.substr(1, member.name.size() - 2);
+  if (name.find('\\') != std::string_view::npos) {
+    name = {letters.data(), decode_name(member, letters.data())};
+  }
+  for (const std::string_view known : {kHash, kDigest, kMu}) {
+    if (name == known) return known;
+  }
+  return {};
+}
+
+std::string_view field_name(const Member& member) {
+  return member.field == Field::kOther ? framing_name(member) : name_of(member.field);
+}
+
+std::optional<size_t> decode_field(Member member, uint8_t* out) {
+  if (member.field == Field::kOther && framing_name(member) != kHash) member.field = Field::kMsgHex;
+  return decode_value(member, out);
+}
+
+bool fail_to_decode(const Member& member, Entry& entry) {
+  const std::string_view name = field_name(member);
+  std::string_view wanted = "a string of valid Unicode";
+  if (name.ends_with("_hex")) wanted = "a string of an even number of hex digits";
+  if (name.ends_with("_b64")) wanted = "a string of base64";
+  return entry.fail(Reason::kMalformed, quote_field(member) + " must be " + std::string(wanted));
 }
 
 // An unknown field's name in lower case, without spaces, '-' and '_'. Empty if it is very long.
@@ -47,8 +70,16 @@ class LooseName {
   size_t size_ = 0;
 };
 
-const Member** place_for(Fields& fields, Field field) {
-  switch (field) {
+const Member** place_for_other(Fields& fields, const Member& member) {
+  const std::string_view name = framing_name(member);
+  if (name.empty()) return nullptr;
+  if (name == kHash) return &fields.hash;
+  return name == kDigest ? &fields.digest : &fields.mu;
+}
+
+const Member** place_for(Fields& fields, const Member& member) {
+  switch (member.field) {
+    case Field::kOther: return place_for_other(fields, member);
     case Field::kMsg:
     case Field::kMsgHex:
     case Field::kMsgB64:
@@ -71,12 +102,9 @@ const Member** place_for(Fields& fields, Field field) {
 
 bool Fields::read(Entry& entry, Operation operation) {
   for (const Member& member : entry.members) {
-    const Member** place = place_for(*this, member.field);
+    const Member** place = place_for(*this, member);
     if (place == nullptr || (place == &signature && operation == Operation::kSign)) continue;
-    if (*place != nullptr) {
-      return entry.fail(Reason::kMalformed, "the record has both " + quote_field(**place) +
-                                                " and " + quote_field(member) + "; keep one");
-    }
+    if (*place != nullptr) return fail_both(**place, member, entry);
     *place = &member;
   }
   if (operation == Operation::kVerify && signature == nullptr) {
@@ -88,26 +116,27 @@ bool Fields::read(Entry& entry, Operation operation) {
                   near_miss(entry.members, {"sig", "sigb64", "sighex", "sigbase64", "signature",
                                             "signatureb64", "signaturehex"}));
   }
-  if (message == nullptr) {
-    return entry.fail(Reason::kMalformed,
-                      R"(the record has no message ("msg", "msg_hex", "msg_b64" or "file"))" +
-                          near_miss(entry.members, {"msg", "msghex", "msgb64", "msgbase64", "file",
-                                                    "message", "messagehex", "messageb64", "data",
-                                                    "payload", "text", "path", "filename"}));
+  if (message == nullptr && digest == nullptr && mu == nullptr) {
+    return entry.fail(
+        Reason::kMalformed,
+        R"(the record has no message ("msg", "msg_hex", "msg_b64" or "file"))" +
+            near_miss(entry.members, {"msg", "msghex", "msgb64", "msgbase64", "file", "message",
+                                      "messagehex", "messageb64", "data", "payload", "text", "path",
+                                      "filename", "digest", "digesthex", "mu", "muhex"}));
   }
   return true;
 }
 
 bool Decoder::decode(const Member& member, Entry& entry) {
   if (buffer_.size() <= member.value.size()) buffer_.resize(member.value.size() + 1);
-  const std::optional<size_t> size = decode_value(member, buffer_.data());
+  const std::optional<size_t> size = decode_field(member, buffer_.data());
   size_ = size.value_or(0);
   return size || fail_to_decode(member, entry);
 }
 
 bool decode_into(Batch& batch, const Member& member, Entry& entry, Slice& slice) {
   slice = Batch::append(batch.input, member.value.size());
-  const std::optional<size_t> size = decode_value(member, batch.input_at(slice).data());
+  const std::optional<size_t> size = decode_field(member, batch.input_at(slice).data());
   slice.size = static_cast<uint32_t>(size.value_or(0));
   batch.input.resize(slice.offset + Batch::padded(slice.size));
   return size || fail_to_decode(member, entry);
@@ -128,15 +157,29 @@ bool read_algorithm(const Fields& fields, Decoder& decoder, Entry& entry,
                                                   "; `gpusign algorithms` lists them");
     }
   }
-  return fields.context == nullptr ||
-         entry.fail(Reason::kUnsupported,
-                    "Falcon takes no context; remove " + quote_field(*fields.context));
+  return algorithm == nullptr || check_context(fields, *algorithm, entry);
+}
+
+bool check_context(const Fields& fields, const Algorithm& algorithm, Entry& entry) {
+  return fields.context == nullptr || algorithm.features.context ||
+         entry.fail(Reason::kUnsupported, std::string(algorithm.name) +
+                                              " takes no context; remove " +
+                                              quote_field(*fields.context));
 }
 
 bool check_scheme(const Algorithm* named, const Algorithm& of_key, Entry& entry) {
   return named == nullptr || named->scheme == of_key.scheme ||
          entry.fail(Reason::kBadKey, "\"alg\" is " + std::string(named->name) +
                                          ", but the key is for " + std::string(of_key.name));
+}
+
+std::string quote_field(const Member& member) {
+  return '"' + std::string(field_name(member)) + '"';
+}
+
+bool fail_both(const Member& first, const Member& second, Entry& entry) {
+  return entry.fail(Reason::kMalformed, "the record has both " + quote_field(first) + " and " +
+                                            quote_field(second) + "; keep one");
 }
 
 const Member* find_member(std::span<const Member> members, Field field) {

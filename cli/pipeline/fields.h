@@ -10,8 +10,8 @@ namespace gpusign {
 
 // Each is null if absent. The pointers are into the entry's members.
 struct Fields {
-  // Fails the entry unless it has one message, and at most one of everything else. Signing replaces
-  // old signatures, so there they may be as many as they like.
+  // Fails the entry unless it has a message or a stand-in for one, and at most one of each thing.
+  // Signing replaces old signatures, so there they may be as many as they like.
   bool read(Entry& entry, Operation operation);
 
   const Member* message = nullptr;
@@ -21,6 +21,10 @@ struct Fields {
   const Member* secret_key = nullptr;
   const Member* context = nullptr;
   const Member* signature = nullptr;
+  // To the formats these are ordinary other members: see ItemFramer.
+  const Member* hash = nullptr;
+  const Member* digest = nullptr;
+  const Member* mu = nullptr;
 };
 
 // Holds one decoded value at a time, in memory that is reused and wiped at the end.
@@ -40,12 +44,21 @@ class Decoder {
 bool decode_into(Batch& batch, const Member& member, Entry& entry, Slice& slice);
 
 // Sets `algorithm` to the one that the record names, or to null. Fails the entry if that is
-// unknown, or if the record has a context, which none of our schemes takes.
+// unknown, or does not take the record's context.
 bool read_algorithm(const Fields& fields, Decoder& decoder, Entry& entry,
                     const Algorithm*& algorithm);
 
+// False, failing the entry, if the record has a context and the algorithm takes none.
+bool check_context(const Fields& fields, const Algorithm& algorithm, Entry& entry);
+
 // False, failing the entry, if the record's `alg` belongs to another scheme than its key.
 bool check_scheme(const Algorithm* named, const Algorithm& of_key, Entry& entry);
+
+// The name of one of Fields' members, in quotes.
+std::string quote_field(const Member& member);
+
+// Fails the entry for two of Fields' members that exclude each other.
+bool fail_both(const Member& first, const Member& second, Entry& entry);
 
 const Member* find_member(std::span<const Member> members, Field field);
 

@@ -38,6 +38,15 @@ std::string stream(const RootFile& file, const struct stat& expected, const Sink
 }  // namespace
 
 bool FileSource::read(const Sink& sink) {
+  if (hash_ == nullptr) return read_content(sink);
+  Prehasher hasher;
+  hasher.begin(*hash_);
+  if (!read_content([&](Bytes part) { hasher.update(part); })) return false;
+  sink(hasher.finish().bytes());
+  return true;
+}
+
+bool FileSource::read_content(const Sink& sink) {
   const RootFile file = root_.open(path_);
   std::string problem = file.descriptor ? stream(file, status_, sink) : file.problem;
   if (problem.empty()) return true;
@@ -73,6 +82,10 @@ bool MessageLoader::load(const Member& member, Entry& entry, Batch& batch, Item&
   const std::string problem = stream(
       file, file.status, [&](Bytes part) { out = std::copy(part.begin(), part.end(), out); });
   return problem.empty() || entry.fail(Reason::kUnreadable, cannot_read(path, problem));
+}
+
+void MessageLoader::prehash_source(const Prehash& hash, Item& item) {
+  item.source = &sources_.emplace_back(*static_cast<const FileSource*>(item.source), hash);
 }
 
 void MessageLoader::fail_unreadable(const Item& item, Entry& entry) {
