@@ -43,6 +43,12 @@ Key make_key(const Algorithm& algorithm, KeyPair pair) {
   return key;
 }
 
+Key key_from_seed(const Algorithm& algorithm, std::span<const uint8_t, kSeedBytes> seed) {
+  Key key = make_key(algorithm, generate_key_pair(algorithm, seed));
+  if (algorithm.features.standard_seed) key.seed.assign(seed.begin(), seed.end());
+  return key;
+}
+
 bool same_key(const Key& a, const Key& b) {
   return a.algorithm == b.algorithm && a.public_key == b.public_key;
 }
@@ -55,6 +61,12 @@ const Algorithm& algorithm_named(std::string_view name) {
   if (const Algorithm* algorithm = find_algorithm(name)) return *algorithm;
   throw UsageError("unknown algorithm '" + std::string(name) +
                    "'; 'gpusign algorithms' lists them");
+}
+
+void check_research(const Algorithm& algorithm, bool allowed) {
+  if (!algorithm.research || allowed) return;
+  throw UsageError(std::string(algorithm.name) + " is a research algorithm (" +
+                   std::string(algorithm.status) + "); add --allow-research to use it anyway");
 }
 
 }  // namespace gpusign

@@ -12,9 +12,16 @@ enum class Need : uint8_t { kPublic, kSecret };
 
 // A key that has been read and checked.
 struct Key {
+  void drop_secrets() {
+    secret_key = SecretBytes();
+    seed = SecretBytes();
+  }
+
   const Algorithm* algorithm = nullptr;
   std::vector<uint8_t> public_key;
-  SecretBytes secret_key;   // Empty unless it was needed and is there.
+  SecretBytes secret_key;  // Empty unless it was needed and is there.
+  SecretBytes
+      seed;  // What `secret_key` came from, if that is known and the seed is a standard one.
   bool has_secret = false;  // Whether it is there, needed or not.
   std::string fingerprint;
   std::string name;  // In the keyring; empty for a key from a file.
@@ -32,6 +39,8 @@ bool is_fingerprint(std::string_view text);
 // `pair` is already checked. Its secret half may be empty.
 Key make_key(const Algorithm& algorithm, KeyPair pair);
 
+Key key_from_seed(const Algorithm& algorithm, std::span<const uint8_t, kSeedBytes> seed);
+
 bool same_key(const Key& a, const Key& b);
 
 // "fingerprint  algorithm  name", with a newline.
@@ -39,5 +48,8 @@ std::string summary_line(const Key& key);
 
 // An -a argument. Throws UsageError if there is no such algorithm.
 const Algorithm& algorithm_named(std::string_view name);
+
+// Throws UsageError, with the reason, for a research algorithm that was not `allowed`.
+void check_research(const Algorithm& algorithm, bool allowed);
 
 }  // namespace gpusign

@@ -1,6 +1,7 @@
 #include "cli/key_io.h"
 
 #include <fcntl.h>
+#include <openssl/crypto.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -46,25 +47,65 @@ Key from_secret(const Algorithm& algorithm, Bytes secret_key) {
   return make_key(algorithm, {std::move(*public_key), {secret_key.begin(), secret_key.end()}});
 }
 
+Key from_seed(const Algorithm& algorithm, Bytes seed) {
+  if (!algorithm.features.standard_seed) {
+    throw KeyFileError("at 32 bytes it looks like a seed, but no standard says what " +
+                       name_of(algorithm) + " key a seed gives");
+  }
+  return key_from_seed(algorithm, seed.first<kSeedBytes>());
+}
+
+Key from_parts(const Algorithm& algorithm, const PrivateKeyParts& parts) {
+  if (parts.seed.empty()) return from_secret(algorithm, parts.secret_key);
+  Key key = from_seed(algorithm, parts.seed);
+  if (!parts.secret_key.empty() &&
+      CRYPTO_memcmp(parts.secret_key.data(), key.secret_key.data(), key.secret_key.size()) != 0) {
+    throw KeyFileError("the seed inside it does not give the private key beside it");
+  }
+  return key;
+}
+
+// RFC 9881 gives the private key's form under NIST's OIDs for ML-DSA.
+bool follows_rfc9881(const Algorithm& algorithm) { return algorithm.name.starts_with("ml-dsa"); }
+
 bool has_raw_size(const Algorithm& algorithm, size_t size) {
   return size == algorithm.public_key_bytes || size == algorithm.secret_key_bytes;
 }
 
+// Several schemes have keys of one size, so the hint names them all.
+void refuse_if_raw(size_t size) {
+  std::vector<const Algorithm*> fits;
+  for (const Algorithm& algorithm : algorithms()) {
+    const auto same_scheme = [&](const Algorithm* other) {
+      return other->scheme == algorithm.scheme;
+    };
+    if (has_raw_size(algorithm, size) && std::none_of(fits.begin(), fits.end(), same_scheme)) {
+      fits.push_back(&algorithm);
+    }
+  }
+  if (fits.empty()) return;
+  std::string text = "at " + std::to_string(size) + " bytes it looks like a raw " +
+                     name_of(*fits.front()) + " key; use 'gpusign keys import NAME FILE -a " +
+                     name_of(*fits.front()) + "'";
+  for (const Algorithm* other : std::span(fits).subspan(1)) text += ", or -a " + name_of(*other);
+  throw KeyFileError(text);
+}
+
 [[noreturn]] void refuse_raw(Bytes content, const Algorithm* expected) {
   if (content.empty()) throw KeyFileError("the file is empty");
+  refuse_if_raw(content.size());
   const std::string size = std::to_string(content.size()) + " bytes";
   for (const Algorithm& algorithm : algorithms()) {
-    if (has_raw_size(algorithm, content.size())) {
-      throw KeyFileError("at " + size + " it looks like a raw " + name_of(algorithm) +
-                         " key; use 'gpusign keys import NAME FILE -a " + name_of(algorithm) + "'");
-    }
     // Some libraries keep a Falcon key's polynomials without the byte that gives their degree.
     if (algorithm.name.starts_with("falcon") && has_raw_size(algorithm, content.size() + 1)) {
       throw KeyFileError("at " + size + " it looks like a raw " + name_of(algorithm) +
                          " key without its header byte");
     }
   }
-  if (expected == nullptr) throw KeyFileError("not a key: it is neither PEM nor DER");
+  if (expected == nullptr) {
+    throw KeyFileError(std::string("not a key: it is neither PEM nor DER") +
+                       (content.size() == kSeedBytes ? "; to import a raw seed, give -a" : ""));
+  }
   throw KeyFileError("neither PEM nor DER, and at " + size + " not a raw " + name_of(*expected) +
                      " key, which has " + std::to_string(expected->public_key_bytes) +
                      " (public) or " + std::to_string(expected->secret_key_bytes) + " (private)");
@@ -91,6 +132,7 @@ Key decode_content(Bytes content, const Algorithm* expected, Depth depth) {
     return content.size() == expected->public_key_bytes ? from_public(*expected, content)
                                                         : from_secret(*expected, content);
   }
+  if (expected != nullptr && content.size() == kSeedBytes) return from_seed(*expected, content);
   const std::optional<KeyFile> file = parse_key_file(content);
   if (!file) refuse_raw(content, expected);
   const Algorithm& algorithm = algorithm_of(*file, expected);
@@ -102,7 +144,10 @@ Key decode_content(Bytes content, const Algorithm* expected, Depth depth) {
   if (depth == Depth::kStatedPublicKey && !parts.public_key.empty()) {
     return from_public(algorithm, parts.public_key);
   }
-  Key key = from_secret(algorithm, parts.secret_key);
+  if (depth == Depth::kStatedPublicKey && !parts.secret_key.empty()) {
+    return from_secret(algorithm, parts.secret_key);
+  }
+  Key key = from_parts(algorithm, parts);
   const auto agrees = [&](Bytes stated) {
     return std::equal(stated.begin(), stated.end(), key.public_key.begin(), key.public_key.end());
   };
@@ -140,7 +185,7 @@ Key KeySource::decode(const Algorithm* expected) const {
 
 Key KeySource::decode_for(Need need) const {
   Key key = decode();
-  if (need == Need::kPublic) key.secret_key = SecretBytes();
+  if (need == Need::kPublic) key.drop_secrets();
   if (!key.secret_key.empty() && exposed_) {
     throw UsageError(path_ + ": other users have access to this private key; run: chmod 600 " +
                      path_);
@@ -150,12 +195,14 @@ Key KeySource::decode_for(Need need) const {
 
 Key KeySource::decode_public_half() const {
   Key key = decode_file(path_, content_, nullptr, Depth::kStatedPublicKey);
-  key.secret_key = SecretBytes();
+  key.drop_secrets();
   return key;
 }
 
 SecretBytes private_key_pem(const Key& key) {
-  return format_private_key(key.algorithm->oids.front(), key.secret_key, key.public_key);
+  const std::string_view oid = key.algorithm->oids.front();
+  return follows_rfc9881(*key.algorithm) ? format_seeded_private_key(oid, key.seed, key.secret_key)
+                                         : format_private_key(oid, key.secret_key, key.public_key);
 }
 
 SecretBytes public_key_pem(const Key& key) {

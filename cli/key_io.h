@@ -17,8 +17,8 @@ class KeySource {
   // Whether it is a regular file that group or others can read or write.
   [[nodiscard]] bool exposed() const { return exposed_; }
 
-  // PEM or DER; with `expected`, also that algorithm's raw bytes. Both halves are checked, and the
-  // secret one is returned if it is there.
+  // PEM or DER; with `expected`, also that algorithm's raw key or seed. Both halves are checked,
+  // and the secret one is returned if it is there.
   [[nodiscard]] Key decode(const Algorithm* expected = nullptr) const;
 
   // For Need::kSecret it refuses an exposed private key. Otherwise it drops the secret half.

@@ -71,10 +71,16 @@ Descriptor lock_directory(const std::string& directory) {
   return file;
 }
 
+// Starts the write to disk, so that the syncs of many files can share it. sync() reports errors.
 void fill(StagedFile& file, Bytes content) {
   file.write(as_text(content));
-  file.sync();
+  sync_file_range(file.fd(), 0, 0, SYNC_FILE_RANGE_WRITE);
 }
+
+struct StagedKey {
+  std::optional<StagedFile> private_file;
+  std::optional<StagedFile> public_file;
+};
 
 std::optional<std::string> key_name_of(std::string_view file_name) {
   if (!file_name.ends_with(kPrivateSuffix) && !file_name.ends_with(kPublicSuffix)) return {};
@@ -245,26 +251,42 @@ bool Keyring::owns(const std::string& path) const {
 }
 
 std::optional<Key> Keyring::add(const Key& key) const {
-  check_key_name(key.name);
+  return std::move(add(std::span(&key, 1)).front());
+}
+
+std::vector<std::optional<Key>> Keyring::add(std::span<const Key> keys) const {
+  if (keys.empty()) return {};
+  for (const Key& key : keys) check_key_name(key.name);
   create_directories(directory_);
 
   // The slow part comes before the lock, so that many keys can be written at once.
-  std::optional<StagedFile> private_file;
-  if (!key.secret_key.empty()) {
-    private_file.emplace(private_path(key.name), 0600);
-    private_file->set_mode(0600);
-    fill(*private_file, private_key_pem(key));
+  std::vector<StagedKey> staged(keys.size());
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const Key& key = keys[i];
+    if (!key.secret_key.empty()) {
+      StagedFile& file = staged[i].private_file.emplace(private_path(key.name), 0600);
+      file.set_mode(0600);
+      fill(file, private_key_pem(key));
+    }
+    fill(staged[i].public_file.emplace(public_path(key.name), 0644), public_key_pem(key));
   }
-  StagedFile public_file(public_path(key.name), 0644);
-  fill(public_file, public_key_pem(key));
+  for (auto& [private_file, public_file] : staged) {
+    if (private_file) private_file->sync();
+    if (public_file) public_file->sync();
+  }
 
-  std::optional<Key> earlier;
+  std::vector<std::optional<Key>> earlier;
   {
     const Descriptor lock = lock_directory(directory_);
-    earlier = load(key.name, private_file ? Need::kSecret : Need::kPublic);
-    if (earlier && !same_key(*earlier, key)) return earlier;
-    if (private_file && !has_secret(key.name)) private_file->publish_new();
-    if (!exists(public_path(key.name))) public_file.publish_new();
+    for (size_t i = 0; i < keys.size(); ++i) {
+      const std::string& name = keys[i].name;
+      auto& [private_file, public_file] = staged[i];
+      const auto& holder =
+          earlier.emplace_back(load(name, private_file ? Need::kSecret : Need::kPublic));
+      if (holder && !same_key(*holder, keys[i])) continue;
+      if (private_file && !has_secret(name)) private_file->publish_new();
+      if (public_file && !exists(public_path(name))) public_file->publish_new();
+    }
   }
   sync_directory(directory_);
   return earlier;

@@ -45,6 +45,8 @@ class Keyring {
   // Stores `key` under its name, durably, and returns the key that had the name before. If that is
   // the same key it gains any half that it lacked; if it is another, nothing changes.
   [[nodiscard]] std::optional<Key> add(const Key& key) const;
+  // The same for each of `keys`, with one wait for the disk. Each has two files open meanwhile.
+  [[nodiscard]] std::vector<std::optional<Key>> add(std::span<const Key> keys) const;
 
   void remove(const std::string& name) const;
 

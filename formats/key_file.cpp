@@ -10,9 +10,13 @@ constexpr std::string_view kPrivateLabel = "PRIVATE KEY";
 constexpr std::string_view kPublicLabel = "PUBLIC KEY";
 constexpr uint8_t kAttributesTag = 0xa0;
 constexpr uint8_t kPublicKeyTag = 0x81;
+constexpr uint8_t kSeedTag = 0x80;
+constexpr size_t kStoredSeedBytes = 32;
 
 constexpr const char* kEncrypted =
     "the key is encrypted, which is not supported; decrypt it first with 'openssl pkey'";
+constexpr const char* kUnknownForm =
+    "the private key has an unsupported layout, or the wrong size for its algorithm";
 constexpr const char* kCertificate =
     "this is a certificate, not a key; extract its key with 'openssl x509 -pubkey -noout'";
 
@@ -112,6 +116,40 @@ SecretBytes encode_algorithm(std::string_view oid) {
   return der::encode(der::kSequence, {der::encode_oid(oid)});
 }
 
+SecretBytes encode_pkcs8(std::string_view oid, Bytes private_key) {
+  constexpr uint8_t kVersion = 0;
+  return pem::encode(kPrivateLabel,
+                     der::encode(der::kSequence, {der::encode(der::kInteger, {Bytes(&kVersion, 1)}),
+                                                  encode_algorithm(oid),
+                                                  der::encode(der::kOctetString, {private_key})}));
+}
+
+SecretBytes copy_sized(Bytes bytes, size_t size) {
+  if (bytes.size() != size) throw KeyFileError(kUnknownForm);
+  return {bytes.begin(), bytes.end()};
+}
+
+PrivateKeyParts read_tagged_form(der::Reader& reader, size_t secret_key_bytes,
+                                 size_t public_key_bytes) {
+  PrivateKeyParts parts;
+  if (reader.next_is(kSeedTag)) {
+    parts.seed = copy_sized(reader.read(kSeedTag), kStoredSeedBytes);
+  } else if (reader.next_is(der::kSequence)) {
+    der::Reader fields = reader.read_sequence();
+    parts.seed = copy_sized(fields.read(der::kOctetString), kStoredSeedBytes);
+    parts.secret_key = copy_sized(fields.read(der::kOctetString), secret_key_bytes);
+    fields.expect_end();
+  } else {
+    Bytes keys = reader.read(der::kOctetString);
+    if (keys.size() > secret_key_bytes) {
+      parts.public_key = copy_sized(keys.subspan(secret_key_bytes), public_key_bytes);
+      keys = keys.first(secret_key_bytes);
+    }
+    parts.secret_key = copy_sized(keys, secret_key_bytes);
+  }
+  return parts;
+}
+
 }  // namespace
 
 std::optional<KeyFile> parse_key_file(Bytes content) {
@@ -135,30 +173,29 @@ std::optional<KeyFile> parse_key_file(Bytes content) {
 PrivateKeyParts split_private_key(Bytes private_key, size_t secret_key_bytes,
                                   size_t public_key_bytes) {
   // By length first: the first byte of a bare key can look like a tag.
-  if (private_key.size() == secret_key_bytes) return {private_key, {}};
-
-  constexpr const char* kUnknownForm =
-      "the private key has an unsupported layout, or the wrong size for its algorithm";
+  if (private_key.size() == secret_key_bytes)
+    return {{}, copy_sized(private_key, secret_key_bytes), {}};
+  if (private_key.size() == kStoredSeedBytes)
+    return {copy_sized(private_key, kStoredSeedBytes), {}, {}};
   try {
     der::Reader reader(private_key);
-    const Bytes keys = reader.read(der::kOctetString);
+    PrivateKeyParts parts = read_tagged_form(reader, secret_key_bytes, public_key_bytes);
     reader.expect_end();
-    if (keys.size() != secret_key_bytes && keys.size() != secret_key_bytes + public_key_bytes) {
-      throw KeyFileError(kUnknownForm);
-    }
-    return {keys.first(secret_key_bytes), keys.subspan(secret_key_bytes)};
+    return parts;
   } catch (const der::Error&) {
     throw KeyFileError(kUnknownForm);
   }
 }
 
 SecretBytes format_private_key(std::string_view oid, Bytes secret_key, Bytes public_key) {
-  constexpr uint8_t kVersion = 0;
-  const SecretBytes keys = der::encode(der::kOctetString, {secret_key, public_key});
-  return pem::encode(
-      kPrivateLabel,
-      der::encode(der::kSequence, {der::encode(der::kInteger, {Bytes(&kVersion, 1)}),
-                                   encode_algorithm(oid), der::encode(der::kOctetString, {keys})}));
+  return encode_pkcs8(oid, der::encode(der::kOctetString, {secret_key, public_key}));
+}
+
+SecretBytes format_seeded_private_key(std::string_view oid, Bytes seed, Bytes secret_key) {
+  const SecretBytes expanded = der::encode(der::kOctetString, {secret_key});
+  if (seed.empty()) return encode_pkcs8(oid, expanded);
+  return encode_pkcs8(
+      oid, der::encode(der::kSequence, {der::encode(der::kOctetString, {seed}), expanded}));
 }
 
 SecretBytes format_public_key(std::string_view oid, Bytes public_key) {

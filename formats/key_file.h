@@ -32,18 +32,23 @@ struct KeyFile {
 // private one is taken; two of a kind are refused.
 std::optional<KeyFile> parse_key_file(Bytes content);
 
+// Each is empty if the form has none. There is always a seed or a secret key.
 struct PrivateKeyParts {
-  Bytes secret_key;
-  Bytes public_key;  // Empty if the form has none.
+  SecretBytes seed;
+  SecretBytes secret_key;
+  SecretBytes public_key;
 };
 
-// Reads the three forms of privateKey that have been in use for schemes with no standard:
-// OCTET STRING (sk ‖ pk), OCTET STRING (sk), and sk alone. The result points into `private_key`.
+// Reads privateKey in the three forms of RFC 9881: [0] seed, OCTET STRING (sk), and a SEQUENCE of
+// both. Also in those that have been in use without a standard: OCTET STRING (sk ‖ pk), and a bare
+// sk or seed.
 PrivateKeyParts split_private_key(Bytes private_key, size_t secret_key_bytes,
                                   size_t public_key_bytes);
 
-// Both give PEM. The private key has the first of the forms above, as oqs-provider writes it.
+// Each gives PEM. This is OCTET STRING (sk ‖ pk), as oqs-provider writes it.
 SecretBytes format_private_key(std::string_view oid, Bytes secret_key, Bytes public_key);
+// RFC 9881's `both`, or its `expandedKey` if the seed is empty.
+SecretBytes format_seeded_private_key(std::string_view oid, Bytes seed, Bytes secret_key);
 SecretBytes format_public_key(std::string_view oid, Bytes public_key);
 
 }  // namespace gpusign

@@ -9,6 +9,10 @@ namespace {
 constexpr size_t kMaxKeyCount = 100'000'000;
 constexpr const char* kAnyKey = "A name, fingerprint or file";
 
+void add_allow_research(Command command, bool& allowed) {
+  command.flag("--allow-research", "Accept an algorithm that has no standard", allowed);
+}
+
 SecretBytes parse_seed(const std::string& hex) {
   SecretBytes seed(hex.size());
   if (decode_hex(hex, seed.data()) != kSeedBytes) {
@@ -20,7 +24,7 @@ SecretBytes parse_seed(const std::string& hex) {
 
 void add_keygen(Command root) {
   auto [command, options] = root.add("keygen", "Make a key, or reuse the one of that name",
-                                     "gpusign keygen release -a falcon-1024", run_keygen);
+                                     "gpusign keygen release -a ml-dsa-65", run_keygen);
   command.text("NAME", "", "The key's name in the keyring", options.name, Command::kRequired);
   command.text("-a,--algorithm", "ALG", "Default: falcon-512; see 'gpusign algorithms'",
                options.algorithm);
@@ -28,6 +32,7 @@ void add_keygen(Command root) {
                 [&count = options.count](size_t number) { count = number; });
   command.value("--seed", "HEX", "32 bytes that fix the key, for tests",
                 [&seed = options.seed](const std::string& hex) { seed = parse_seed(hex); });
+  add_allow_research(command, options.allow_research);
   command.threads(options.threads);
   command.flag("-q,--quiet", "No summary", options.quiet);
 }
@@ -65,7 +70,8 @@ void add_import(Command keys) {
   command.text("NAME", "", "The name to give it", options.name, Command::kRequired);
   command.text("FILE", "", "PEM, DER, or raw with -a; - is stdin", options.file,
                Command::kRequired);
-  command.text("-a,--algorithm", "ALG", "The algorithm of a raw key", options.algorithm);
+  command.text("-a,--algorithm", "ALG", "The algorithm of a raw key or seed", options.algorithm);
+  add_allow_research(command, options.allow_research);
 }
 
 }  // namespace

@@ -20,7 +20,11 @@ std::string as_json_lines() {
                                            {"secret_key_bytes", algorithm.secret_key_bytes},
                                            {"max_signature_bytes", algorithm.signature_bytes},
                                            {"oid", algorithm.oids.front()},
-                                           {"status", algorithm.status}};
+                                           {"status", algorithm.status},
+                                           {"research", algorithm.research},
+                                           {"deterministic", algorithm.features.deterministic},
+                                           {"context", algorithm.features.context},
+                                           {"external_mu", algorithm.features.external_mu}};
     text += object.dump() + '\n';
   }
   return text;
@@ -28,15 +32,16 @@ std::string as_json_lines() {
 
 std::string as_table() {
   std::ostringstream table;
-  const auto row = [&](std::string_view name, auto category, auto public_key, auto secret_key,
-                       auto signature, std::string_view status) {
+  const auto row = [&](std::string_view name, std::string_view category, auto public_key,
+                       auto secret_key, auto signature, std::string_view status) {
     table << std::left << std::setw(20) << name << std::right << std::setw(8) << category
           << std::setw(12) << public_key << std::setw(13) << secret_key << std::setw(15)
           << signature << "  " << status << '\n';
   };
   row("ALGORITHM", "CATEGORY", "PUBLIC KEY", "PRIVATE KEY", "MAX SIGNATURE", "STATUS");
   for (const Algorithm& algorithm : algorithms()) {
-    row(algorithm.name, algorithm.nist_category, algorithm.public_key_bytes,
+    const int category = algorithm.nist_category;
+    row(algorithm.name, category == 0 ? "<1" : std::to_string(category), algorithm.public_key_bytes,
         algorithm.secret_key_bytes, algorithm.signature_bytes, algorithm.status);
   }
   return table.str();

@@ -1,4 +1,6 @@
 // gpusign keygen: makes keys on the CPU, or finds that the keyring has them already.
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <atomic>
 
@@ -14,39 +16,59 @@ namespace {
 
 // Keys are listed in order after each round, so memory does not grow with the count.
 constexpr size_t kKeysPerThreadAndRound = 64;
+// The disk takes longer over a key than ML-DSA does, so a thread stores a group of them at once.
+constexpr size_t kMaxGroupKeys = 16;
+
+// Groups are small enough to give every thread work, and to leave it descriptors.
+size_t group_size(size_t total, size_t threads) {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return 1;
+  const size_t share = std::min<size_t>(total, files.rlim_cur) / 4 / threads;
+  return std::clamp<size_t>(share, 1, kMaxGroupKeys);
+}
 
 class KeyMaker {
  public:
   explicit KeyMaker(const KeygenOptions& options)
       : options_(options),
         algorithm_(algorithm_named(options.algorithm)),
-        keyring_(options.keyring) {}
+        keyring_(options.keyring) {
+    // Also to reuse a key, or a script would work only where the key is already made.
+    check_research(algorithm_, options.allow_research);
+  }
 
   // `number` counts from 1.
   [[nodiscard]] std::string name_of(size_t number) const {
     return options_.count == 0 ? options_.name : options_.name + '-' + std::to_string(number);
   }
 
-  // Thread-safe.
-  Key make_or_reuse(size_t number) {
-    const std::string name = name_of(number);
-    std::optional<Key> earlier = keyring_.load(name, Need::kSecret);
-    if (earlier) {
-      check_reusable(*earlier);
-      if (options_.seed.empty()) return std::move(*earlier);
+  // Gives each of `lines` the summary of a key, counting from `first`. Thread-safe.
+  void make_or_reuse(size_t first, std::span<std::string> lines) {
+    const auto reuse = [&](const Key& key, size_t place) {
+      check_reusable(key, first + place);
+      lines[place] = summary_line(key);
+    };
+    std::vector<Key> keys;
+    std::vector<size_t> places;
+    for (size_t place = 0; place < lines.size(); ++place) {
+      if (const auto earlier = keyring_.load(name_of(first + place), Need::kSecret)) {
+        reuse(*earlier, place);
+      } else {
+        keys.push_back(generate(first + place));
+        places.push_back(place);
+      }
     }
 
-    Key key = generate(number);
-    key.name = name;
-    // Another process may take the name first. Its key is then reused like any other.
-    if (!earlier) earlier = keyring_.add(key);
-    if (!earlier) {
-      ++made_;
-      return key;
+    // Another process may take a name first. Its key is then reused like any other.
+    const std::vector<std::optional<Key>> earlier = keyring_.add(keys);
+    for (size_t i = 0; i < keys.size(); ++i) {
+      if (const std::optional<Key>& holder = earlier[i]) {
+        reuse(*holder, places[i]);
+      } else {
+        lines[places[i]] = summary_line(keys[i]);
+        ++made_;
+      }
     }
-    check_reusable(*earlier);
-    if (!options_.seed.empty() && !same_key(*earlier, key)) refuse(name, "from another seed");
-    return std::move(*earlier);
   }
 
   [[nodiscard]] std::string summary(size_t total) const {
@@ -74,12 +96,17 @@ class KeyMaker {
       sponge.absorb(suffix);
       sponge.squeeze(seed.expose());
     }
-    return make_key(algorithm_, generate_key_pair(algorithm_, seed.expose()));
+    Key key = key_from_seed(algorithm_, seed.expose());
+    key.name = name_of(number);
+    return key;
   }
 
-  void check_reusable(const Key& key) const {
+  void check_reusable(const Key& key, size_t number) const {
     if (key.secret_key.empty()) refuse(key.name, "as a public key");
     if (key.algorithm != &algorithm_) refuse(key.name, "for " + std::string(key.algorithm->name));
+    if (!options_.seed.empty() && !same_key(key, generate(number))) {
+      refuse(key.name, "from another seed");
+    }
   }
 
   [[noreturn]] static void refuse(const std::string& name, const std::string& difference) {
@@ -103,10 +130,14 @@ Exit run_keygen(const KeygenOptions& options) {
 
   WorkerPool pool(options.threads);
   const size_t round = kKeysPerThreadAndRound * options.threads;
+  const size_t group = group_size(total, options.threads);
   for (size_t done = 0; done < total; done += round) {
     std::vector<std::string> lines(std::min(round, total - done));
-    pool.for_each(lines.size(),
-                  [&](size_t i) { lines[i] = summary_line(maker.make_or_reuse(done + i + 1)); });
+    pool.for_each((lines.size() + group - 1) / group, [&](size_t i) {
+      const size_t first = i * group;
+      maker.make_or_reuse(done + first + 1,
+                          std::span(lines).subspan(first, std::min(group, lines.size() - first)));
+    });
     for (const std::string& line : lines) print(line);
   }
   if (!options.quiet) say(maker.summary(total));

@@ -105,6 +105,7 @@ Exit run_keys_import(const KeysOptions& options) {
       options.algorithm.empty() ? nullptr : &algorithm_named(options.algorithm);
   const KeySource source(options.file);
   Key key = source.decode(expected);
+  check_research(*key.algorithm, options.allow_research);
   key.name = options.name;
 
   const Keyring keyring(options.keyring);

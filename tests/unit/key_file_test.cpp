@@ -136,6 +136,30 @@ TEST(KeyFile, OlderPrivateFormsHaveNoPublicKey) {
   }
 }
 
+TEST(KeyFile, SeededFormsAreFixed) {
+  EXPECT_EQ(to_hex(der_of(format_seeded_private_key(kOid, from_hex("cc"), from_hex("aaaa")))),
+            "3017020100300706052bce0f030b040930070401cc0402aaaa");
+  EXPECT_EQ(to_hex(der_of(format_seeded_private_key(kOid, {}, from_hex("aaaa")))),
+            "3012020100300706052bce0f030b04040402aaaa");
+}
+
+TEST(KeyFile, ASeedIsReadBareTaggedOrBesideItsKey) {
+  const SecretBytes seed = counting(32, 0x80);  // Bare, it begins like a tagged one.
+  const SecretBytes both = parse_key_file(format_seeded_private_key(kOid, seed, secret_key()))
+                               .value()
+                               .private_key.value();
+  for (const SecretBytes& form : {seed, der::encode(0x80, {seed}), both}) {
+    const PrivateKeyParts parts = split_private_key(form, kSecretSize, kPublicSize);
+    EXPECT_EQ(parts.seed, seed);
+    EXPECT_EQ(parts.secret_key, form == both ? secret_key() : SecretBytes());
+  }
+  for (const size_t size : {0, 31, 33}) {
+    EXPECT_THROW(
+        split_private_key(der::encode(0x80, {counting(size, 0)}), kSecretSize, kPublicSize),
+        KeyFileError);
+  }
+}
+
 TEST(KeyFile, PrivateKeysOfOtherSizesAreRefused) {
   const size_t both = kSecretSize + kPublicSize;
   for (const size_t size : {size_t{0}, kSecretSize - 1, kSecretSize + 1, both - 1, both + 1}) {
