@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
-# Builds gpusign and runs every test. Arguments go to CMake. A test that needs a GPU, the peer
+# Builds gpusign and runs every test. Arguments go to CMake. A test that needs a GPU, a peer
 # implementation or the vector files is skipped where that is missing, and never counted as passed.
 #
 # GPUSIGN_VECTORS  the directory of vector files
+# GPUSIGN_OPENSSL  an openssl command, version 3.5 or later
 # CI=true          makes a peer that cannot be installed a failure
 set -euo pipefail
 [[ -z ${GPUSIGN_VECTORS:-} ]] || GPUSIGN_VECTORS=$(realpath -e "$GPUSIGN_VECTORS")
+[[ ${GPUSIGN_OPENSSL:-} != */* ]] || GPUSIGN_OPENSSL=$(realpath -e "$GPUSIGN_OPENSSL")
 cd "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/.."
 
 readonly peer_version=0.4.0
@@ -20,6 +22,37 @@ install_peer() {
   python3 -m venv --clear build/peer &&
     build/peer/bin/python -m pip install --quiet --disable-pip-version-check --retries 2 \
       "pqcrypto==$peer_version"
+}
+
+has_ml_dsa() {
+  [[ $("$1" list -signature-algorithms 2>/dev/null) == *ML-DSA-44* ]]
+}
+
+# OpenSSL has ML-DSA from version 3.5. Prints the path of one that does.
+find_openssl() {
+  local own=$PWD/build/openssl candidate
+  for candidate in "${GPUSIGN_OPENSSL:-openssl}" openssl "$own/bin/openssl"; do
+    if has_ml_dsa "$candidate"; then
+      command -v "$candidate"
+      return
+    fi
+  done
+  command -v micromamba >/dev/null || return
+  echo "Installing OpenSSL in build/openssl" >&2
+  rm -rf "$own"
+  micromamba create -y --quiet -p "$own" -c conda-forge 'openssl>=3.5' >&2 &&
+    has_ml_dsa "$own/bin/openssl" && echo "$own/bin/openssl"
+}
+
+# lacking PEER VARIABLE
+lacking() {
+  unset "$2"
+  if [[ ${CI:-} == true ]]; then
+    echo "$1 could not be installed." >&2
+    failed=$((failed + 1))
+  else
+    echo "$1 could not be installed; the tests that need it will be skipped." >&2
+  fi
 }
 
 # tally STATUS LOG PASSED FAILED SKIPPED: the last three are patterns for one test's result line.
@@ -59,12 +92,13 @@ if [[ -z ${GPUSIGN_VECTORS:-} && -d ../shared/vectors ]]; then
 fi
 if install_peer; then
   export GPUSIGN_PEER_PYTHON=$PWD/build/peer/bin/python
-elif [[ ${CI:-} == true ]]; then
-  echo "pqcrypto could not be installed." >&2
-  failed=1
 else
-  echo "pqcrypto could not be installed; the tests that need it will be skipped." >&2
-  unset GPUSIGN_PEER_PYTHON
+  lacking pqcrypto GPUSIGN_PEER_PYTHON
+fi
+if GPUSIGN_OPENSSL=$(find_openssl); then
+  export GPUSIGN_OPENSSL
+else
+  lacking "OpenSSL 3.5 or later" GPUSIGN_OPENSSL
 fi
 
 run_unit_tests

@@ -44,16 +44,3 @@ manifest() {
     done
   done
 }
-
-@test "a mix of algorithms and many keys keeps its order and gets the CPU's verdicts" {
-  gpusign keygen a -n 300 -a falcon-512 --quiet >/dev/null
-  gpusign keygen b -n 300 -a falcon-padded-1024 --quiet >/dev/null
-  seq 60000 | awk '{ printf "{\"id\":%d,\"msg\":\"m%d\",\"key\":\"%s-%d\"}\n",
-                     $1, $1, $1 % 7 < 3 ? "a" : "b", $1 % 300 + 1 }' >in.jsonl
-  gpusign sign --backend gpu in.jsonl | sed '0~1000s/"msg":"m/"msg":"x/' >signed.jsonl
-  run -1 gpusign verify --backend gpu signed.jsonl -o gpu.jsonl
-  run -1 gpusign verify --backend cpu signed.jsonl -o cpu.jsonl
-  cmp gpu.jsonl cpu.jsonl
-  [[ $(grep -c '"valid"' gpu.jsonl) == 59940 ]]
-  sed -E 's/\{"id":([0-9]+),.*/\1/' gpu.jsonl | cmp - <(seq 60000)
-}

@@ -20,7 +20,7 @@ seed_of() {
 
 # make_key NAME [ALG]: the same name always gives the same key. Prints nothing.
 make_key() {
-  gpusign keygen "$1" -a "${2:-falcon-512}" --seed "$(seed_of "$1")" --quiet >/dev/null
+  gpusign keygen "$1" -a "${2:-falcon-512}" --seed "$(seed_of "$1")" --allow-research --quiet >/dev/null
 }
 
 fingerprint_of() {
@@ -37,12 +37,28 @@ refuses() {
   [[ -z $output && ${#stderr_lines[@]} -eq 1 && $stderr == "gpusign: "*"$text"* ]]
 }
 
+to_hex() {
+  basenc --base16 -w0 "$@" | tr A-F a-f
+}
+
+from_hex() {
+  tr a-f A-F | basenc --base16 -d
+}
+
+pem_to_der() {
+  sed /^-----/d "$@" | base64 -d
+}
+
 has_gpu() {
   gpusign devices --json | jq -e '.gpus | length > 0' >/dev/null
 }
 
 require_gpu() {
   has_gpu || skip "no GPU"
+}
+
+require_openssl() {
+  [[ -x ${GPUSIGN_OPENSSL:-} ]] || skip "GPUSIGN_OPENSSL names no OpenSSL 3.5 or later"
 }
 
 require_vectors() {

@@ -8,17 +8,40 @@ setup() {
   common_setup
 }
 
-@test "algorithms gives Falcon's standard sizes, as JSON and as a table" {
+@test "algorithms gives the standard sizes, as JSON and as a table" {
   gpusign algorithms >table
   gpusign algorithms --json | jq -r '"\(.alg) \(.nist_category) \(.public_key_bytes) " +
     "\(.secret_key_bytes) \(.max_signature_bytes)"' >rows
-  diff <(grep ^falcon rows) - <<EOF
-falcon-512 1 897 1281 752
+  diff <(grep -E '^(falcon|ml-dsa|dilithium)' rows | LC_ALL=C sort) - <<EOF
+dilithium2 2 1312 2528 2420
+dilithium3 3 1952 4000 3293
+dilithium5 5 2592 4864 4595
 falcon-1024 5 1793 2305 1462
-falcon-padded-512 1 897 1281 666
+falcon-512 1 897 1281 752
 falcon-padded-1024 5 1793 2305 1280
+falcon-padded-512 1 897 1281 666
+ml-dsa-44 2 1312 2560 2420
+ml-dsa-65 3 1952 4032 3309
+ml-dsa-87 5 2592 4896 4627
 EOF
-  awk 'NR > 1 { print $1, $2, $3, $4, $5 }' table | diff - rows
+  awk 'NR > 1 { print $1, $2, $3, $4, $5 }' table | sed 's/ <1 / 0 /' | diff - rows
+}
+
+@test "algorithms says which have no standard, and which fall short of the first category" {
+  gpusign algorithms --json >list
+  [[ $(jq -r 'select(.research and (.status | test("no standard"))).alg' list | sort | xargs) == \
+    "antrag-1024 antrag-512 mitaka-1024 mitaka-512" ]]
+  gpusign algorithms | grep -E '^mitaka-512 +<1 .*102 bits'
+  [[ $(jq -r 'select(.context and .external_mu).alg' list | xargs) == "ml-dsa-44 ml-dsa-65 ml-dsa-87" ]]
+}
+
+@test "the manual has every algorithm's sizes and OIDs" {
+  tr -s ' ' <"$BATS_TEST_DIRNAME/../../man/gpusign.1.md" | cut -d' ' -f1-5 >manual
+  gpusign algorithms | awk 'NR > 1 { print $1, $2, $3, $4, $5 }' >rows
+  run -1 grep -vFxf manual rows
+  cut -d' ' -f1-2 manual >oids
+  gpusign algorithms --json | jq -r '"\(.alg) \(.oid)"' >rows
+  run -1 grep -vFxf oids rows
 }
 
 @test "devices lists the CPU, and says why there is no GPU" {

@@ -39,6 +39,24 @@ falcon-padded-1024 1793 2305
 EOF
 }
 
+@test "keygen needs --allow-research for an algorithm with no standard, even to reuse a key" {
+  for alg in mitaka-512 mitaka-1024 antrag-512 antrag-1024; do
+    refuses "no standard" gpusign keygen "$alg" -a "$alg"
+    [[ $stderr == *--allow-research* && ! -e $GPUSIGN_KEYRING/$alg.pub ]]
+    gpusign keygen "$alg" -a "$alg" --allow-research
+    echo '{"msg":"m"}' | gpusign sign -k "$alg" | gpusign verify -k "$alg"
+  done
+  refuses "102 bits" gpusign keygen mitaka-512 -a mitaka-512
+}
+
+@test "keygen -n fills the gaps in a run of keys, with few descriptors" {
+  gpusign keygen node -n 150 -a ml-dsa-44 --seed "$seed" --threads 2 >first
+  rm "$GPUSIGN_KEYRING"/node-{1,16,17,9?,150}.*
+  (ulimit -n 32 && gpusign keygen node -n 150 -a ml-dsa-44 --seed "$seed" --threads 2 2>summary) | cmp - first
+  grep "made 14 and reused 136 " summary
+  gpusign keys list | cmp - first
+}
+
 @test "keygen ignores case, - and _ in an algorithm's name, and refuses an unknown one" {
   run -0 --separate-stderr gpusign keygen alice -a Falcon_PADDED512
   [[ $output == *"  falcon-padded-512  alice" ]]

@@ -11,10 +11,6 @@ setup() {
   echo '{"msg":"hello"}' >manifest.jsonl
 }
 
-pem_to_der() {
-  sed /^-----/d | base64 -d
-}
-
 @test "keys list shows every key, and which are public only" {
   gpusign keys export alice | gpusign keys import copy -
   touch "$GPUSIGN_KEYRING/README"
@@ -131,6 +127,71 @@ pem_to_der() {
   gpusign keys export alice --private | pem_to_der | head -c -897 >mixed.der
   gpusign keys export bob --raw >>mixed.der
   refuses "does not belong" gpusign keys import mixed mixed.der
+}
+
+@test "a key of every algorithm goes out and in again, as PEM and raw" {
+  for alg in $(gpusign algorithms --json | jq -r .alg); do
+    make_key "$alg" "$alg"
+    gpusign keys export "$alg" --private | gpusign keys import "$alg.pem" - --allow-research
+    gpusign keys export "$alg" --private --raw | gpusign keys import "$alg.raw" - -a "$alg" --allow-research
+    cmp "$GPUSIGN_KEYRING/$alg".{key,pem.key}
+    cmp "$GPUSIGN_KEYRING/$alg".{pub,raw.pub}
+  done
+}
+
+@test "import needs --allow-research for an algorithm with no standard" {
+  make_key lab antrag-512
+  gpusign keys export lab >public.pem
+  gpusign keys export lab --private --raw >private.raw
+  refuses "no standard" gpusign keys import copy public.pem
+  refuses "--allow-research" gpusign keys import copy private.raw -a antrag-512
+  refuses "no key" gpusign keys show copy
+}
+
+@test "an ML-DSA key keeps its seed, if that is known" {
+  make_key made ml-dsa-44
+  seed_of made | from_hex >seed
+  gpusign keys export made --private --raw >expanded
+  gpusign keys import seeded seed -a ml-dsa-44
+  gpusign keys import seedless expanded -a ml-dsa-44
+  cmp "$GPUSIGN_KEYRING"/{made,seeded}.key
+  # RFC 9881: version 0, the OID, and then "both" or "expandedKey".
+  local head=020100300b0609608648016503040311
+  [[ $(gpusign keys export made --private | pem_to_der | to_hex) == \
+    "30820a3e${head}04820a2a30820a260420$(to_hex seed)04820a00$(to_hex expanded)" ]]
+  [[ $(gpusign keys export seedless --private | pem_to_der | to_hex) == \
+    "30820a18${head}04820a0404820a00$(to_hex expanded)" ]]
+  from_hex <<<"3034${head}04228020$(to_hex seed)" | gpusign keys import tagged -
+  cmp "$GPUSIGN_KEYRING"/{made,tagged}.key
+}
+
+@test "a raw seed is taken only where a standard says what key it gives" {
+  make_key made dilithium3
+  seed_of made | from_hex >seed
+  gpusign keys import copy seed -a dilithium3
+  cmp "$GPUSIGN_KEYRING"/{made,copy}.key
+  refuses "looks like a seed" gpusign keys import new seed -a falcon-512
+  refuses "give -a" gpusign keys import new seed
+}
+
+@test "an ML-DSA private key that contradicts itself is refused" {
+  make_key made ml-dsa-44
+  local der raw
+  der=$(gpusign keys export made --private | pem_to_der | to_hex)
+  from_hex <<<"${der/$(seed_of made)/$(seed_of other)}" >wrong-seed
+  refuses "seed inside it does not give" gpusign keys import new wrong-seed
+  raw=$(gpusign keys export made --private --raw | to_hex)
+  from_hex <<<"${raw:0:128}$(seed_of other)${raw:192}" >wrong-tr
+  refuses "not a well-formed ml-dsa-44" gpusign keys import new wrong-tr -a ml-dsa-44
+  from_hex <<<"${raw:0:-64}$(seed_of other)" >wrong-t0
+  refuses "not a well-formed ml-dsa-44" gpusign keys import new wrong-t0 -a ml-dsa-44
+}
+
+@test "the hint for a raw key names every scheme of that size" {
+  make_key made dilithium2
+  gpusign keys export made --raw >raw
+  refuses "-a dilithium2" gpusign keys import new raw
+  [[ $stderr == *"-a ml-dsa-44"* ]]
 }
 
 @test "a public key cannot sign" {

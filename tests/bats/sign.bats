@@ -117,6 +117,30 @@ END
   [[ $(gpusign sign --deterministic in.jsonl | reasons) == unsupported ]]
 }
 
+@test "sign is hedged unless --deterministic, which every -k must allow" {
+  make_key fips ml-dsa-44
+  make_key round3 dilithium2
+  make_key lab mitaka-512
+  printf '{"msg":"m","key":"%s"}\n' fips fips round3 round3 >in.jsonl
+  distinct() { jq -r .sig_b64 | sort -u | wc -l; }
+  [[ $(gpusign sign in.jsonl | distinct) == 4 ]]
+  gpusign sign --deterministic -k fips -k round3 in.jsonl -o signed.jsonl
+  [[ $(gpusign sign --deterministic in.jsonl | cat - signed.jsonl | distinct) == 2 ]]
+  gpusign verify signed.jsonl
+
+  refuses "not safe with falcon-512" gpusign sign --deterministic -k fips -k alice in.jsonl
+  refuses "not safe with mitaka-512" gpusign sign --deterministic -k lab in.jsonl
+  printf '{"msg":"m","key":"%s"}\n' lab fips alice >in.jsonl
+  [[ $(gpusign sign --deterministic in.jsonl | reasons) == "unsupported ok unsupported" ]]
+}
+
+@test "sign keeps the order of an archive whose chunks outgrow a batch" {
+  make_key large ml-dsa-87
+  messages 4000 | gpusign convert -o in.gsa
+  gpusign sign -k large --threads 4 in.gsa -o signed.gsa
+  gpusign verify signed.gsa | jq -se 'length == 4000 and all(.id == .n)'
+}
+
 @test "sign covers the whole of a file, small or large" {
   mkdir -p root/sub
   local size

@@ -1,7 +1,7 @@
-"""Drives pqcrypto (PQClean's Falcon) over gpusign's JSONL.
+"""Drives pqcrypto (PQClean's Falcon and ML-DSA) over gpusign's JSONL.
 
-falcon_peer.py sign ALG COUNT   signed records, with new keys inline
-falcon_peer.py verify PUBLIC    how many records of standard input the raw key file accepts
+pqcrypto_peer.py sign ALG COUNT   signed records, with new keys inline
+pqcrypto_peer.py verify PUBLIC    how many records of standard input the raw key file accepts
 """
 
 import base64
