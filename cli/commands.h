@@ -62,6 +62,7 @@ struct KeygenOptions {
   std::string algorithm = "falcon-512";
   size_t count = 0;  // 0 for the one key NAME.
   SecretBytes seed;  // Empty, or kSeedBytes.
+  bool encrypt = false;
   bool allow_research = false;
   unsigned threads = 1;
   bool quiet = false;
@@ -75,6 +76,8 @@ struct KeysOptions {
   std::string algorithm;  // Empty to take it from the file.
   bool allow_research = false;
   bool secret = false;
+  bool encrypt = false;
+  bool decrypt = false;
   bool raw = false;
   bool json = false;
 };

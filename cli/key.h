@@ -23,6 +23,7 @@ struct Key {
   SecretBytes
       seed;  // What `secret_key` came from, if that is known and the seed is a standard one.
   bool has_secret = false;  // Whether it is there, needed or not.
+  bool encrypted = false;   // Whether its file has it, or is to have it, under a passphrase.
   std::string fingerprint;
   std::string name;  // In the keyring; empty for a key from a file.
   std::string path;  // The file that it was read from.

@@ -9,6 +9,8 @@
 
 #include "cli/descriptor.h"
 #include "cli/diagnostics.h"
+#include "cli/foreign_oids.h"
+#include "cli/key_cipher.h"
 #include "formats/key_file.h"
 
 namespace gpusign {
@@ -111,11 +113,21 @@ void refuse_if_raw(size_t size) {
                      " (public) or " + std::to_string(expected->secret_key_bytes) + " (private)");
 }
 
+// A key under one of HashML-DSA's OIDs is an ML-DSA key like any other.
+const Algorithm* find_key_algorithm(std::string_view oid) {
+  if (oid == "2.16.840.1.101.3.4.3.32") return find_algorithm("ml-dsa-44");
+  if (oid == "2.16.840.1.101.3.4.3.33") return find_algorithm("ml-dsa-65");
+  if (oid == "2.16.840.1.101.3.4.3.34") return find_algorithm("ml-dsa-87");
+  return find_algorithm_by_oid(oid);
+}
+
 // `expected` may choose among the algorithms that share the file's keys.
 const Algorithm& algorithm_of(const KeyFile& file, const Algorithm* expected) {
-  const Algorithm* algorithm = find_algorithm_by_oid(file.oid);
+  const Algorithm* algorithm = find_key_algorithm(file.oid);
   if (algorithm == nullptr) {
-    throw KeyFileError("the key's algorithm, OID " + file.oid +
+    std::string name(name_foreign_oid(file.oid));
+    if (!name.empty()) name += ", ";
+    throw KeyFileError("the key's algorithm, " + name + "OID " + file.oid +
                        ", is not supported; 'gpusign algorithms' lists those that are");
   }
   if (expected != nullptr && expected->scheme != algorithm->scheme) {
@@ -126,17 +138,20 @@ const Algorithm& algorithm_of(const KeyFile& file, const Algorithm* expected) {
 
 enum class Depth : uint8_t { kStatedPublicKey, kBothHalves };
 
-Key decode_content(Bytes content, const Algorithm* expected, Depth depth) {
+Key decode_content(Bytes content, const Algorithm* expected, Depth depth,
+                   const Decryptor& decrypt) {
   // By length first: raw bytes can begin like DER.
   if (expected != nullptr && has_raw_size(*expected, content.size())) {
     return content.size() == expected->public_key_bytes ? from_public(*expected, content)
                                                         : from_secret(*expected, content);
   }
   if (expected != nullptr && content.size() == kSeedBytes) return from_seed(*expected, content);
-  const std::optional<KeyFile> file = parse_key_file(content);
+  const std::optional<KeyFile> file = parse_key_file(content, decrypt);
   if (!file) refuse_raw(content, expected);
   const Algorithm& algorithm = algorithm_of(*file, expected);
-  const Bytes outer_public = file->public_key ? Bytes(*file->public_key) : Bytes();
+  const SecretBytes outer_public =
+      file->public_key ? unwrap_public_key(*file->public_key, algorithm.public_key_bytes)
+                       : SecretBytes();
   if (!file->private_key) return from_public(algorithm, outer_public);
 
   const PrivateKeyParts parts =
@@ -158,9 +173,25 @@ Key decode_content(Bytes content, const Algorithm* expected, Depth depth) {
   return key;
 }
 
-Key decode_file(const std::string& path, Bytes content, const Algorithm* expected, Depth depth) {
+// Decoding says what is wrong with a damaged file.
+KeyKinds survey(Bytes content) {
   try {
-    Key key = decode_content(content, expected, depth);
+    return survey_key_file(content);
+  } catch (const KeyFileError&) {
+    return {};
+  }
+}
+
+Key decode_file(const std::string& path, Bytes content, const Algorithm* expected, Depth depth) {
+  bool encrypted = false;
+  const Decryptor decrypt = [&](const EncryptedKey& sealed) {
+    encrypted = true;
+    return KeyCipher::of_process().decrypt(sealed, path);
+  };
+  try {
+    Key key =
+        decode_content(content, expected, depth, depth == Depth::kBothHalves ? decrypt : nullptr);
+    key.encrypted = encrypted;
     key.path = path;
     return key;
   } catch (const KeyFileError& error) {
@@ -179,18 +210,27 @@ KeySource::KeySource(const std::string& path) : path_(path == "-" ? "standard in
   content_ = read_bounded(file.get(), path_);
 }
 
+bool KeySource::encrypted() const { return survey(content_).encrypted_private_key; }
+
 Key KeySource::decode(const Algorithm* expected) const {
   return decode_file(path_, content_, expected, Depth::kBothHalves);
 }
 
 Key KeySource::decode_for(Need need) const {
+  if (const KeyKinds kinds = survey(content_); kinds.encrypted_private_key) {
+    // Neither is worth asking for a passphrase.
+    if (need == Need::kPublic && kinds.public_key) return decode_public_half();
+    if (need == Need::kSecret && exposed_) refuse_exposed();
+  }
   Key key = decode();
   if (need == Need::kPublic) key.drop_secrets();
-  if (!key.secret_key.empty() && exposed_) {
-    throw UsageError(path_ + ": other users have access to this private key; run: chmod 600 " +
-                     path_);
-  }
+  if (!key.secret_key.empty() && exposed_) refuse_exposed();
   return key;
+}
+
+void KeySource::refuse_exposed() const {
+  throw UsageError(path_ + ": other users have access to this private key; run: chmod 600 " +
+                   path_);
 }
 
 Key KeySource::decode_public_half() const {
@@ -201,8 +241,11 @@ Key KeySource::decode_public_half() const {
 
 SecretBytes private_key_pem(const Key& key) {
   const std::string_view oid = key.algorithm->oids.front();
-  return follows_rfc9881(*key.algorithm) ? format_seeded_private_key(oid, key.seed, key.secret_key)
-                                         : format_private_key(oid, key.secret_key, key.public_key);
+  const SecretBytes pkcs8 = follows_rfc9881(*key.algorithm)
+                                ? encode_seeded_private_key(oid, key.seed, key.secret_key)
+                                : encode_private_key(oid, key.secret_key, key.public_key);
+  return key.encrypted ? format_private_key(KeyCipher::of_process().encrypt(pkcs8))
+                       : format_private_key(pkcs8);
 }
 
 SecretBytes public_key_pem(const Key& key) {

@@ -161,9 +161,18 @@ std::optional<Key> Keyring::load(const std::string& name, Need need) const {
   // A verifier that is shut out of the private file can do without it.
   const bool read_private =
       key && need == Need::kPublic ? access(private_file.c_str(), R_OK) == 0 : has_secret(name);
-  if (read_private) {
-    const KeySource source(private_file);
-    Key own = need == Need::kSecret ? source.decode_for(need) : source.decode_public_half();
+  std::optional<KeySource> source;
+  if (read_private) source.emplace(private_file);
+  if (source && need == Need::kPublic && source->encrypted()) {
+    if (!key) {
+      throw UsageError(private_file + " is encrypted, and has no " + name +
+                       ".pub beside it; to add that, run: gpusign keys import " + name + ' ' +
+                       private_file);
+    }
+    key->encrypted = true;
+    key->path = private_file;
+  } else if (source) {
+    Key own = need == Need::kSecret ? source->decode_for(need) : source->decode_public_half();
     if (need == Need::kSecret && own.secret_key.empty()) {
       throw UsageError(private_file + " holds a public key; rename it to " + public_file);
     }
@@ -178,6 +187,10 @@ std::optional<Key> Keyring::load(const std::string& name, Need need) const {
     key->has_secret = has_secret(name);
   }
   return key;
+}
+
+bool Keyring::is_encrypted(const std::string& name) const {
+  return has_secret(name) && KeySource(private_path(name)).encrypted();
 }
 
 const Keyring::Index& Keyring::index() {

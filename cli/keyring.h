@@ -1,5 +1,5 @@
 // The directory of named keys: NAME.key (PKCS#8) and NAME.pub (SubjectPublicKeyInfo), both PEM.
-// Either may be there alone.
+// Either may be there alone. Only Need::kSecret opens a NAME.key that is encrypted.
 #pragma once
 
 #include <optional>
@@ -41,6 +41,7 @@ class Keyring {
 
   // The rest take a valid name.
   [[nodiscard]] std::optional<Key> load(const std::string& name, Need need) const;
+  [[nodiscard]] bool is_encrypted(const std::string& name) const;
 
   // Stores `key` under its name, durably, and returns the key that had the name before. If that is
   // the same key it gains any half that it lacked; if it is another, nothing changes.

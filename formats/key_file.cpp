@@ -7,16 +7,11 @@ namespace gpusign {
 namespace {
 
 constexpr std::string_view kPrivateLabel = "PRIVATE KEY";
+constexpr std::string_view kEncryptedLabel = "ENCRYPTED PRIVATE KEY";
 constexpr std::string_view kPublicLabel = "PUBLIC KEY";
 constexpr uint8_t kAttributesTag = 0xa0;
 constexpr uint8_t kPublicKeyTag = 0x81;
-constexpr uint8_t kSeedTag = 0x80;
-constexpr size_t kStoredSeedBytes = 32;
 
-constexpr const char* kEncrypted =
-    "the key is encrypted, which is not supported; decrypt it first with 'openssl pkey'";
-constexpr const char* kUnknownForm =
-    "the private key has an unsupported layout, or the wrong size for its algorithm";
 constexpr const char* kCertificate =
     "this is a certificate, not a key; extract its key with 'openssl x509 -pubkey -noout'";
 
@@ -26,6 +21,21 @@ std::string read_algorithm(der::Reader& fields) {
   der::Reader identifier = fields.read_sequence();
   if (!identifier.next_is(der::kOid)) throw KeyFileError(kCertificate);
   return identifier.read_oid();
+}
+
+// Some encoders treat the public key beside a private one as a number, and drop its leading zero
+// bits. This puts them back; the result must still be the key that the private one gives.
+std::vector<uint8_t> whole_bytes(Bytes bit_string) {
+  if (bit_string.empty() || bit_string.front() > 7) throw der::Error("a bit string is malformed");
+  const int unused = bit_string.front();
+  std::vector<uint8_t> bytes;
+  unsigned previous = 0;
+  for (const uint8_t byte : bit_string.subspan(1)) {
+    bytes.push_back(static_cast<uint8_t>((previous << 8 | byte) >> unused));
+    previous = byte;
+  }
+  if (previous % (1U << unused) != 0) throw der::Error("a bit string is malformed");
+  return bytes;
 }
 
 KeyFile read_private_fields(der::Reader& fields) {
@@ -38,18 +48,13 @@ KeyFile read_private_fields(der::Reader& fields) {
   const Bytes key = fields.read(der::kOctetString);
   file.private_key.emplace(key.begin(), key.end());
   fields.read_optional(kAttributesTag);
-  if (fields.next_is(kPublicKeyTag)) {
-    const Bytes public_key = fields.read_bits(kPublicKeyTag);
-    file.public_key.emplace(public_key.begin(), public_key.end());
-  }
+  if (const auto bits = fields.read_optional(kPublicKeyTag)) file.public_key = whole_bytes(*bits);
   return file;
 }
 
 KeyFile read_public_fields(der::Reader& fields) {
   KeyFile file;
   file.oid = read_algorithm(fields);
-  // EncryptedPrivateKeyInfo differs from a public key only in this tag.
-  if (fields.next_is(der::kOctetString)) throw KeyFileError(kEncrypted);
   const Bytes key = fields.read_bits();
   file.public_key.emplace(key.begin(), key.end());
   return file;
@@ -66,28 +71,40 @@ KeyFile parse_der(Bytes content) {
 }
 
 [[noreturn]] void refuse_label(std::string_view label) {
-  if (label == "ENCRYPTED PRIVATE KEY") throw KeyFileError(kEncrypted);
   if (label.ends_with("CERTIFICATE")) throw KeyFileError(kCertificate);
   throw KeyFileError("its PEM label is '" + std::string(label) +
                      "', not 'PRIVATE KEY' or 'PUBLIC KEY'");
 }
 
-std::optional<pem::Block> find_key_block(std::string_view text) {
+// The DER of a file's keys.
+struct FoundKeys {
+  std::optional<SecretBytes> private_key;
+  std::optional<SecretBytes> public_key;
+  bool encrypted = false;
+};
+
+FoundKeys find_pem_keys(std::string_view text) {
   std::optional<pem::Block> private_block;
   std::optional<pem::Block> public_block;
   std::optional<pem::Block> other;
   while (const std::optional<pem::Block> block = pem::take_block(text)) {
-    if (block->label != kPrivateLabel && block->label != kPublicLabel) {
+    const bool is_private = block->label == kPrivateLabel || block->label == kEncryptedLabel;
+    if (!is_private && block->label != kPublicLabel) {
       if (!other) other = block;
       continue;
     }
-    auto& slot = block->label == kPrivateLabel ? private_block : public_block;
+    auto& slot = is_private ? private_block : public_block;
     if (slot) throw KeyFileError("the file holds more than one key; give each its own file");
     slot = block;
   }
-  if (private_block) return private_block;
-  if (!public_block && other) refuse_label(other->label);
-  return public_block;
+  if (!private_block && !public_block && other) refuse_label(other->label);
+
+  FoundKeys found;
+  if (private_block) found.private_key = pem::decode(*private_block);
+  found.encrypted = private_block && private_block->label == kEncryptedLabel;
+  if (public_block && (!private_block || found.encrypted))
+    found.public_key = pem::decode(*public_block);
+  return found;
 }
 
 // PEM is ASCII, so UTF-16, as a Windows shell writes it, needs no real decoder.
@@ -112,57 +129,27 @@ bool looks_like_der(Bytes content) {
          (content[first_field] == der::kInteger || content[first_field] == der::kSequence);
 }
 
-SecretBytes encode_algorithm(std::string_view oid) {
-  return der::encode(der::kSequence, {der::encode_oid(oid)});
-}
-
-SecretBytes encode_pkcs8(std::string_view oid, Bytes private_key) {
-  constexpr uint8_t kVersion = 0;
-  return pem::encode(kPrivateLabel,
-                     der::encode(der::kSequence, {der::encode(der::kInteger, {Bytes(&kVersion, 1)}),
-                                                  encode_algorithm(oid),
-                                                  der::encode(der::kOctetString, {private_key})}));
-}
-
-SecretBytes copy_sized(Bytes bytes, size_t size) {
-  if (bytes.size() != size) throw KeyFileError(kUnknownForm);
-  return {bytes.begin(), bytes.end()};
-}
-
-PrivateKeyParts read_tagged_form(der::Reader& reader, size_t secret_key_bytes,
-                                 size_t public_key_bytes) {
-  PrivateKeyParts parts;
-  if (reader.next_is(kSeedTag)) {
-    parts.seed = copy_sized(reader.read(kSeedTag), kStoredSeedBytes);
-  } else if (reader.next_is(der::kSequence)) {
-    der::Reader fields = reader.read_sequence();
-    parts.seed = copy_sized(fields.read(der::kOctetString), kStoredSeedBytes);
-    parts.secret_key = copy_sized(fields.read(der::kOctetString), secret_key_bytes);
-    fields.expect_end();
-  } else {
-    Bytes keys = reader.read(der::kOctetString);
-    if (keys.size() > secret_key_bytes) {
-      parts.public_key = copy_sized(keys.subspan(secret_key_bytes), public_key_bytes);
-      keys = keys.first(secret_key_bytes);
-    }
-    parts.secret_key = copy_sized(keys, secret_key_bytes);
-  }
-  return parts;
-}
-
-}  // namespace
-
-std::optional<KeyFile> parse_key_file(Bytes content) {
+FoundKeys find_keys(Bytes content) {
   if (content.size() > kMaxKeyFileBytes) {
     throw KeyFileError("the file is over the limit of 1 MiB for a key");
   }
+  const std::optional<SecretBytes> narrowed = narrow_utf16(content);
+  FoundKeys found = find_pem_keys(as_text(narrowed ? Bytes(*narrowed) : content));
+  if (found.private_key || found.public_key || !looks_like_der(content)) return found;
+
+  // EncryptedPrivateKeyInfo differs from a public key only in the tag of its second field.
+  der::Reader fields = der::Reader(content).read_sequence();
+  const bool has_version = !fields.read_optional(der::kSequence);
+  found.encrypted = !has_version && fields.next_is(der::kOctetString);
+  (has_version || found.encrypted ? found.private_key : found.public_key)
+      .emplace(content.begin(), content.end());
+  return found;
+}
+
+template <class Step>
+auto explaining_errors(const Step& step) {
   try {
-    const std::optional<SecretBytes> narrowed = narrow_utf16(content);
-    if (const auto block = find_key_block(as_text(narrowed ? Bytes(*narrowed) : content))) {
-      return parse_der(pem::decode(*block));
-    }
-    if (looks_like_der(content)) return parse_der(content);
-    return std::nullopt;
+    return step();
   } catch (const pem::Error& error) {
     throw KeyFileError(std::string("the PEM block is damaged: ") + error.what());
   } catch (const der::Error& error) {
@@ -170,32 +157,52 @@ std::optional<KeyFile> parse_key_file(Bytes content) {
   }
 }
 
-PrivateKeyParts split_private_key(Bytes private_key, size_t secret_key_bytes,
-                                  size_t public_key_bytes) {
-  // By length first: the first byte of a bare key can look like a tag.
-  if (private_key.size() == secret_key_bytes)
-    return {{}, copy_sized(private_key, secret_key_bytes), {}};
-  if (private_key.size() == kStoredSeedBytes)
-    return {copy_sized(private_key, kStoredSeedBytes), {}, {}};
-  try {
-    der::Reader reader(private_key);
-    PrivateKeyParts parts = read_tagged_form(reader, secret_key_bytes, public_key_bytes);
-    reader.expect_end();
-    return parts;
-  } catch (const der::Error&) {
-    throw KeyFileError(kUnknownForm);
-  }
+SecretBytes encode_algorithm(std::string_view oid) {
+  return der::encode(der::kSequence, {der::encode_oid(oid)});
 }
 
-SecretBytes format_private_key(std::string_view oid, Bytes secret_key, Bytes public_key) {
+SecretBytes encode_pkcs8(std::string_view oid, Bytes private_key) {
+  constexpr uint8_t kVersion = 0;
+  return der::encode(der::kSequence,
+                     {der::encode(der::kInteger, {Bytes(&kVersion, 1)}), encode_algorithm(oid),
+                      der::encode(der::kOctetString, {private_key})});
+}
+
+}  // namespace
+
+std::optional<KeyFile> parse_key_file(Bytes content, const Decryptor& decrypt) {
+  return explaining_errors([&]() -> std::optional<KeyFile> {
+    const FoundKeys found = find_keys(content);
+    if (found.private_key) {
+      if (!found.encrypted) return parse_der(*found.private_key);
+      if (decrypt) return parse_der(decrypt(parse_encrypted_key(*found.private_key)));
+      if (!found.public_key) throw KeyFileError("the key is encrypted");
+    }
+    if (found.public_key) return parse_der(*found.public_key);
+    return std::nullopt;
+  });
+}
+
+KeyKinds survey_key_file(Bytes content) {
+  const FoundKeys found = explaining_errors([&] { return find_keys(content); });
+  return {found.encrypted, found.public_key.has_value()};
+}
+
+SecretBytes encode_private_key(std::string_view oid, Bytes secret_key, Bytes public_key) {
   return encode_pkcs8(oid, der::encode(der::kOctetString, {secret_key, public_key}));
 }
 
-SecretBytes format_seeded_private_key(std::string_view oid, Bytes seed, Bytes secret_key) {
+SecretBytes encode_seeded_private_key(std::string_view oid, Bytes seed, Bytes secret_key) {
   const SecretBytes expanded = der::encode(der::kOctetString, {secret_key});
   if (seed.empty()) return encode_pkcs8(oid, expanded);
   return encode_pkcs8(
       oid, der::encode(der::kSequence, {der::encode(der::kOctetString, {seed}), expanded}));
+}
+
+SecretBytes format_private_key(Bytes pkcs8) { return pem::encode(kPrivateLabel, pkcs8); }
+
+SecretBytes format_private_key(const EncryptedKey& key) {
+  return pem::encode(kEncryptedLabel, encode_encrypted_key(key));
 }
 
 SecretBytes format_public_key(std::string_view oid, Bytes public_key) {

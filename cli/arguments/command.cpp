@@ -1,6 +1,7 @@
 #include "cli/arguments/command.h"
 
 #include <CLI/CLI.hpp>
+#include <fcntl.h>
 
 #include <charconv>
 
@@ -18,12 +19,29 @@ CLI::Option* finish(CLI::Option* option, const std::string& type, Command::Prese
   return option->type_name(type)->check(refuse_empty)->required(presence == Command::kRequired);
 }
 
+// The error does not quote the text, which may be the passphrase itself.
+int parse_descriptor(const std::string& text) {
+  int fd = -1;
+  const char* end = text.data() + text.size();
+  const std::from_chars_result result = std::from_chars(text.data(), end, fd);
+  if (result.ec != std::errc() || result.ptr != end || fd < 0 || fcntl(fd, F_GETFD) < 0) {
+    throw UsageError("it must be the number of an open file descriptor");
+  }
+  return fd;
+}
+
 }  // namespace
 
-// A command's own --keyring, if given, is set last.
+// These may come before or after a command's name. The command's own, if given, are set last.
 Command::Command(CLI::App& app, Choice& choice) : app_(app), choice_(choice) {
   text("--keyring", "DIR", "Default: $GPUSIGN_KEYRING, else ~/.local/share/gpusign/keys",
        choice.keyring);
+  text("--passphrase-file", "FILE", "Its first line is the passphrase of encrypted keys",
+       choice.passphrase.file);
+  value("--passphrase-fd", "N", "Or read that line here (default: ask the terminal)",
+        [&choice](const std::string& text) {
+          choice.passphrase.descriptor = parse_descriptor(text);
+        });
 }
 
 Command Command::add_group(const std::string& name, const std::string& summary,
@@ -34,8 +52,11 @@ Command Command::add_group(const std::string& name, const std::string& summary,
 Command Command::add(const std::string& name, const std::string& summary,
                      const std::string& example, Action action) {
   Command command = add_group(name, summary, example);
-  command.app_.callback(
-      [choice = &choice_, action = std::move(action)] { choice->action = action; });
+  const Action whole = [choice = &choice_, action = std::move(action)] {
+    KeyCipher::of_process().configure(choice->passphrase);
+    return action();
+  };
+  command.app_.callback([choice = &choice_, whole] { choice->action = whole; });
   return command;
 }
 

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "cli/commands.h"
+#include "cli/key_cipher.h"
 
 namespace CLI {
 class App;
@@ -27,6 +28,7 @@ class Command {
   struct Choice {
     Action action;
     std::string keyring;  // Empty for the default.
+    PassphraseOptions passphrase;
   };
 
   Command(CLI::App& app, Choice& choice);
@@ -42,7 +44,8 @@ class Command {
   std::pair<Command, Options&> add(const std::string& name, const std::string& summary,
                                    const std::string& example, Exit (*run)(const Options&)) {
     const auto options = std::make_shared<Options>();
-    const auto action = [options, run, choice = &choice_] {
+    const Choice* choice = &choice_;
+    const auto action = [=] {
       if constexpr (requires { options->keyring; }) options->keyring = choice->keyring;
       return run(*options);
     };

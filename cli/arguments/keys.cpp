@@ -33,6 +33,7 @@ void add_keygen(Command root) {
   command.value("--seed", "HEX", "32 bytes that fix the key, for tests",
                 [&seed = options.seed](const std::string& hex) { seed = parse_seed(hex); });
   add_allow_research(command, options.allow_research);
+  command.flag("--encrypt", "Store it under a passphrase", options.encrypt);
   command.threads(options.threads);
   command.flag("-q,--quiet", "No summary", options.quiet);
 }
@@ -62,6 +63,7 @@ void add_export(Command keys) {
   command.text("KEY", "", kAnyKey, options.name, Command::kRequired);
   command.flag("--private", "The private key instead", options.secret);
   command.flag("--raw", "The scheme's own bytes instead of PEM", options.raw);
+  command.flag("--encrypt", "With --private: under a passphrase", options.encrypt);
 }
 
 void add_import(Command keys) {
@@ -71,6 +73,8 @@ void add_import(Command keys) {
   command.text("FILE", "", "PEM, DER, or raw with -a; - is stdin", options.file,
                Command::kRequired);
   command.text("-a,--algorithm", "ALG", "The algorithm of a raw key or seed", options.algorithm);
+  command.flag("--encrypt", "Store a plain private key under a passphrase", options.encrypt);
+  command.flag("--decrypt", "Store an encrypted key without its passphrase", options.decrypt);
   add_allow_research(command, options.allow_research);
 }
 

@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "cli/commands.h"
+#include "cli/key_cipher.h"
 #include "cli/keyring.h"
 #include "cli/output_file.h"
 #include "gpu/host/worker_pool.h"
@@ -51,7 +52,7 @@ class KeyMaker {
     std::vector<Key> keys;
     std::vector<size_t> places;
     for (size_t place = 0; place < lines.size(); ++place) {
-      if (const auto earlier = keyring_.load(name_of(first + place), Need::kSecret)) {
+      if (const auto earlier = find(name_of(first + place))) {
         reuse(*earlier, place);
       } else {
         keys.push_back(generate(first + place));
@@ -81,6 +82,12 @@ class KeyMaker {
   }
 
  private:
+  // Reuse takes no passphrase, unless the caller has offered one.
+  [[nodiscard]] std::optional<Key> find(const std::string& name) const {
+    const bool leave_shut = !options_.encrypt && keyring_.is_encrypted(name);
+    return keyring_.load(name, leave_shut ? Need::kPublic : Need::kSecret);
+  }
+
   [[nodiscard]] Key generate(size_t number) const {
     Secret<std::array<uint8_t, kSeedBytes>> seed;
     if (options_.seed.empty()) {
@@ -98,11 +105,13 @@ class KeyMaker {
     }
     Key key = key_from_seed(algorithm_, seed.expose());
     key.name = name_of(number);
+    key.encrypted = options_.encrypt;
     return key;
   }
 
   void check_reusable(const Key& key, size_t number) const {
-    if (key.secret_key.empty()) refuse(key.name, "as a public key");
+    if (!key.has_secret) refuse(key.name, "as a public key");
+    if (options_.encrypt && !key.encrypted) refuse(key.name, "without a passphrase");
     if (key.algorithm != &algorithm_) refuse(key.name, "for " + std::string(key.algorithm->name));
     if (!options_.seed.empty() && !same_key(key, generate(number))) {
       refuse(key.name, "from another seed");
@@ -127,6 +136,12 @@ Exit run_keygen(const KeygenOptions& options) {
   const size_t total = std::max<size_t>(options.count, 1);
   check_key_name(options.name);
   check_key_name(maker.name_of(total));
+  KeyCipher& cipher = KeyCipher::of_process();
+  if (options.encrypt) {
+    cipher.prepare_to_encrypt();
+  } else if (cipher.has_given_passphrase()) {
+    throw UsageError("a passphrase was given, but it is used only with --encrypt");
+  }
 
   WorkerPool pool(options.threads);
   const size_t round = kKeysPerThreadAndRound * options.threads;

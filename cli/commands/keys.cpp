@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
+#include "cli/key_cipher.h"
 #include "cli/key_io.h"
 #include "cli/keyring.h"
 #include "cli/output_file.h"
@@ -19,13 +20,35 @@ Key require_key(Keyring& keyring, const std::string& name, Need need) {
 }
 
 std::string json_line(const Key& key) {
-  const nlohmann::ordered_json object = {{"name", key.name},
-                                         {"alg", key.algorithm->name},
-                                         {"fingerprint", key.fingerprint},
-                                         {"private", key.has_secret},
-                                         {"path", key.path}};
+  const nlohmann::ordered_json object = {
+      {"name", key.name},          {"alg", key.algorithm->name}, {"fingerprint", key.fingerprint},
+      {"private", key.has_secret}, {"path", key.path},           {"encrypted", key.encrypted}};
   // A path need not be UTF-8.
   return object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
+}
+
+// A key that has a passphrase keeps it.
+void choose_encryption(Key& key, bool encrypt) {
+  if (encrypt && key.secret_key.empty()) {
+    throw UsageError(key.path + " holds a public key, and --encrypt is for private ones");
+  }
+  if (encrypt && key.encrypted) KeyCipher::of_process().keep_passphrase();
+  if (encrypt) KeyCipher::of_process().prepare_to_encrypt();
+  key.encrypted = encrypt;
+}
+
+// No key file is ever replaced, so the one that is there must be what was asked for.
+void check_earlier(const Key& earlier, const Key& key, const KeysOptions& options) {
+  const std::string remedy = "; choose another name, or run 'gpusign keys remove " + key.name + "'";
+  if (!same_key(earlier, key)) {
+    throw UsageError("another " + std::string(earlier.algorithm->name) + " key is named '" +
+                     key.name + "'" + remedy);
+  }
+  if (!earlier.has_secret || !key.has_secret || earlier.encrypted == key.encrypted) return;
+  const std::string state = "key '" + key.name + "' is already there " +
+                            (earlier.encrypted ? "with" : "without") + " a passphrase";
+  if (options.encrypt || options.decrypt) throw UsageError(state + remedy);
+  say("warning: " + state + ", and stays so");
 }
 
 }  // namespace
@@ -44,6 +67,7 @@ Exit run_keys_list(const KeysOptions& options) {
       if (!key) continue;  // Removed meanwhile.
       std::string line = options.json ? json_line(*key) : summary_line(*key);
       if (!options.json && !key->has_secret) line.insert(line.size() - 1, "  (public only)");
+      if (!options.json && key->encrypted) line.insert(line.size() - 1, "  (encrypted)");
       print(line);
     } catch (const UsageError& error) {
       say(error.what());
@@ -63,7 +87,8 @@ Exit run_keys_show(const KeysOptions& options) {
   std::string text = key.name.empty() ? "" : "name:         " + key.name + '\n';
   text += "algorithm:    " + std::string(key.algorithm->name) + '\n';
   text += "fingerprint:  " + key.fingerprint + '\n';
-  text += key.has_secret ? "private key:  yes\n" : "private key:  no\n";
+  text += key.has_secret ? "private key:  yes" : "private key:  no";
+  text += key.encrypted ? ", encrypted\n" : "\n";
   text += "file:         " + printable(key.path) + '\n';
   print(text);
   return Exit::kOk;
@@ -81,8 +106,12 @@ Exit run_keys_remove(const KeysOptions& options) {
 }
 
 Exit run_keys_export(const KeysOptions& options) {
+  if (options.encrypt && (!options.secret || options.raw)) {
+    throw UsageError("--encrypt goes with --private, and not with --raw");
+  }
   Keyring keyring(options.keyring);
-  const Key key = keyring.resolve(options.name, options.secret ? Need::kSecret : Need::kPublic);
+  Key key = keyring.resolve(options.name, options.secret ? Need::kSecret : Need::kPublic);
+  choose_encryption(key, options.encrypt);
 
   OutputFile output("-");
   if (options.raw && output.is_terminal()) {
@@ -101,21 +130,24 @@ Exit run_keys_export(const KeysOptions& options) {
 
 Exit run_keys_import(const KeysOptions& options) {
   check_key_name(options.name);
+  if (options.encrypt && options.decrypt) throw UsageError("give --encrypt or --decrypt, not both");
   const Algorithm* expected =
       options.algorithm.empty() ? nullptr : &algorithm_named(options.algorithm);
   const KeySource source(options.file);
   Key key = source.decode(expected);
   check_research(*key.algorithm, options.allow_research);
   key.name = options.name;
+  const bool was_encrypted = key.encrypted;
+  choose_encryption(key, options.encrypt || (was_encrypted && !options.decrypt));
 
   const Keyring keyring(options.keyring);
   const std::optional<Key> earlier = keyring.add(key);
-  if (earlier && !same_key(*earlier, key)) {
-    throw UsageError("another " + std::string(earlier->algorithm->name) + " key is named '" +
-                     key.name + "'; choose another name, or run 'gpusign keys remove " + key.name +
-                     "'");
+  if (earlier) check_earlier(*earlier, key, options);
+  if (key.has_secret && !key.encrypted && !was_encrypted && !earlier &&
+      KeyCipher::of_process().has_given_passphrase()) {
+    say("warning: the key is stored without a passphrase, since --encrypt was not given");
   }
-  if (!key.secret_key.empty() && source.exposed()) {
+  if (key.has_secret && source.exposed()) {
     say("warning: other users have access to the private key in " + key.path);
   }
   print(summary_line(key));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/diagnostics.h"
+#include "cli/key_cipher.h"
 
 namespace gpusign {
 namespace {
@@ -27,6 +28,9 @@ KeySet::KeySet(const std::string& keyring, const std::vector<std::string>& argum
     }
     if (!name.empty()) given_by_text_.emplace(name, known);
   }
+  // To write over the passphrase is to lose the key.
+  const std::string& passphrase_file = KeyCipher::of_process().passphrase_file();
+  if (!passphrase_file.empty()) given_files_.push_back(passphrase_file);
 }
 
 const KnownKey* KeySet::keep(Key key) {
@@ -53,7 +57,7 @@ KeyLookup KeySet::find(std::string_view text) {
 }
 
 KeyLookup KeySet::find_in_keyring(const std::string& text, Need need) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (const auto seen = from_keyring_.find(text); seen != from_keyring_.end()) return seen->second;
   try {
     std::optional<Key> key = keyring_.find(text, need);

@@ -34,7 +34,7 @@ class KeySet {
 
   // The -k keys, each once.
   [[nodiscard]] std::span<const KnownKey* const> given() const { return given_; }
-  // The files that they were read from.
+  // The files that they were read from, and the passphrase's.
   [[nodiscard]] std::span<const std::string> given_files() const { return given_files_; }
   [[nodiscard]] const Keyring& keyring() const { return keyring_; }
 

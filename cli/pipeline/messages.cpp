@@ -50,13 +50,13 @@ bool FileSource::read_content(const Sink& sink) {
   const RootFile file = root_.open(path_);
   std::string problem = file.descriptor ? stream(file, status_, sink) : file.problem;
   if (problem.empty()) return true;
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   problem_ = std::move(problem);
   return false;
 }
 
 std::string FileSource::failure() const {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return cannot_read(path_, problem_);
 }
 

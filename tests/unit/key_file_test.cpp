@@ -36,7 +36,9 @@ SecretBytes der_of(const SecretBytes& pem_text) {
 // Begins with the tag of an octet string, as a bare key may.
 SecretBytes secret_key() { return counting(kSecretSize, der::kOctetString); }
 SecretBytes public_key() { return counting(kPublicSize, 0x90); }
-SecretBytes private_pem() { return format_private_key(kOid, secret_key(), public_key()); }
+SecretBytes private_pem() {
+  return format_private_key(encode_private_key(kOid, secret_key(), public_key()));
+}
 SecretBytes public_pem() { return format_public_key(kOid, public_key()); }
 
 testing::AssertionResult refused(Bytes content, std::string_view cause) {
@@ -104,7 +106,7 @@ TEST(Pem, LinesHave64Characters) {
 TEST(KeyFile, WrittenFormsAreFixed) {
   EXPECT_EQ(to_hex(der_of(format_public_key(kOid, from_hex("bbbb")))),
             "300e300706052bce0f030b030300bbbb");
-  EXPECT_EQ(to_hex(der_of(format_private_key(kOid, from_hex("aaaaaa"), from_hex("bbbb")))),
+  EXPECT_EQ(to_hex(encode_private_key(kOid, from_hex("aaaaaa"), from_hex("bbbb"))),
             "3015020100300706052bce0f030b04070405aaaaaabbbb");
 }
 
@@ -137,15 +139,15 @@ TEST(KeyFile, OlderPrivateFormsHaveNoPublicKey) {
 }
 
 TEST(KeyFile, SeededFormsAreFixed) {
-  EXPECT_EQ(to_hex(der_of(format_seeded_private_key(kOid, from_hex("cc"), from_hex("aaaa")))),
+  EXPECT_EQ(to_hex(encode_seeded_private_key(kOid, from_hex("cc"), from_hex("aaaa"))),
             "3017020100300706052bce0f030b040930070401cc0402aaaa");
-  EXPECT_EQ(to_hex(der_of(format_seeded_private_key(kOid, {}, from_hex("aaaa")))),
+  EXPECT_EQ(to_hex(encode_seeded_private_key(kOid, {}, from_hex("aaaa"))),
             "3012020100300706052bce0f030b04040402aaaa");
 }
 
 TEST(KeyFile, ASeedIsReadBareTaggedOrBesideItsKey) {
   const SecretBytes seed = counting(32, 0x80);  // Bare, it begins like a tagged one.
-  const SecretBytes both = parse_key_file(format_seeded_private_key(kOid, seed, secret_key()))
+  const SecretBytes both = parse_key_file(encode_seeded_private_key(kOid, seed, secret_key()))
                                .value()
                                .private_key.value();
   for (const SecretBytes& form : {seed, der::encode(0x80, {seed}), both}) {
@@ -157,6 +159,92 @@ TEST(KeyFile, ASeedIsReadBareTaggedOrBesideItsKey) {
     EXPECT_THROW(
         split_private_key(der::encode(0x80, {counting(size, 0)}), kSecretSize, kPublicSize),
         KeyFileError);
+  }
+}
+
+TEST(KeyFile, SequencesOfFieldsAreJoined) {
+  // Falcon of degree 4: f, g, F and { h }.
+  const PrivateKeyParts falcon =
+      split_private_key(from_hex("301a0201000401aa0401bb0404cccccccc3009040701020304050607"), 7, 8);
+  EXPECT_EQ(to_hex(falcon.secret_key), "52aabbcccccccc");
+  EXPECT_EQ(to_hex(falcon.public_key), "0201020304050607");
+  const SecretBytes dilithium =
+      from_hex("301b020100030200010302000203020003030200040302000503020006");
+  EXPECT_EQ(to_hex(split_private_key(dilithium, 6, 8).secret_key), "010203040506");
+  EXPECT_THROW(split_private_key(dilithium, 7, 8), KeyFileError);
+
+  const SecretBytes wrapped = from_hex("30070401aa0402bbbb");
+  EXPECT_EQ(to_hex(unwrap_public_key(wrapped, 3)), "aabbbb");
+  EXPECT_EQ(unwrap_public_key(wrapped, wrapped.size()), wrapped);
+}
+
+EncryptedKey sealed(uint64_t iterations) {
+  return {{.salt = {1, 2, 3}, .digest = "SHA256", .cost = iterations, .key_bytes = 32},
+          "AES-256-CBC",
+          std::vector<uint8_t>(16, 4),
+          std::vector<uint8_t>(32, 5)};
+}
+
+TEST(EncryptedKey, IsHandedToTheDecryptorFromPemAndDer) {
+  for (const uint64_t iterations : {1, 127, 128, 32768, 10'000'000}) {
+    const EncryptedKey key = sealed(iterations);
+    const Decryptor decrypt = [&](const EncryptedKey& read) {
+      EXPECT_EQ(read.derivation, key.derivation);
+      EXPECT_EQ(encode_encrypted_key(read), encode_encrypted_key(key));
+      return der_of(private_pem());
+    };
+    for (const SecretBytes& content : {format_private_key(key), encode_encrypted_key(key)}) {
+      EXPECT_TRUE(survey_key_file(content).encrypted_private_key);
+      EXPECT_TRUE(parse_key_file(content, decrypt).value().private_key);
+    }
+  }
+}
+
+TEST(EncryptedKey, WithNoDecryptorAPublicKeyBesideItIsTaken) {
+  const std::string both = text_of(format_private_key(sealed(1))) + text_of(public_pem());
+  EXPECT_FALSE(parse_key_file(as_bytes(both)).value().private_key);
+}
+
+TEST(EncryptedKey, BadLengthsAndCountsAreRefused) {
+  std::vector<EncryptedKey> keys(4, sealed(1));
+  keys[0].iv.pop_back();
+  keys[1].ciphertext.pop_back();
+  keys[2].ciphertext.clear();
+  keys[3].derivation.cost = 0;
+  for (const EncryptedKey& key : keys) {
+    EXPECT_THROW(parse_encrypted_key(encode_encrypted_key(key)), der::Error);
+  }
+  for (const uint64_t iterations : {uint64_t{10'000'001}, (uint64_t{1} << 32) + 1, UINT64_MAX}) {
+    EXPECT_THROW(parse_encrypted_key(encode_encrypted_key(sealed(iterations))), KeyFileError);
+  }
+}
+
+SecretBytes with_scrypt(std::string_view n, std::string_view r, std::string_view p) {
+  const auto sequence = [](std::initializer_list<Bytes> parts) {
+    return der::encode(der::kSequence, parts);
+  };
+  const auto integer = [](std::string_view hex) {
+    return der::encode(der::kInteger, {from_hex(hex)});
+  };
+  const SecretBytes block = der::encode(der::kOctetString, {counting(16, 0)});
+  const SecretBytes scrypt = sequence({der::encode_oid("1.3.6.1.4.1.11591.4.11"),
+                                       sequence({block, integer(n), integer(r), integer(p)})});
+  const SecretBytes aes = sequence({der::encode_oid("2.16.840.1.101.3.4.1.42"), block});
+  return sequence(
+      {sequence({der::encode_oid("1.2.840.113549.1.5.13"), sequence({scrypt, aes})}), block});
+}
+
+TEST(EncryptedKey, ScryptIsBoundedInMemoryAndTime) {
+  EXPECT_EQ(parse_encrypted_key(with_scrypt("100000", "08", "01")).derivation.cost, 1 << 20);
+  const std::string_view huge = "010000000000000000";
+  for (const SecretBytes& content :
+       {with_scrypt("200000", "08", "01"), with_scrypt("100000", "08", "02"),
+        with_scrypt("02", "01", "100000"), with_scrypt(huge, "08", "01"),
+        with_scrypt(huge, huge, huge)}) {
+    EXPECT_THROW(parse_encrypted_key(content), KeyFileError);
+  }
+  for (const char* cost : {"01", "03", "80", "010000"}) {
+    EXPECT_THROW(parse_encrypted_key(with_scrypt(cost, "01", "01")), der::Error) << cost;
   }
 }
 
@@ -174,6 +262,14 @@ TEST(KeyFile, Version2CarriesAttributesAndAPublicKey) {
   EXPECT_EQ(to_hex(file.private_key.value()), "aa");
   EXPECT_EQ(to_hex(file.public_key.value()), "bbbb");
   EXPECT_TRUE(refused(from_hex("300f020102300706052bce0f030b0401aa"), "version"));
+}
+
+TEST(KeyFile, TheLeadingZeroBitsOfAStatedPublicKeyArePutBack) {
+  const std::string head = "3014020101300706052bce0f030b0401aa8103";
+  EXPECT_EQ(parse_key_file(from_hex(head + "028104")).value().public_key,
+            (std::vector<uint8_t>{0x20, 0x41}));
+  EXPECT_TRUE(refused(from_hex(head + "028105"), "bit string"));
+  EXPECT_TRUE(refused(from_hex(head + "088100"), "bit string"));
 }
 
 TEST(KeyFile, OrdinaryVariationsOfPemGiveTheSameKey) {
