@@ -111,11 +111,9 @@ setup() {
   refuses "without its header byte" gpusign keys import new headless -a falcon-512
   { printf '\x0a' && cat headless; } >wrong-header
   refuses "not a well-formed falcon-512 public key" gpusign keys import new wrong-header -a falcon-512
-  gpusign keys export alice --private | sed 's/PRIVATE KEY/ENCRYPTED &/' >encrypted
-  refuses "the key is encrypted" gpusign keys import new encrypted
   # RFC 8410's Ed25519 public key
   base64 -d <<<MCowBQYDK2VwAyEAGb9ECWmEzf6FQbrBZ9w7lshQhqowtrbLDFw4rXAxZuE= >ed25519
-  refuses "OID 1.3.101.112, is not supported" gpusign keys import new ed25519
+  refuses "Ed25519, OID 1.3.101.112, is not supported" gpusign keys import new ed25519
   refuses "neither PEM nor DER" gpusign keys import new manifest.jsonl
   refuses "empty" gpusign keys import new /dev/null
   refuses "limit of 1 MiB" gpusign keys import new /dev/zero
@@ -258,18 +256,43 @@ setup() {
   [[ ! -e $GPUSIGN_KEYRING/k.pub ]]
 }
 
-@test "Falcon keys from other implementations import with the right public key" {
+@test "every key from another implementation imports as its index says, or is refused by name" {
   require_vectors
-  jq -r 'select((.alg | startswith("falcon")) and .form != "sequence") | [.pk_sha256, .alg, .file] | @tsv' \
-    "$GPUSIGN_VECTORS/x509/keys.jsonl" >expected
-  count=0
-  while read -r fingerprint alg file; do
-    name=key-$((++count))
-    line=$(gpusign keys import "$name" "$GPUSIGN_VECTORS/x509/$file")
-    # The index does not tell the padded names from the others.
-    [[ ${line/padded-/} == "$fingerprint  $alg  $name" ]]
-  done <expected
-  ((count > 20))
+  jq -r '[.expect, .alg, .kind, .file, .pk_sha256] | @tsv' "$GPUSIGN_VECTORS/x509/keys.jsonl" >index
+  gpusign algorithms --json | jq -r .alg >ours
+  local count=0 expect alg kind file fingerprint name line
+  while read -r expect alg kind file fingerprint; do
+    name=key-$((++count)) file=$GPUSIGN_VECTORS/x509/$file alg=${alg/#hash-ml/ml}
+    if [[ $expect == invalid ]]; then
+      refuses "private key" gpusign keys import "$name" "$file"
+    elif grep -qxF "$alg" ours; then
+      line=$(gpusign keys import "$name" "$file")
+      # The index does not tell the padded names from the others.
+      [[ ${line/padded-/} == "$fingerprint  $alg  $name" ]]
+      [[ $kind == public ]] || echo "{\"msg\":\"m\",\"key\":\"$name\"}" >>all.jsonl
+    else
+      refuses "SLH-DSA, OID" gpusign keys import "$name" "$file"
+    fi
+  done <index
+  (($(gpusign sign all.jsonl | gpusign verify | grep -c '"valid"') > 100))
+}
+
+@test "a key under an OID that looks like one of ours is refused by name" {
+  local oid name
+  while read -r oid name; do
+    printf '30%02x30%02x06%02x%s030200ff' $((${#oid} / 2 + 8)) $((${#oid} / 2 + 2)) $((${#oid} / 2)) "$oid" |
+      from_hex >key.der
+    refuses "algorithm, $name" gpusign keys import new key.der
+    [[ $stderr == *"is not supported"* ]]
+  done <<EOF
+2b0601040102820b0c0404 the 2023 draft of ML-DSA
+2b0601040102820b0b0404 Dilithium-AES
+2bce0f030c Falcon combined
+2bce0f06040d SPHINCS+
+2b06010505070625 composite ML-DSA
+2b06010505070623 XMSS^MT
+2bce0f0363 OID 1.3.9999.3.99
+EOF
 }
 
 @test "exported keys are byte for byte what oqs-provider writes" {

@@ -51,6 +51,35 @@ agree() {
   done
 }
 
+@test "OpenSSL and gpusign open each other's encrypted keys" {
+  echo 'pâss phrase ' >pass
+  gpusign keygen ours -a ml-dsa-65 --encrypt --passphrase-file pass
+  gpusign keys export ours >ours.pub
+  openssl pkey -in "$GPUSIGN_KEYRING/ours.key" -passin file:pass -out plain.key
+  openssl pkey -in plain.key -pubout | cmp - ours.pub
+
+  local options
+  while read -ra options; do
+    openssl pkcs8 -topk8 -in plain.key -passout file:pass "${options[@]}" -out theirs.key
+    gpusign keys export ./theirs.key --private --passphrase-file pass | cmp - plain.key
+  done <<END
+-v2 aes-256-cbc
+-v2 aes-128-cbc -v2prf hmacWithSHA1 -outform der
+-v2 aes-192-cbc -v2prf hmacWithSHA512
+-v2 aes-256-cbc -v2prf hmacWithSHA512-256 -iter 1
+-v2 des3 -v2prf hmacWithSHA384
+-scrypt
+END
+
+  printf 'windows\r\n' >crlf
+  openssl pkcs8 -topk8 -in plain.key -passout file:crlf -out theirs.key
+  gpusign keys show ./theirs.key --passphrase-file crlf
+  openssl pkcs8 -topk8 -in plain.key -passout pass: -out theirs.key
+  gpusign keys show ./theirs.key --passphrase-fd 0 <<<''
+  openssl pkcs8 -topk8 -in plain.key -passout file:pass -v1 PBE-SHA1-3DES -out theirs.key
+  refuses "encrypt it anew" gpusign keys show ./theirs.key --passphrase-file pass
+}
+
 @test "OpenSSL writes the key files that gpusign does, and each reads the other's forms" {
   local alg form
   for alg in ml-dsa-{44,65,87}; do
