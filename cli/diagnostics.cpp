@@ -10,15 +10,10 @@
 
 #include "cli/descriptor.h"
 #include "formats/encoding.h"
+#include "formats/safe_json.h"
 
 namespace gpusign {
 namespace {
-
-// Controls, and the marks that break a line or reorder the text around them.
-bool disturbs_terminal(char32_t c) {
-  return c < 0x20 || (c >= 0x7f && c < 0xa0) || c == 0x061c || c == 0x200e || c == 0x200f ||
-         (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
-}
 
 // The size of the first character if it is valid UTF-8 and safe to show, else 0.
 size_t safe_character_size(Bytes text) {

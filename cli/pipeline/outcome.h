@@ -9,12 +9,27 @@
 
 namespace gpusign {
 
+// On standard error.
+inline constexpr size_t kMaxErrorsShown = 20;
+
 enum class Verdict : uint8_t { kValid, kInvalid, kError };
 
 enum class Reason : uint8_t {
   kNone,
   kBadSignature,
   kUntrustedKey,
+  kModified,
+  kMissing,
+  kAdded,
+  kBadSeal,
+  kExpired,
+  kNotYetValid,
+  kRevoked,
+  kNoIssuer,
+  kNotACa,
+  kPathTooLong,
+  kBadKeyUsage,
+  kBadCrl,
   kMalformed,
   kUnknownKey,
   kBadKey,
@@ -33,6 +48,18 @@ inline constexpr auto kReasons = std::to_array<ReasonInfo>({
     {"", Verdict::kValid},
     {"bad_signature", Verdict::kInvalid},
     {"untrusted_key", Verdict::kInvalid},
+    {"modified", Verdict::kInvalid},
+    {"missing", Verdict::kInvalid},
+    {"added", Verdict::kInvalid},
+    {"bad_seal", Verdict::kInvalid},
+    {"expired", Verdict::kInvalid},
+    {"not_yet_valid", Verdict::kInvalid},
+    {"revoked", Verdict::kInvalid},
+    {"no_issuer", Verdict::kInvalid},
+    {"not_a_ca", Verdict::kInvalid},
+    {"path_too_long", Verdict::kInvalid},
+    {"bad_key_usage", Verdict::kInvalid},
+    {"bad_crl", Verdict::kInvalid},
     {"malformed", Verdict::kError},
     {"unknown_key", Verdict::kError},
     {"bad_key", Verdict::kError},

@@ -156,7 +156,7 @@ class Pipeline {
       if (shown++ < kMaxErrorsShown) destination_.show_error(entry->detail);
     }
     tally_.add(tally);
-    destination_.write(block, tally_);
+    destination_.write(block, tally);
   }
 
   void stop(std::exception_ptr failure) {

@@ -16,16 +16,13 @@ namespace gpusign {
 inline constexpr size_t kMaxBatchRecords = 16384;
 inline constexpr size_t kMaxBatchBytes = size_t{8} << 20;
 
-inline constexpr size_t kMaxErrorsShown = 20;
-
 // Where results go. It is called by one thread at a time, in input order.
 class Destination {
  public:
   virtual ~Destination() = default;
   // The detail of each of the first kMaxErrorsShown errors.
   virtual void show_error(const std::string& detail) = 0;
-  // `so_far` includes this block.
-  virtual void write(const Block& block, const Tally& so_far) = 0;
+  virtual void write(const Block& block, const Tally& of_block) = 0;
 };
 
 struct PipelineOptions {

@@ -39,7 +39,7 @@ std::string list_reasons(const Tally& tally, Verdict verdict) {
 std::string summary_line(const Report& report) {
   const Tally& tally = report.tally;
   std::ostringstream line;
-  line << count_of(tally.records(), "record") << ": " << tally.count(Verdict::kValid) << ' '
+  line << count_of(tally.records(), report.kind.noun) << ": " << tally.count(Verdict::kValid) << ' '
        << report.kind.success << ", ";
   if (report.kind.has_invalid) {
     line << tally.count(Verdict::kInvalid) << " invalid" << list_reasons(tally, Verdict::kInvalid)
@@ -47,7 +47,7 @@ std::string summary_line(const Report& report) {
   }
   line << count_of(tally.count(Verdict::kError), "error") << list_reasons(tally, Verdict::kError)
        << "; " << backend_of(tally) << ", " << std::fixed << std::setprecision(2) << report.seconds
-       << " s, " << rate_of(report) << " records/s";
+       << " s, " << rate_of(report) << ' ' << report.kind.noun << "s/s";
   return line.str();
 }
 

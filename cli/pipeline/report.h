@@ -11,6 +11,7 @@ struct JobKind {
   std::string_view command;
   std::string_view success;  // The word for a record that went well.
   bool has_invalid = false;
+  std::string_view noun = "record";  // What is counted. Its plural adds an s.
 };
 
 struct Report {

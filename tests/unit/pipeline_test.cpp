@@ -87,7 +87,7 @@ class FakeEngine : public Engine {
 class Collector : public Destination {
  public:
   void show_error(const std::string& detail) override { errors.push_back(detail); }
-  void write(const Block& block, const Tally& /*so_far*/) override {
+  void write(const Block& block, const Tally& /*of_block*/) override {
     if (blocks == failing_block) throw std::runtime_error("disk full");
     text += block.bytes;
     ++blocks;

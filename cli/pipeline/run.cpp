@@ -1,0 +1,177 @@
+#include "cli/pipeline/run.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <tuple>
+#include <utility>
+
+namespace gpusign {
+namespace {
+
+// More would add memory and no speed: one thread at a time reads, and one writes.
+constexpr unsigned kMaxWorkers = 20;
+// They parse and render while as many others wait for the GPU.
+constexpr unsigned kSpareWorkers = 2;
+
+constexpr std::chrono::milliseconds kFirstProgress{1000};
+constexpr std::chrono::milliseconds kProgressInterval{250};
+
+bool is_standard_output(const std::string& path) { return path.empty() || path == "-"; }
+
+// Names that lead to one place, whether or not a file is there yet.
+bool same_destination(const std::string& a, const std::string& b) {
+  if (is_standard_output(a) || is_standard_output(b)) {
+    return is_standard_output(a) && is_standard_output(b);
+  }
+  namespace fs = std::filesystem;
+  std::error_code error;
+  // Devices and pipes may be shared, and files that exist are told apart by their identity.
+  if (fs::exists(a, error)) return false;
+  const auto resolve = [&](const std::string& path) {
+    return fs::weakly_canonical(fs::absolute(final_name(path), error), error);
+  };
+  const fs::path place = resolve(a);
+  return !place.empty() && place == resolve(b);
+}
+
+[[noreturn]] void refuse(const std::string& name, const std::string& role) {
+  throw UsageError("refusing to write to " + name + ": it is also " + role);
+}
+
+}  // namespace
+
+OutputFormat output_format_of(const JobOptions& options) {
+  constexpr std::string_view kZstdSuffix = ".zst";
+  std::string_view name = options.output;
+  const bool compressed = name.ends_with(kZstdSuffix);
+  if (compressed) name.remove_suffix(kZstdSuffix.size());
+  return {options.format.value_or(name.ends_with(".gsa") ? Format::kArchive : Format::kJsonl),
+          compressed};
+}
+
+Run::Run(JobKind kind, const JobOptions& options, std::span<const Input> inputs, const KeySet* keys)
+    : options_(options) {
+  report_.kind = kind;
+  if (!options.report.empty() && same_destination(options.output, options.report)) {
+    refuse(options.report, "the output; give -o and --report different files");
+  }
+  open_output(output_, options.output, inputs, keys);
+  if (!options.report.empty()) open_output(report_file_, options.report, inputs, keys);
+  if (!output_->is_terminal() && !options.quiet && isatty(STDERR_FILENO) != 0) {
+    next_progress_ = started_ + kFirstProgress;
+  }
+}
+
+Run::~Run() { clear_progress(); }
+
+void Run::open_output(std::optional<OutputFile>& file, const std::string& path,
+                      std::span<const Input> inputs, const KeySet* keys) {
+  const bool standard = is_standard_output(path);
+  const std::string name = standard ? "standard output" : path;
+  // The link that /dev/stdout is leads to the file that the shell redirected it to.
+  std::error_code error;
+  const std::string real = std::filesystem::canonical(standard ? "/dev/stdout" : path, error);
+  if (keys != nullptr &&
+      ((!standard && keys->keyring().owns(path)) || (!error && keys->keyring().owns(real)))) {
+    refuse(name, "the place of a key in the keyring");
+  }
+  const std::optional<FileIdentity> target = file.emplace(path).target();
+  if (!target) return;
+
+  for (const Input& input : inputs) {
+    if (input.identity == target) refuse(name, "the input " + input.name);
+  }
+  if (std::count(targets_.begin(), targets_.end(), *target) != 0) {
+    refuse(name, "the output; give -o and --report different files");
+  }
+  if (keys != nullptr) {
+    for (const std::string& key : keys->given_files()) {
+      if (identity_of(key) == target) refuse(name, "the key " + key);
+    }
+  }
+  targets_.push_back(*target);
+}
+
+void Run::expect_binary_output() const {
+  if (output_->is_terminal()) {
+    throw UsageError("refusing to write binary data to a terminal; use -o FILE or a pipe");
+  }
+}
+
+EngineContext& Run::context() { return context_ ? *context_ : context_.emplace(options_.threads); }
+
+Engine& Run::engine() {
+  if (engine_) return *engine_;
+  if (options_.backend == BackendChoice::kCpu) {
+    engine_ = make_cpu_engine(context());
+  } else if (options_.backend == BackendChoice::kGpu) {
+    engine_ = make_gpu_engine(context());
+  } else {
+    engine_ = make_auto_engine(context(), make_gpu_engine,
+                               [quiet = options_.quiet](const std::string& reason) {
+                                 if (!quiet) say("using the CPU: " + reason);
+                               });
+  }
+  return *engine_;
+}
+
+unsigned Run::workers() const {
+  const bool may_use_gpu = engine_ && options_.backend != BackendChoice::kCpu;
+  return std::clamp(options_.threads + (may_use_gpu ? kSpareWorkers : 0), 1U, kMaxWorkers);
+}
+
+void Run::show_error(const std::string& detail) {
+  if (errors_shown_++ >= kMaxErrorsShown) return;
+  clear_progress();
+  say(detail);
+}
+
+void Run::count(const Tally& more) {
+  report_.tally.add(more);
+  const Clock::time_point now = Clock::now();
+  if (now < next_progress_) return;
+  next_progress_ = now + kProgressInterval;
+  progress_shown_ = true;
+  // The cursor goes back, so that any other message simply covers this one.
+  std::ignore = write_fully(STDERR_FILENO, std::to_string(tally().records()) + ' ' +
+                                               std::string(report_.kind.noun) + "s\r");
+}
+
+void Run::clear_progress() {
+  if (std::exchange(progress_shown_, false)) std::ignore = write_fully(STDERR_FILENO, "\x1b[K");
+}
+
+bool Run::lacks_records() const { return tally().records() == 0 && !options_.allow_empty; }
+
+Exit Run::finish(const std::string& where) {
+  clear_progress();
+  if (!tally().used_cpu && engine_ && options_.backend == BackendChoice::kGpu) {
+    report_.tally.used_gpu = true;  // No record got as far as the engine.
+  }
+  engine_.reset();  // It may have a last word about the GPU.
+
+  const bool empty = lacks_records();
+  if (!empty) output_->commit();
+  report_.seconds = std::chrono::duration<double>(Clock::now() - started_).count();
+  report_.exit_status = empty ? Exit::kBadInput : tally().exit_status();
+  if (report_file_) {
+    report_file_->write(to_json(report_));
+    report_file_->commit();
+  }
+  if (empty) {
+    throw UsageError("no " + std::string(report_.kind.noun) + "s in " + where +
+                     "; use --allow-empty if that is expected");
+  }
+
+  const uint64_t errors = tally().count(Verdict::kError);
+  if (errors > kMaxErrorsShown) {
+    say("only the first " + std::to_string(kMaxErrorsShown) + " of " + std::to_string(errors) +
+        " errors are shown");
+  }
+  if (!options_.quiet) say(summary_line(report_));
+  return report_.exit_status;
+}
+
+}  // namespace gpusign
