@@ -123,6 +123,10 @@ std::optional<FileIdentity> OutputFile::target() const { return state_->target; 
 
 bool OutputFile::is_terminal() const { return state_->direct && isatty(state_->direct.get()) != 0; }
 
+std::string OutputFile::temporary_name() const {
+  return state_->staged ? state_->staged->temporary_name() : "";
+}
+
 void OutputFile::write(std::string_view bytes) {
   if (state_->staged) return state_->staged->write(bytes);
   errno = write_fully(state_->direct.get(), bytes);

@@ -35,6 +35,8 @@ class OutputFile {
   // The regular file that this output overwrites or appends to, if there is one.
   [[nodiscard]] std::optional<FileIdentity> target() const;
   [[nodiscard]] bool is_terminal() const;
+  // The name that it has until commit(), where the file system needs one. Else empty.
+  [[nodiscard]] std::string temporary_name() const;
 
   void write(std::string_view bytes);
   // The file will have mode 0600.

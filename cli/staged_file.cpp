@@ -17,21 +17,23 @@ constexpr off_t kFlushBytes = off_t{32} << 20;
 
 }  // namespace
 
-StagedFile::StagedFile(std::string destination, mode_t mode)
-    : destination_(std::move(destination)),
-      file_(open(directory_of(destination_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode)) {
+StagedFile::StagedFile(std::string destination, mode_t mode, int base)
+    : base_(base),
+      destination_(std::move(destination)),
+      file_(openat(base, directory_of(destination_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC,
+                   mode)) {
   // Naming such a file takes /proc, which a chroot may lack.
   if (file_ && access(descriptor_path().c_str(), F_OK) == 0) return;
 
   std::string name = hidden_name();
-  const int fd = open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+  const int fd = openat(base, name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
   if (fd < 0) throw_path_failure("create", destination_);
   file_ = Descriptor(fd);
   hidden_ = std::move(name);
 }
 
 StagedFile::~StagedFile() {
-  if (!hidden_.empty()) unlink(hidden_.c_str());
+  if (!hidden_.empty()) unlinkat(base_, hidden_.c_str(), 0);
 }
 
 std::string StagedFile::descriptor_path() const { return "/proc/self/fd/" + std::to_string(fd()); }
@@ -65,12 +67,12 @@ void StagedFile::publish_replacing() {
   if (hidden_.empty()) {  // Only rename can replace, and it needs a name to start from.
     const std::string source = descriptor_path();
     std::string name = hidden_name();
-    if (linkat(AT_FDCWD, source.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+    if (linkat(AT_FDCWD, source.c_str(), base_, name.c_str(), AT_SYMLINK_FOLLOW) != 0) {
       throw_system_failure("create", destination_);
     }
     hidden_ = std::move(name);
   }
-  if (rename(hidden_.c_str(), destination_.c_str()) != 0) {
+  if (renameat(base_, hidden_.c_str(), base_, destination_.c_str()) != 0) {
     throw_system_failure("create", destination_);
   }
   hidden_.clear();
@@ -78,7 +80,7 @@ void StagedFile::publish_replacing() {
 
 void StagedFile::publish_new() {
   const std::string source = hidden_.empty() ? descriptor_path() : hidden_;
-  if (linkat(AT_FDCWD, source.c_str(), AT_FDCWD, destination_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+  if (linkat(base_, source.c_str(), base_, destination_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
     throw_system_failure("create", destination_);
   }
 }
@@ -89,8 +91,8 @@ std::string directory_of(const std::string& path) {
   return slash == 0 ? "/" : path.substr(0, slash);
 }
 
-void sync_directory(const std::string& directory) {
-  const Descriptor file(open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+void sync_directory(const std::string& directory, int base) {
+  const Descriptor file(openat(base, directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (file && fsync(file.get()) == 0) return;
   // A write-only directory cannot be opened, and some file systems do not sync directories.
   if (errno != (file ? EINVAL : EACCES)) throw_system_failure("sync", directory);

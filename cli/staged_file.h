@@ -1,6 +1,7 @@
 // A file that gets its name only when it is whole and on disk.
 #pragma once
 
+#include <fcntl.h>
 #include <sys/types.h>
 
 #include <string>
@@ -14,13 +15,15 @@ namespace gpusign {
 // system cannot do that it has a hidden name, which the destructor removes. Failures throw.
 class StagedFile {
  public:
-  // `mode` is narrowed by the umask.
-  StagedFile(std::string destination, mode_t mode);
+  // `mode` is narrowed by the umask. A relative `destination` starts at the directory `base`.
+  StagedFile(std::string destination, mode_t mode, int base = AT_FDCWD);
   StagedFile(const StagedFile&) = delete;
   StagedFile& operator=(const StagedFile&) = delete;
   ~StagedFile();
 
   [[nodiscard]] int fd() const { return file_.get(); }
+  // Empty while the file has no name.
+  [[nodiscard]] const std::string& temporary_name() const { return hidden_; }
 
   void write(std::string_view bytes);
   // Exactly this mode, whatever the umask.
@@ -35,8 +38,9 @@ class StagedFile {
   [[nodiscard]] std::string descriptor_path() const;
   [[nodiscard]] std::string hidden_name() const;
 
+  int base_;
   std::string destination_;
-  std::string hidden_;  // Empty while the file has no name.
+  std::string hidden_;
   Descriptor file_;
   off_t size_ = 0;
   off_t flushed_ = 0;
@@ -45,6 +49,6 @@ class StagedFile {
 // All before the last component; "." for a bare name.
 std::string directory_of(const std::string& path);
 
-void sync_directory(const std::string& directory);
+void sync_directory(const std::string& directory, int base = AT_FDCWD);
 
 }  // namespace gpusign

@@ -34,13 +34,6 @@ Input check_input(const std::string& path) {
   return input;
 }
 
-int open_input(const Input& input) {
-  const int fd = input.path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                   : open(input.path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY);
-  if (fd < 0) refuse(input, errno);
-  return fd;
-}
-
 }  // namespace
 
 std::vector<Input> check_inputs(const std::vector<std::string>& paths) {
@@ -54,6 +47,13 @@ std::vector<Input> check_inputs(const std::vector<std::string>& paths) {
 std::string locate(const Input& input, uint64_t position) {
   return input.name + (input.format == Format::kArchive ? ": record " : ":") +
          std::to_string(position + 1);
+}
+
+Descriptor open_input(const Input& input) {
+  const int fd = input.path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                   : open(input.path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY);
+  if (fd < 0) refuse(input, errno);
+  return Descriptor(fd);
 }
 
 OpenInput::OpenInput(Input& input) : descriptor_(open_input(input)), reader_(descriptor_.get()) {

@@ -27,6 +27,9 @@ std::vector<Input> check_inputs(const std::vector<std::string>& paths);
 // "name:12" for a line of JSONL, "name: record 12" in an archive. `position` counts from 0.
 std::string locate(const Input& input, uint64_t position);
 
+// For an input that holds no records. Throws UsageError.
+Descriptor open_input(const Input& input);
+
 class OpenInput {
  public:
   // Blocks until a pipe has its first bytes.

@@ -12,6 +12,7 @@ struct JobKind {
   std::string_view success;  // The word for a record that went well.
   bool has_invalid = false;
   std::string_view noun = "record";  // What is counted. Its plural adds an s.
+  bool shows_all_errors = false;     // For a command whose output has no place for them.
 };
 
 struct Report {

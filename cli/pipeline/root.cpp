@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "cli/diagnostics.h"
+#include "formats/file_path.h"
 
 namespace gpusign {
 namespace {
@@ -17,6 +18,7 @@ namespace {
 using PathBuffer = std::array<char, PATH_MAX>;
 
 constexpr int kDirectoryFlags = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+constexpr size_t kStreamBufferBytes = size_t{64} << 10;
 
 RootFile refuse(std::string problem) {
   RootFile file;
@@ -37,6 +39,32 @@ bool RootFile::unchanged_since(const struct stat& earlier) const {
   return fstat(descriptor.get(), &now) == 0 && now.st_dev == earlier.st_dev &&
          now.st_ino == earlier.st_ino && now.st_size == earlier.st_size &&
          same_time(now.st_mtim, earlier.st_mtim) && same_time(now.st_ctim, earlier.st_ctim);
+}
+
+std::string RootFile::stream(const struct stat& expected,
+                             const std::function<void(Bytes)>& sink) const {
+  std::array<uint8_t, kStreamBufferBytes> buffer;
+  off_t total = 0;
+  for (;;) {
+    const ssize_t size = pread(descriptor.get(), buffer.data(), buffer.size(), total);
+    if (size < 0 && errno == EINTR) continue;
+    if (size < 0) return describe_errno(errno);
+    total += size;
+    if (size == 0 || total > expected.st_size) break;
+    sink(Bytes(buffer.data(), size));
+    // A short read that ends at the expected size has met the end, which saves a call.
+    if (total == expected.st_size && static_cast<size_t>(size) < buffer.size()) break;
+  }
+  return total == expected.st_size && unchanged_since(expected) ? "" : kChangedWhileRead;
+}
+
+Descriptor enter_directory(int parent, const char* name) {
+  return Descriptor(openat(parent, name, kDirectoryFlags));
+}
+
+Descriptor open_for_reading(int parent, const char* name) {
+  return Descriptor(
+      openat(parent, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
 }
 
 Root::Root(const std::string& directory) {
@@ -71,16 +99,34 @@ RootFile Root::open(std::string_view path) const {
   return open_resolved(&resolved[prefix_.size()]);
 }
 
+std::optional<std::string> Root::relative(std::string_view path) const {
+  if (!path.starts_with('/')) return canonical_path(path);
+  if (path.starts_with(prefix_)) return canonical_path(path.substr(prefix_.size()));
+
+  // The way to the root may have links, as $PWD often does.
+  struct stat root {};
+  if (fstat(descriptor(), &root) != 0) return std::nullopt;
+  for (size_t end = 1; end <= path.size(); ++end) {
+    if (end < path.size() && path[end] != '/') continue;
+    struct stat step {};
+    if (stat(std::string(path.substr(0, end)).c_str(), &step) != 0) break;
+    if (step.st_dev == root.st_dev && step.st_ino == root.st_ino) {
+      return canonical_path(path.substr(end));
+    }
+  }
+  return std::nullopt;
+}
+
 // No step follows a link, so one that is swapped in after the check leads nowhere.
 RootFile Root::open_resolved(char* relative) const {
   Descriptor below;
   int parent = directory_.get();
   while (char* slash = std::strchr(relative, '/')) {
     *slash = '\0';
-    const int next = openat(parent, relative, kDirectoryFlags);
-    if (next < 0) return refuse_errno();
-    below = Descriptor(next);
-    parent = next;
+    Descriptor next = enter_directory(parent, relative);
+    if (!next) return refuse_errno();
+    below = std::move(next);
+    parent = below.get();
     relative = slash + 1;
   }
 
@@ -88,11 +134,9 @@ RootFile Root::open_resolved(char* relative) const {
   RootFile file;
   if (fstatat(parent, relative, &file.status, AT_SYMLINK_NOFOLLOW) != 0) return refuse_errno();
   if (!S_ISREG(file.status.st_mode)) return refuse("it is not a regular file");
-  const int fd =
-      openat(parent, relative, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-  if (fd < 0) return refuse_errno();
-  file.descriptor = Descriptor(fd);
-  if (!file.unchanged_since(file.status)) return refuse("it changed while it was read");
+  file.descriptor = open_for_reading(parent, relative);
+  if (!file.descriptor) return refuse_errno();
+  if (!file.unchanged_since(file.status)) return refuse(kChangedWhileRead);
   return file;
 }
 

@@ -3,21 +3,35 @@
 
 #include <sys/stat.h>
 
+#include <functional>
+#include <optional>
 #include <string>
 
 #include "cli/descriptor.h"
+#include "formats/encoding.h"
 
 namespace gpusign {
+
+inline constexpr const char* kChangedWhileRead = "it changed while it was read";
 
 struct RootFile {
   // Whether the file still has the content that it had when `earlier` was taken, as far as its
   // identity, size and times can tell.
   [[nodiscard]] bool unchanged_since(const struct stat& earlier) const;
 
+  // Passes on exactly the content that `expected` describes, or returns the problem.
+  [[nodiscard]] std::string stream(const struct stat& expected,
+                                   const std::function<void(Bytes)>& sink) const;
+
   Descriptor descriptor;  // Not open if there is a problem.
   struct stat status {};
   std::string problem;
 };
+
+// Each is one step down from a directory's descriptor, and follows no link. Only a name that has
+// been seen to be a regular file may be opened. On failure errno says why.
+Descriptor enter_directory(int parent, const char* name);
+Descriptor open_for_reading(int parent, const char* name);
 
 class Root {
  public:
@@ -26,6 +40,12 @@ class Root {
 
   // Only a regular file is opened. Links are followed if they end beneath the root. Thread-safe.
   [[nodiscard]] RootFile open(std::string_view path) const;
+
+  [[nodiscard]] int descriptor() const { return directory_.get(); }
+
+  // A user's spelling of a path as a canonical one from the root (see formats/file_path.h). Nothing
+  // if it has "..", or is absolute and does not pass through the root.
+  [[nodiscard]] std::optional<std::string> relative(std::string_view path) const;
 
  private:
   [[nodiscard]] RootFile open_resolved(char* relative) const;

@@ -94,6 +94,13 @@ void Run::open_output(std::optional<OutputFile>& file, const std::string& path,
   targets_.push_back(*target);
 }
 
+std::vector<std::string> Run::temporary_names() const {
+  std::vector<std::string> names = {output_->temporary_name()};
+  if (report_file_) names.push_back(report_file_->temporary_name());
+  std::erase(names, "");
+  return names;
+}
+
 void Run::expect_binary_output() const {
   if (output_->is_terminal()) {
     throw UsageError("refusing to write binary data to a terminal; use -o FILE or a pipe");
@@ -123,7 +130,7 @@ unsigned Run::workers() const {
 }
 
 void Run::show_error(const std::string& detail) {
-  if (errors_shown_++ >= kMaxErrorsShown) return;
+  if (errors_shown_++ >= kMaxErrorsShown && !report_.kind.shows_all_errors) return;
   clear_progress();
   say(detail);
 }
@@ -166,7 +173,7 @@ Exit Run::finish(const std::string& where) {
   }
 
   const uint64_t errors = tally().count(Verdict::kError);
-  if (errors > kMaxErrorsShown) {
+  if (errors > kMaxErrorsShown && !report_.kind.shows_all_errors) {
     say("only the first " + std::to_string(kMaxErrorsShown) + " of " + std::to_string(errors) +
         " errors are shown");
   }

@@ -30,6 +30,8 @@ class Run {
   OutputFile& output() { return *output_; }
   // The files that the output and the report will replace.
   [[nodiscard]] std::span<const FileIdentity> targets() const { return targets_; }
+  // Where the output and the report lie while they are written, if anywhere.
+  [[nodiscard]] std::vector<std::string> temporary_names() const;
   // Throws UsageError if the output is a terminal.
   void expect_binary_output() const;
 
@@ -39,7 +41,7 @@ class Run {
   // How many threads it takes to keep that engine busy, if it has been started.
   [[nodiscard]] unsigned workers() const;
 
-  // Only the first kMaxErrorsShown reach standard error.
+  // Only the first kMaxErrorsShown reach standard error, unless the kind shows all.
   void show_error(const std::string& detail);
   // Adds to the tally, and shows progress.
   void count(const Tally& more);

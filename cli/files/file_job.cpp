@@ -1,0 +1,115 @@
+#include "cli/files/file_job.h"
+
+#include <filesystem>
+
+#include "formats/file_path.h"
+#include "formats/safe_json.h"
+
+namespace gpusign {
+
+FileJob::FileJob(JobKind kind, const FileOptions& options, Need need, std::span<const Input> inputs)
+    : compressed(output_format_of(options.job).compressed),
+      keys(options.keyring, options.keys, need),
+      root(options.root),
+      run(kind, options.job, inputs, &keys),
+      engine(run.engine()),
+      pool(run.pool()) {
+  if (compressed) run.expect_binary_output();
+  std::vector<std::string> names = run.temporary_names();
+  names.push_back(options.job.output.empty() ? "-" : options.job.output);
+  if (!options.job.report.empty()) names.push_back(options.job.report);
+
+  // By path and not by inode, since another hard link to an old output is a file like any other.
+  std::vector<std::string> paths;
+  for (const std::string& name : names) {
+    if (auto path = locate(name, "/dev/stdout")) paths.push_back(std::move(*path));
+  }
+  outputs_ = PathSet(std::move(paths));
+}
+
+std::optional<std::string> FileJob::locate(const std::string& name, const char* standard) const {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const fs::path absolute = fs::absolute(final_name(name == "-" ? standard : name), error);
+  const fs::path real = fs::weakly_canonical(absolute, error);
+  return real.is_absolute() ? root.relative(real.native()) : std::nullopt;
+}
+
+Exit FileJob::finish(const std::string& where) {
+  // A zstd file needs a frame, even if no page had text.
+  if (compressed && !run.lacks_records()) run.output().write(Compressor().frame({}));
+  return run.finish(where);
+}
+
+void Page::count(Reason reason, const std::string& detail) {
+  tally.add(reason);
+  if (!detail.empty()) errors_.push_back(detail);
+}
+
+void Page::add_verdict(std::optional<std::string_view> path, uint64_t number, Reason reason,
+                       const std::string& detail) {
+  count(reason, detail);
+  if (failures_only_ && reason == Reason::kNone) return;
+  text += '{';
+  if (path) {
+    append_exact_member(text, "path", shown_path(*path));
+    text += ',';
+  }
+  text.append(R"("n":)").append(std::to_string(number));
+  text.append(R"(,"verdict":")").append(name_of(verdict_of(reason))) += '"';
+  if (reason != Reason::kNone) text.append(R"(,"reason":")").append(name_of(reason)) += '"';
+  if (!detail.empty()) {
+    text += R"(,"detail":)";
+    append_safe_string(text, detail);
+  }
+  text += "}\n";
+}
+
+void Page::close() {
+  closed_ = text;
+  if (!job_.compressed || text.empty()) return;
+  if (!compressor_) compressor_.emplace();
+  closed_ = compressor_->frame(text);
+}
+
+void Page::deliver() {
+  if (!closed_) close();
+  for (const std::string& error : errors_) job_.run.show_error(error);
+  job_.run.output().write(closed_.value_or(""));
+  job_.run.count(tally);
+  text.clear();
+  tally = {};
+  errors_.clear();
+  closed_.reset();
+}
+
+void KeyedBatch::clear() {
+  batch_.clear();
+  keys_.clear();
+}
+
+void KeyedBatch::add(const KnownKey& key, std::string_view message, std::string_view signature,
+                     MessageSource* source) {
+  Item item;
+  item.key = keys_.add(batch_, key, *key.key.algorithm);
+  item.message = batch_.add(as_bytes(message));
+  item.signature = batch_.add(as_bytes(signature));
+  item.source = source;
+  batch_.items.push_back(item);
+}
+
+void KeyedBatch::process(Engine& engine, uint64_t items_to_follow, Tally& tally) {
+  if (batch_.items.empty()) return;
+  batch_.items_to_follow = items_to_follow;
+  (engine.process(batch_) == Backend::kGpu ? tally.used_gpu : tally.used_cpu) = true;
+  for (const Item& item : batch_.items) {
+    if (item.status == Status::kBadKey) throw UsageError(describe_bad_key(batch_, item));
+    const bool answered =
+        item.status == Status::kOk ||
+        (item.status == Status::kBadSignature && batch_.operation == Operation::kVerify) ||
+        (item.status == Status::kUnreadable && item.source != nullptr);
+    if (!answered) throw EngineError("the engine left a file without an answer");
+  }
+}
+
+}  // namespace gpusign

@@ -1,0 +1,89 @@
+// What the commands on files share: the root, the keys, the run, and a worker's part of its output.
+#pragma once
+
+#include "cli/files/commands.h"
+#include "cli/files/walker.h"
+#include "cli/pipeline/batch_keys.h"
+#include "cli/pipeline/run.h"
+#include "formats/zstd_stream.h"
+
+namespace gpusign {
+
+class FileJob {
+ public:
+  // `inputs` are the lists that the command reads. Throws UsageError as Run does.
+  FileJob(JobKind kind, const FileOptions& options, Need need, std::span<const Input> inputs);
+
+  // Where the output and the report lie in the tree, under any name that they will have.
+  [[nodiscard]] bool is_output(std::string_view path) const { return outputs_.contains(path); }
+  [[nodiscard]] const std::vector<std::string>& outputs() const { return outputs_.paths(); }
+  // The path in the tree of a file named on the command line. "-" stands for `standard`.
+  [[nodiscard]] std::optional<std::string> locate(const std::string& name,
+                                                  const char* standard) const;
+
+  // Ends the output, and then the run.
+  Exit finish(const std::string& where);
+
+  const bool compressed;
+  KeySet keys;
+  const Root root;
+  Run run;
+  Engine& engine;
+  WorkerPool& pool;
+
+ private:
+  PathSet outputs_;
+};
+
+// The lines, errors and counts of one share of the work.
+class Page {
+ public:
+  explicit Page(FileJob& job, bool failures_only = false)
+      : job_(job), failures_only_(failures_only) {}
+
+  // An outcome that gets no line. An error goes to standard error.
+  void count(Reason reason, const std::string& detail = {});
+  // With no path, it is a verdict on the list.
+  void add_verdict(std::optional<std::string_view> path, uint64_t number, Reason reason,
+                   const std::string& detail = {});
+
+  // Compresses the text if need be, which can be done out of turn.
+  void close();
+  // Writes it all, and leaves the page empty.
+  void deliver();
+
+  std::string text;
+  Tally tally;
+
+ private:
+  FileJob& job_;
+  const bool failures_only_;
+  std::vector<std::string> errors_;
+  std::optional<Compressor> compressor_;
+  std::optional<std::string_view> closed_;
+};
+
+// A batch of messages under known keys.
+class KeyedBatch {
+ public:
+  explicit KeyedBatch(Operation operation) { batch_.operation = operation; }
+
+  void clear();
+  [[nodiscard]] size_t size() const { return batch_.items.size(); }
+  // A `source` takes the place of the message.
+  void add(const KnownKey& key, std::string_view message, std::string_view signature = {},
+           MessageSource* source = nullptr);
+  // Notes the back end in `tally`. Every status is then kOk, kBadSignature or kUnreadable.
+  void process(Engine& engine, uint64_t items_to_follow, Tally& tally);
+
+  [[nodiscard]] Status status(size_t item) const { return batch_.items[item].status; }
+  [[nodiscard]] Bytes signature(size_t item) const {
+    return batch_.output_at(batch_.items[item].signature);
+  }
+
+ private:
+  Batch batch_;
+  BatchKeys keys_;
+};
+
+}  // namespace gpusign

@@ -1,0 +1,278 @@
+#include "cli/files/list_checker.h"
+
+#include <atomic>
+
+#include "cli/files/measure.h"
+#include "cli/pipeline/ordered.h"
+#include "formats/file_path.h"
+
+namespace gpusign {
+namespace {
+
+constexpr size_t kChunkBytes = size_t{2} << 20;
+
+// A chunk, parsed up to its first fault or the first record after a seal.
+struct Section {
+  struct Row {
+    ListedFile file;
+    uint64_t position;
+    bool selected;
+  };
+
+  std::vector<Row> rows;
+  std::string statements;
+  std::optional<FileSetLine> seal;
+  std::optional<uint64_t> first_position;
+  std::optional<CheckedList::Flaw> flaw;
+  uint64_t flaw_position = 0;
+  uint64_t positions = 0;
+  Tally tally;
+};
+
+CheckedList::Flaw after_seal() { return {Reason::kBadSeal, "something follows the seal"}; }
+
+// Sees the sections in order, and judges the list as a whole.
+class Ledger {
+ public:
+  Ledger(FileJob& job, const Input& input, const PathSet& selection)
+      : job_(job), input_(input), selection_(selection.paths()) {}
+
+  // False once the list has a flaw.
+  bool add(Section& section) {
+    tally_.add(section.tally);
+    if (!list_.flaws.empty()) return false;
+    if (seal_ && section.first_position) return stop(after_seal(), *section.first_position);
+    for (const Section::Row& row : section.rows) add(row);
+    if (statements_) statements_->update(as_bytes(section.statements));
+    if (section.seal) seal_ = std::move(section.seal);
+    if (section.flaw) return stop(*section.flaw, section.flaw_position);
+    position_ += section.positions;
+    return true;
+  }
+
+  CheckedList conclude() {
+    if (list_.flaws.empty()) {
+      check_seal();
+    } else if (list_.flaws.front().reason != Reason::kBadSeal) {
+      reject("the seal cannot be checked, because the list cannot be read whole");
+    }
+    job_.run.count(tally_);
+    list_.unmatched.insert(list_.unmatched.end(), selection_.begin() + next_selected_,
+                           selection_.end());
+    return std::move(list_);
+  }
+
+ private:
+  void add(const Section::Row& row) {
+    const std::string& path = row.file.path;
+    const HashKind hash = row.file.content.digest.hash;
+    if (!statements_) statements_.emplace(hash);
+    if (!misplaced_ && (!path_precedes(last_path_, path) || hash != statements_->hash())) {
+      misplaced_ = position_ + row.position;
+    }
+    last_path_ = path;
+    ++count_;
+    if (job_.is_output(path)) {
+      throw UsageError("refusing to write to " + quote_path(path) + ": it is a signed file");
+    }
+    // If any entry is within a path, then the first that does not precede it is.
+    for (; next_selected_ < selection_.size(); ++next_selected_) {
+      const std::string& selected = selection_[next_selected_];
+      if (path_precedes(path, selected)) break;
+      if (!is_within(path, selected)) list_.unmatched.push_back(selected);
+    }
+    if (row.selected) list_.entries.push(row.file);
+  }
+
+  bool stop(const CheckedList::Flaw& flaw, uint64_t position) {
+    list_.flaws.push_back({flaw.reason, locate(input_, position_ + position) + ": " + flaw.detail});
+    return false;
+  }
+
+  void reject(const std::string& detail, Reason reason = Reason::kBadSeal) {
+    list_.flaws.push_back({reason, input_.name + ": " + detail});
+  }
+
+  void check_seal() {
+    if (!seal_ || !seal_->seal) {
+      return count_ == 0
+                 ? reject("it is empty, and a file set has at least a seal", Reason::kMalformed)
+                 : reject("there is no seal at its end, so it may have been cut short");
+    }
+    const Seal& seal = *seal_->seal;
+    const KnownKey* known = find_key(seal_->key);
+    if (known == nullptr) return;
+    if (!is_signed_by(*seal_, seal, *known)) return reject("the seal's signature is bad");
+    if (seal.count != count_) {
+      return reject("the seal is for " + std::to_string(seal.count) +
+                    " entries, and the list has " + std::to_string(count_));
+    }
+    if (misplaced_) {
+      list_.flaws.push_back(
+          {Reason::kBadSeal, locate(input_, *misplaced_) + ": the entry is out of place"});
+      return;
+    }
+    if (!statements_) statements_.emplace(seal.entries.hash);
+    if (statements_->finish() != seal.entries) {
+      return reject("the entries are not the ones that were sealed");
+    }
+    list_.seal = seal;
+    list_.signer = seal.per_file ? known->cache_id : ListedFile::kUnsigned;
+  }
+
+  // Null if the list has been rejected.
+  const KnownKey* find_key(const std::string& fingerprint) {
+    if (!is_fingerprint(fingerprint)) {
+      reject(R"(the seal's "key" is not a fingerprint)");
+      return nullptr;
+    }
+    const KeyLookup lookup = job_.keys.find(fingerprint);
+    if (lookup.result == KeyLookup::kFound) return lookup.known;
+    if (lookup.result == KeyLookup::kUnusable) {
+      reject(lookup.problem, Reason::kBadKey);
+    } else if (lookup.result == KeyLookup::kUnknown) {
+      reject("the keyring has no key " + fingerprint + "; give it with -k", Reason::kUnknownKey);
+    } else {
+      reject("the seal's key " + fingerprint + " was not given with -k", Reason::kUntrustedKey);
+    }
+    return nullptr;
+  }
+
+  bool is_signed_by(const FileSetLine& line, const Seal& seal, const KnownKey& known) {
+    const Algorithm& own = *known.key.algorithm;
+    const Algorithm* named = find_algorithm(line.algorithm);
+    if (named == nullptr || named->scheme != own.scheme || seal.entries.hash != hash_for(own)) {
+      return false;
+    }
+    KeyedBatch batch(Operation::kVerify);
+    batch.add(known, seal_statement(seal), line.signature);
+    batch.process(job_.engine, 0, tally_);
+    return batch.status(0) == Status::kOk;
+  }
+
+  FileJob& job_;
+  const Input& input_;
+  const std::vector<std::string>& selection_;
+  size_t next_selected_ = 0;
+
+  CheckedList list_;
+  Tally tally_;
+  uint64_t position_ = 0;  // Of the next section.
+  uint64_t count_ = 0;
+  std::string last_path_;
+  std::optional<uint64_t> misplaced_;  // The first entry that is out of order or has another hash.
+  std::optional<Hasher> statements_;
+  std::optional<FileSetLine> seal_;
+};
+
+// What the workers share.
+struct Reading {
+  FileJob& job;
+  const PathSet& selection;
+  Reader& reader;          // For take(),
+  uint64_t bytes_cut = 0;  // and so is this.
+  Ledger ledger;           // For deliver().
+  std::atomic<bool> flawed = false;
+};
+
+class SectionReader : public OrderedWorker {
+ public:
+  explicit SectionReader(Reading& reading) : reading_(reading), keys_(reading.job.keys) {}
+
+  bool take() override {
+    if (reading_.flawed || !reading_.reader.cut(chunk_, kChunkBytes)) return false;
+    // A stream of unknown length is taken to be half done.
+    bytes_ahead_ = reading_.reader.bytes_left().value_or(reading_.bytes_cut);
+    reading_.bytes_cut += chunk_.size();
+    return true;
+  }
+
+  void work() override {
+    section_ = {};
+    for (Record record; !section_.flaw && chunk_.next(record);) {
+      if (!section_.first_position) section_.first_position = record.position;
+      section_.flaw = section_.seal ? after_seal() : parse(record);
+      section_.flaw_position = record.position;
+    }
+    verify();
+    section_.positions = chunk_.positions();
+  }
+
+  void deliver() override {
+    if (reading_.ledger.add(section_)) return;
+    reading_.flawed = true;
+    reading_.reader.cancel();
+  }
+
+ private:
+  std::optional<CheckedList::Flaw> parse(const Record& record) {
+    if (record.fault) {
+      constexpr std::array kByFault = {Reason::kMalformed, Reason::kTooLarge, Reason::kUnreadable};
+      return {{kByFault[record.fault->kind], record.fault->detail}};
+    }
+    try {
+      parse_file_set_line(record.members, line_);
+    } catch (const BadFileSetLine& bad) {
+      return {{bad.newer_version ? Reason::kUnsupported : Reason::kMalformed, bad.detail}};
+    }
+    if (line_.seal) {
+      section_.seal = line_;
+    } else {
+      add_entry(record.position);
+    }
+    return std::nullopt;
+  }
+
+  void add_entry(uint64_t position) {
+    const size_t start = section_.statements.size();
+    append_entry_statement(section_.statements, line_.path, line_.content);
+    const bool selected = reading_.selection.covers(line_.path);
+    ListedFile file{line_.path, line_.content};
+    section_.rows.push_back({std::move(file), position, selected});
+    if (!selected || !line_.is_signed) return;
+
+    uint64_t& signer = section_.rows.back().file.signer;
+    if (!is_fingerprint(line_.key)) {
+      signer = ListedFile::kBadSignature;
+    } else if (const KeyLookup& lookup = keys_.find(line_.key);
+               lookup.result != KeyLookup::kFound) {
+      signer = ListedFile::kUntrusted;
+    } else {
+      signer = lookup.known->cache_id;
+      batch_.add(*lookup.known, std::string_view(section_.statements).substr(start),
+                 line_.signature);
+      row_of_item_.push_back(section_.rows.size() - 1);
+    }
+  }
+
+  void verify() {
+    const uint64_t items_ahead = bytes_ahead_ * batch_.size() / std::max<size_t>(chunk_.size(), 1);
+    batch_.process(reading_.job.engine, items_ahead, section_.tally);
+    for (size_t item = 0; item < batch_.size(); ++item) {
+      if (batch_.status(item) == Status::kOk) continue;
+      section_.rows[row_of_item_[item]].file.signer = ListedFile::kBadSignature;
+    }
+    batch_.clear();
+    row_of_item_.clear();
+  }
+
+  Reading& reading_;
+  KeyMemo keys_;
+  Chunk chunk_;
+  uint64_t bytes_ahead_ = 0;
+  FileSetLine line_;
+  Section section_;
+  KeyedBatch batch_{Operation::kVerify};
+  std::vector<size_t> row_of_item_;
+};
+
+}  // namespace
+
+CheckedList check_list(FileJob& job, Input& input, const PathSet& selection) {
+  OpenInput open(input);
+  Reading reading{job, selection, open.reader(), 0, Ledger(job, input, selection)};
+  run_in_order(job.run.workers(), [&] { return std::make_unique<SectionReader>(reading); });
+  return reading.ledger.conclude();
+}
+
+}  // namespace gpusign

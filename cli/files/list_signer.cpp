@@ -1,0 +1,119 @@
+#include "cli/files/list_signer.h"
+
+#include <algorithm>
+
+#include "cli/files/measure.h"
+#include "cli/pipeline/ordered.h"
+
+namespace gpusign {
+namespace {
+
+// A share is large enough to fill a GPU beside the others, unless its signatures are long.
+constexpr size_t kMaxShareFiles = 2048;
+constexpr size_t kMaxShareSignatureBytes = size_t{4} << 20;
+
+// What the workers share.
+struct Signing {
+  FileJob& job;
+  const KnownKey& key;
+  const size_t share_files;
+  Walker walker;      // For take().
+  Seal seal;          // Its count is for deliver(),
+  Hasher statements;  // and so is this.
+};
+
+class ListSigner : public OrderedWorker {
+ public:
+  explicit ListSigner(Signing& signing) : signing_(signing), job_(signing.job), page_(job_) {}
+
+  bool take() override {
+    probes_.clear();
+    for (Node node; probes_.size() < signing_.share_files && signing_.walker.next(node);) {
+      if (!job_.is_output(node.path)) probes_.push_back({std::move(node)});
+    }
+    files_ahead_ = signing_.walker.paths_ahead();
+    return !probes_.empty();
+  }
+
+  void work() override {
+    measure(job_.root, job_.pool, hash_for(*signing_.key.key.algorithm), probes_);
+    sign_statements();
+    size_t item = 0;
+    for (Probe& probe : probes_) {
+      if (!probe.has_content()) {
+        page_.count(Reason::kUnreadable, probe.node.complaint());
+        continue;
+      }
+      LineSignature signature;
+      if (signing_.seal.per_file)
+        signature = {signing_.key.key.fingerprint, batch_.signature(item++)};
+      append_entry_line(page_.text, probe.node.path, probe.found, signature);
+      page_.count(Reason::kNone);
+    }
+    page_.close();
+  }
+
+  void deliver() override {
+    signing_.statements.update(as_bytes(statements_));
+    signing_.seal.count += page_.tally.count(Verdict::kValid);
+    page_.deliver();
+  }
+
+ private:
+  void sign_statements() {
+    statements_.clear();
+    batch_.clear();
+    for (const Probe& probe : probes_) {
+      if (!probe.has_content()) continue;
+      const size_t start = statements_.size();
+      append_entry_statement(statements_, probe.node.path, probe.found);
+      if (signing_.seal.per_file) {
+        batch_.add(signing_.key, std::string_view(statements_).substr(start));
+      }
+    }
+    batch_.process(job_.engine, files_ahead_, page_.tally);
+  }
+
+  Signing& signing_;
+  FileJob& job_;
+  std::vector<Probe> probes_;
+  uint64_t files_ahead_ = 0;
+  std::string statements_;
+  KeyedBatch batch_{Operation::kSign};
+  Page page_;
+};
+
+void write_seal(FileJob& job, const KnownKey& known, const Seal& seal) {
+  Page page(job);
+  KeyedBatch batch(Operation::kSign);
+  batch.add(known, seal_statement(seal));
+  batch.process(job.engine, 0, page.tally);
+  append_seal_line(page.text, seal, known.key.algorithm->name,
+                   {known.key.fingerprint, batch.signature(0)});
+  if (page.text.size() > kMaxRecordBytes) {
+    throw UsageError(
+        "the seal names so many directories that it passes the limit of 64 MiB; "
+        "name their parent, or only the files");
+  }
+  page.deliver();
+}
+
+}  // namespace
+
+void sign_list(FileJob& job, const PathSet& named, bool per_file) {
+  const KnownKey& key = *job.keys.given().front();
+  const Algorithm& algorithm = *key.key.algorithm;
+  Signing signing{job,
+                  key,
+                  std::min(kMaxShareFiles, kMaxShareSignatureBytes / algorithm.signature_bytes),
+                  Walker(job.root, job.pool, named),
+                  {per_file, {}, 0, {}},
+                  Hasher(hash_for(algorithm))};
+  run_in_order(job.run.workers(), [&] { return std::make_unique<ListSigner>(signing); });
+  if (job.run.lacks_records()) return;
+  signing.seal.roots = signing.walker.roots();
+  signing.seal.entries = signing.statements.finish();
+  write_seal(job, key, signing.seal);
+}
+
+}  // namespace gpusign

@@ -1,0 +1,106 @@
+#include "cli/files/walker.h"
+
+#include <algorithm>
+
+#include "cli/diagnostics.h"
+#include "formats/file_path.h"
+
+namespace gpusign {
+
+PathSet::PathSet(std::vector<std::string> paths) : paths_(std::move(paths)) {
+  std::sort(paths_.begin(), paths_.end(), path_precedes);
+  paths_.erase(std::unique(paths_.begin(), paths_.end()), paths_.end());
+}
+
+bool PathSet::contains(std::string_view path) const {
+  return std::binary_search(paths_.begin(), paths_.end(), path, path_precedes);
+}
+
+bool PathSet::covers(std::string_view path) const {
+  while (!contains(path)) {
+    if (path.empty()) return false;
+    const size_t slash = path.rfind('/');
+    path = path.substr(0, slash == std::string_view::npos ? 0 : slash);
+  }
+  return true;
+}
+
+std::string describe_outsider(std::string_view path) {
+  return "cannot use " + quote_path(path) +
+         ": a path must stay beneath the root directory, with no \"..\" (see -C)";
+}
+
+std::vector<std::string> paths_beneath(const Root& root, std::span<const std::string> operands) {
+  std::vector<std::string> paths;
+  for (const std::string& operand : operands) {
+    std::optional<std::string> path = root.relative(operand);
+    if (!path) throw UsageError(describe_outsider(operand));
+    paths.push_back(std::move(*path));
+  }
+  return paths;
+}
+
+Walker::Walker(const Root& root, WorkerPool& pool, const PathSet& named)
+    : cursor_(root), named_(named.paths()), named_kinds_(named_.size()) {
+  // The walk is serial, and a list may name every file.
+  for_each_path(root, pool, named_.size(), [&](TreeCursor& cursor, size_t i) {
+    Node node{named_[i]};
+    cursor.look(node);
+    named_kinds_[i] = node.problem.empty() ? node.kind : NodeKind::kUnknown;
+  });
+  for (const NodeKind kind : named_kinds_) ++ahead(kind);
+}
+
+bool Walker::next(Node& node) {
+  while (step(node)) {
+    cursor_.look(node);
+    if (node.kind != NodeKind::kDirectory || !descend(node)) return true;
+  }
+  return false;
+}
+
+// Merges the named paths with the listings, so that a name which no listing has is still seen.
+bool Walker::step(Node& node) {
+  while (!frames_.empty() && frames_.back().next == frames_.back().entries.size()) {
+    frames_.pop_back();
+  }
+  const bool any_named = next_named_ < named_.size();
+  if (!frames_.empty()) {
+    Frame& frame = frames_.back();
+    const DirectoryEntry& entry = frame.entries[frame.next];
+    node = {frame.prefix + entry.name, entry.kind};
+    if (!any_named || !path_precedes(named_[next_named_], node.path)) {
+      if (any_named && named_[next_named_] == node.path) --ahead(named_kinds_[next_named_++]);
+      ++frame.next;
+      --ahead(node.kind);
+      return true;
+    }
+  }
+  if (!any_named) return false;
+  node = {named_[next_named_], named_kinds_[next_named_]};
+  ++next_named_;
+  --ahead(node.kind);
+  return true;
+}
+
+bool Walker::descend(Node& node) {
+  if (roots_.empty() || !is_within(node.path, roots_.back())) roots_.push_back(node.path);
+  Frame frame{node.path.empty() ? "" : node.path + '/', {}};
+  if (!cursor_.list(node, frame.entries)) return false;
+  for (const DirectoryEntry& entry : frame.entries) ++ahead(entry.kind);
+  ++directories_listed_;
+  entries_listed_ += frame.entries.size();
+  frames_.push_back(std::move(frame));
+  return true;
+}
+
+uint64_t& Walker::ahead(NodeKind kind) {
+  return kind == NodeKind::kDirectory ? directories_ahead_ : others_ahead_;
+}
+
+uint64_t Walker::paths_ahead() const {
+  return others_ahead_ +
+         directories_ahead_ * (entries_listed_ / std::max<uint64_t>(directories_listed_, 1));
+}
+
+}  // namespace gpusign

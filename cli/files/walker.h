@@ -1,0 +1,66 @@
+// Walks named paths and all that lies beneath them, in the order of path_precedes, each path once.
+#pragma once
+
+#include "cli/files/tree.h"
+
+namespace gpusign {
+
+// Canonical paths, in order and without repeats.
+class PathSet {
+ public:
+  PathSet() = default;
+  explicit PathSet(std::vector<std::string> paths);
+
+  [[nodiscard]] const std::vector<std::string>& paths() const { return paths_; }
+  [[nodiscard]] bool contains(std::string_view path) const;
+  // Whether `path` is one of them, or lies beneath one.
+  [[nodiscard]] bool covers(std::string_view path) const;
+
+ private:
+  std::vector<std::string> paths_;
+};
+
+// PATH operands as canonical paths. Throws UsageError for one that leaves the root.
+std::vector<std::string> paths_beneath(const Root& root, std::span<const std::string> operands);
+std::string describe_outsider(std::string_view path);
+
+// It holds the listings of the directories on the way to the current path, and no others.
+class Walker {
+ public:
+  // `named` must outlive it.
+  Walker(const Root& root, WorkerPool& pool, const PathSet& named);
+
+  // False at the end. It gives no directory, except as unreadable; and a named path that is not
+  // there as absent.
+  bool next(Node& node);
+
+  // The named directories so far that lie beneath no other.
+  [[nodiscard]] const std::vector<std::string>& roots() const { return roots_; }
+  // A guess at how many more paths there are.
+  [[nodiscard]] uint64_t paths_ahead() const;
+
+ private:
+  struct Frame {
+    std::string prefix;  // Empty, or ending in '/'.
+    std::vector<DirectoryEntry> entries;
+    size_t next = 0;
+  };
+
+  bool step(Node& node);
+  bool descend(Node& node);
+  uint64_t& ahead(NodeKind kind);
+
+  TreeCursor cursor_;
+  const std::vector<std::string>& named_;
+  std::vector<NodeKind> named_kinds_;
+  size_t next_named_ = 0;
+  std::vector<Frame> frames_;
+  std::vector<std::string> roots_;
+
+  uint64_t directories_ahead_ = 0;
+  uint64_t others_ahead_ = 0;
+  uint64_t directories_listed_ = 0;
+  uint64_t entries_listed_ = 0;
+};
+
+}  // namespace gpusign
