@@ -22,7 +22,7 @@ struct Section {
   std::vector<Row> rows;
   std::string statements;
   std::optional<FileSetLine> seal;
-  std::optional<uint64_t> first_position;
+  std::optional<uint64_t> first_position;  // Of a line that parsed.
   std::optional<CheckedList::Flaw> flaw;
   uint64_t flaw_position = 0;
   uint64_t positions = 0;
@@ -190,8 +190,7 @@ class SectionReader : public OrderedWorker {
   void work() override {
     section_ = {};
     for (Record record; !section_.flaw && chunk_.next(record);) {
-      if (!section_.first_position) section_.first_position = record.position;
-      section_.flaw = section_.seal ? after_seal() : parse(record);
+      section_.flaw = parse(record);
       section_.flaw_position = record.position;
     }
     verify();
@@ -215,6 +214,8 @@ class SectionReader : public OrderedWorker {
     } catch (const BadFileSetLine& bad) {
       return {{bad.newer_version ? Reason::kUnsupported : Reason::kMalformed, bad.detail}};
     }
+    if (section_.seal) return after_seal();
+    if (!section_.first_position) section_.first_position = record.position;
     if (line_.seal) {
       section_.seal = line_;
     } else {
