@@ -9,7 +9,7 @@
 namespace gpusign {
 namespace {
 
-constexpr size_t kChunkBytes = size_t{2} << 20;
+constexpr size_t kChunkBytes = size_t{4} << 20;
 
 // A chunk, parsed up to its first fault or the first record after a seal.
 struct Section {
@@ -42,7 +42,9 @@ class Ledger {
     tally_.add(section.tally);
     if (!list_.flaws.empty()) return false;
     if (seal_ && section.first_position) return stop(after_seal(), *section.first_position);
-    for (const Section::Row& row : section.rows) add(row);
+    for (const Section::Row& row : section.rows) {
+      if (!add(row)) return stop({Reason::kBadSeal, "the entry is out of place"}, row.position);
+    }
     if (statements_) statements_->update(as_bytes(section.statements));
     if (section.seal) seal_ = std::move(section.seal);
     if (section.flaw) return stop(*section.flaw, section.flaw_position);
@@ -63,13 +65,12 @@ class Ledger {
   }
 
  private:
-  void add(const Section::Row& row) {
+  // False if it is out of order, or has another hash than those before it.
+  bool add(const Section::Row& row) {
     const std::string& path = row.file.path;
     const HashKind hash = row.file.content.digest.hash;
     if (!statements_) statements_.emplace(hash);
-    if (!misplaced_ && (!path_precedes(last_path_, path) || hash != statements_->hash())) {
-      misplaced_ = position_ + row.position;
-    }
+    const bool in_place = path_precedes(last_path_, path) && hash == statements_->hash();
     last_path_ = path;
     ++count_;
     if (job_.is_output(path)) {
@@ -82,6 +83,7 @@ class Ledger {
       if (!is_within(path, selected)) list_.unmatched.push_back(selected);
     }
     if (row.selected) list_.entries.push(row.file);
+    return in_place;
   }
 
   bool stop(const CheckedList::Flaw& flaw, uint64_t position) {
@@ -106,11 +108,6 @@ class Ledger {
     if (seal.count != count_) {
       return reject("the seal is for " + std::to_string(seal.count) +
                     " entries, and the list has " + std::to_string(count_));
-    }
-    if (misplaced_) {
-      list_.flaws.push_back(
-          {Reason::kBadSeal, locate(input_, *misplaced_) + ": the entry is out of place"});
-      return;
     }
     if (!statements_) statements_.emplace(seal.entries.hash);
     if (statements_->finish() != seal.entries) {
@@ -160,7 +157,6 @@ class Ledger {
   uint64_t position_ = 0;  // Of the next section.
   uint64_t count_ = 0;
   std::string last_path_;
-  std::optional<uint64_t> misplaced_;  // The first entry that is out of order or has another hash.
   std::optional<Hasher> statements_;
   std::optional<FileSetLine> seal_;
 };

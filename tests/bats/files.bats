@@ -25,9 +25,7 @@ many_files() {
 }
 
 @test "a tree signs and verifies, with its summary and report" {
-  cd tree
-  run -0 --separate-stderr gpusign sign-files -k alice -o ../sigs --report ../report
-  cd ..
+  run -0 --separate-stderr env -C tree gpusign sign-files -k alice -o ../sigs --report ../report
   [[ -z $output && $stderr == "gpusign: 4 files: 4 signed, 0 errors; cpu, "*" files/s" ]]
   jq -e '.command == "sign-files" and .records == 4 and .exit_status == 0' report
   [[ $(jq -r 'select(.path == "docs/c").sha256' sigs) == $(sha256sum <tree/docs/c | cut -c1-64) ]]
@@ -280,14 +278,24 @@ to-dir:modified to-file:valid" sigs
   TMPDIR=$PWD/absent gives 3 "" sigs
 }
 
+@test "each scheme signs a tree with the hash of its category" {
+  local name category
+  while read -r name category; do
+    make_key "$name" "$name"
+    gpusign sign-files -k "$name" -C tree -o sigs
+    jq -se "all(has(\"sha$((category <= 2 ? 256 : 512))\"))" sigs
+    gives 0 "$ALL_VALID" sigs -k "$name"
+  done <<<$'falcon-padded-512 1\nml-dsa-44 2\nml-dsa-65 3\ndilithium5 5'
+}
+
 @test "the card and the CPU agree on a tree" {
   require_gpu
   many_files 5000
   sign_tree --backend gpu -o gpu --report report
   jq -e '.backend == "gpu"' report
   gives 0 "" gpu --backend cpu --failures-only
-  sign_tree --backend cpu | jq -sc '.[0].sig_b64 = .[1].sig_b64 | .[]' >cpu
-  gives 1 "a:bad_signature" cpu --backend gpu --failures-only
+  sign_tree --backend cpu | jq -sc '.[0].sig_b64 = .[1].sig_b64 | .[]' >altered
+  gives 1 "a:bad_signature" altered --backend gpu --failures-only
   head -c 300000 /dev/urandom >tree/docs/large
   sign_tree --backend gpu --detached docs
   gives 0 "" --detached docs --backend cpu --failures-only
