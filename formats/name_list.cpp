@@ -59,7 +59,10 @@ void read_name_list(int fd, bool zero_terminated,
   if (bytes.starts_with("\x1f\x8b\x08")) {
     refuse("it is compressed with gzip; pipe it through `gzip -dc`, or use zstd");
   }
-  if (zero_terminated) return split(bytes, true, take);
+  if (zero_terminated) {
+    split(bytes, true, take);
+    return;
+  }
 
   const bool big_endian = bytes.starts_with("\xfe\xff");
   const std::unique_ptr<Source> utf16 =

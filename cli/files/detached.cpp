@@ -35,6 +35,8 @@ bool has_subject(TreeCursor& cursor, const std::string& signature_path) {
 
 // One path on its way to a verdict.
 struct Task {
+  explicit Task(Node found) : node(std::move(found)) {}
+
   bool fail(Reason why, std::string sentence = {}) {
     reason = why;
     detail = std::move(sentence);
@@ -46,10 +48,10 @@ struct Task {
   Node node;
   bool skipped = false;
   Reason reason = Reason::kNone;
-  std::string detail{};
-  std::string content{};                 // Of a small file;
-  std::unique_ptr<FileSource> source{};  // a large one is read by the engine.
-  std::string signature{};
+  std::string detail;
+  std::string content;                 // Of a small file;
+  std::unique_ptr<FileSource> source;  // a large one is read by the engine.
+  std::string signature;
   size_t first_item = 0;
 };
 
@@ -87,7 +89,7 @@ class DetachedWorker : public OrderedWorker {
   bool take() override {
     tasks_.clear();
     for (Node node; tasks_.size() < kShareFiles && walker_.next(node);) {
-      tasks_.push_back({std::move(node)});
+      tasks_.emplace_back(std::exchange(node, Node()));
     }
     paths_ahead_ = walker_.paths_ahead();
     return !tasks_.empty();

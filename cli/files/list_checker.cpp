@@ -41,22 +41,29 @@ class Ledger {
   bool add(Section& section) {
     tally_.add(section.tally);
     if (!list_.flaws.empty()) return false;
-    if (seal_ && section.first_position) return stop(after_seal(), *section.first_position);
+    if (last_line_.seal && section.first_position)
+      return stop(after_seal(), *section.first_position);
     for (const Section::Row& row : section.rows) {
       if (!add(row)) return stop({Reason::kBadSeal, "the entry is out of place"}, row.position);
     }
     if (statements_) statements_->update(as_bytes(section.statements));
-    if (section.seal) seal_ = std::move(section.seal);
+    if (section.seal) last_line_ = std::move(*section.seal);
     if (section.flaw) return stop(*section.flaw, section.flaw_position);
     position_ += section.positions;
     return true;
   }
 
   CheckedList conclude() {
-    if (list_.flaws.empty()) {
-      check_seal();
-    } else if (list_.flaws.front().reason != Reason::kBadSeal) {
-      reject("the seal cannot be checked, because the list cannot be read whole");
+    if (!list_.flaws.empty()) {
+      if (list_.flaws.front().reason != Reason::kBadSeal) {
+        reject("the seal cannot be checked, because the list cannot be read whole");
+      }
+    } else if (last_line_.seal) {
+      check_seal(last_line_, *last_line_.seal);
+    } else if (count_ == 0) {
+      reject("it is empty, and a file set has at least a seal", Reason::kMalformed);
+    } else {
+      reject("there is no seal at its end, so it may have been cut short");
     }
     job_.run.count(tally_);
     list_.unmatched.insert(list_.unmatched.end(), selection_.begin() + next_selected_,
@@ -95,26 +102,22 @@ class Ledger {
     list_.flaws.push_back({reason, input_.name + ": " + detail});
   }
 
-  void check_seal() {
-    if (!seal_ || !seal_->seal) {
-      return count_ == 0
-                 ? reject("it is empty, and a file set has at least a seal", Reason::kMalformed)
-                 : reject("there is no seal at its end, so it may have been cut short");
-    }
-    const Seal& seal = *seal_->seal;
-    const KnownKey* known = find_key(seal_->key);
+  void check_seal(const FileSetLine& line, const Seal& seal) {
+    const KnownKey* known = find_key(line.key);
     if (known == nullptr) return;
-    if (!is_signed_by(*seal_, seal, *known)) return reject("the seal's signature is bad");
-    if (seal.count != count_) {
-      return reject("the seal is for " + std::to_string(seal.count) +
-                    " entries, and the list has " + std::to_string(count_));
-    }
     if (!statements_) statements_.emplace(seal.entries.hash);
-    if (statements_->finish() != seal.entries) {
-      return reject("the entries are not the ones that were sealed");
+    const Digest entries = statements_->finish();
+    if (!is_signed_by(line, seal, *known)) {
+      reject("the seal's signature is bad");
+    } else if (seal.count != count_) {
+      reject("the seal is for " + std::to_string(seal.count) + " entries, and the list has " +
+             std::to_string(count_));
+    } else if (entries != seal.entries) {
+      reject("the entries are not the ones that were sealed");
+    } else {
+      list_.seal = seal;
+      list_.signer = seal.per_file ? known->cache_id : ListedFile::kUnsigned;
     }
-    list_.seal = seal;
-    list_.signer = seal.per_file ? known->cache_id : ListedFile::kUnsigned;
   }
 
   // Null if the list has been rejected.
@@ -158,7 +161,7 @@ class Ledger {
   uint64_t count_ = 0;
   std::string last_path_;
   std::optional<Hasher> statements_;
-  std::optional<FileSetLine> seal_;
+  FileSetLine last_line_;  // Once it is the seal.
 };
 
 // What the workers share.

@@ -62,7 +62,7 @@ void measure(const Root& root, WorkerPool& pool, HashKind hash, std::span<Probe>
     cursor.look(probe.node);
     if (probe.node.kind == NodeKind::kLink) measure_link(cursor, hash, probe);
     if (probe.node.kind == NodeKind::kFile && !measure_file(cursor, hash, kMaxSmallBytes, probe)) {
-      const std::lock_guard lock(mutex);
+      const std::scoped_lock lock(mutex);
       large.push_back(&probe);
     }
   });

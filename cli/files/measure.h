@@ -36,7 +36,7 @@ struct Probe {
   Node node;
   bool wanted = true;
   // A file that cannot be this, by its kind or size, is not read and gets no digest.
-  std::optional<Content> expected{};
+  std::optional<Content> expected = std::nullopt;
   Content found{};
 };
 

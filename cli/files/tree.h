@@ -20,6 +20,9 @@ enum class NodeKind : uint8_t {
 
 // What is known about a path, which is canonical (see formats/file_path.h).
 struct Node {
+  explicit Node(std::string where = {}, NodeKind what = NodeKind::kUnknown)
+      : path(std::move(where)), kind(what) {}
+
   // Each returns false, so that a failed step can end with it.
   bool fail(std::string why);
   bool fail_with_errno();  // Throws if it is the system that ran short.
@@ -28,8 +31,8 @@ struct Node {
   [[nodiscard]] std::string complaint() const;
 
   std::string path;
-  NodeKind kind = NodeKind::kUnknown;
-  std::string problem{};  // If it is absent or unreadable.
+  NodeKind kind;
+  std::string problem;  // If it is absent or unreadable.
 };
 
 struct DirectoryEntry {

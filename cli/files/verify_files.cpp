@@ -39,7 +39,7 @@ class Merger {
     if (!has_listed_) return false;
 
     const Reason reason = judge_signature(listed_);
-    next = {{{listed_.path}, reason == Reason::kNone, listed_.content}, reason};
+    next = {{Node(listed_.path), reason == Reason::kNone, listed_.content}, reason};
     if (has_walked_ && walked_.path == listed_.path) {
       next.probe.node = std::move(walked_);
       has_walked_ = walker_.next(walked_);

@@ -68,7 +68,7 @@ bool Walker::step(Node& node) {
   if (!frames_.empty()) {
     Frame& frame = frames_.back();
     const DirectoryEntry& entry = frame.entries[frame.next];
-    node = {frame.prefix + entry.name, entry.kind};
+    node = Node(frame.prefix + entry.name, entry.kind);
     if (!any_named || !path_precedes(named_[next_named_], node.path)) {
       if (any_named && named_[next_named_] == node.path) --ahead(named_kinds_[next_named_++]);
       ++frame.next;
@@ -77,7 +77,7 @@ bool Walker::step(Node& node) {
     }
   }
   if (!any_named) return false;
-  node = {named_[next_named_], named_kinds_[next_named_]};
+  node = Node(named_[next_named_], named_kinds_[next_named_]);
   ++next_named_;
   --ahead(node.kind);
   return true;

@@ -19,7 +19,7 @@ class Crew {
     work();
     {
       // A worker that was in the middle of take() may still be starting another.
-      const std::lock_guard lock(take_mutex_);
+      const std::scoped_lock lock(take_mutex_);
       ended_ = true;
     }
     for (std::thread& thread : threads_) thread.join();
@@ -42,7 +42,7 @@ class Crew {
   }
 
   std::optional<uint64_t> take(std::unique_ptr<OrderedWorker>& worker) {
-    const std::lock_guard lock(take_mutex_);
+    const std::scoped_lock lock(take_mutex_);
     if (ended_ || failed_) return std::nullopt;
     ended_ = true;  // Stays so if take() throws: its source may be in no state to go on.
     if (!worker) worker = make_worker_();

@@ -66,7 +66,7 @@ Run::Run(JobKind kind, const JobOptions& options, std::span<const Input> inputs,
 
 Run::~Run() { clear_progress(); }
 
-void Run::open_output(std::optional<OutputFile>& file, const std::string& path,
+void Run::open_output(std::unique_ptr<OutputFile>& file, const std::string& path,
                       std::span<const Input> inputs, const KeySet* keys) {
   const bool standard = is_standard_output(path);
   const std::string name = standard ? "standard output" : path;
@@ -77,7 +77,8 @@ void Run::open_output(std::optional<OutputFile>& file, const std::string& path,
       ((!standard && keys->keyring().owns(path)) || (!error && keys->keyring().owns(real)))) {
     refuse(name, "the place of a key in the keyring");
   }
-  const std::optional<FileIdentity> target = file.emplace(path).target();
+  file = std::make_unique<OutputFile>(path);
+  const std::optional<FileIdentity> target = file->target();
   if (!target) return;
 
   for (const Input& input : inputs) {

@@ -58,15 +58,15 @@ class Run {
  private:
   using Clock = std::chrono::steady_clock;
 
-  void open_output(std::optional<OutputFile>& file, const std::string& path,
+  void open_output(std::unique_ptr<OutputFile>& file, const std::string& path,
                    std::span<const Input> inputs, const KeySet* keys);
   EngineContext& context();
 
   const JobOptions& options_;
   const Clock::time_point started_ = Clock::now();
 
-  std::optional<OutputFile> output_;
-  std::optional<OutputFile> report_file_;
+  std::unique_ptr<OutputFile> output_;
+  std::unique_ptr<OutputFile> report_file_;
   std::vector<FileIdentity> targets_;
   std::optional<EngineContext> context_;
   std::unique_ptr<Engine> engine_;
