@@ -77,8 +77,7 @@ struct OutputFile::State {
       // A rename would get past the protection that a read-only file was given.
       if (access(name.c_str(), W_OK) != 0) throw_path_failure("write", name);
       target = identity_if_regular(existing);
-      staged.emplace(destination, kPrivateMode);
-      inherit_access(existing);
+      inherit_access(staged.emplace(destination, kPrivateMode).fd(), existing);
     } else {
       direct = Descriptor(open(name.c_str(), O_WRONLY | O_NOCTTY | O_CLOEXEC));
       if (!direct) throw_path_failure("write", name);
@@ -86,12 +85,12 @@ struct OutputFile::State {
     directory = directory_of(destination);
   }
 
-  void inherit_access(const struct stat& existing) {
+  static void inherit_access(int fd, const struct stat& existing) {
     // Only root can keep the owner. Rights given to one group must not pass to another.
-    const bool same_group = fchown(staged->fd(), existing.st_uid, existing.st_gid) == 0 ||
-                            fchown(staged->fd(), static_cast<uid_t>(-1), existing.st_gid) == 0;
+    const bool same_group = fchown(fd, existing.st_uid, existing.st_gid) == 0 ||
+                            fchown(fd, static_cast<uid_t>(-1), existing.st_gid) == 0;
     // Where the file system has no modes this fails, and nothing is lost.
-    fchmod(staged->fd(), existing.st_mode & (same_group ? 0777 : 0707));
+    fchmod(fd, existing.st_mode & (same_group ? 0777 : 0707));
   }
 
   std::string name;  // For messages.
@@ -128,13 +127,19 @@ std::string OutputFile::temporary_name() const {
 }
 
 void OutputFile::write(std::string_view bytes) {
-  if (state_->staged) return state_->staged->write(bytes);
+  if (state_->staged) {
+    state_->staged->write(bytes);
+    return;
+  }
   errno = write_fully(state_->direct.get(), bytes);
   if (errno != 0) throw_system_failure("write", state_->name);
 }
 
 void OutputFile::keep_private() {
-  if (state_->staged) return state_->staged->set_mode(kPrivateMode);
+  if (state_->staged) {
+    state_->staged->set_mode(kPrivateMode);
+    return;
+  }
   // The shell made this file, under the user's umask.
   if (state_->target && fchmod(state_->direct.get(), kPrivateMode) != 0) {
     throw_system_failure("set the mode of", state_->name);
