@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/arguments/command.h"
+#include "cli/files/commands.h"
 #include "cli/output_file.h"
 
 namespace gpusign {
@@ -52,6 +53,7 @@ Exit run_command_line(int argc, const char* const* argv) {
   const Command root(app, choice);
   add_key_commands(root);
   add_record_commands(root);
+  add_file_commands(root);
   add_information_commands(root);
   app.footer(kFooter);
 
