@@ -1,38 +1,17 @@
 #include "cli/pipeline/messages.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 
 namespace gpusign {
 namespace {
 
 constexpr size_t kMaxCopiedBytes = size_t{16} << 10;
-constexpr size_t kStreamBufferBytes = size_t{64} << 10;
 constexpr size_t kMaxShownPathBytes = 512;
 
 std::string cannot_read(std::string_view path, const std::string& problem) {
   const std::string shown =
       path.size() > kMaxShownPathBytes ? quote_name(path) : '"' + printable(path) + '"';
   return "cannot read file " + shown + ": " + problem;
-}
-
-// Passes on exactly the content that `expected` describes, or returns the problem.
-template <class Sink>
-std::string stream(const RootFile& file, const struct stat& expected, const Sink& sink) {
-  std::array<uint8_t, kStreamBufferBytes> buffer;
-  off_t total = 0;
-  for (;;) {
-    const ssize_t size = ::read(file.descriptor.get(), buffer.data(), buffer.size());
-    if (size < 0 && errno == EINTR) continue;
-    if (size < 0) return describe_errno(errno);
-    total += size;
-    if (size == 0 || total > expected.st_size) break;
-    sink(Bytes(buffer.data(), size));
-  }
-  if (total == expected.st_size && file.unchanged_since(expected)) return {};
-  return "it changed while it was read";
 }
 
 }  // namespace
@@ -48,7 +27,7 @@ bool FileSource::read(const Sink& sink) {
 
 bool FileSource::read_content(const Sink& sink) {
   const RootFile file = root_.open(path_);
-  std::string problem = file.descriptor ? stream(file, status_, sink) : file.problem;
+  std::string problem = file.descriptor ? file.stream(status_, sink) : file.problem;
   if (problem.empty()) return true;
   const std::scoped_lock lock(mutex_);
   problem_ = std::move(problem);
@@ -79,8 +58,8 @@ bool MessageLoader::load(const Member& member, Entry& entry, Batch& batch, Item&
   }
   item.message = Batch::append(batch.input, size);
   uint8_t* out = batch.input_at(item.message).data();
-  const std::string problem = stream(
-      file, file.status, [&](Bytes part) { out = std::copy(part.begin(), part.end(), out); });
+  const std::string problem =
+      file.stream(file.status, [&](Bytes part) { out = std::copy(part.begin(), part.end(), out); });
   return problem.empty() || entry.fail(Reason::kUnreadable, cannot_read(path, problem));
 }
 
