@@ -50,7 +50,7 @@ std::string printable(std::string_view text) {
 void say(std::string_view message) {
   const std::string line = "gpusign: " + printable(message) + '\n';
   static std::mutex mutex;
-  const std::lock_guard lock(mutex);
+  const std::scoped_lock lock(mutex);
   // There is nowhere left to report a failure of this write.
   static_cast<void>(write_fully(STDERR_FILENO, line));
 }

@@ -77,8 +77,9 @@ size_t escape_length(const char* at, const char* end) {
 }
 
 bool is_utf8(std::string_view text) {
-  const char* end = text.data() + text.size();
-  for (const char* at = skip_plain(text.data(), end); at != end;) {
+  const char* begin = text.data();
+  const char* end = begin + text.size();
+  for (const char* at = skip_plain(begin, end); at != end;) {
     const size_t length = utf8_length(at, end);
     if (length == 0) return false;
     at = skip_plain(at + length, end);

@@ -48,7 +48,7 @@ class AutoEngine : public Engine {
     const double seconds = core_seconds(batch) / context_.pool.threads();
     const double to_follow = seconds * static_cast<double>(batch.items_to_follow) /
                              static_cast<double>(batch.items.size());
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     seconds_seen_ += seconds;
     if (!starter_.joinable() && seconds_seen_ + to_follow > kGpuStartSeconds) {
       starter_ = std::thread([this] { start_gpu(); });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -23,7 +24,7 @@ class HostBuffer {
   void resize(size_t size) {
     if (size > capacity_) grow(size);
     size_ = size;
-    if (size > high_water_) high_water_ = size;
+    high_water_ = std::max(high_water_, size);
   }
 
   [[nodiscard]] bool is_pinned() const { return unpin_ != nullptr; }

@@ -16,6 +16,7 @@ double median_rate(unsigned threads, const std::function<size_t(unsigned)>& step
   const auto run = [&] {
     const auto start = Clock::now();
     std::vector<std::future<size_t>> counts;
+    counts.reserve(threads);
     for (unsigned thread = 0; thread < threads; ++thread) {
       counts.push_back(std::async(std::launch::async, [&step, start, thread] {
         size_t count = 0;

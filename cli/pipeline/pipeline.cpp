@@ -36,7 +36,7 @@ class Pipeline {
     work();
     {
       // A worker that was in the middle of a cut may still be starting another.
-      const std::lock_guard lock(cut_mutex_);
+      const std::scoped_lock lock(cut_mutex_);
       stopping_ = true;
     }
     for (std::thread& thread : threads_) thread.join();
@@ -96,7 +96,7 @@ class Pipeline {
   }
 
   void set_open(std::shared_ptr<OpenInput> input) {
-    const std::lock_guard lock(stop_mutex_);
+    const std::scoped_lock lock(stop_mutex_);
     open_ = std::move(input);
   }
 
@@ -160,7 +160,7 @@ class Pipeline {
   }
 
   void stop(std::exception_ptr failure) {
-    const std::lock_guard lock(stop_mutex_);
+    const std::scoped_lock lock(stop_mutex_);
     if (failure_) return;
     failure_ = std::move(failure);
     stopping_ = true;

@@ -10,11 +10,11 @@ Extent within(size_t input, Extent sum) {
 }  // namespace
 
 void Sequencer::publish(uint64_t chunk, Extent extent) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   slot(chunk).unsummed = extent;
   while (slot(summed_).unsummed) {
     Slot& next = slot(summed_);
-    const Extent reach = *next.unsummed;
+    const Extent reach = next.unsummed.value();
     next.unsummed.reset();
     next.start = within(reach.input, sum_);
     sum_ = {reach.input, next.start.records + reach.records,
@@ -37,12 +37,12 @@ void Sequencer::await_turn(uint64_t chunk) {
 }
 
 void Sequencer::pass_turn() {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   slot(++turn_).changed.notify_one();
 }
 
 void Sequencer::stop() {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   stopped_ = true;
   for (Slot& each : slots_) each.changed.notify_all();
 }

@@ -5,7 +5,7 @@
 namespace gpusign {
 
 std::optional<KeyCache::Lease> KeyCache::acquire(uint64_t tag, size_t size) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   Shelf& shelf = shelves_[size];
   std::list<Entry>::iterator entry;
   if (const auto found = shelf.by_tag.find(tag); found != shelf.by_tag.end()) {
@@ -30,12 +30,12 @@ std::optional<KeyCache::Lease> KeyCache::acquire(uint64_t tag, size_t size) {
 }
 
 void KeyCache::publish(const Lease& lease) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   lease.entry->ready = true;
 }
 
 void KeyCache::release(const Lease& lease) noexcept {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   --lease.entry->users;
   if (lease.entry->ready) return;
   lease.shelf->by_tag.erase(lease.entry->tag);

@@ -36,7 +36,7 @@ class SlotPool {
       pool.idle_.pop_back();
     }
     ~Loan() {
-      const std::lock_guard lock(pool.mutex_);
+      const std::scoped_lock lock(pool.mutex_);
       ++pool.available_;
       if (slot) pool.idle_.push_back(std::move(slot));
       pool.returned_.notify_one();

@@ -6,7 +6,7 @@ namespace gpusign {
 
 WorkerPool::~WorkerPool() {
   {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     closing_ = true;
   }
   work_available_.notify_all();

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cmath>
+#include <numbers>
 
 #include "gpu/math/complex.h"
 
@@ -49,7 +50,6 @@ GPUSIGN_HD int trailing_zeros(uint64_t x) {
 // -ln U for U = 2^-k·(1/2 + m/2^54), where k counts the trailing zeros of high:low and m is the top
 // 53 bits of `mantissa`. So U is uniform in (0, 1), with full precision down to 2^-128.
 GPUSIGN_HD double exponential(uint64_t low, uint64_t high, uint64_t mantissa) {
-  constexpr double kLn2 = 0x1.62e42fefa39efp-1;
   constexpr int64_t kOne = int64_t{1} << 54;
   constexpr int64_t kRootOfHalf = 0x2d413cccfe7799;
   const int low_zeros = trailing_zeros(low);
@@ -62,13 +62,13 @@ GPUSIGN_HD double exponential(uint64_t low, uint64_t high, uint64_t mantissa) {
   fraction += fraction & small;
   const double s = static_cast<double>(fraction - kOne) / static_cast<double>(fraction + kOne);
   constexpr auto kAtanh = make_atanh_series<11>();
-  return static_cast<double>(k - small) * kLn2 - 2 * s * evaluate(kAtanh, s * s);
+  return static_cast<double>(k - small) * std::numbers::ln2 - 2 * s * evaluate(kAtanh, s * s);
 }
 
 // A uniform point of the unit circle. The top 53 bits give an angle within π/4 of 0, where nine
 // terms leave less than 2^-58. Bit 0 swaps the axes and bit 1 turns both, for the other quarters.
 GPUSIGN_HD Complex unit_point(uint64_t random) {
-  constexpr double kQuarterPi = 0x1.921fb54442d18p-1;
+  constexpr double kQuarterPi = std::numbers::pi / 4;
   const int64_t odd = static_cast<int64_t>(random) >> 10 | 1;
   const double angle = static_cast<double>(odd) * (kQuarterPi * 0x1p-53);
   constexpr auto kCos = make_wave_series<9>(0);

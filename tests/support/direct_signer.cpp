@@ -30,7 +30,8 @@ DirectSigner::DirectSigner(Device& device, const Routine& routine, const Algorit
 }
 
 std::vector<DirectSigner::Attempt> DirectSigner::sign(Bytes message, uint32_t count,
-                                                      std::span<const std::byte> secret, Framing framing, Bytes context) {
+                                                      std::span<const std::byte> secret,
+                                                      Framing framing, Bytes context) {
   const size_t room = Batch::padded(algorithm_.signature_bytes);
   const DeviceArray text(device_, message);
   const DeviceArray label(device_, context);
@@ -39,10 +40,13 @@ std::vector<DirectSigner::Attempt> DirectSigner::sign(Bytes message, uint32_t co
   const DeviceArray outcomes(device_, count * sizeof(Outcome));
   const DeviceArray scratch(device_, routine_.scratch_for(count));
   std::vector<Task> list;
+  list.reserve(count);
   for (uint32_t i = 0; i < count; ++i) {
-    list.push_back({key_.address(), text.address(), label.address(), signatures.address() + i * room,
-                    static_cast<uint16_t>(message.size()),
-                    static_cast<uint16_t>(algorithm_.signature_bytes), static_cast<uint8_t>(context.size()), algorithm_.form, framing == Framing::kPrehashed, framing == Framing::kMu});
+    list.push_back({key_.address(), text.address(), label.address(),
+                    signatures.address() + i * room, static_cast<uint16_t>(message.size()),
+                    static_cast<uint16_t>(algorithm_.signature_bytes),
+                    static_cast<uint8_t>(context.size()), algorithm_.form,
+                    framing == Framing::kPrehashed, framing == Framing::kMu});
   }
   const DeviceArray tasks(device_, std::span<const Task>(list));
   routine_.run(stream_->queue(), {tasks.address<Task>(), outcomes.address<Outcome>(),

@@ -5,6 +5,7 @@
 namespace gpusign::testing_io {
 namespace {
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 const std::string kMark = "\xef\xbb\xbf";
 
 // The same, with each fault's detail left out.

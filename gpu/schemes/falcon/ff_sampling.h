@@ -64,7 +64,9 @@ class TreeWalk {
   }
 
  private:
-  static constexpr int level_of(int half) { return std::bit_width(unsigned(half)) - 1; }
+  static constexpr int level_of(int half) {
+    return std::bit_width(static_cast<unsigned>(half)) - 1;
+  }
   static constexpr int kLaneLevels = level_of(Team::kSize);
 
   [[nodiscard]] GPUSIGN_HD double lane_sign(int half) const {

@@ -156,7 +156,7 @@ GPUSIGN_HD bool decode_signature(const uint8_t* signature, int size, ShortPolyno
       const int zeros = leading_zeros(bits << 8 | 0x8000);
       const auto magnitude = static_cast<int32_t>(zeros << 7 | (bits >> 24 & 0x7f));
       const bool negative = bits >> 31 != 0;
-      well_formed &= magnitude <= kMaxSignatureCoefficient && !(negative && magnitude == 0);
+      well_formed &= magnitude <= kMaxSignatureCoefficient && (magnitude != 0 || !negative);
       x = static_cast<int16_t>(negative ? -magnitude : magnitude);
       reader.skip(9 + zeros);
     }
