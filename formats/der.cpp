@@ -45,7 +45,6 @@ Digits<128> take_decimal_arc(std::string_view& dotted) {
 
 // Takes one base-128 number from `content`, whose last byte ends a number.
 Bytes take_encoded_arc(Bytes& content) {
-  if (content.front() == kMore) throw Error("an object identifier has a leading zero");
   size_t size = 1;
   while ((content[size - 1] & kMore) != 0) ++size;
   const Bytes arc = content.first(size);
@@ -75,6 +74,28 @@ size_t Reader::read_length() {
   return length;
 }
 
+size_t Reader::next_size() const {
+  Reader header = *this;
+  header.take(1);
+  const size_t length = header.read_length();
+  return rest_.size() - header.rest_.size() + length;
+}
+
+Value Reader::read_any() {
+  constexpr uint8_t kLongTag = 0x1f;
+  const Bytes from = rest_;
+  const uint8_t tag = take(1).front();
+  if ((tag & kLongTag) == kLongTag) throw Error("a field has the wrong type");
+  const Bytes content = take(read_length());
+  return {tag, content, from.first(from.size() - rest_.size())};
+}
+
+Value Reader::read_value(uint8_t tag) {
+  const Bytes from = rest_;
+  const Bytes content = read(tag);
+  return {tag, content, from.first(from.size() - rest_.size())};
+}
+
 Bytes Reader::read(uint8_t tag) {
   if (take(1).front() != tag) throw Error("a field has the wrong type");
   return take(read_length());
@@ -85,15 +106,36 @@ std::optional<Bytes> Reader::read_optional(uint8_t tag) {
   return read(tag);
 }
 
-std::string Reader::read_oid() {
-  Bytes content = read(kOid);
+std::string Reader::read_oid() { return dotted_oid(read_encoded_oid()); }
+
+Bytes Reader::read_encoded_oid() {
+  const Bytes content = read(kOid);
   if (content.empty() || content.size() > kMaxOidBytes || (content.back() & kMore) != 0) {
     throw Error("an object identifier is malformed");
   }
+  bool starts_arc = true;
+  for (const uint8_t digit : content) {
+    if (starts_arc && digit == kMore) throw Error("an object identifier has a leading zero");
+    starts_arc = digit < kMore;
+  }
+  if (Bytes arcs = content; take_encoded_arc(arcs).size() > sizeof(uint64_t)) {
+    throw Error("an object identifier is malformed");
+  }
+  return content;
+}
 
+Bytes Reader::read_integer() {
+  const Bytes content = read(kInteger);
+  if (content.empty()) throw Error("an integer is empty");
+  if (content.size() > 1 && content[0] == (content[1] < 0x80 ? 0x00 : 0xff)) {
+    throw Error("an integer is not in its shortest form");
+  }
+  return content;
+}
+
+std::string dotted_oid(Bytes content) {
   // The first two arcs share one number, 40 X + Y with X <= 2 (X.690, 8.19.4).
   const Bytes head = take_encoded_arc(content);
-  if (head.size() > 8) throw Error("an object identifier is malformed");
   uint64_t joined = 0;
   for (const uint8_t digit : head) joined = joined << 7 | (digit % kMore);
   const uint64_t root = std::min<uint64_t>(joined / 40, 2);

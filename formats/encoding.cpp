@@ -158,4 +158,27 @@ std::optional<size_t> decode_base64(std::string_view text, uint8_t* out) {
   return size;
 }
 
+size_t remove_white_space(std::string_view text, char* out) {
+  const char* const first = out;
+  while (text.size() >= 16) {
+    const auto block = load_unaligned<U8x16>(text.data());
+    store_unaligned(out, block);
+    const U8x16 blank = equal(block, ' ') | within(block, '\t', '\r');
+    if (any_lane(blank)) {
+      // Lines of 64 end on a block's first lane. Told so, the processor need not wait to learn it.
+      const size_t kept = blank[0] != 0 ? 0 : first_lane(bit_cast<I8x16>(blank));
+      out += kept;
+      text.remove_prefix(kept + 1);
+    } else {
+      out += 16;
+      text.remove_prefix(16);
+    }
+  }
+  for (const uint8_t byte : as_bytes(text)) {
+    if (byte > ' ' || (byte != ' ' && (byte < '\t' || byte > '\r')))
+      *out++ = static_cast<char>(byte);
+  }
+  return out - first;
+}
+
 }  // namespace gpusign

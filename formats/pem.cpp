@@ -6,16 +6,8 @@
 namespace gpusign::pem {
 namespace {
 
-constexpr std::string_view kBegin = "-----BEGIN ";
-constexpr std::string_view kEnd = "-----END ";
-constexpr std::string_view kDashes = "-----";
 constexpr size_t kBytesPerLine = 48;
 constexpr size_t kMaxLabelBytes = 64;
-
-bool is_label(std::string_view text) {
-  return text.size() <= kMaxLabelBytes &&
-         std::all_of(text.begin(), text.end(), [](char c) { return c >= ' ' && c <= '~'; });
-}
 
 void append_boundary(SecretBytes& out, std::string_view opening, std::string_view label) {
   for (const std::string_view part : {opening, label, kDashes}) {
@@ -26,37 +18,39 @@ void append_boundary(SecretBytes& out, std::string_view opening, std::string_vie
 
 }  // namespace
 
+std::optional<std::string_view> take_label(std::string_view& text) {
+  const size_t size = text.substr(0, kMaxLabelBytes + kDashes.size()).find(kDashes);
+  if (size == std::string_view::npos) return std::nullopt;
+  const std::string_view label = text.substr(0, size);
+  if (std::any_of(label.begin(), label.end(), [](char c) { return c < ' ' || c > '~'; })) {
+    return std::nullopt;
+  }
+  text.remove_prefix(size + kDashes.size());
+  return label;
+}
+
 std::optional<Block> take_block(std::string_view& text) {
   const size_t begin = text.find(kBegin);
   if (begin == std::string_view::npos) return std::nullopt;
   text.remove_prefix(begin + kBegin.size());
 
-  const size_t label_size = text.find(kDashes);
-  const std::string_view label = text.substr(0, label_size);
-  if (label_size == std::string_view::npos || !is_label(label)) {
-    throw Error("its BEGIN line is malformed");
-  }
-  text.remove_prefix(label_size + kDashes.size());
+  const std::optional<std::string_view> label = take_label(text);
+  if (!label) throw Error("its BEGIN line is malformed");
 
-  const std::string closing = std::string(kEnd).append(label).append(kDashes);
-  const size_t body_size = text.find(kEnd);
-  if (body_size == std::string_view::npos || !text.substr(body_size).starts_with(closing)) {
-    throw Error("it has no matching END line");
-  }
-  const Block block{label, text.substr(0, body_size)};
-  text.remove_prefix(body_size + closing.size());
+  const Block block{*label, text.substr(0, text.find(kEnd))};
+  text.remove_prefix(std::min(block.body.size() + kEnd.size(), text.size()));
+  if (take_label(text) != label) throw Error("it has no matching END line");
   return block;
 }
 
+std::optional<size_t> decode_body(std::string_view body, uint8_t* out) {
+  char* digits = reinterpret_cast<char*>(out);
+  return decode_base64({digits, remove_white_space(body, digits)}, out);
+}
+
 SecretBytes decode(const Block& block) {
-  SecretBytes digits;
-  digits.reserve(block.body.size());
-  for (const uint8_t byte : as_bytes(block.body)) {
-    // Every base64 digit takes the same branch, so this tells only where the lines end.
-    if (byte > ' ' || (byte != ' ' && (byte < '\t' || byte > '\r'))) digits.push_back(byte);
-  }
-  SecretBytes content(digits.size());
-  const std::optional<size_t> size = decode_base64(as_text(digits), content.data());
+  SecretBytes content(block.body.size());
+  const std::optional<size_t> size = decode_body(block.body, content.data());
   if (!size) throw Error("its base64 is malformed");
   content.resize(*size);
   return content;

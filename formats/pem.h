@@ -10,6 +10,10 @@
 
 namespace gpusign::pem {
 
+inline constexpr std::string_view kBegin = "-----BEGIN ";
+inline constexpr std::string_view kEnd = "-----END ";
+inline constexpr std::string_view kDashes = "-----";
+
 // The message never quotes the input, which may be secret.
 class Error : public std::runtime_error {
  public:
@@ -22,12 +26,18 @@ struct Block {
   std::string_view body;
 };
 
+// Takes the label and dashes that follow kBegin or kEnd from the front of `text`, if they are
+// there.
+std::optional<std::string_view> take_label(std::string_view& text);
+
 // Takes the next block, and whatever precedes it, from the front of `text`. Nothing if no block
 // begins; Error if one begins and does not end.
 std::optional<Block> take_block(std::string_view& text);
 
 // White space may be anywhere in the body.
 SecretBytes decode(const Block& block);
+// The same with no allocation. `out` has room for body.size() bytes. Nothing if it is malformed.
+std::optional<size_t> decode_body(std::string_view body, uint8_t* out);
 
 // Lines of 64 characters, each ending in LF.
 SecretBytes encode(std::string_view label, Bytes content);

@@ -1,0 +1,30 @@
+#include "formats/decoded_source.h"
+
+#include "formats/zstd_stream.h"
+
+namespace gpusign {
+
+Source& DecodedSource::open() {
+  Source* source = &descriptor_;
+  if (starts_with_zstd(*source)) {
+    zstd_ = zstd_source(*source);
+    source = zstd_.get();
+  }
+  if (source->starts_with("\x1f\x8b")) {
+    throw InputDamage{
+        {Fault::kMalformed,
+         "the input is compressed with gzip; pipe it through `gzip -dc`, or use zstd"}};
+  }
+  const bool big_endian = source->starts_with("\xfe\xff");
+  if (big_endian || source->starts_with("\xff\xfe")) {
+    utf16_ = utf16_source(*source, big_endian);
+    source = utf16_.get();
+  }
+  return *source;
+}
+
+DescriptorSource* DecodedSource::plain_file() {
+  return !zstd_ && !utf16_ && descriptor_.seekable() ? &descriptor_ : nullptr;
+}
+
+}  // namespace gpusign

@@ -1,0 +1,25 @@
+// An input with its compression and UTF-16 taken off, each recognised by its first bytes.
+#pragma once
+
+#include "formats/source.h"
+
+namespace gpusign {
+
+class DecodedSource {
+ public:
+  explicit DecodedSource(int fd) : descriptor_(fd) {}
+
+  // Called once. It waits for the first bytes, and may throw InputDamage.
+  Source& open();
+
+  // The descriptor, if it is a regular file whose bytes need no decoding. Else null.
+  DescriptorSource* plain_file();
+  void cancel() { descriptor_.cancel(); }
+
+ private:
+  DescriptorSource descriptor_;
+  std::unique_ptr<Source> zstd_;
+  std::unique_ptr<Source> utf16_;
+};
+
+}  // namespace gpusign

@@ -1,0 +1,182 @@
+// Finds the objects in a piece of a bundle, and whatever looks like the remains of one.
+#include <array>
+#include <utility>
+
+#include "formats/der.h"
+#include "formats/pem.h"
+#include "formats/simd.h"
+#include "formats/x509_bundle.h"
+
+namespace gpusign::x509 {
+namespace {
+
+constexpr size_t kNowhere = std::string_view::npos;
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+constexpr std::string_view kTrustedLabel = "TRUSTED CERTIFICATE";
+constexpr auto kObjectLabels = std::to_array<std::string_view>(
+    {"CERTIFICATE", "X509 CERTIFICATE", "X.509 CERTIFICATE", kTrustedLabel, "X509 CRL"});
+
+size_t count_line_feeds(std::string_view text) {
+  size_t count = 0;
+  while (text.size() >= 16) {
+    U8x16 lanes = {};
+    for (int step = 0; step < 255 && text.size() >= 16; ++step, text.remove_prefix(16)) {
+      lanes -= std::bit_cast<U8x16>(load_unaligned<U8x16>(text.data()) == '\n');
+    }
+    for (int lane = 0; lane < 16; ++lane) count += lanes[lane];
+  }
+  return count + std::count(text.begin(), text.end(), '\n');
+}
+
+bool report(BundleEntry& entry, BundleEntry::Kind kind, std::string detail) {
+  entry.kind = kind;
+  entry.fault = {Fault::kMalformed, std::move(detail)};
+  return true;
+}
+
+bool is_blank(std::string_view text) {
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  return text.find_first_not_of(" \t\r\n") == kNowhere;
+}
+
+// OpenSSL puts settings after a certificate, and they may say that it is not to be trusted.
+bool has_trust_settings(Bytes content) {
+  try {
+    return der::Reader(content).next_size() < content.size();
+  } catch (const der::Error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+bool is_passed_over(std::string_view label) {
+  return label.ends_with("PRIVATE KEY") || label.ends_with("PUBLIC KEY") ||
+         label.ends_with(" PARAMETERS") || label.ends_with("CERTIFICATE REQUEST");
+}
+
+Fault oversized_object(size_t max_object_bytes) {
+  return {Fault::kTooLarge,
+          "it is larger than the limit of " + std::to_string(max_object_bytes >> 20) + " MiB"};
+}
+
+BundleScanner::BundleScanner(BundlePiece& piece) : piece_(piece) {
+  try {
+    if (piece.deferred) piece.deferred->read(piece.bytes);
+  } catch (const InputDamage& damage) {
+    piece.fault = damage.fault;
+  }
+  rest_ = piece.bytes.view();
+}
+
+bool BundleScanner::next(BundleEntry& entry, Buffer& out) {
+  entry.kind = BundleEntry::kObject;
+  entry.line.reset();
+  if (piece_.is_der && !rest_.empty()) {
+    const size_t size = der::Reader(as_bytes(rest_)).next_size();  // The cutter has checked it.
+    out.append(rest_.substr(0, size));
+    rest_.remove_prefix(size);
+  } else if (next_in_text(entry, out)) {
+  } else if (piece_.fault) {
+    entry = {BundleEntry::kFaulty, *std::exchange(piece_.fault, std::nullopt),
+             piece_.is_der ? std::nullopt : std::optional(line_)};
+  } else if (found_any_ || !piece_.is_whole) {
+    return false;
+  } else if (is_blank(piece_.bytes.view())) {
+    entry = {BundleEntry::kBlank, {Fault::kMalformed, "it is empty"}, {}};
+  } else {
+    entry = {BundleEntry::kFaulty,
+             {Fault::kMalformed, "it holds no certificate or CRL in PEM or DER"},
+             {}};
+  }
+  found_any_ = true;
+  return true;
+}
+
+bool BundleScanner::next_in_text(BundleEntry& entry, Buffer& out) {
+  while (!rest_.empty()) {
+    if (rest_.starts_with(pem::kBegin) ? scan_block(entry, out) : scan_gap(entry)) return true;
+  }
+  return false;
+}
+
+void BundleScanner::advance(size_t size) {
+  line_ += count_line_feeds(rest_.substr(0, size));
+  rest_.remove_prefix(size);
+}
+
+// Text between blocks is comment, unless it shows that a certificate would go unchecked.
+bool BundleScanner::scan_gap(BundleEntry& entry) {
+  size_t size = rest_.find(pem::kDashes);
+  while (size != kNowhere && !rest_.substr(size).starts_with(pem::kBegin) &&
+         !rest_.substr(size).starts_with(pem::kEnd)) {
+    size = rest_.find(pem::kDashes, size + 1);
+  }
+  const std::string_view gap = rest_.substr(0, size);
+  const auto fail_at = [&](size_t place, size_t end, const char* detail) {
+    entry.line = line_ + count_line_feeds(rest_.substr(0, place));
+    advance(end);
+    return report(entry, BundleEntry::kFaulty, detail);
+  };
+
+  if (rest_.substr(gap.size()).starts_with(pem::kEnd)) {
+    return fail_at(size, size + pem::kEnd.size(), "a PEM block ends here but has no BEGIN line");
+  }
+  if (const size_t zero = gap.find('\0'); zero != kNowhere) {
+    return fail_at(zero, gap.size(), "it holds binary data where PEM text should be");
+  }
+  // How the base64 of every certificate from 256 bytes to 16 KiB starts.
+  if (const size_t bare = gap.starts_with("MII") ? 0 : gap.find("\nMII"); bare != kNowhere) {
+    return fail_at(bare + 1, gap.size(), "it holds base64 with no BEGIN and END lines");
+  }
+  const size_t last_line = gap.rfind('\n') + 1;
+  if (size == kNowhere && last_line < gap.size() &&
+      pem::kBegin.starts_with(gap.substr(last_line))) {
+    return fail_at(last_line, gap.size(), "the input ends inside a BEGIN line");
+  }
+  advance(gap.size());
+  return false;
+}
+
+bool BundleScanner::scan_block(BundleEntry& entry, Buffer& out) {
+  const std::string_view section = rest_.substr(0, rest_.find(pem::kBegin, pem::kBegin.size()));
+  entry.line = line_;
+  std::string_view after = section;
+  std::optional<pem::Block> block;
+  try {
+    block = pem::take_block(after);
+  } catch (const pem::Error& error) {
+    // The block's own END line is no second fault.
+    const size_t end = section.find(pem::kEnd);
+    advance(end == kNowhere ? section.size() : end + pem::kEnd.size());
+    return report(entry, BundleEntry::kFaulty,
+                  std::string("a PEM block is broken: ") + error.what());
+  }
+  advance(section.size() - after.size());
+  if (!block || is_passed_over(block->label)) return false;
+  decode(block->label, block->body, entry, out);
+  return true;
+}
+
+void BundleScanner::decode(std::string_view label, std::string_view body, BundleEntry& entry,
+                           Buffer& out) const {
+  if (std::find(kObjectLabels.begin(), kObjectLabels.end(), label) == kObjectLabels.end()) {
+    report(entry, BundleEntry::kForeign,
+           "PEM blocks labelled '" + std::string(label) + "' are not supported");
+    return;
+  }
+  auto* content = reinterpret_cast<uint8_t*>(out.room(body.size()));
+  const std::optional<size_t> size = pem::decode_body(body, content);
+  if (!size) {
+    report(entry, BundleEntry::kFaulty, "a PEM block is broken: its base64 is malformed");
+  } else if (*size > piece_.max_object_bytes) {
+    entry.kind = BundleEntry::kFaulty;
+    entry.fault = oversized_object(piece_.max_object_bytes);
+  } else if (label == kTrustedLabel && has_trust_settings({content, *size})) {
+    report(entry, BundleEntry::kForeign, "the certificate carries OpenSSL trust settings");
+  } else {
+    out.commit(*size);
+  }
+}
+
+}  // namespace gpusign::x509
