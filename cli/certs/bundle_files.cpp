@@ -1,0 +1,146 @@
+#include "cli/certs/bundle_files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "cli/diagnostics.h"
+
+namespace gpusign::certs {
+namespace {
+
+Fault failure(int error) {
+  return {Fault::kUnreadable, "cannot read it: " + describe_errno(error)};
+}
+
+BundleFile faulty(const std::string& path, Fault fault) {
+  return {path, path, 0, std::move(fault)};
+}
+
+}  // namespace
+
+bool is_directory(const std::string& path) {
+  struct stat status {};
+  return path != "-" && stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+Input check_bundle(const std::string& path) {
+  if (!is_directory(path)) return check_inputs({path}).front();
+  Input input;
+  input.path = input.name = path;
+  return input;
+}
+
+std::string locate(std::string_view name, std::optional<uint64_t> line, uint64_t earlier_lines) {
+  return std::string(name) + (line ? ':' + std::to_string(earlier_lines + *line + 1) : "");
+}
+
+FileWalk::FileWalk(std::span<const Input> inputs, std::span<const FileIdentity> outputs)
+    : inputs_(inputs), outputs_(outputs) {
+  for (const Input& input : inputs) input_bytes_ += input.size;
+}
+
+uint64_t FileWalk::bytes_left() const {
+  uint64_t bytes = input_bytes_;
+  for (const Directory& directory : directories_) bytes += directory.names.size() * last_size_;
+  return bytes;
+}
+
+std::optional<BundleFile> FileWalk::next() {
+  std::optional<BundleFile> file;
+  while (!file && !(directories_.empty() && inputs_.empty())) {
+    if (directories_.empty()) {
+      file = visit(inputs_.front());
+      inputs_ = inputs_.subspan(1);
+    } else if (Directory& directory = directories_.back(); directory.names.empty()) {
+      directories_.pop_back();
+    } else {
+      const std::string path = directory.prefix + directory.names.back();
+      directory.names.pop_back();
+      file = visit(path);
+    }
+  }
+  return file;
+}
+
+std::optional<BundleFile> FileWalk::visit(const Input& input) {
+  input_bytes_ -= input.size;
+  if (!input.identity && is_directory(input.path)) return enter(input.path);
+  return BundleFile{
+      input.path, input.name, input.identity ? std::optional(input.size) : std::nullopt, {}};
+}
+
+std::optional<BundleFile> FileWalk::visit(const std::string& path) {
+  struct stat status {};
+  if (lstat(path.c_str(), &status) != 0) return faulty(path, failure(errno));
+  if (S_ISDIR(status.st_mode)) return enter(path);
+  if (S_ISLNK(status.st_mode) && stat(path.c_str(), &status) != 0) {
+    return faulty(path, failure(errno));
+  }
+  if (!S_ISREG(status.st_mode)) {
+    return faulty(
+        path, {Fault::kUnreadable, S_ISDIR(status.st_mode) ? "a link to a directory is not followed"
+                                                           : "it is not a regular file"});
+  }
+  if (std::count(outputs_.begin(), outputs_.end(), FileIdentity{status.st_dev, status.st_ino}) !=
+      0) {
+    throw UsageError("refusing to write to " + path + ": it is also in an input directory");
+  }
+  last_size_ = status.st_size;
+  return BundleFile{path, path, last_size_, {}};
+}
+
+// Gives a file only to report a failure.
+std::optional<BundleFile> FileWalk::enter(const std::string& path) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(path.c_str()), closedir);
+  if (!stream) return faulty(path, failure(errno));
+  Directory directory{path.ends_with('/') ? path : path + '/', {}};
+  while (true) {
+    errno = 0;
+    const dirent* entry = readdir(stream.get());
+    if (entry == nullptr) break;
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") directory.names.emplace_back(name);
+  }
+  if (errno != 0) return faulty(path, failure(errno));
+  std::sort(directory.names.rbegin(), directory.names.rend());
+  directories_.push_back(std::move(directory));
+  return std::nullopt;
+}
+
+OpenBundle::OpenBundle(const BundleFile& file, size_t max_object_bytes) : fault_(file.fault) {
+  if (fault_) return;
+  // What was a regular file may since have become a FIFO, and must not block the run.
+  const int flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | (file.size ? O_NONBLOCK : 0);
+  const int fd =
+      file.path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(file.path.c_str(), flags);
+  if (fd < 0) {
+    fault_ = failure(errno);
+    return;
+  }
+  descriptor_ = Descriptor(fd);
+  cutter_.emplace(fd, max_object_bytes);
+}
+
+bool OpenBundle::cut(x509::BundlePiece& piece, size_t target_bytes) {
+  if (cutter_) return cutter_->cut(piece, target_bytes);
+  if (!fault_) return false;
+  piece.bytes.clear();
+  piece.deferred.reset();
+  piece.is_der = true;  // It has no lines.
+  piece.fault = std::exchange(fault_, std::nullopt);
+  return true;
+}
+
+void OpenBundle::cancel() {
+  if (cutter_) cutter_->cancel();
+}
+
+std::optional<uint64_t> OpenBundle::bytes_left() const {
+  return cutter_ ? cutter_->bytes_left() : 0;
+}
+
+}  // namespace gpusign::certs

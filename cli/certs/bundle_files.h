@@ -1,0 +1,67 @@
+// The files behind the inputs of verify-certs, some of which are directories.
+#pragma once
+
+#include "cli/pipeline/inputs.h"
+#include "formats/x509_bundle.h"
+
+namespace gpusign::certs {
+
+bool is_directory(const std::string& path);
+
+// As check_inputs(), but a directory is accepted.
+Input check_bundle(const std::string& path);
+
+// "name:12", or just the name if there is no line. Lines count from 0, and on from `earlier_lines`.
+std::string locate(std::string_view name, std::optional<uint64_t> line, uint64_t earlier_lines = 0);
+
+struct BundleFile {
+  std::string path;  // "-" for standard input.
+  std::string name;
+  std::optional<uint64_t> size;  // For a regular file.
+  std::optional<Fault> fault;    // Why it is not to be opened.
+};
+
+// Gives the files in order, those of a directory by the bytes of their names. In a directory, a
+// link to a file is followed; a link to a directory, a FIFO or a device is a fault.
+class FileWalk {
+ public:
+  FileWalk(std::span<const Input> inputs, std::span<const FileIdentity> outputs);
+
+  // Throws UsageError on meeting one of the outputs.
+  std::optional<BundleFile> next();
+  // A guess at the bytes in the files still to come.
+  [[nodiscard]] uint64_t bytes_left() const;
+
+ private:
+  struct Directory {
+    std::string prefix;
+    std::vector<std::string> names;  // Those not yet given, last first.
+  };
+
+  std::optional<BundleFile> visit(const Input& input);
+  std::optional<BundleFile> visit(const std::string& path);
+  std::optional<BundleFile> enter(const std::string& path);
+
+  std::span<const Input> inputs_;  // Those not yet begun,
+  uint64_t input_bytes_ = 0;       // and their size.
+  std::span<const FileIdentity> outputs_;
+  std::vector<Directory> directories_;
+  uint64_t last_size_ = 0;
+};
+
+// A file that cannot be opened gives one piece, with the fault.
+class OpenBundle {
+ public:
+  OpenBundle(const BundleFile& file, size_t max_object_bytes);
+
+  bool cut(x509::BundlePiece& piece, size_t target_bytes = x509::kMaxPieceTarget);
+  void cancel();
+  [[nodiscard]] std::optional<uint64_t> bytes_left() const;
+
+ private:
+  Descriptor descriptor_;
+  std::optional<Fault> fault_;
+  std::optional<x509::BundleCutter> cutter_;
+};
+
+}  // namespace gpusign::certs

@@ -1,0 +1,69 @@
+#include "cli/certs/issuer_key.h"
+
+#include <openssl/err.h>
+#include <openssl/evp.h>
+#include <openssl/rsa.h>
+#include <openssl/x509.h>
+
+namespace gpusign::certs {
+namespace {
+
+constexpr int kMinRsaBits = 2048;
+constexpr int kMinCurveBits = 224;
+
+const Problem kWeakKey{Reason::kUnsupported,
+                       "has an issuer whose key is too weak: RSA under 2048 bits, or a curve that "
+                       "is under 224 bits or has no name"};
+
+bool use_pss(EVP_PKEY_CTX* context, const SignatureMethod& method) {
+  return EVP_PKEY_CTX_set_rsa_padding(context, RSA_PKCS1_PSS_PADDING) > 0 &&
+         EVP_PKEY_CTX_set_rsa_mgf1_md_name(context, method.mask_digest, nullptr) > 0 &&
+         EVP_PKEY_CTX_set_rsa_pss_saltlen(context, method.salt_bytes) > 0;
+}
+
+}  // namespace
+
+IssuerKey::IssuerKey(const x509::Certificate& certificate, uint32_t id)
+    : certificate_(certificate),
+      id_(id),
+      type_(key_type_of(certificate.key_algorithm)),
+      key_(nullptr, EVP_PKEY_free) {}
+
+void IssuerKey::load() const {
+  if (type_.family == Family::kEcdsa &&
+      !der::Reader(certificate_.key_algorithm.parameters).next_is(der::kOid)) {
+    unusable_ = &kWeakKey;
+    return;
+  }
+  const uint8_t* encoded = certificate_.key_info.data();
+  key_.reset(d2i_PUBKEY(nullptr, &encoded, static_cast<long>(certificate_.key_info.size())));
+  ERR_clear_error();
+  const bool rsa = type_.family == Family::kRsa || type_.family == Family::kRsaPss;
+  if (!key_) {
+    unusable_ = &kBadKey;
+  } else if (EVP_PKEY_get_bits(key_.get()) < (rsa ? kMinRsaBits : kMinCurveBits)) {
+    unusable_ = &kWeakKey;
+  }
+}
+
+const Problem* IssuerKey::verify_classical(const x509::Signed& object,
+                                           const SignatureMethod& method) const {
+  std::call_once(loaded_, [this] { load(); });
+  if (unusable_ != nullptr) return unusable_;
+
+  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(),
+                                                                   EVP_MD_CTX_free);
+  if (!context) throw std::bad_alloc();
+  EVP_PKEY_CTX* settings = nullptr;
+  const bool valid =
+      EVP_DigestVerifyInit_ex(context.get(), &settings, method.digest, nullptr, nullptr, key_.get(),
+                              nullptr) == 1 &&
+      (method.family != Family::kRsaPss || use_pss(settings, method)) &&
+      EVP_DigestVerify(context.get(), object.signature.data(), object.signature.size(),
+                       object.tbs.data(), object.tbs.size()) == 1;
+  if (valid) return nullptr;
+  ERR_clear_error();
+  return &kBadSignature;
+}
+
+}  // namespace gpusign::certs

@@ -1,0 +1,42 @@
+// The public key of a certificate that may have signed others.
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "cli/certs/signature_method.h"
+
+struct evp_pkey_st;
+
+namespace gpusign::certs {
+
+inline const Problem kBadSignature{Reason::kBadSignature,
+                                   "has a signature that its issuer's key does not verify"};
+inline const Problem kBadKey{Reason::kBadKey, "has an issuer whose public key is malformed"};
+
+class IssuerKey {
+ public:
+  // The certificate outlives the key. The keys of a run are numbered from 1, without gaps.
+  IssuerKey(const x509::Certificate& certificate, uint32_t id);
+
+  [[nodiscard]] uint32_t id() const { return id_; }
+  [[nodiscard]] const KeyType& type() const { return type_; }
+  [[nodiscard]] Bytes raw() const { return certificate_.key; }
+
+  // RSA, ECDSA and EdDSA, by libcrypto. The method fits the key. Null if it verifies. Thread-safe.
+  const Problem* verify_classical(const x509::Signed& object, const SignatureMethod& method) const;
+
+ private:
+  void load() const;
+
+  const x509::Certificate& certificate_;
+  uint32_t id_;
+  KeyType type_;
+
+  // Loading is slow, and most roots of a large bundle are never needed.
+  mutable std::once_flag loaded_;
+  mutable std::unique_ptr<evp_pkey_st, void (*)(evp_pkey_st*)> key_;
+  mutable const Problem* unusable_ = nullptr;
+};
+
+}  // namespace gpusign::certs

@@ -1,0 +1,180 @@
+#include "cli/certs/judge.h"
+
+#include <algorithm>
+
+#include "formats/x509_name.h"
+
+namespace gpusign::certs {
+namespace {
+
+std::string noun_of(const Entry& entry) {
+  return entry.kind == Entry::kCrl ? "the CRL " : "the certificate ";
+}
+
+void blame(Entry& entry, Finding finding) {
+  const std::string who =
+      finding.culprit == nullptr
+          ? noun_of(entry)
+          : "on its path, " + x509::quote_name(finding.culprit->certificate.subject) + ' ';
+  entry.fail(finding.problem->reason, who + finding.problem->text);
+}
+
+// The broken link above the certificate that seems to be this one's issuer, if there is one.
+Finding obstacle_above(const x509::Signed& object, const Name* issuer) {
+  if (issuer == nullptr || issuer->cut_off == nullptr) return {};
+  const Bytes wanted = object.authority_key_id;
+  const Bytes held = issuer->cut_off->certificate.subject_key_id;
+  const bool differ = !wanted.empty() && !held.empty() && as_text(wanted) != as_text(held);
+  return differ ? Finding() : issuer->obstacle;
+}
+
+std::string describe_missing_issuer(const Entry& entry, const Name* issuer) {
+  if (entry.kind == Entry::kCertificate &&
+      as_text(entry.parsed.issuer) == as_text(entry.parsed.subject)) {
+    return "the certificate names itself as its issuer, and is not given with --ca";
+  }
+  const std::string whose = "its issuer " + x509::quote_name(entry.parsed.issuer);
+  if (issuer != nullptr && issuer->has_unreached) return whose + " has no path to a --ca";
+  if (issuer != nullptr && !issuer->reached.empty())
+    return whose + " is known only with other keys";
+  return whose + " is not found";
+}
+
+// For an entry that no reached key has signed. `failure` is null if none could have.
+void explain(Entry& entry, const Problem* failure, const Name* issuer, bool overflowed) {
+  const Finding obstacle = obstacle_above(entry.parsed, issuer);
+  const bool has_error_above = obstacle.problem != nullptr && obstacle.problem->is_error();
+  if (failure != nullptr && (failure->is_error() || !has_error_above)) {
+    blame(entry, {failure});
+  } else if (obstacle.problem != nullptr) {
+    blame(entry, obstacle);
+  } else if (overflowed) {
+    entry.fail(Reason::kTooLarge,
+               "its issuer may be past the limit of 16384 CA certificates, or 64 MiB of them, "
+               "in the input; give the intermediates with --untrusted");
+  } else {
+    entry.fail(Reason::kNoIssuer, describe_missing_issuer(entry, issuer));
+  }
+}
+
+// A later certificate can mend a path, or vouch for a CRL, but cannot mend the entry itself.
+void conclude(Entry& entry, Finding finding, const OwnProblems& own) {
+  const Problem* problem = finding.problem;
+  entry.is_settled = problem == nullptr || problem == &own.extension || problem == &own.validity ||
+                     (finding.culprit == nullptr && problem->reason == Reason::kRevoked);
+  if (problem != nullptr) blame(entry, finding);
+}
+
+}  // namespace
+
+void Judge::parse(std::span<Entry> entries) {
+  const TrustStore::View view = store_.view();
+  for (Entry& entry : entries) {
+    if (entry.reason == Reason::kNone) parse(entry, view.graph);
+  }
+}
+
+void Judge::parse(Entry& entry, const TrustGraph& graph) const {
+  const bool is_crl = x509::looks_like_crl(entry.encoded);
+  try {
+    if (is_crl) {
+      static_cast<x509::Signed&>(entry.parsed) = x509::parse_crl(entry.encoded);
+    } else {
+      entry.parsed = x509::parse_certificate(entry.encoded);
+    }
+  } catch (const der::Error& error) {
+    return entry.fail(Reason::kMalformed, std::string(is_crl ? "the CRL" : "the certificate") +
+                                              " is malformed: " + error.what());
+  }
+  entry.kind = is_crl ? Entry::kCrl : Entry::kCertificate;
+  const auto is_this = [&](const RevocationList& list) {
+    return as_text(list.encoded) == as_text(entry.encoded);
+  };
+  if (!is_crl || graph.policy().signature_only) {
+    entry.is_settled = false;
+  } else if (std::any_of(graph.crls().begin(), graph.crls().end(), is_this)) {
+    entry.kind = Entry::kSilent;
+  } else {  // Earlier verdicts may already have been written without it.
+    entry.fail(Reason::kUnsupported, "a CRL in the input cannot be enforced; give it with --crl");
+  }
+}
+
+void Judge::offer(std::span<const Entry> entries, Tally& tally) {
+  offers_.clear();
+  for (const Entry& entry : entries) {
+    if (entry.kind == Entry::kCertificate) offers_.push_back({entry.encoded, entry.parsed.is_ca});
+  }
+  store_.offer(offers_, checker_, tally);
+}
+
+uint64_t Judge::judge(std::span<Entry> entries, Tally& tally, uint64_t items_to_follow) {
+  const TrustStore::View view = store_.view();
+  checker_.clear();
+  cases_.clear();
+  trial_keys_.clear();
+  methods_.clear();
+  issuers_.clear();
+  for (Entry& entry : entries) {
+    if (!entry.is_settled) open_case(entry, view.graph);
+  }
+  checker_.run(tally, items_to_follow);
+  size_t first_trial = 0;
+  for (const Case& open : cases_) {
+    close_case(open, first_trial, view);
+    first_trial = open.end_of_trials;
+  }
+  return view.generation;
+}
+
+void Judge::open_case(Entry& entry, const TrustGraph& graph) {
+  const bool signature_only = graph.policy().signature_only;
+  const Member* member = graph.find(entry.encoded);
+  if (member != nullptr && member->is_current && !(member->is_anchor && signature_only)) {
+    cases_.push_back({&entry, member, &member->method, member->issuer, false, checker_.size()});
+    return;
+  }
+  const x509::Signed& object = entry.parsed;
+  const auto [method, is_new_method] = methods_.try_emplace(as_text(object.algorithm.whole));
+  if (is_new_method) method->second = method_of(object.algorithm, signature_only);
+  const auto [issuer, is_new_issuer] = issuers_.try_emplace(as_text(object.issuer));
+  if (is_new_issuer) issuer->second = graph.find_name(object.issuer);
+
+  candidates_.clear();
+  const bool too_many =
+      issuer->second != nullptr && !issuer->second->find_candidates(object, candidates_);
+  for (const Authority* candidate : candidates_) {
+    checker_.add(object, method->second, candidate->key);
+    trial_keys_.push_back(candidate);
+  }
+  cases_.push_back({&entry, nullptr, &method->second, issuer->second, too_many, checker_.size()});
+}
+
+void Judge::close_case(const Case& open, size_t first_trial, const TrustStore::View& view) {
+  Entry& entry = *open.entry;
+  entry.fail(Reason::kNone, {});
+  const OwnProblems own(entry.parsed, view.graph.policy());
+  if (open.member != nullptr && open.member->is_anchor) {
+    return conclude(entry, view.graph.follow(entry.parsed, own, *open.issuer, nullptr), own);
+  }
+  if (open.method->refusal) {
+    entry.is_settled = true;
+    return blame(entry, {&open.method->refusal});
+  }
+
+  link_.clear();
+  if (open.has_too_many_candidates) link_.failure = &kTooManyCandidates;
+  for (size_t trial = first_trial; trial < open.end_of_trials; ++trial) {
+    link_.record(*trial_keys_[trial], checker_.result(trial));
+  }
+  const Link& link = open.member != nullptr ? open.member->link : link_;
+  if (link.signers.empty()) return explain(entry, link.failure, open.issuer, view.overflowed);
+
+  Finding best;
+  for (const Authority* signer : link.signers) {
+    const Finding finding = view.graph.follow(entry.parsed, own, *open.issuer, signer);
+    if (signer == link.signers.front() || finding.problem == nullptr) best = finding;
+  }
+  conclude(entry, best, own);
+}
+
+}  // namespace gpusign::certs

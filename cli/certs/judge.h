@@ -1,0 +1,68 @@
+// Gives each certificate of a batch its verdict. Every worker has a judge of its own.
+#pragma once
+
+#include "cli/certs/trust_store.h"
+
+namespace gpusign::certs {
+
+// A certificate of the input, or something in its place.
+struct Entry {
+  enum Kind : uint8_t { kUnread, kCertificate, kCrl, kSilent };  // The last gets no verdict.
+
+  void fail(Reason why, std::string sentence) {
+    reason = why;
+    detail = std::move(sentence);
+  }
+
+  std::string_view file;
+  std::optional<uint64_t> line;
+  uint64_t number = 0;  // From 1, across all inputs. Known once its turn has come.
+  Bytes encoded;
+
+  Kind kind = kUnread;
+  x509::Certificate parsed;  // Of a CRL, only what x509::Signed holds.
+
+  Reason reason = Reason::kNone;
+  std::string detail;      // With no file or line.
+  bool is_settled = true;  // No certificate still to come can change the verdict.
+};
+
+class Judge {
+ public:
+  Judge(TrustStore& store, Engine& engine, WorkerPool& pool)
+      : store_(store), checker_(engine, pool) {}
+
+  // Parses the entries that have not failed, which leaves those unsettled that need a path.
+  void parse(std::span<Entry> entries);
+  // Lets the store take the intermediates among them.
+  void offer(std::span<const Entry> entries, Tally& tally);
+  // Judges the unsettled entries by what the store holds now, and returns its generation.
+  uint64_t judge(std::span<Entry> entries, Tally& tally, uint64_t items_to_follow = 0);
+
+ private:
+  struct Case {
+    Entry* entry;
+    const Member* member;  // If the graph has already tried its signature, or need not.
+    const SignatureMethod* method;
+    const Name* issuer;  // Null if nothing has that name.
+    bool has_too_many_candidates;
+    size_t end_of_trials;
+  };
+
+  void parse(Entry& entry, const TrustGraph& graph) const;
+  void open_case(Entry& entry, const TrustGraph& graph);
+  void close_case(const Case& open, size_t first_trial, const TrustStore::View& view);
+
+  TrustStore& store_;
+  SignatureChecker checker_;
+  std::vector<TrustStore::Offer> offers_;
+  std::vector<Case> cases_;
+  std::vector<const Authority*> trial_keys_;
+  std::vector<const Authority*> candidates_;
+  Link link_;
+  // By their bytes in the batch, which mostly has one of each.
+  std::map<std::string_view, SignatureMethod> methods_;
+  std::map<std::string_view, const Name*> issuers_;
+};
+
+}  // namespace gpusign::certs

@@ -1,0 +1,187 @@
+#include "cli/certs/signature_method.h"
+
+#include <algorithm>
+#include <array>
+
+namespace gpusign::certs {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::string_view kRsaKey = "1.2.840.113549.1.1.1";
+constexpr std::string_view kMgf1 = "1.2.840.113549.1.1.8";
+constexpr std::string_view kRsaPss = "1.2.840.113549.1.1.10";
+constexpr std::string_view kEcKey = "1.2.840.10045.2.1";
+constexpr std::string_view kEd25519 = "1.3.101.112";
+constexpr std::string_view kEd448 = "1.3.101.113";
+constexpr uint32_t kMaxSaltBytes = 2048;  // The largest modulus that libcrypto takes.
+
+struct Hash {
+  const char* name;
+  std::string_view oid;
+  std::string_view with_rsa;
+  std::string_view with_ecdsa;
+};
+
+constexpr auto kHashes = std::to_array<Hash>({
+    {"SHA224", "2.16.840.1.101.3.4.2.4", "1.2.840.113549.1.1.14", "1.2.840.10045.4.3.1"},
+    {"SHA256", "2.16.840.1.101.3.4.2.1", "1.2.840.113549.1.1.11", "1.2.840.10045.4.3.2"},
+    {"SHA384", "2.16.840.1.101.3.4.2.2", "1.2.840.113549.1.1.12", "1.2.840.10045.4.3.3"},
+    {"SHA512", "2.16.840.1.101.3.4.2.3", "1.2.840.113549.1.1.13", "1.2.840.10045.4.3.4"},
+});
+
+// RSA with MD5, RSA with SHA-1, ECDSA with SHA-1.
+constexpr auto kBroken = std::to_array<std::string_view>(
+    {"1.2.840.113549.1.1.4", "1.2.840.113549.1.1.5", "1.2.840.10045.4.1"});
+
+struct Prehash {
+  std::string_view oid;
+  std::string_view algorithm;
+  const char* digest;
+  std::string_view digest_oid;
+};
+
+constexpr auto kSha512Oid = "\x06\x09\x60\x86\x48\x01\x65\x03\x04\x02\x03"sv;
+constexpr auto kPrehashes = std::to_array<Prehash>({
+    {"2.16.840.1.101.3.4.3.32", "ml-dsa-44", "SHA512", kSha512Oid},
+    {"2.16.840.1.101.3.4.3.33", "ml-dsa-65", "SHA512", kSha512Oid},
+    {"2.16.840.1.101.3.4.3.34", "ml-dsa-87", "SHA512", kSha512Oid},
+});
+
+const Prehash* find_prehash(std::string_view oid) {
+  for (const Prehash& prehash : kPrehashes) {
+    if (prehash.oid == oid) return &prehash;
+  }
+  return nullptr;
+}
+
+// Only RSA should have the NULL, but others' issuers write it too, and it means nothing.
+bool lacks_parameters(const x509::AlgorithmId& id) {
+  return id.parameters.empty() || as_text(id.parameters) == "\x05\x00"sv;
+}
+
+SignatureMethod refuse(const std::string& with) {
+  SignatureMethod method;
+  method.refusal = {Reason::kUnsupported, "is signed with " + with};
+  return method;
+}
+
+SignatureMethod classical(Family family, const char* digest = nullptr) {
+  SignatureMethod method;
+  method.family = family;
+  method.digest = digest;
+  return method;
+}
+
+const char* read_hash(Bytes encoded) {
+  der::Reader reader(encoded);
+  const x509::AlgorithmId id = x509::read_algorithm(reader);
+  reader.expect_end();
+  const std::string oid = der::dotted_oid(id.oid);
+  for (const Hash& hash : kHashes) {
+    if (hash.oid == oid && lacks_parameters(id)) return hash.name;
+  }
+  throw der::Error("the hash is not SHA-2");
+}
+
+uint32_t read_tagged_count(der::Reader& fields, uint8_t tag, uint32_t by_default) {
+  if (!fields.next_is(tag)) return by_default;
+  der::Reader inside(fields.read(tag));
+  const uint32_t count = x509::read_count(inside);
+  inside.expect_end();
+  return count;
+}
+
+// RFC 4055, 3.1. Both hashes default to SHA-1, so both must be there.
+SignatureMethod pss_method(Bytes parameters) {
+  try {
+    der::Reader fields = der::Reader(parameters).read_sequence();
+    SignatureMethod method = classical(Family::kRsaPss, read_hash(fields.read(0xa0)));
+    der::Reader tagged(fields.read(0xa1));
+    const x509::AlgorithmId mask = x509::read_algorithm(tagged);
+    tagged.expect_end();
+    method.mask_digest = read_hash(mask.parameters);
+    const uint32_t salt_bytes = read_tagged_count(fields, 0xa2, 20);
+    const uint32_t trailer = read_tagged_count(fields, 0xa3, 1);
+    fields.expect_end();
+    if (der::dotted_oid(mask.oid) != kMgf1 || salt_bytes > kMaxSaltBytes || trailer != 1) {
+      throw der::Error("a parameter is unknown");
+    }
+    method.salt_bytes = static_cast<int>(salt_bytes);
+    return method;
+  } catch (const der::Error&) {
+    return refuse("RSA-PSS, with parameters other than SHA-2 and MGF1");
+  }
+}
+
+SignatureMethod engine_method(const Algorithm& algorithm, const Prehash* prehash,
+                              bool signature_only) {
+  const std::string name(algorithm.name);
+  if (!signature_only && prehash != nullptr) {
+    return refuse("pre-hashed " + name + ", which RFC 9881 forbids; see --signature-only");
+  }
+  if (!signature_only && algorithm.research) {
+    return refuse(name + ", which is for research; see --signature-only");
+  }
+  SignatureMethod method;
+  method.family = Family::kEngine;
+  method.algorithm = &algorithm;
+  if (prehash != nullptr) {
+    method.digest = prehash->digest;
+    method.digest_oid = as_bytes(prehash->digest_oid);
+  }
+  return method;
+}
+
+SignatureMethod method_by_oid(const std::string& oid, bool signature_only) {
+  const Prehash* prehash = find_prehash(oid);
+  if (const Algorithm* algorithm =
+          prehash != nullptr ? find_algorithm(prehash->algorithm) : find_algorithm_by_oid(oid)) {
+    return engine_method(*algorithm, prehash, signature_only);
+  }
+  for (const Hash& hash : kHashes) {
+    if (oid == hash.with_rsa) return classical(Family::kRsa, hash.name);
+    if (oid == hash.with_ecdsa) return classical(Family::kEcdsa, hash.name);
+  }
+  if (oid == kEd25519) return classical(Family::kEd25519);
+  if (oid == kEd448) return classical(Family::kEd448);
+  if (std::count(kBroken.begin(), kBroken.end(), oid) != 0) {
+    return refuse("a broken hash, MD5 or SHA-1 (" + oid + ')');
+  }
+  return refuse("the unsupported algorithm " + oid);
+}
+
+}  // namespace
+
+SignatureMethod method_of(const x509::AlgorithmId& id, bool signature_only) {
+  const std::string oid = der::dotted_oid(id.oid);
+  if (oid == kRsaPss) return pss_method(id.parameters);
+  SignatureMethod method = method_by_oid(oid, signature_only);
+  if (method.refusal || lacks_parameters(id)) return method;
+  return refuse("parameters that the algorithm " + oid + " does not have");
+}
+
+KeyType key_type_of(const x509::AlgorithmId& id) {
+  const std::string oid = der::dotted_oid(id.oid);
+  if (oid == kRsaPss) return {Family::kRsaPss};
+  if (oid == kEcKey) return {Family::kEcdsa};
+  if (!lacks_parameters(id)) return {};
+  if (oid == kRsaKey) return {Family::kRsa};
+  if (oid == kEd25519) return {Family::kEd25519};
+  if (oid == kEd448) return {Family::kEd448};
+  const Prehash* prehash = find_prehash(oid);
+  const Algorithm* algorithm =
+      prehash != nullptr ? find_algorithm(prehash->algorithm) : find_algorithm_by_oid(oid);
+  if (algorithm == nullptr) return {};
+  return {Family::kEngine, algorithm, prehash != nullptr};
+}
+
+bool KeyType::fits(const SignatureMethod& method) const {
+  if (family == Family::kRsa && method.family == Family::kRsaPss) return true;
+  if (family != method.family || family == Family::kUnknown) return false;
+  if (family != Family::kEngine) return true;
+  return algorithm->scheme == method.algorithm->scheme &&
+         (!prehash_only || method.digest != nullptr);
+}
+
+}  // namespace gpusign::certs

@@ -1,0 +1,37 @@
+// What the algorithm identifiers of signatures and keys mean, and which of them are accepted.
+#pragma once
+
+#include "cli/certs/problem.h"
+#include "formats/x509.h"
+#include "gpu/algorithm.h"
+
+namespace gpusign::certs {
+
+enum class Family : uint8_t { kUnknown, kEngine, kRsa, kRsaPss, kEcdsa, kEd25519, kEd448 };
+
+struct SignatureMethod {
+  Family family = Family::kUnknown;
+  Problem refusal;  // Set exactly if the family is unknown.
+
+  const Algorithm* algorithm = nullptr;  // For the engine.
+  // libcrypto's name. Null if the algorithm takes the message itself.
+  const char* digest = nullptr;
+  Bytes digest_oid;                   // With its tag and length, for the engine's pre-hash form.
+  const char* mask_digest = nullptr;  // For RSA-PSS,
+  int salt_bytes = 0;                 // and so is this.
+};
+
+// Some algorithms can be checked, but are not fit to carry trust: those need `signature_only`.
+SignatureMethod method_of(const x509::AlgorithmId& id, bool signature_only);
+
+struct KeyType {
+  [[nodiscard]] bool fits(const SignatureMethod& method) const;
+
+  Family family = Family::kUnknown;
+  const Algorithm* algorithm = nullptr;
+  bool prehash_only = false;
+};
+
+KeyType key_type_of(const x509::AlgorithmId& id);
+
+}  // namespace gpusign::certs

@@ -1,0 +1,114 @@
+#include "cli/certs/verify_certs.h"
+
+#include <algorithm>
+#include <ctime>
+
+#include "cli/certs/passes.h"
+#include "cli/certs/revocation.h"
+
+namespace gpusign {
+namespace certs {
+namespace {
+
+// Everything that is read: the files of the three options, then the inputs proper.
+class Sources {
+ public:
+  explicit Sources(const VerifyCertsOptions& options) {
+    add(options.anchors, TrustStore::Role::kAnchors);
+    add(options.untrusted, TrustStore::Role::kUntrusted);
+    add(options.crls, TrustStore::Role::kCrls);
+    for (const std::string& path : options.job.inputs) all_.push_back(check_bundle(path));
+    if (options.job.inputs.empty()) all_.push_back(check_bundle("-"));
+    if (std::count_if(all_.begin(), all_.end(), [](const Input& in) { return in.path == "-"; }) >
+        1) {
+      throw UsageError("standard input can be read only once");
+    }
+  }
+
+  [[nodiscard]] std::span<const Input> all() const { return all_; }
+  [[nodiscard]] std::span<const Input> inputs() const { return all().subspan(roles_.size()); }
+
+  void load(TrustStore& store, std::span<const FileIdentity> outputs) const {
+    for (size_t i = 0; i < roles_.size(); ++i) store.load(all_[i], roles_[i], outputs);
+  }
+
+ private:
+  void add(const std::vector<std::string>& paths, TrustStore::Role role) {
+    for (const std::string& path : paths) {
+      all_.push_back(check_bundle(path));
+      roles_.push_back(role);
+    }
+  }
+
+  std::vector<Input> all_;
+  std::vector<TrustStore::Role> roles_;
+};
+
+// A damaged CRL may cover no certificate just because it is damaged. So each is named, and if
+// nothing else has failed, it gets a verdict of its own.
+void report_unusable_crls(const TrustGraph& graph, Run& run, VerdictWriter& writer) {
+  std::vector<Entry> entries;
+  for (const RevocationList& list : graph.crls()) {
+    const Problem problem = assess_crl(list);
+    if (!problem) continue;
+    Entry& entry = entries.emplace_back();
+    entry.file = list.file;
+    entry.kind = Entry::kCrl;
+    entry.parsed.issuer = list.crl.issuer;
+    entry.fail(problem.reason, "the CRL " + problem.text);
+  }
+  const bool needs_verdicts = run.tally().exit_status() == Exit::kOk;
+  Descriptions descriptions;
+  descriptions.describe(entries, writer.style());
+  std::string lines;
+  Tally tally;
+  run.clear_progress();
+  for (size_t i = 0; i < entries.size(); ++i) {
+    Entry& entry = entries[i];
+    if (!needs_verdicts || verdict_of(entry.reason) != Verdict::kError) {
+      say(std::string(entry.file) + ": " + entry.detail);
+    }
+    if (!needs_verdicts) continue;
+    entry.number = writer.next_number();
+    writer.render(entry, descriptions[i], lines, tally);
+  }
+  writer.write(lines);
+  writer.count(tally);
+}
+
+Exit verify(const VerifyCertsOptions& options) {
+  if (options.signature_only && !options.crls.empty()) {
+    throw UsageError("--signature-only would not enforce a --crl; give a CRL as INPUT to check it");
+  }
+  const Sources sources(options);
+  Run run({"verify-certs", "valid", true, "certificate"}, options.job, sources.all());
+  VerdictWriter writer(run, {options.failures_only, options.signature_only,
+                             output_format_of(options.job).compressed});
+  TrustStore store({options.time.value_or(std::time(nullptr)), options.signature_only});
+  sources.load(store, run.targets());
+
+  Spool spool;
+  Engine& engine = run.engine();
+  const Verification shared{engine, run.pool(), run.workers(), store, writer, spool};
+  Feed feed(sources.inputs(), run.targets(), options.job.allow_empty);
+  judge_input(shared, feed);
+
+  SignatureChecker checker(engine, run.pool());
+  Tally back_ends;
+  store.complete(checker, back_ends);
+  run.count(back_ends);
+  judge_spool(shared);
+
+  if (!run.lacks_records()) {
+    report_unusable_crls(store.view().graph, run, writer);
+    writer.finish();
+  }
+  return run.finish(sources.inputs().size() == 1 ? sources.inputs().front().name : "any input");
+}
+
+}  // namespace
+}  // namespace certs
+
+Exit run_verify_certs(const VerifyCertsOptions& options) { return certs::verify(options); }
+
+}  // namespace gpusign
