@@ -31,8 +31,8 @@ std::string to_hex(Bytes bytes);
 std::optional<size_t> decode_hex(std::string_view text, uint8_t* out);
 std::optional<size_t> decode_base64(std::string_view text, uint8_t* out);
 
-// Copies all but the white space, and returns how much that is. `out` is apart from the text and
-// has room for all of it. The branches tell only where the white space is.
-size_t remove_white_space(std::string_view text, char* out);
+// The same with white space anywhere, and `out` apart from the text. Its branches tell only where
+// the white space is.
+std::optional<size_t> decode_base64_lines(std::string_view text, uint8_t* out);
 
 }  // namespace gpusign

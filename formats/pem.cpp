@@ -43,14 +43,9 @@ std::optional<Block> take_block(std::string_view& text) {
   return block;
 }
 
-std::optional<size_t> decode_body(std::string_view body, uint8_t* out) {
-  char* digits = reinterpret_cast<char*>(out);
-  return decode_base64({digits, remove_white_space(body, digits)}, out);
-}
-
 SecretBytes decode(const Block& block) {
   SecretBytes content(block.body.size());
-  const std::optional<size_t> size = decode_body(block.body, content.data());
+  const std::optional<size_t> size = decode_base64_lines(block.body, content.data());
   if (!size) throw Error("its base64 is malformed");
   content.resize(*size);
   return content;

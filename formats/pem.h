@@ -36,8 +36,6 @@ std::optional<Block> take_block(std::string_view& text);
 
 // White space may be anywhere in the body.
 SecretBytes decode(const Block& block);
-// The same with no allocation. `out` has room for body.size() bytes. Nothing if it is malformed.
-std::optional<size_t> decode_body(std::string_view body, uint8_t* out);
 
 // Lines of 64 characters, each ending in LF.
 SecretBytes encode(std::string_view label, Bytes content);

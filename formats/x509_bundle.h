@@ -18,6 +18,7 @@ struct BundlePiece {
   Buffer bytes;
   std::optional<FileRange> deferred;  // Where `bytes` are, if they are yet to be read.
   bool is_der = false;
+  bool is_last = false;
   bool is_whole = false;  // It is all of the input. An input with no object is never cut.
   size_t max_object_bytes = 0;
   std::optional<Fault> fault;  // What ended the input, after these bytes.

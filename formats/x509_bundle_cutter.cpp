@@ -83,7 +83,7 @@ bool BundleCutter::cut(BundlePiece& piece, size_t target_bytes) {
   piece.deferred.reset();
   piece.fault.reset();
   piece.is_der = is_der_;
-  piece.is_whole = false;
+  piece.is_last = piece.is_whole = false;
   piece.max_object_bytes = max_object_bytes_;
   const size_t target = std::clamp(target_bytes, kSniffedBytes, kMaxPieceTarget);
   try {
@@ -129,6 +129,7 @@ void BundleCutter::read(BundlePiece& piece, size_t target) {
     if (!begun_) piece.is_der = is_der_ = starts_as_der(as_bytes(piece.bytes.view()));
     settled = is_der_ ? settled_der(piece, ended_) : settled_text(piece, outcome);
   }
+  piece.is_last = ended_;
   piece.is_whole = ended_ && !begun_;
 
   const std::string_view rest = piece.bytes.view().substr(settled);

@@ -130,7 +130,7 @@ bool BundleScanner::scan_gap(BundleEntry& entry) {
     return fail_at(bare + 1, gap.size(), "it holds base64 with no BEGIN and END lines");
   }
   const size_t last_line = gap.rfind('\n') + 1;
-  if (size == kNowhere && last_line < gap.size() &&
+  if (piece_.is_last && size == kNowhere && last_line < gap.size() &&
       pem::kBegin.starts_with(gap.substr(last_line))) {
     return fail_at(last_line, gap.size(), "the input ends inside a BEGIN line");
   }
@@ -166,7 +166,7 @@ void BundleScanner::decode(std::string_view label, std::string_view body, Bundle
     return;
   }
   auto* content = reinterpret_cast<uint8_t*>(out.room(body.size()));
-  const std::optional<size_t> size = pem::decode_body(body, content);
+  const std::optional<size_t> size = decode_base64_lines(body, content);
   if (!size) {
     report(entry, BundleEntry::kFaulty, "a PEM block is broken: its base64 is malformed");
   } else if (*size > piece_.max_object_bytes) {

@@ -77,6 +77,30 @@ TEST(Encoding, TakesExactlyItsAlphabetInEveryLane) {
   EXPECT_EQ(decoded<decode_base64>("-_-_"), "\xfb\xff\xbf");
 }
 
+TEST(Encoding, DecodesLinesOfAnyLength) {
+  std::mt19937 random(2);
+  for (std::string bytes; bytes.size() < 200; bytes += static_cast<char>(random())) {
+    const std::string digits = base64_of(bytes);
+    for (const size_t width : {1, 63, 64, 76, 1000}) {
+      std::string text;
+      for (size_t at = 0; at < digits.size(); at += width)
+        text += digits.substr(at, width) + "\r\n";
+      EXPECT_EQ(decoded<decode_base64_lines>(text), bytes) << width;
+    }
+  }
+}
+
+TEST(Encoding, AWholeLineTakesTheSameAlphabetInEveryLane) {
+  for (size_t lane = 0; lane < 64; ++lane) {
+    for (int byte = 0; byte < 256; ++byte) {
+      std::string text(64, 'A');
+      text[lane] = static_cast<char>(byte);
+      if (std::string_view(" \t\n\v\f\r").find(text[lane]) != std::string_view::npos) continue;
+      EXPECT_EQ(decoded<decode_base64_lines>(text), decoded<decode_base64>(text));
+    }
+  }
+}
+
 TEST(Encoding, RefusesBadLengthsPaddingAndSpareBits) {
   EXPECT_FALSE(decoded<decode_hex>("abc"));
   for (const char* text : {"Z", "Zg=", "Zg===", "====", "Zm9v====", "Zg==Zg==", "Zh==", "Zm9"}) {
