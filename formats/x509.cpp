@@ -206,7 +206,7 @@ Certificate parse_certificate(Bytes encoded) {
   if (const std::optional<Bytes> tagged = fields.read_optional(kExplicit | 0)) {
     const Bytes version = unwrap(*tagged, der::kInteger);
     if (version.size() != 1 || version.front() > 2) throw der::Error("its version is unknown");
-    certificate.version = version.front() + 1;
+    certificate.is_version_1 = version.front() == 0;
   }
   certificate.serial = fields.read_integer();
   read_signer(fields, certificate);
@@ -224,12 +224,10 @@ Certificate parse_certificate(Bytes encoded) {
   certificate.key = key.read_bits();
   key.expect_end();
 
-  if (certificate.version >= 2) {  // The unique identifiers, which nothing uses.
-    fields.read_optional(kImplicit | 1);
-    fields.read_optional(kImplicit | 2);
-  }
+  fields.read_optional(kImplicit | 1);  // Two unique identifiers, which nothing uses.
+  fields.read_optional(kImplicit | 2);
   if (const std::optional<Bytes> tagged = fields.read_optional(kExplicit | 3)) {
-    if (certificate.version != 3) throw der::Error("it has extensions but is not of version 3");
+    certificate.is_version_1 = false;  // Some issuers misstate the version. Extensions still bind.
     read_extensions(unwrap(*tagged, der::kSequence), certificate, [&](Known id, Bytes value) {
       return process_extension(certificate, id, value);
     });

@@ -38,7 +38,7 @@ struct Signed {
 struct Certificate : Signed {
   [[nodiscard]] bool allows(uint8_t usage) const { return !key_usage || (*key_usage & usage) != 0; }
 
-  int version = 1;
+  bool is_version_1 = true;
   Bytes serial;
   Time not_before = 0;
   Time not_after = 0;

@@ -23,7 +23,7 @@ bool is_self_issued(const Member& member) { return member.issuer == member.subje
 // Version 1 cannot say that it is a CA, so the user's word is taken for a root.
 bool acts_as_ca(const Member& member) {
   return member.certificate.is_ca ||
-         (member.certificate.version == 1 && member.is_anchor && is_self_issued(member));
+         (member.certificate.is_version_1 && member.is_anchor && is_self_issued(member));
 }
 
 Problem find_problem_as_issuer(const Member& member) {
