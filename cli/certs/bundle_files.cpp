@@ -38,7 +38,7 @@ std::string locate(std::string_view name, std::optional<uint64_t> line, uint64_t
   return std::string(name) + (line ? ':' + std::to_string(earlier_lines + *line + 1) : "");
 }
 
-FileWalk::FileWalk(std::span<const Input> inputs, std::span<const FileIdentity> outputs)
+FileWalk::FileWalk(std::span<const Input> inputs, const Outputs& outputs)
     : inputs_(inputs), outputs_(outputs) {
   for (const Input& input : inputs) input_bytes_ += input.size;
 }
@@ -85,8 +85,11 @@ std::optional<BundleFile> FileWalk::visit(const std::string& path) {
         path, {Fault::kUnreadable, S_ISDIR(status.st_mode) ? "a link to a directory is not followed"
                                                            : "it is not a regular file"});
   }
-  if (std::count(outputs_.begin(), outputs_.end(), FileIdentity{status.st_dev, status.st_ino}) !=
-      0) {
+  const auto is_among = [&](std::span<const FileIdentity> files) {
+    return std::count(files.begin(), files.end(), FileIdentity{status.st_dev, status.st_ino}) != 0;
+  };
+  if (is_among(outputs_.temporaries)) return std::nullopt;
+  if (is_among(outputs_.targets)) {
     throw UsageError("refusing to write to " + path + ": it is also in an input directory");
   }
   last_size_ = status.st_size;

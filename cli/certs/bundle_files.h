@@ -21,13 +21,19 @@ struct BundleFile {
   std::optional<Fault> fault;    // Why it is not to be opened.
 };
 
+// What the run itself writes, which a walk may come upon.
+struct Outputs {
+  std::span<const FileIdentity> targets;
+  std::vector<FileIdentity> temporaries;  // These are passed over.
+};
+
 // Gives the files in order, those of a directory by the bytes of their names. In a directory, a
 // link to a file is followed; a link to a directory, a FIFO or a device is a fault.
 class FileWalk {
  public:
-  FileWalk(std::span<const Input> inputs, std::span<const FileIdentity> outputs);
+  FileWalk(std::span<const Input> inputs, const Outputs& outputs);
 
-  // Throws UsageError on meeting one of the outputs.
+  // Throws UsageError on meeting the target of an output.
   std::optional<BundleFile> next();
   // A guess at the bytes in the files still to come.
   [[nodiscard]] uint64_t bytes_left() const;
@@ -44,7 +50,7 @@ class FileWalk {
 
   std::span<const Input> inputs_;  // Those not yet begun,
   uint64_t input_bytes_ = 0;       // and their size.
-  std::span<const FileIdentity> outputs_;
+  const Outputs& outputs_;
   std::vector<Directory> directories_;
   uint64_t last_size_ = 0;
 };

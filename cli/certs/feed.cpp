@@ -59,7 +59,7 @@ bool Share::fill(std::vector<Entry>& entries) {
 }
 
 // An only input that is empty gives no records, and the run as a whole reports that.
-Feed::Feed(std::span<const Input> inputs, std::span<const FileIdentity> outputs, bool allow_empty)
+Feed::Feed(std::span<const Input> inputs, const Outputs& outputs, bool allow_empty)
     : walk_(inputs, outputs),
       excuses_blank_(allow_empty || (inputs.size() == 1 && !is_directory(inputs.front().path))) {}
 

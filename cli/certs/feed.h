@@ -46,7 +46,7 @@ class Share {
 
 class Feed {
  public:
-  Feed(std::span<const Input> inputs, std::span<const FileIdentity> outputs, bool allow_empty);
+  Feed(std::span<const Input> inputs, const Outputs& outputs, bool allow_empty);
 
   // One thread at a time. False at the end.
   bool deal(Share& share);

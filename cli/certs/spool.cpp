@@ -84,7 +84,7 @@ void Spool::put(std::string_view bytes) {
   written_ += bytes.size();
   if (written_ <= kMemoryBytes) return memory_.append(bytes);
   if (!file_) {
-    const char* chosen = std::getenv("TMPDIR");
+    const char* chosen = secure_getenv("TMPDIR");
     directory_ = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
     std::string path = directory_ + "/gpusign.XXXXXX";
     file_ = Descriptor(mkostemp(path.data(), O_CLOEXEC));

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "cli/certs/bundle_files.h"
 #include "formats/x509_name.h"
 
 namespace gpusign::certs {
@@ -14,7 +13,7 @@ constexpr size_t kMaxBystanderBytes = size_t{32} << 20;
 
 }  // namespace
 
-void TrustStore::load(const Input& input, Role role, std::span<const FileIdentity> outputs) {
+void TrustStore::load(const Input& input, Role role, const Outputs& outputs) {
   const bool wants_crl = role == Role::kCrls;
   bool found = false;
   FileWalk walk({&input, 1}, outputs);

@@ -4,8 +4,8 @@
 #include <atomic>
 #include <shared_mutex>
 
+#include "cli/certs/bundle_files.h"
 #include "cli/certs/trust_graph.h"
-#include "cli/pipeline/inputs.h"
 
 namespace gpusign::certs {
 
@@ -33,7 +33,7 @@ class TrustStore {
   explicit TrustStore(Policy policy) : graph_(policy) {}
 
   // Before any worker starts; anchors first. Throws UsageError unless all of the input is sound.
-  void load(const Input& input, Role role, std::span<const FileIdentity> outputs);
+  void load(const Input& input, Role role, const Outputs& outputs);
 
   // The rest is thread-safe. The graph's first update comes with the first call of these two.
   void offer(std::span<const Offer> certificates, SignatureChecker& checker, Tally& tally);

@@ -28,7 +28,7 @@ class Sources {
   [[nodiscard]] std::span<const Input> all() const { return all_; }
   [[nodiscard]] std::span<const Input> inputs() const { return all().subspan(roles_.size()); }
 
-  void load(TrustStore& store, std::span<const FileIdentity> outputs) const {
+  void load(TrustStore& store, const Outputs& outputs) const {
     for (size_t i = 0; i < roles_.size(); ++i) store.load(all_[i], roles_[i], outputs);
   }
 
@@ -43,6 +43,15 @@ class Sources {
   std::vector<Input> all_;
   std::vector<TrustStore::Role> roles_;
 };
+
+Outputs outputs_of(const Run& run) {
+  Outputs outputs{run.targets(), {}};
+  for (const std::string& name : run.temporary_names()) {
+    if (const std::optional<FileIdentity> file = identity_of(name))
+      outputs.temporaries.push_back(*file);
+  }
+  return outputs;
+}
 
 // A damaged CRL may cover no certificate just because it is damaged. So each is named, and if
 // nothing else has failed, it gets a verdict of its own.
@@ -85,12 +94,13 @@ Exit verify(const VerifyCertsOptions& options) {
   VerdictWriter writer(run, {options.failures_only, options.signature_only,
                              output_format_of(options.job).compressed});
   TrustStore store({options.time.value_or(std::time(nullptr)), options.signature_only});
-  sources.load(store, run.targets());
+  const Outputs outputs = outputs_of(run);
+  sources.load(store, outputs);
 
   Spool spool;
   Engine& engine = run.engine();
   const Verification shared{engine, run.pool(), run.workers(), store, writer, spool};
-  Feed feed(sources.inputs(), run.targets(), options.job.allow_empty);
+  Feed feed(sources.inputs(), outputs, options.job.allow_empty);
   judge_input(shared, feed);
 
   SignatureChecker checker(engine, run.pool());

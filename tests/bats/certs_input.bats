@@ -198,6 +198,8 @@ in_order() {
   refuses "it is also" check "${trust[@]}" leaf0 --report ca.pem
   refuses "it is also" check "${trust[@]}" tree -o tree/a
   cmp leaf0 tree/a
+  check "${trust[@]}" tree -o tree/new
+  [[ $(jq -r .file tree/new) == tree/a ]]
 }
 
 @test "no subject or file name forges a line or an escape sequence" {
