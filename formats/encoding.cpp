@@ -111,10 +111,9 @@ size_t remove_white_space(std::string_view text, char* out) {
 
 #ifdef __x86_64__
 using I8x32 = int8_t __attribute__((vector_size(32)));
-using U8x32 = uint8_t __attribute__((vector_size(32)));
 
 // Reads 32 bytes and writes 28, of which 24 count. Returns whether all are standard base64.
-[[gnu::target("avx2")]] inline bool decode_wide_block(const char* in, uint8_t* out) {
+[[gnu::target("avx2")]] inline bool decode_wide_block(const void* in, uint8_t* out) {
   I8x32 text;
   std::memcpy(&text, in, sizeof text);
   const I8x32 upper = (text > 'A' - 1) & (text < 'Z' + 1);
@@ -124,7 +123,7 @@ using U8x32 = uint8_t __attribute__((vector_size(32)));
   const I8x32 slash = text == '/';
   const I8x32 shift = (upper & -'A') | (lower & (26 - 'a')) | (number & (52 - '0')) |
                       (plus & (62 - '+')) | (slash & (63 - '/'));
-  const auto digits = (__m256i)((U8x32)text + (U8x32)shift);
+  const auto digits = reinterpret_cast<__m256i>(text + shift);
   // Two digits make 12 bits, and two of those make 24, whose bytes then go highest first.
   const __m256i twelves = _mm256_maddubs_epi16(digits, _mm256_set1_epi16(1 << 8 | 64));
   const __m256i threes = _mm256_madd_epi16(twelves, _mm256_set1_epi32(1 << 16 | 4096));
@@ -132,7 +131,8 @@ using U8x32 = uint8_t __attribute__((vector_size(32)));
   const __m256i packed = _mm256_shuffle_epi8(threes, _mm256_broadcastsi128_si256(order));
   store_unaligned(out, _mm256_castsi256_si128(packed));
   store_unaligned(out + 12, _mm256_extracti128_si256(packed, 1));
-  return _mm256_movemask_epi8((__m256i)(upper | lower | number | plus | slash)) == -1;
+  return _mm256_movemask_epi8(reinterpret_cast<__m256i>(upper | lower | number | plus | slash)) ==
+         -1;
 }
 
 // Decodes runs of 64 digits, as PEM has them, from the front of `text`. Returns the bytes written.
@@ -142,8 +142,8 @@ using U8x32 = uint8_t __attribute__((vector_size(32)));
   while (rest.size() >= 64) {
     if (is_white_space(rest.front())) {
       rest.remove_prefix(1);
-    } else if (decode_wide_block(rest.data(), out + size) &&
-               decode_wide_block(rest.data() + 32, out + size + 24)) {
+    } else if (decode_wide_block(as_bytes(rest).data(), out + size) &&
+               decode_wide_block(as_bytes(rest).data() + 32, out + size + 24)) {
       rest.remove_prefix(64);
       size += 48;
     } else {

@@ -278,8 +278,10 @@ void append_serial(std::string& out, Bytes serial) {
   if (serial.front() >= 0x80) {
     out += '-';
     magnitude.assign(serial.begin(), serial.end());
-    for (uint8_t& digit : magnitude) digit = static_cast<uint8_t>(~digit);
-    for (size_t i = magnitude.size(); i-- > 0 && ++magnitude[i] == 0;) {
+    bool carry = true;
+    for (size_t i = magnitude.size(); i-- > 0;) {
+      magnitude[i] = static_cast<uint8_t>(~magnitude[i] + carry);
+      carry &= magnitude[i] == 0;
     }
     serial = magnitude;
   }

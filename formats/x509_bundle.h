@@ -75,6 +75,8 @@ class BundleScanner {
   [[nodiscard]] uint64_t line_feeds() const { return line_; }
 
  private:
+  bool next_in_der(Buffer& out);
+  bool last_word(BundleEntry& entry);
   bool next_in_text(BundleEntry& entry, Buffer& out);
   bool scan_gap(BundleEntry& entry);
   bool scan_block(BundleEntry& entry, Buffer& out);

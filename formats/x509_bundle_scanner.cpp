@@ -72,25 +72,30 @@ BundleScanner::BundleScanner(BundlePiece& piece) : piece_(piece) {
 bool BundleScanner::next(BundleEntry& entry, Buffer& out) {
   entry.kind = BundleEntry::kObject;
   entry.line.reset();
-  if (piece_.is_der && !rest_.empty()) {
-    const size_t size = der::Reader(as_bytes(rest_)).next_size();  // The cutter has checked it.
-    out.append(rest_.substr(0, size));
-    rest_.remove_prefix(size);
-  } else if (next_in_text(entry, out)) {
-  } else if (piece_.fault) {
-    entry = {BundleEntry::kFaulty, *std::exchange(piece_.fault, std::nullopt),
-             piece_.is_der ? std::nullopt : std::optional(line_)};
-  } else if (found_any_ || !piece_.is_whole) {
-    return false;
-  } else if (is_blank(piece_.bytes.view())) {
-    entry = {BundleEntry::kBlank, {Fault::kMalformed, "it is empty"}, {}};
-  } else {
-    entry = {BundleEntry::kFaulty,
-             {Fault::kMalformed, "it holds no certificate or CRL in PEM or DER"},
-             {}};
-  }
-  found_any_ = true;
+  const bool found =
+      (piece_.is_der ? next_in_der(out) : next_in_text(entry, out)) || last_word(entry);
+  found_any_ |= found;
+  return found;
+}
+
+bool BundleScanner::next_in_der(Buffer& out) {
+  if (rest_.empty()) return false;
+  const size_t size = der::Reader(as_bytes(rest_)).next_size();  // The cutter has checked it.
+  out.append(rest_.substr(0, size));
+  rest_.remove_prefix(size);
   return true;
+}
+
+// What is left to say once the bytes have run out.
+bool BundleScanner::last_word(BundleEntry& entry) {
+  entry.line.reset();
+  if (const std::optional<Fault> fault = std::exchange(piece_.fault, std::nullopt)) {
+    entry = {BundleEntry::kFaulty, *fault, piece_.is_der ? std::nullopt : std::optional(line_)};
+    return true;
+  }
+  if (found_any_ || !piece_.is_whole) return false;
+  if (is_blank(piece_.bytes.view())) return report(entry, BundleEntry::kBlank, "it is empty");
+  return report(entry, BundleEntry::kFaulty, "it holds no certificate or CRL in PEM or DER");
 }
 
 bool BundleScanner::next_in_text(BundleEntry& entry, Buffer& out) {

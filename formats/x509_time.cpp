@@ -98,9 +98,8 @@ std::optional<Time> parse_rfc3339(std::string_view text) {
 
 std::optional<Time> parse_seconds(std::string_view text) {
   Time time = 0;
-  const char* end = text.data() + text.size();
-  const std::from_chars_result result = std::from_chars(text.data(), end, time);
-  if (result.ec != std::errc() || result.ptr != end || time < 0 || time > kLastTime) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), time);
+  if (error != std::errc() || end != text.data() + text.size() || time < 0 || time > kLastTime) {
     return std::nullopt;
   }
   return time;

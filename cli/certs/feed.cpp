@@ -82,8 +82,9 @@ bool Feed::deal(Share& share) {
 
 bool Feed::deal_piece(Share& share) {
   if (!large_) return false;
+  const BundleFile& file = *large_;
   if (!open_) {
-    set_open(std::make_shared<OpenBundle>(*large_, x509::kMaxCertificateBytes));
+    set_open(std::make_shared<OpenBundle>(file, x509::kMaxCertificateBytes));
     is_begun_ = false;
   }
   if (!open_->cut(share.piece_, is_begun_ ? x509::kMaxPieceTarget : kSmallBytes)) {
@@ -91,7 +92,7 @@ bool Feed::deal_piece(Share& share) {
     large_.reset();
     return false;
   }
-  share.files_.push_back(*large_);
+  share.files_.push_back(file);
   share.opened_ = 1;
   share.open_ = open_;
   share.cuts_for_itself_ = false;
@@ -119,13 +120,13 @@ bool Feed::deal_small_files(Share& share) {
 }
 
 void Feed::set_open(std::shared_ptr<OpenBundle> bundle) {
-  const std::lock_guard lock(cancel_mutex_);
+  const std::scoped_lock lock(cancel_mutex_);
   if (cancelled_) throw InputCancelled();
   open_ = std::move(bundle);
 }
 
 void Feed::cancel() {
-  const std::lock_guard lock(cancel_mutex_);
+  const std::scoped_lock lock(cancel_mutex_);
   cancelled_ = true;
   if (open_) open_->cancel();
 }

@@ -11,9 +11,13 @@ namespace {
 constexpr int kMinRsaBits = 2048;
 constexpr int kMinCurveBits = 224;
 
-const Problem kWeakKey{Reason::kUnsupported,
-                       "has an issuer whose key is too weak: RSA under 2048 bits, or a curve that "
-                       "is under 224 bits or has no name"};
+const Problem* weak_key() {
+  static const Problem problem{
+      Reason::kUnsupported,
+      "has an issuer whose key is too weak: RSA under 2048 bits, or a curve that "
+      "is under 224 bits or has no name"};
+  return &problem;
+}
 
 bool use_pss(EVP_PKEY_CTX* context, const SignatureMethod& method) {
   return EVP_PKEY_CTX_set_rsa_padding(context, RSA_PKCS1_PSS_PADDING) > 0 &&
@@ -32,7 +36,7 @@ IssuerKey::IssuerKey(const x509::Certificate& certificate, uint32_t id)
 void IssuerKey::load() const {
   if (type_.family == Family::kEcdsa &&
       !der::Reader(certificate_.key_algorithm.parameters).next_is(der::kOid)) {
-    unusable_ = &kWeakKey;
+    unusable_ = weak_key();
     return;
   }
   const uint8_t* encoded = certificate_.key_info.data();
@@ -40,9 +44,9 @@ void IssuerKey::load() const {
   ERR_clear_error();
   const bool rsa = type_.family == Family::kRsa || type_.family == Family::kRsaPss;
   if (!key_) {
-    unusable_ = &kBadKey;
+    unusable_ = bad_key();
   } else if (EVP_PKEY_get_bits(key_.get()) < (rsa ? kMinRsaBits : kMinCurveBits)) {
-    unusable_ = &kWeakKey;
+    unusable_ = weak_key();
   }
 }
 
@@ -63,7 +67,7 @@ const Problem* IssuerKey::verify_classical(const x509::Signed& object,
                        object.tbs.data(), object.tbs.size()) == 1;
   if (valid) return nullptr;
   ERR_clear_error();
-  return &kBadSignature;
+  return bad_signature();
 }
 
 }  // namespace gpusign::certs

@@ -10,9 +10,16 @@ struct evp_pkey_st;
 
 namespace gpusign::certs {
 
-inline const Problem kBadSignature{Reason::kBadSignature,
-                                   "has a signature that its issuer's key does not verify"};
-inline const Problem kBadKey{Reason::kBadKey, "has an issuer whose public key is malformed"};
+inline const Problem* bad_signature() {
+  static const Problem problem{Reason::kBadSignature,
+                               "has a signature that its issuer's key does not verify"};
+  return &problem;
+}
+
+inline const Problem* bad_key() {
+  static const Problem problem{Reason::kBadKey, "has an issuer whose public key is malformed"};
+  return &problem;
+}
 
 class IssuerKey {
  public:

@@ -65,16 +65,7 @@ void conclude(Entry& entry, Finding finding, const OwnProblems& own) {
   if (problem != nullptr) blame(entry, finding);
 }
 
-}  // namespace
-
-void Judge::parse(std::span<Entry> entries) {
-  const TrustStore::View view = store_.view();
-  for (Entry& entry : entries) {
-    if (entry.reason == Reason::kNone) parse(entry, view.graph);
-  }
-}
-
-void Judge::parse(Entry& entry, const TrustGraph& graph) const {
+void parse_entry(Entry& entry, const TrustGraph& graph) {
   const bool is_crl = x509::looks_like_crl(entry.encoded);
   try {
     if (is_crl) {
@@ -83,8 +74,9 @@ void Judge::parse(Entry& entry, const TrustGraph& graph) const {
       entry.parsed = x509::parse_certificate(entry.encoded);
     }
   } catch (const der::Error& error) {
-    return entry.fail(Reason::kMalformed, std::string(is_crl ? "the CRL" : "the certificate") +
-                                              " is malformed: " + error.what());
+    entry.fail(Reason::kMalformed, std::string(is_crl ? "the CRL" : "the certificate") +
+                                       " is malformed: " + error.what());
+    return;
   }
   entry.kind = is_crl ? Entry::kCrl : Entry::kCertificate;
   const auto is_this = [&](const RevocationList& list) {
@@ -96,6 +88,15 @@ void Judge::parse(Entry& entry, const TrustGraph& graph) const {
     entry.kind = Entry::kSilent;
   } else {  // Earlier verdicts may already have been written without it.
     entry.fail(Reason::kUnsupported, "a CRL in the input cannot be enforced; give it with --crl");
+  }
+}
+
+}  // namespace
+
+void Judge::parse(std::span<Entry> entries) {
+  const TrustStore::View view = store_.view();
+  for (Entry& entry : entries) {
+    if (entry.reason == Reason::kNone) parse_entry(entry, view.graph);
   }
 }
 
@@ -154,20 +155,25 @@ void Judge::close_case(const Case& open, size_t first_trial, const TrustStore::V
   entry.fail(Reason::kNone, {});
   const OwnProblems own(entry.parsed, view.graph.policy());
   if (open.member != nullptr && open.member->is_anchor) {
-    return conclude(entry, view.graph.follow(entry.parsed, own, *open.issuer, nullptr), own);
+    conclude(entry, view.graph.follow(entry.parsed, own, *open.issuer, nullptr), own);
+    return;
   }
   if (open.method->refusal) {
     entry.is_settled = true;
-    return blame(entry, {&open.method->refusal});
+    blame(entry, {&open.method->refusal});
+    return;
   }
 
   link_.clear();
-  if (open.has_too_many_candidates) link_.failure = &kTooManyCandidates;
+  if (open.has_too_many_candidates) link_.failure = too_many_candidates();
   for (size_t trial = first_trial; trial < open.end_of_trials; ++trial) {
     link_.record(*trial_keys_[trial], checker_.result(trial));
   }
   const Link& link = open.member != nullptr ? open.member->link : link_;
-  if (link.signers.empty()) return explain(entry, link.failure, open.issuer, view.overflowed);
+  if (link.signers.empty()) {
+    explain(entry, link.failure, open.issuer, view.overflowed);
+    return;
+  }
 
   Finding best;
   for (const Authority* signer : link.signers) {

@@ -49,7 +49,6 @@ class Judge {
     size_t end_of_trials;
   };
 
-  void parse(Entry& entry, const TrustGraph& graph) const;
   void open_case(Entry& entry, const TrustGraph& graph);
   void close_case(const Case& open, size_t first_trial, const TrustStore::View& view);
 

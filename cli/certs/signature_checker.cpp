@@ -43,7 +43,10 @@ void SignatureChecker::add(const x509::Signed& object, const SignatureMethod& me
   const size_t trial = trials_.size();
   trials_.push_back({&object, &method, &key});
   if (!key.type().fits(method)) return;
-  if (method.family != Family::kEngine) return classical_.push_back(trial);
+  if (method.family != Family::kEngine) {
+    classical_.push_back(trial);
+    return;
+  }
 
   Item item;
   if (!in_batch_.empty() && trials_[in_batch_.back()].object == &object) {
@@ -77,7 +80,7 @@ void SignatureChecker::run(Tally& tally, uint64_t items_to_follow) {
     if (status == Status::kOk) {
       result = nullptr;
     } else if (status == Status::kBadKey) {
-      result = &kBadKey;
+      result = bad_key();
     } else if (status != Status::kBadSignature) {
       throw EngineError("the engine left a certificate unchecked");
     }

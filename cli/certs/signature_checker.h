@@ -25,7 +25,7 @@ class SignatureChecker {
     const x509::Signed* object;
     const SignatureMethod* method;
     const IssuerKey* key;
-    const Problem* result = &kBadSignature;
+    const Problem* result = bad_signature();
   };
 
   uint32_t place_of(const IssuerKey& key);

@@ -82,7 +82,10 @@ bool Spool::read(SpoolBlock& block) {
 // Each run of bytes lies wholly in memory or wholly in the file.
 void Spool::put(std::string_view bytes) {
   written_ += bytes.size();
-  if (written_ <= kMemoryBytes) return memory_.append(bytes);
+  if (written_ <= kMemoryBytes) {
+    memory_.append(bytes);
+    return;
+  }
   if (!file_) {
     const char* chosen = secure_getenv("TMPDIR");
     directory_ = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";

@@ -9,12 +9,24 @@
 namespace gpusign::certs {
 namespace {
 
-const Problem kPathTooLong{Reason::kPathTooLong,
-                           "is one CA more than a path length constraint above it allows"};
-const Problem kTooDeep{Reason::kTooLarge, "is further from an anchor than the limit of 32 CAs"};
-const Problem kOverBudget{Reason::kTooLarge,
-                          "was not checked: the search for paths reached its limit of failed "
-                          "signatures among the intermediates"};
+const Problem* path_too_long() {
+  static const Problem problem{Reason::kPathTooLong,
+                               "is one CA more than a path length constraint above it allows"};
+  return &problem;
+}
+
+const Problem* too_deep() {
+  static const Problem problem{Reason::kTooLarge,
+                               "is further from an anchor than the limit of 32 CAs"};
+  return &problem;
+}
+
+const Problem* over_budget() {
+  static const Problem problem{Reason::kTooLarge,
+                               "was not checked: the search for paths reached its limit of failed "
+                               "signatures among the intermediates"};
+  return &problem;
+}
 
 size_t weight_of(const Kept& kept) { return 1 + kept.encoded.size() / (size_t{16} << 10); }
 
@@ -90,7 +102,7 @@ void TrustGraph::update(SignatureChecker& checker, Tally& tally) {
     frontier = descend(frontier, checker, tally);
   }
   for (const Name* name : frontier) {
-    for (Member* member : name->issued) member->link.failure = &kTooDeep;
+    for (Member* member : name->issued) member->link.failure = too_deep();
   }
   mark_obstacles();
 
@@ -170,7 +182,7 @@ void TrustGraph::plan_trials(Kept& kept, const x509::Signed& object, SignatureCh
   for (const Authority* candidate : candidates_) {
     if (weight_of(kept) > trial_budget_) return;
     if (!candidate->key.type().fits(kept.method)) continue;
-    const auto [place, is_new] = kept.tried.try_emplace(candidate, &kBadSignature);
+    const auto [place, is_new] = kept.tried.try_emplace(candidate, bad_signature());
     if (!is_new) continue;
     trial_budget_ -= weight_of(kept);
     checker.add(object, kept.method, candidate->key);
@@ -180,15 +192,15 @@ void TrustGraph::plan_trials(Kept& kept, const x509::Signed& object, SignatureCh
 
 void TrustGraph::gather_link(Kept& kept, const x509::Signed& object) {
   if (!kept.issuer->find_candidates(object, candidates_)) {
-    kept.link.failure = &kTooManyCandidates;
+    kept.link.failure = too_many_candidates();
     return;
   }
   kept.link.clear();
   for (const Authority* candidate : candidates_) {
-    const Problem* result = kept.method.refusal ? &kept.method.refusal : &kBadSignature;
+    const Problem* result = kept.method.refusal ? &kept.method.refusal : bad_signature();
     if (candidate->key.type().fits(kept.method)) {
       const auto tried = kept.tried.find(candidate);
-      result = tried == kept.tried.end() ? &kOverBudget : tried->second;
+      result = tried == kept.tried.end() ? over_budget() : tried->second;
     }
     kept.link.record(*candidate, result);
   }
@@ -248,7 +260,7 @@ bool TrustGraph::rate(const Member& member, const Authority* signer) const {
   uint32_t path_length = signer != nullptr ? signer->path_length : x509::kAnyPathLength;
   if (flaw.problem == nullptr && !policy_.signature_only) {
     if (path_length != x509::kAnyPathLength && !is_self_issued(member)) {
-      if (path_length-- == 0) flaw.problem = &kPathTooLong;
+      if (path_length-- == 0) flaw.problem = path_too_long();
     }
     path_length = std::min(path_length, member.certificate.path_length);
   }

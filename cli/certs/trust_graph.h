@@ -62,8 +62,11 @@ class TrustGraph {
   std::vector<const Authority*> candidates_;
 };
 
-inline const Problem kTooManyCandidates{
-    Reason::kTooLarge,
-    "has more possible issuers than the limit of 32; key identifiers would help"};
+inline const Problem* too_many_candidates() {
+  static const Problem problem{
+      Reason::kTooLarge,
+      "has more possible issuers than the limit of 32; key identifiers would help"};
+  return &problem;
+}
 
 }  // namespace gpusign::certs

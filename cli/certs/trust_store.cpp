@@ -98,7 +98,7 @@ void TrustStore::update(SignatureChecker& checker, Tally& tally) {
 }
 
 void TrustStore::keep_bystanders(std::span<const Offer> certificates) {
-  const std::lock_guard lock(bystander_mutex_);
+  const std::scoped_lock lock(bystander_mutex_);
   for (const Offer& offer : certificates) {
     if (offer.is_ca) continue;
     bystander_bytes_ += offer.encoded.size();
@@ -112,7 +112,7 @@ void TrustStore::keep_bystanders(std::span<const Offer> certificates) {
 
 // Those whose subject is someone's issuer.
 void TrustStore::admit_bystanders() {
-  const std::lock_guard lock(bystander_mutex_);
+  const std::scoped_lock lock(bystander_mutex_);
   std::set<std::string> issuers;
   for (const std::vector<uint8_t>& encoded : bystanders_) {
     issuers.insert(x509::comparable_name(x509::parse_certificate(encoded).issuer));

@@ -50,7 +50,7 @@ TEST(Encoding, GivesTheAnswersOfRfc4648) {
 }
 
 TEST(Encoding, AgreesWithAPlainCodecAtEveryLength) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same cases each time.
   for (std::string bytes; bytes.size() < 200; bytes += static_cast<char>(random())) {
     const std::string hex = spell(bytes, kHexDigits, 4);
     const std::string bare = spell(bytes, kBase64Digits, 6);
@@ -78,7 +78,7 @@ TEST(Encoding, TakesExactlyItsAlphabetInEveryLane) {
 }
 
 TEST(Encoding, DecodesLinesOfAnyLength) {
-  std::mt19937 random(2);
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed): the same cases each time.
   for (std::string bytes; bytes.size() < 200; bytes += static_cast<char>(random())) {
     const std::string digits = base64_of(bytes);
     for (const size_t width : {1, 63, 64, 76, 1000}) {

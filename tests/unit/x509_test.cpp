@@ -31,11 +31,11 @@ std::string extension(std::string_view type, const std::string& content, bool cr
   return sequence(oid(type) + (critical ? "\x01\x01\xff" : "") + value(der::kOctetString, content));
 }
 
-const std::string kAlgorithm = sequence(oid("1.3.101.112"));
-const std::string kTimes = value(0x17, "500101000000Z") + value(0x18, "20500101000000Z");
+std::string algorithm() { return sequence(oid("1.3.101.112")); }
+std::string two_times() { return value(0x17, "500101000000Z") + value(0x18, "20500101000000Z"); }
 
 std::string wrap(const std::string& fields) {
-  return sequence(sequence(fields) + kAlgorithm + value(der::kBitString, "\0signature"s));
+  return sequence(sequence(fields) + algorithm() + value(der::kBitString, "\0signature"s));
 }
 
 std::string certificate() {
@@ -44,16 +44,17 @@ std::string certificate() {
       extension("2.5.29.15", "\x03\x02\x02\x06") +  // One bit is unused.
       extension("2.5.29.35", sequence(value(0x80, "id"))) + extension("1.2.3", "") +
       extension("1.2.4", "", true);
-  return wrap("\xa0\x03\x02\x01\x02\x02\x02\x00\x80"s + kAlgorithm + sequence(common_name("ca")) +
-              sequence(kTimes) + sequence(common_name("leaf")) +
-              sequence(kAlgorithm + value(der::kBitString, "\0key"s)) +
+  return wrap("\xa0\x03\x02\x01\x02\x02\x02\x00\x80"s + algorithm() + sequence(common_name("ca")) +
+              sequence(two_times()) + sequence(common_name("leaf")) +
+              sequence(algorithm() + value(der::kBitString, "\0key"s)) +
               value(0xa3, sequence(extensions)));
 }
 
 std::string crl() {
   const std::string entry = sequence("\x02\x01\x07" + value(0x17, "300101000000Z") +
                                      sequence(extension("2.5.29.29", sequence(""))));
-  return wrap("\x02\x01\x01" + kAlgorithm + sequence(common_name("ca")) + kTimes + sequence(entry));
+  return wrap("\x02\x01\x01" + algorithm() + sequence(common_name("ca")) + two_times() +
+              sequence(entry));
 }
 
 std::string shown(const std::string& name) {
