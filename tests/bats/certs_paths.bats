@@ -170,6 +170,7 @@ new_key() {
   gives "no_issuer 1" --signature-only --ca ca.pem "$cases/self-signed/leaf.pem"
   gives "valid bad_signature 1" --signature-only --ca ca.pem --untrusted untrusted.pem \
     "$cases/altered-crl/crl.pem"
+  gives "valid 0" --signature-only --ca "$cases"/research/{untrusted,leaf}.pem
   der_of ca.pem | LC_ALL=C sed 's/21200101/21210101/' >altered.der
   gives "bad_signature 1" --signature-only --ca altered.der altered.der
 }

@@ -159,6 +159,8 @@ def cases(pki):
 
     falcon = pki.party("falcon ca", algorithm="falcon-512")
     case("falcon", "valid", issue(end, falcon), [as_ca(falcon, root)], peer="refuses")
+    mitaka = pki.party("mitaka ca", algorithm="mitaka-512")
+    case("research", "unsupported", issue(end, mitaka), [as_ca(mitaka, root)], peer="refuses")
     draft = replace(ca, algorithm=sequence(oid("1.3.6.1.4.1.2.267.12.4.4")))
     case("look-alike", "unsupported", issue(end, draft), [as_ca(draft, root)], peer="refuses")
     above = [as_ca(draft, root), as_ca(sub, draft)]

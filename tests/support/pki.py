@@ -12,6 +12,7 @@ OIDS = {
     "ml-dsa-44": "2.16.840.1.101.3.4.3.17",
     "ml-dsa-65": "2.16.840.1.101.3.4.3.18",
     "falcon-512": "1.3.9999.3.11",
+    "mitaka-512": "2.25.61880633421376150116489561653762138649",
 }
 START, END = "20200101000000Z", "21200101000000Z"
 DIGITAL_SIGNATURE, KEY_CERT_SIGN, CRL_SIGN = 0x80, 0x04, 0x02
@@ -131,7 +132,7 @@ class Pki:
 
     def party(self, common_name: str, key: str = "", algorithm: str = "ml-dsa-44") -> Party:
         key = key or common_name.replace(" ", "-")
-        self.run("keygen", key, "-a", algorithm, "--quiet")
+        self.run("keygen", key, "-a", algorithm, "--allow-research", "--quiet")
         public_key = self.run("keys", "export", key, "--raw")
         return Party(name(common_name), key, sequence(oid(OIDS[algorithm])), public_key)
 
