@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/arguments/command.h"
+#include "cli/certs/verify_certs.h"
 #include "cli/files/commands.h"
 #include "cli/output_file.h"
 
@@ -54,6 +55,7 @@ Exit run_command_line(int argc, const char* const* argv) {
   add_key_commands(root);
   add_record_commands(root);
   add_file_commands(root);
+  add_certificate_commands(root);
   add_information_commands(root);
   app.footer(kFooter);
 
