@@ -24,7 +24,11 @@ constexpr std::array<uint64_t, 24> make_keccak_round_constants() {
 GPUSIGN_TABLE(keccak_round_constants, make_keccak_round_constants())
 
 GPUSIGN_HD void keccak_permute(KeccakState& state) {
+#ifdef __CUDA_ARCH__
+  GPUSIGN_UNROLL(1)  // A kernel that hashes in several places must fit the instruction cache.
+#else
   GPUSIGN_UNROLL(2)
+#endif
   for (int round = 0; round < 24; ++round) {
     std::array<uint64_t, 5> parity;
     GPUSIGN_UNROLL(5)

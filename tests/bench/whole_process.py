@@ -72,13 +72,15 @@ def main() -> None:
     parser.add_argument("--records", type=int, nargs="+", default=[1, 1_000_000, 10_000_000])
     parser.add_argument("--runs", type=int, default=5, help="the median of this many counts")
     parser.add_argument("--backend", default="auto")
-    parser.add_argument("--scratch", default="/dev/shm", help="needs 1.3 KB for each record")
+    parser.add_argument("--algorithm", default="falcon-512")
+    parser.add_argument("--scratch", default="/dev/shm", help="needs two signatures a record")
     arguments = parser.parse_args()
     gpusign = str(arguments.gpusign.resolve())
     with tempfile.TemporaryDirectory(dir=arguments.scratch) as scratch:
         os.chdir(scratch)
         os.environ["GPUSIGN_KEYRING"] = "keys"
-        subprocess.run([gpusign, "keygen", "bench"], check=True, capture_output=True)
+        keygen = [gpusign, "keygen", "bench", "-a", arguments.algorithm, "--allow-research"]
+        subprocess.run(keygen, check=True, capture_output=True)
         for count in arguments.records:
             measure(gpusign, ["--backend", arguments.backend], count, arguments.runs)
 
