@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <openssl/evp.h>
+#include <sys/stat.h>
 
 #include <memory>
 
@@ -108,6 +109,15 @@ void KeyCipher::configure(const PassphraseOptions& options) {
   const bool has_name = !options.descriptor && options.file != "-";
   file_ = has_name ? options.file
                    : "/dev/fd/" + std::to_string(options.descriptor.value_or(STDIN_FILENO));
+}
+
+bool KeyCipher::took_unused_line_from(const std::string& path) {
+  const std::scoped_lock lock(mutex_);
+  struct stat source {};
+  struct stat input {};
+  return given_ && !last_right_ && stat(file_.c_str(), &source) == 0 &&
+         (path == "-" ? fstat(STDIN_FILENO, &input) : stat(path.c_str(), &input)) == 0 &&
+         source.st_dev == input.st_dev && source.st_ino == input.st_ino;
 }
 
 Bytes KeyCipher::derive(size_t passphrase, const KeyDerivation& derivation) {

@@ -29,6 +29,9 @@ class KeyCipher {
   [[nodiscard]] bool has_given_passphrase() const { return given_; }
   // A path to where it was read from; empty if none was given.
   [[nodiscard]] const std::string& passphrase_file() const { return file_; }
+  // Whether it came from the stream at `path` ("-" is standard input) and has opened no key. Then
+  // that line may well have been a record.
+  [[nodiscard]] bool took_unused_line_from(const std::string& path);
 
   // Gives PKCS#8 in DER, or throws KeyFileError. `name` is for the prompt.
   SecretBytes decrypt(const EncryptedKey& key, const std::string& name);

@@ -7,6 +7,8 @@
 #include <tuple>
 #include <utility>
 
+#include "cli/key_cipher.h"
+
 namespace gpusign {
 namespace {
 
@@ -52,13 +54,13 @@ OutputFormat output_format_of(const JobOptions& options) {
 }
 
 Run::Run(JobKind kind, const JobOptions& options, std::span<const Input> inputs, const KeySet* keys)
-    : options_(options) {
+    : options_(options), inputs_(inputs) {
   report_.kind = kind;
   if (!options.report.empty() && same_destination(options.output, options.report)) {
     refuse(options.report, "the output; give -o and --report different files");
   }
-  open_output(output_, options.output, inputs, keys);
-  if (!options.report.empty()) open_output(report_file_, options.report, inputs, keys);
+  open_output(output_, options.output, keys);
+  if (!options.report.empty()) open_output(report_file_, options.report, keys);
   if (!output_->is_terminal() && !options.quiet && isatty(STDERR_FILENO) != 0) {
     next_progress_ = started_ + kFirstProgress;
   }
@@ -67,7 +69,7 @@ Run::Run(JobKind kind, const JobOptions& options, std::span<const Input> inputs,
 Run::~Run() { clear_progress(); }
 
 void Run::open_output(std::unique_ptr<OutputFile>& file, const std::string& path,
-                      std::span<const Input> inputs, const KeySet* keys) {
+                      const KeySet* keys) {
   const bool standard = is_standard_output(path);
   const std::string name = standard ? "standard output" : path;
   // The link that /dev/stdout is leads to the file that the shell redirected it to.
@@ -81,7 +83,7 @@ void Run::open_output(std::unique_ptr<OutputFile>& file, const std::string& path
   const std::optional<FileIdentity> target = file->target();
   if (!target) return;
 
-  for (const Input& input : inputs) {
+  for (const Input& input : inputs_) {
     if (input.identity == target) refuse(name, "the input " + input.name);
   }
   if (std::count(targets_.begin(), targets_.end(), *target) != 0) {
@@ -159,6 +161,12 @@ Exit Run::finish(const std::string& where) {
     report_.tally.used_gpu = true;  // No record got as far as the engine.
   }
   engine_.reset();  // It may have a last word about the GPU.
+
+  for (const Input& input : inputs_) {
+    if (!KeyCipher::of_process().took_unused_line_from(input.path)) continue;
+    throw UsageError("the first line of " + input.name +
+                     " was taken as the passphrase, but it opened no key; it may be a record");
+  }
 
   const bool empty = lacks_records();
   if (!empty) output_->commit();

@@ -20,7 +20,7 @@ OutputFormat output_format_of(const JobOptions& options);
 class Run {
  public:
   // Throws UsageError for an output that is one of `inputs`, one of `keys` or the other output.
-  // No file changes before finish().
+  // No file changes before finish(). `inputs` must last until then.
   Run(JobKind kind, const JobOptions& options, std::span<const Input> inputs,
       const KeySet* keys = nullptr);
   Run(const Run&) = delete;
@@ -58,11 +58,11 @@ class Run {
  private:
   using Clock = std::chrono::steady_clock;
 
-  void open_output(std::unique_ptr<OutputFile>& file, const std::string& path,
-                   std::span<const Input> inputs, const KeySet* keys);
+  void open_output(std::unique_ptr<OutputFile>& file, const std::string& path, const KeySet* keys);
   EngineContext& context();
 
   const JobOptions& options_;
+  const std::span<const Input> inputs_;
   const Clock::time_point started_ = Clock::now();
 
   std::unique_ptr<OutputFile> output_;

@@ -63,6 +63,17 @@ is_encrypted() {
   gpusign sign -k alice --passphrase-fd 7 in.jsonl 7<<<$'open sesame\r'
 }
 
+@test "a record is never lost to a passphrase that was not there" {
+  make_key plain
+  cat in.jsonl in.jsonl >two.jsonl
+  refuses "opened no key" gpusign sign -k plain --passphrase-fd 0 -o out <two.jsonl
+  [[ ! -e out ]]
+  gpusign sign -k plain --passphrase-file - two.jsonl <pass | sed '1s/"m"/"forged"/' >signed.jsonl
+  refuses "opened no key" gpusign verify --passphrase-file /dev/stdin -o out < <(cat signed.jsonl)
+  # A key that only a record names counts as opened too.
+  echo '{"msg":"m","key":"alice"}' | cat pass - | gpusign sign --passphrase-fd 0
+}
+
 @test "bad passphrase options are refused, and never echo a passphrase" {
   refuses "unknown option '--passphrase'" gpusign sign -k alice --passphrase=sesame
   [[ $stderr != *sesame* ]]
