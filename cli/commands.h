@@ -19,6 +19,7 @@ struct JobOptions {
   std::string output;               // Empty, or "-", is standard output.
   std::optional<Format> format;
   std::string report;
+  std::string keyring;  // Empty for the default.
   BackendChoice backend = BackendChoice::kAuto;
   unsigned threads = 1;  // The parser's default is every core that the process may use.
   bool allow_empty = false;
@@ -27,7 +28,6 @@ struct JobOptions {
 
 struct SignOptions {
   JobOptions job;
-  std::string keyring;  // Empty for the default.
   std::vector<std::string> keys;
   std::string root = ".";
   bool deterministic = false;
@@ -35,7 +35,6 @@ struct SignOptions {
 
 struct VerifyOptions {
   JobOptions job;
-  std::string keyring;
   std::vector<std::string> keys;
   std::string root = ".";
   bool inline_keys = false;

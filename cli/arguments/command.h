@@ -47,6 +47,7 @@ class Command {
     const Choice* choice = &choice_;
     const auto action = [=] {
       if constexpr (requires { options->keyring; }) options->keyring = choice->keyring;
+      if constexpr (requires { options->job; }) options->job.keyring = choice->keyring;
       return run(*options);
     };
     return {add(name, summary, example, Action(action)), *options};

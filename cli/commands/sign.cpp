@@ -217,7 +217,7 @@ class Signer : public Handler {
 }  // namespace
 
 Exit run_sign(const SignOptions& options) {
-  KeySet keys(options.keyring, options.keys, Need::kSecret);
+  KeySet keys(options.job.keyring, options.keys, Need::kSecret);
   for (const KnownKey* known : keys.given()) {
     const Algorithm& algorithm = *known->key.algorithm;
     if (options.deterministic && !algorithm.features.deterministic) {

@@ -215,7 +215,7 @@ class Verifier : public Handler {
 }  // namespace
 
 Exit run_verify(const VerifyOptions& options) {
-  KeySet keys(options.keyring, options.keys, Need::kPublic);
+  KeySet keys(options.job.keyring, options.keys, Need::kPublic);
   const Root root(options.root);
   const OutputFormat format{Format::kJsonl, output_format_of(options.job).compressed};
   Job job({"verify", "valid", true}, options.job, format, &keys);

@@ -9,7 +9,6 @@ class Command;
 
 struct FileOptions {
   JobOptions job;
-  std::string keyring;  // Empty for the default.
   std::vector<std::string> keys;
   std::string root = ".";
   std::vector<std::string> operands;

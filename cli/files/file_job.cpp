@@ -9,7 +9,7 @@ namespace gpusign {
 
 FileJob::FileJob(JobKind kind, const FileOptions& options, Need need, std::span<const Input> inputs)
     : compressed(output_format_of(options.job).compressed),
-      keys(options.keyring, options.keys, need),
+      keys(options.job.keyring, options.keys, need),
       root(options.root),
       run(kind, options.job, inputs, &keys),
       engine(run.engine()),

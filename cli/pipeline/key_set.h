@@ -36,7 +36,6 @@ class KeySet {
   [[nodiscard]] std::span<const KnownKey* const> given() const { return given_; }
   // The files that they were read from, and the passphrase's.
   [[nodiscard]] std::span<const std::string> given_files() const { return given_files_; }
-  [[nodiscard]] const Keyring& keyring() const { return keyring_; }
 
   // By name or fingerprint. Any thread may call it, but it may lock and read files: see KeyMemo.
   KeyLookup find(std::string_view text);

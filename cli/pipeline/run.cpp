@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "cli/key_cipher.h"
+#include "cli/keyring.h"
 
 namespace gpusign {
 namespace {
@@ -75,8 +76,8 @@ void Run::open_output(std::unique_ptr<OutputFile>& file, const std::string& path
   // The link that /dev/stdout is leads to the file that the shell redirected it to.
   std::error_code error;
   const std::string real = std::filesystem::canonical(standard ? "/dev/stdout" : path, error);
-  if (keys != nullptr &&
-      ((!standard && keys->keyring().owns(path)) || (!error && keys->keyring().owns(real)))) {
+  const Keyring keyring(options_.keyring);
+  if ((!standard && keyring.owns(path)) || (!error && keyring.owns(real))) {
     refuse(name, "the place of a key in the keyring");
   }
   file = std::make_unique<OutputFile>(path);

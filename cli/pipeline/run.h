@@ -19,8 +19,8 @@ OutputFormat output_format_of(const JobOptions& options);
 // Members that are not const are for one thread at a time.
 class Run {
  public:
-  // Throws UsageError for an output that is one of `inputs`, one of `keys` or the other output.
-  // No file changes before finish(). `inputs` must last until then.
+  // Throws UsageError for an output that is one of `inputs`, one of `keys`, a key of the keyring or
+  // the other output. No file changes before finish(). `inputs` must last until then.
   Run(JobKind kind, const JobOptions& options, std::span<const Input> inputs,
       const KeySet* keys = nullptr);
   Run(const Run&) = delete;

@@ -56,6 +56,9 @@ setup() {
   refuses "also the key" gpusign sign -k alice.pem in.jsonl -o alice.pem
   refuses "keyring" gpusign sign -k alice.pem in.jsonl -o "$GPUSIGN_KEYRING/alice.key"
   refuses "keyring" gpusign verify in.jsonl --report soft
+  refuses "keyring" gpusign convert in.jsonl -o "$GPUSIGN_KEYRING/alice.key"
+  refuses "keyring" env -u GPUSIGN_KEYRING gpusign --keyring "$GPUSIGN_KEYRING" verify-certs \
+    --ca in.jsonl in.jsonl -o "$GPUSIGN_KEYRING/alice.key"
   refuses "keyring" bash -c 'gpusign verify in.jsonl >>soft'
   sha256sum --check sums
 }
