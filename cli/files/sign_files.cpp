@@ -3,6 +3,7 @@
 
 #include "cli/files/detached.h"
 #include "cli/files/list_signer.h"
+#include "cli/key_cipher.h"
 #include "formats/file_set.h"
 #include "formats/name_list.h"
 
@@ -77,6 +78,15 @@ void refuse_replacing_inputs(const FileJob& job, const PathSet& named) {
   }
 }
 
+// A digest or a signature of it would let anyone test guesses, with no key derivation to slow them.
+void refuse_signing_passphrase(const FileJob& job, const PathSet& named) {
+  const std::string& file = KeyCipher::of_process().passphrase_file();
+  const std::optional<std::string> path = identity_of(file) ? job.locate(file, "") : std::nullopt;
+  if (!path || !named.covers(*path)) return;
+  throw UsageError("refusing to sign " + quote_path(*path) +
+                   ": it holds the passphrase; move it out of the tree");
+}
+
 }  // namespace
 
 Exit run_sign_files(const SignFilesOptions& options) {
@@ -95,6 +105,7 @@ Exit run_sign_files(const SignFilesOptions& options) {
   }
   const PathSet named(std::move(paths));
   refuse_replacing_inputs(job, named);
+  refuse_signing_passphrase(job, named);
 
   // The list comes second, so that it covers the signature files and does not find them added.
   const bool wants_list = !options.detached || !options.job.output.empty();

@@ -74,6 +74,15 @@ is_encrypted() {
   echo '{"msg":"m","key":"alice"}' | cat pass - | gpusign sign --passphrase-fd 0
 }
 
+@test "a file set never holds the digest of the passphrase" {
+  mkdir tree
+  cp pass in.jsonl tree
+  local sign=(gpusign sign-files -k alice -C tree)
+  refuses 'refusing to sign "pass"' "${sign[@]}" --passphrase-file tree/pass
+  refuses 'refusing to sign "pass"' "${sign[@]}" --detached --passphrase-fd 7 7<tree/pass
+  "${sign[@]}" --passphrase-file tree/pass in.jsonl
+}
+
 @test "bad passphrase options are refused, and never echo a passphrase" {
   refuses "unknown option '--passphrase'" gpusign sign -k alice --passphrase=sesame
   [[ $stderr != *sesame* ]]
