@@ -10,8 +10,7 @@ void add_certificate_commands(Command root) {
                run_verify_certs);
   command.operands("INPUT", "PEM or DER files, or directories (default: stdin)",
                    options.job.inputs);
-  command.repeatable("--ca", "FILE", "Trust these certificates; repeatable", options.anchors,
-                     Command::kRequired);
+  command.repeatable("--ca", "FILE", "Trust these certificates; repeatable", options.anchors);
   command.repeatable("--untrusted", "FILE", "Intermediates to build paths from; repeatable",
                      options.untrusted);
   command.repeatable("--crl", "FILE", "Enforce these revocation lists; repeatable", options.crls);
@@ -22,7 +21,8 @@ void add_certificate_commands(Command root) {
                   throw UsageError("'" + text + "' is not a time such as 2030-01-31, " +
                                    "2030-01-31T12:00:00Z or @1896091200");
                 });
-  command.flag("--signature-only", "Check only each input's own signature", options.signature_only);
+  command.flag("--signature-only", "Check only each input's own signature; needs no --ca",
+               options.signature_only);
   command.output(options.job);
   command.flag("--failures-only", "Leave out the valid certificates", options.failures_only);
   command.engine_job(options.job);

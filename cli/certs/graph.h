@@ -15,6 +15,8 @@ struct Name;
 struct Policy {
   x509::Time time = 0;
   bool signature_only = false;
+  // Only with that, and when the options name no issuer: any CA of the input may be one.
+  bool input_is_anchor = false;
 };
 
 // Why a path fails, and where.

@@ -11,6 +11,10 @@ std::string noun_of(const Entry& entry) {
   return entry.kind == Entry::kCrl ? "the CRL " : "the certificate ";
 }
 
+bool names_itself(const x509::Certificate& certificate) {
+  return as_text(certificate.issuer) == as_text(certificate.subject);
+}
+
 void blame(Entry& entry, Finding finding) {
   const std::string who =
       finding.culprit == nullptr
@@ -29,8 +33,7 @@ Finding obstacle_above(const x509::Signed& object, const Name* issuer) {
 }
 
 std::string describe_missing_issuer(const Entry& entry, const Name* issuer) {
-  if (entry.kind == Entry::kCertificate &&
-      as_text(entry.parsed.issuer) == as_text(entry.parsed.subject)) {
+  if (entry.kind == Entry::kCertificate && names_itself(entry.parsed)) {
     return "the certificate names itself as its issuer, and is not given with --ca";
   }
   const std::string whose = "its issuer " + x509::quote_name(entry.parsed.issuer);
@@ -101,9 +104,12 @@ void Judge::parse(std::span<Entry> entries) {
 }
 
 void Judge::offer(std::span<const Entry> entries, Tally& tally) {
+  const bool input_is_anchor = store_.policy().input_is_anchor;
   offers_.clear();
   for (const Entry& entry : entries) {
-    if (entry.kind == Entry::kCertificate) offers_.push_back({entry.encoded, entry.parsed.is_ca});
+    if (entry.kind != Entry::kCertificate) continue;
+    const bool is_own_issuer = input_is_anchor && names_itself(entry.parsed);
+    offers_.push_back({entry.encoded, entry.parsed.is_ca || is_own_issuer});
   }
   store_.offer(offers_, checker_, tally);
 }
@@ -143,6 +149,10 @@ void Judge::open_case(Entry& entry, const TrustGraph& graph) {
   candidates_.clear();
   const bool too_many =
       issuer->second != nullptr && !issuer->second->find_candidates(object, candidates_);
+  // However many keys share its name, an anchor may have signed itself.
+  if (too_many && member != nullptr && member->authority != nullptr && names_itself(entry.parsed)) {
+    candidates_.push_back(member->authority);
+  }
   for (const Authority* candidate : candidates_) {
     checker_.add(object, method->second, candidate->key);
     trial_keys_.push_back(candidate);

@@ -87,7 +87,7 @@ void TrustStore::admit(Bytes encoded) {
   overflowed_ =
       ++admitted_ > kMaxAdmitted || (admitted_bytes_ += encoded.size()) > kMaxAdmittedBytes;
   if (overflowed_) return;
-  graph_.add_certificate(encoded, false);
+  graph_.add_certificate(encoded, graph_.policy().input_is_anchor);
   is_stale_ = true;
 }
 
@@ -122,7 +122,8 @@ void TrustStore::admit_bystanders() {
     return graph_.find_name(subject) == nullptr &&
            !issuers.contains(x509::comparable_name(subject));
   });
-  for (const std::vector<uint8_t>& encoded : bystanders_) graph_.add_certificate(encoded, false);
+  for (const std::vector<uint8_t>& encoded : bystanders_)
+    graph_.add_certificate(encoded, graph_.policy().input_is_anchor);
   is_stale_ |= !bystanders_.empty();
   bystanders_.clear();
 }

@@ -41,6 +41,7 @@ class TrustStore {
   void complete(SignatureChecker& checker, Tally& tally);
 
   [[nodiscard]] View view() const;
+  [[nodiscard]] const Policy& policy() const { return graph_.policy(); }
   [[nodiscard]] uint64_t generation() const { return generation_; }
 
  private:

@@ -86,6 +86,9 @@ void report_unusable_crls(const TrustGraph& graph, Run& run, VerdictWriter& writ
 }
 
 Exit verify(const VerifyCertsOptions& options) {
+  if (options.anchors.empty() && !options.signature_only) {
+    throw UsageError("--ca is required; see 'gpusign verify-certs --help'");
+  }
   if (options.signature_only && !options.crls.empty()) {
     throw UsageError("--signature-only would not enforce a --crl; give a CRL as INPUT to check it");
   }
@@ -93,7 +96,8 @@ Exit verify(const VerifyCertsOptions& options) {
   Run run({"verify-certs", "valid", true, "certificate"}, options.job, sources.all());
   VerdictWriter writer(run, {options.failures_only, options.signature_only,
                              output_format_of(options.job).compressed});
-  TrustStore store({options.time.value_or(std::time(nullptr)), options.signature_only});
+  TrustStore store({options.time.value_or(std::time(nullptr)), options.signature_only,
+                    options.anchors.empty() && options.untrusted.empty()});
   const Outputs outputs = outputs_of(run);
   sources.load(store, outputs);
 

@@ -175,6 +175,18 @@ new_key() {
   gives "bad_signature 1" --signature-only --ca altered.der altered.der
 }
 
+@test "--signature-only with no --ca finds the issuers in the input" {
+  cp "$cases"/expired/*.pem .
+  gives "valid 0" --signature-only ca.pem
+  gives "valid 0" --signature-only "$cases/self-signed/leaf.pem"
+  gives "valid no_issuer 1" --signature-only leaf.pem untrusted.pem
+  gives "bad_signature valid valid 1" --signature-only "$cases/altered/leaf.pem" untrusted.pem ca.pem
+  der_of ca.pem | LC_ALL=C sed 's/21200101/21210101/' >altered.der
+  gives "bad_signature 1" --signature-only altered.der
+  gives "no_issuer 1" --signature-only --untrusted untrusted.pem ca.pem
+  refuses "--ca is required" check --untrusted ca.pem ca.pem
+}
+
 @test "--at takes dates, offsets and Unix time, and refuses what is ambiguous" {
   cp "$cases"/expired/*.pem .
   local at verify=(gpusign verify-certs --ca untrusted.pem leaf.pem)
@@ -202,6 +214,8 @@ new_key() {
   maze many-keys "too_large 2" "more possible issuers than the limit of 32"
   maze deepest "valid 0"
   maze too-deep "too_large 2" "limit of 32 CAs"
+
+  check --signature-only mazes/namesakes.pem
 
   cd mazes/deepest
   run -2 check --backend cpu --threads 1 --ca ca.pem leaf.pem ../crowd.pem untrusted.pem -o out

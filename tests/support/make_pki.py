@@ -216,6 +216,9 @@ def mazes(pki):
     maze("deepest", ladder, apart[31])
     maze("too-deep", ladder, apart[32])
 
+    namesakes = [(tbs_certificate(node, node, 1, key_ids=False), node) for node in alike]
+    write("mazes/namesakes.pem", pki.sign_all(namesakes))
+
     # More CAs than are kept. None has a real key or signature.
     hollow = replace(end, public_key=b"")
     crowd = (tbs_certificate(hollow, hollow, serial, ca=True) for serial in range(16384))
