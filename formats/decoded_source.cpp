@@ -27,4 +27,9 @@ DescriptorSource* DecodedSource::plain_file() {
   return !zstd_ && !utf16_ && descriptor_.seekable() ? &descriptor_ : nullptr;
 }
 
+std::optional<uint64_t> DecodedSource::bytes_left() const {
+  if (compressed() || !descriptor_.seekable()) return std::nullopt;
+  return descriptor_.bytes_left();
+}
+
 }  // namespace gpusign

@@ -14,6 +14,9 @@ class DecodedSource {
 
   // The descriptor, if it is a regular file whose bytes need no decoding. Else null.
   DescriptorSource* plain_file();
+  [[nodiscard]] bool compressed() const { return zstd_ != nullptr; }
+  // Known for an uncompressed regular file.
+  [[nodiscard]] std::optional<uint64_t> bytes_left() const;
   void cancel() { descriptor_.cancel(); }
 
  private:

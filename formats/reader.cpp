@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "formats/archive_parser.h"
+#include "formats/decoded_source.h"
 #include "formats/fields.h"
 #include "formats/piece.h"
-#include "formats/zstd_stream.h"
 
 namespace gpusign {
 
@@ -79,34 +79,18 @@ uint64_t Chunk::positions() const {
 size_t Chunk::size() const { return state_->piece.size; }
 
 struct Reader::State {
-  explicit State(int fd) : descriptor(fd) {}
+  explicit State(int fd) : input(fd) {}
 
-  DescriptorSource descriptor;
-  std::unique_ptr<Source> zstd;
-  std::unique_ptr<Source> utf16;
+  DecodedSource input;
   Format format = Format::kJsonl;
   std::unique_ptr<Cutter> cutter;    // Null once the input has ended.
   std::optional<Fault> first_fault;  // Met while recognising the format, and not yet given out.
 
   void recognise() {
-    Source* source = &descriptor;
-    if (starts_with_zstd(*source)) {
-      zstd = zstd_source(*source);
-      source = zstd.get();
-    }
-    if (source->starts_with("\x1f\x8b")) {
-      throw InputDamage{
-          {Fault::kMalformed,
-           "the input is compressed with gzip; pipe it through `gzip -dc`, or use zstd"}};
-    }
-    if (source->starts_with(archive::kMagic)) format = Format::kArchive;
-    const bool big_endian = source->starts_with("\xfe\xff");
-    if (big_endian || source->starts_with("\xff\xfe")) {
-      utf16 = utf16_source(*source, big_endian);
-      source = utf16.get();
-    }
-    DescriptorSource* file = source == &descriptor && descriptor.seekable() ? &descriptor : nullptr;
-    cutter = (format == Format::kArchive ? archive_cutter : jsonl_cutter)(*source, file);
+    Source& source = input.open();
+    if (source.starts_with(archive::kMagic)) format = Format::kArchive;
+    cutter =
+        (format == Format::kArchive ? archive_cutter : jsonl_cutter)(source, input.plain_file());
   }
 
   bool cut(Piece& piece, size_t target_bytes) {
@@ -139,15 +123,12 @@ bool Reader::cut(Chunk& chunk, size_t target_bytes) {
   return state_->cut(chunk.state_->piece, target_bytes);
 }
 
-void Reader::cancel() { state_->descriptor.cancel(); }
+void Reader::cancel() { state_->input.cancel(); }
 
 Format Reader::format() const { return state_->format; }
 
-bool Reader::compressed() const { return state_->zstd != nullptr; }
+bool Reader::compressed() const { return state_->input.compressed(); }
 
-std::optional<uint64_t> Reader::bytes_left() const {
-  if (compressed() || !state_->descriptor.seekable()) return std::nullopt;
-  return state_->descriptor.bytes_left();
-}
+std::optional<uint64_t> Reader::bytes_left() const { return state_->input.bytes_left(); }
 
 }  // namespace gpusign
