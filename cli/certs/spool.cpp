@@ -1,17 +1,10 @@
 #include "cli/certs/spool.h"
 
-#include <fcntl.h>
-
-#include <cerrno>
-#include <cstdlib>
-
 #include "formats/simd.h"
-#include "formats/source.h"
 
 namespace gpusign::certs {
 namespace {
 
-constexpr size_t kMemoryBytes = size_t{16} << 20;
 constexpr uint64_t kNoLine = UINT64_MAX;
 
 // The three texts follow it. Only the process that wrote it ever reads it.
@@ -65,51 +58,16 @@ void SpoolBlock::unpack(std::vector<std::string_view>& lines, std::vector<Entry>
 }
 
 void Spool::write(const SpoolBlock& block) {
-  put(bytes_of(uint64_t{block.bytes_.size()}));
-  put(block.bytes_.view());
+  spill_.write(bytes_of(uint64_t{block.bytes_.size()}));
+  spill_.write(block.bytes_.view());
 }
 
 bool Spool::read(SpoolBlock& block) {
   if (bytes_left() == 0) return false;
+  const auto size = load_unaligned<uint64_t>(spill_.read(sizeof(uint64_t)).data());
   block.clear();
-  get(sizeof(uint64_t), block.bytes_);
-  const auto size = load_unaligned<uint64_t>(block.bytes_.data());
-  block.clear();
-  get(size, block.bytes_);
+  block.bytes_.append(spill_.read(size));
   return true;
-}
-
-// Each run of bytes lies wholly in memory or wholly in the file.
-void Spool::put(std::string_view bytes) {
-  written_ += bytes.size();
-  if (written_ <= kMemoryBytes) {
-    memory_.append(bytes);
-    return;
-  }
-  if (!file_) {
-    const char* chosen = secure_getenv("TMPDIR");
-    directory_ = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
-    std::string path = directory_ + "/gpusign.XXXXXX";
-    file_ = Descriptor(mkostemp(path.data(), O_CLOEXEC));
-    if (!file_ || unlink(path.c_str()) != 0) {
-      throw_system_failure("make a temporary file in", directory_);
-    }
-  }
-  errno = write_fully(file_.get(), bytes);
-  if (errno != 0) throw_system_failure("write a temporary file in", directory_);
-}
-
-void Spool::get(size_t size, Buffer& out) {
-  try {
-    if (read_ < memory_.size()) {
-      out.append(memory_.view().substr(read_, size));
-    } else {
-      FileRange{file_.get(), read_ - memory_.size(), size}.read(out);
-    }
-  } catch (const InputDamage& damage) {
-    throw std::runtime_error("a temporary file in " + directory_ + ": " + damage.fault.detail);
-  }
-  read_ += size;
 }
 
 }  // namespace gpusign::certs

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "cli/certs/judge.h"
-#include "cli/descriptor.h"
-#include "formats/buffer.h"
+#include "cli/spill.h"
 
 namespace gpusign::certs {
 
@@ -21,25 +20,17 @@ class SpoolBlock {
   Buffer bytes_;
 };
 
-// A little stays in memory, and the rest goes to a file with no name under $TMPDIR. All blocks are
-// written before any is read. Failures throw.
+// All blocks are written before any is read. Failures throw.
 class Spool {
  public:
-  [[nodiscard]] bool is_used() const { return written_ != 0; }
+  [[nodiscard]] bool is_used() const { return bytes_left() != 0; }
   void write(const SpoolBlock& block);
   // False at the end.
   bool read(SpoolBlock& block);
-  [[nodiscard]] uint64_t bytes_left() const { return written_ - read_; }
+  [[nodiscard]] uint64_t bytes_left() const { return spill_.bytes_left(); }
 
  private:
-  void put(std::string_view bytes);
-  void get(size_t size, Buffer& out);
-
-  Buffer memory_;
-  std::string directory_;
-  Descriptor file_;
-  uint64_t written_ = 0;
-  uint64_t read_ = 0;
+  Spill spill_{size_t{16} << 20};
 };
 
 }  // namespace gpusign::certs

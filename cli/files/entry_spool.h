@@ -1,9 +1,9 @@
 // Holds a list's entries while its seal, which comes last, is still unchecked.
 #pragma once
 
-#include <cstdio>
 #include <memory>
 
+#include "cli/spill.h"
 #include "formats/file_set.h"
 
 namespace gpusign {
@@ -19,8 +19,7 @@ struct ListedFile {
   uint64_t signer = kUnsigned;  // The key under which its own signature is valid.
 };
 
-// The first entries stay in memory, and the rest go to a nameless file in $TMPDIR. Reading the list
-// twice would not do: it may be a pipe, or change in between. Failures throw.
+// Reading the list twice would not do: it may be a pipe, or change in between. Failures throw.
 class EntrySpool {
  public:
   void push(const ListedFile& file);
@@ -28,16 +27,7 @@ class EntrySpool {
   bool pop(ListedFile& file);
 
  private:
-  void write(const void* bytes, size_t size);
-  void read(void* bytes, size_t size);
-  void open_overflow();
-
-  std::string memory_;
-  size_t memory_read_ = 0;
-  std::string directory_;
-  std::unique_ptr<FILE, int (*)(FILE*)> overflow_{nullptr, std::fclose};
-  uint64_t pushed_ = 0;
-  uint64_t popped_ = 0;
+  std::unique_ptr<Spill> spill_ = std::make_unique<Spill>(size_t{32} << 20);
 };
 
 }  // namespace gpusign

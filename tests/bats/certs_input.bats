@@ -59,6 +59,14 @@ in_order() {
   rmdir tmp
   TMPDIR=tmp run -3 "${verify[@]}" --threads 1 leaves.pem ca.pem -o never.jsonl
   [[ $output == *"cannot make a temporary file in tmp"* && ! -e never.jsonl ]]
+  mkdir tmp
+  (
+    ulimit -f 100
+    TMPDIR=tmp run -3 "${verify[@]}" --threads 1 leaves.pem ca.pem -o never.jsonl
+    [[ $output == *"cannot write a temporary file in tmp"* && ! -e never.jsonl ]]
+  )
+  # Of the certificates that are not in doubt, only the verdicts wait.
+  TMPDIR=absent run -1 "${verify[@]}" --untrusted ca.pem leaves.pem leaves.pem -o out.jsonl
 }
 
 @test "the GPU gives the CPU's verdicts" {
