@@ -11,6 +11,7 @@
 #include "cli/diagnostics.h"
 #include "cli/foreign_oids.h"
 #include "cli/key_cipher.h"
+#include "cli/pipeline/prehash.h"
 #include "formats/key_file.h"
 
 namespace gpusign {
@@ -113,17 +114,10 @@ void refuse_if_raw(size_t size) {
                      " (public) or " + std::to_string(expected->secret_key_bytes) + " (private)");
 }
 
-// A key under one of HashML-DSA's OIDs is an ML-DSA key like any other.
-const Algorithm* find_key_algorithm(std::string_view oid) {
-  if (oid == "2.16.840.1.101.3.4.3.32") return find_algorithm("ml-dsa-44");
-  if (oid == "2.16.840.1.101.3.4.3.33") return find_algorithm("ml-dsa-65");
-  if (oid == "2.16.840.1.101.3.4.3.34") return find_algorithm("ml-dsa-87");
-  return find_algorithm_by_oid(oid);
-}
-
 // `expected` may choose among the algorithms that share the file's keys.
 const Algorithm& algorithm_of(const KeyFile& file, const Algorithm* expected) {
-  const Algorithm* algorithm = find_key_algorithm(file.oid);
+  // A key under one of HashML-DSA's OIDs is an ML-DSA key like any other.
+  const Algorithm* algorithm = meaning_of_oid(file.oid).algorithm;
   if (algorithm == nullptr) {
     std::string name(name_foreign_oid(file.oid));
     if (!name.empty()) name += ", ";

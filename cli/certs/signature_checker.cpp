@@ -1,9 +1,5 @@
 #include "cli/certs/signature_checker.h"
 
-#include <openssl/evp.h>
-
-#include <array>
-
 namespace gpusign::certs {
 
 void SignatureChecker::clear() {
@@ -28,14 +24,10 @@ uint32_t SignatureChecker::place_of(const IssuerKey& key) {
 }
 
 Slice SignatureChecker::add_message(Bytes tbs, const SignatureMethod& method) {
-  if (method.digest == nullptr) return batch_.add(tbs);
-  std::array<uint8_t, 16 + EVP_MAX_MD_SIZE> message;
-  uint8_t* digest = std::copy(method.digest_oid.begin(), method.digest_oid.end(), message.data());
-  size_t size = 0;
-  if (EVP_Q_digest(nullptr, method.digest, nullptr, tbs.data(), tbs.size(), digest, &size) != 1) {
-    throw std::runtime_error(std::string("libcrypto cannot compute ") + method.digest);
-  }
-  return batch_.add({message.data(), digest + size});
+  if (method.prehash == nullptr) return batch_.add(tbs);
+  prehasher_.begin(*method.prehash);
+  prehasher_.update(tbs);
+  return batch_.add(prehasher_.finish().bytes());
 }
 
 void SignatureChecker::add(const x509::Signed& object, const SignatureMethod& method,
@@ -54,7 +46,7 @@ void SignatureChecker::add(const x509::Signed& object, const SignatureMethod& me
   } else {
     item.message = add_message(object.tbs, method);
     item.signature = batch_.add(object.signature);
-    item.framing = method.digest != nullptr ? Framing::kPrehashed : Framing::kPure;
+    item.framing = method.prehash != nullptr ? Framing::kPrehashed : Framing::kPure;
   }
   item.key = place_of(key);
   batch_.items.push_back(item);

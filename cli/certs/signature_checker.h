@@ -34,6 +34,7 @@ class SignatureChecker {
   Engine& engine_;
   WorkerPool& pool_;
   Batch batch_;
+  Prehasher prehasher_;
   std::vector<Trial> trials_;
   std::vector<size_t> in_batch_;  // The trial of each item.
   std::vector<size_t> classical_;

@@ -34,27 +34,6 @@ constexpr auto kHashes = std::to_array<Hash>({
 constexpr auto kBroken = std::to_array<std::string_view>(
     {"1.2.840.113549.1.1.4", "1.2.840.113549.1.1.5", "1.2.840.10045.4.1"});
 
-struct Prehash {
-  std::string_view oid;
-  std::string_view algorithm;
-  const char* digest;
-  std::string_view digest_oid;
-};
-
-constexpr auto kSha512Oid = "\x06\x09\x60\x86\x48\x01\x65\x03\x04\x02\x03"sv;
-constexpr auto kPrehashes = std::to_array<Prehash>({
-    {"2.16.840.1.101.3.4.3.32", "ml-dsa-44", "SHA512", kSha512Oid},
-    {"2.16.840.1.101.3.4.3.33", "ml-dsa-65", "SHA512", kSha512Oid},
-    {"2.16.840.1.101.3.4.3.34", "ml-dsa-87", "SHA512", kSha512Oid},
-});
-
-const Prehash* find_prehash(std::string_view oid) {
-  for (const Prehash& prehash : kPrehashes) {
-    if (prehash.oid == oid) return &prehash;
-  }
-  return nullptr;
-}
-
 // Only RSA should have the NULL, but others' issuers write it too, and it means nothing.
 bool lacks_parameters(const x509::AlgorithmId& id) {
   return id.parameters.empty() || as_text(id.parameters) == "\x05\x00"sv;
@@ -126,17 +105,12 @@ SignatureMethod engine_method(const Algorithm& algorithm, const Prehash* prehash
   SignatureMethod method;
   method.family = Family::kEngine;
   method.algorithm = &algorithm;
-  if (prehash != nullptr) {
-    method.digest = prehash->digest;
-    method.digest_oid = as_bytes(prehash->digest_oid);
-  }
+  method.prehash = prehash;
   return method;
 }
 
 SignatureMethod method_by_oid(const std::string& oid, bool signature_only) {
-  const Prehash* prehash = find_prehash(oid);
-  if (const Algorithm* algorithm =
-          prehash != nullptr ? find_algorithm(prehash->algorithm) : find_algorithm_by_oid(oid)) {
+  if (const auto [algorithm, prehash] = meaning_of_oid(oid); algorithm != nullptr) {
     return engine_method(*algorithm, prehash, signature_only);
   }
   for (const Hash& hash : kHashes) {
@@ -169,9 +143,7 @@ KeyType key_type_of(const x509::AlgorithmId& id) {
   if (oid == kRsaKey) return {Family::kRsa};
   if (oid == kEd25519) return {Family::kEd25519};
   if (oid == kEd448) return {Family::kEd448};
-  const Prehash* prehash = find_prehash(oid);
-  const Algorithm* algorithm =
-      prehash != nullptr ? find_algorithm(prehash->algorithm) : find_algorithm_by_oid(oid);
+  const auto [algorithm, prehash] = meaning_of_oid(oid);
   if (algorithm == nullptr) return {};
   return {Family::kEngine, algorithm, prehash != nullptr};
 }
@@ -181,7 +153,7 @@ bool KeyType::fits(const SignatureMethod& method) const {
   if (family != method.family || family == Family::kUnknown) return false;
   if (family != Family::kEngine) return true;
   return algorithm->scheme == method.algorithm->scheme &&
-         (!prehash_only || method.digest != nullptr);
+         (!prehash_only || method.prehash != nullptr);
 }
 
 }  // namespace gpusign::certs

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/certs/problem.h"
+#include "cli/pipeline/prehash.h"
 #include "formats/x509.h"
-#include "gpu/algorithm.h"
 
 namespace gpusign::certs {
 
@@ -13,10 +13,10 @@ struct SignatureMethod {
   Family family = Family::kUnknown;
   Problem refusal;  // Set exactly if the family is unknown.
 
-  const Algorithm* algorithm = nullptr;  // For the engine.
+  const Algorithm* algorithm = nullptr;  // For the engine,
+  const Prehash* prehash = nullptr;      // and so is this.
   // libcrypto's name. Null if the algorithm takes the message itself.
   const char* digest = nullptr;
-  Bytes digest_oid;                   // With its tag and length, for the engine's pre-hash form.
   const char* mask_digest = nullptr;  // For RSA-PSS,
   int salt_bytes = 0;                 // and so is this.
 };

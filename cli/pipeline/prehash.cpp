@@ -26,6 +26,18 @@ constexpr auto kPrehashes = std::to_array<Prehash>({
     {"shake-256", "SHAKE-256", 12, 64},
 });
 
+struct PrehashOid {
+  std::string_view oid;
+  std::string_view algorithm;
+  std::string_view hash;
+};
+
+constexpr auto kPrehashOids = std::to_array<PrehashOid>({
+    {"2.16.840.1.101.3.4.3.32", "ml-dsa-44", "sha2-512"},
+    {"2.16.840.1.101.3.4.3.33", "ml-dsa-65", "sha2-512"},
+    {"2.16.840.1.101.3.4.3.34", "ml-dsa-87", "sha2-512"},
+});
+
 // Takes `word` from the front of `text`, if it is there but for letter case and separators.
 bool take_word(std::string_view& text, std::string_view word) {
   constexpr std::string_view kSeparators = "-_/";
@@ -71,6 +83,13 @@ const Prehash* find_prehash(std::string_view name) {
     }
   }
   return nullptr;
+}
+
+OidMeaning meaning_of_oid(std::string_view oid) {
+  for (const PrehashOid& known : kPrehashOids) {
+    if (known.oid == oid) return {find_algorithm(known.algorithm), find_prehash(known.hash)};
+  }
+  return {find_algorithm_by_oid(oid)};
 }
 
 PrehashedMessage::PrehashedMessage(const Prehash& hash, Bytes digest)

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "formats/encoding.h"
+#include "gpu/algorithm.h"
 
 struct evp_md_ctx_st;
 
@@ -20,6 +21,13 @@ struct Prehash {
 
 // Ignores letter case, '-', '_' and '/', and the 2 of SHA2 is optional. Null if there is none.
 const Prehash* find_prehash(std::string_view name);
+
+// What an OID of a key or a signature stands for.
+struct OidMeaning {
+  const Algorithm* algorithm = nullptr;  // Null if it is none of ours.
+  const Prehash* prehash = nullptr;      // Null for the pure form.
+};
+OidMeaning meaning_of_oid(std::string_view oid);
 
 // The DER of the hash's OID, then a digest: the message of a Framing::kPrehashed item.
 class PrehashedMessage {
