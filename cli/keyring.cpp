@@ -193,7 +193,8 @@ bool Keyring::is_encrypted(const std::string& name) const {
   return has_secret(name) && KeySource(private_path(name)).encrypted();
 }
 
-const Keyring::Index& Keyring::index() {
+const Keyring::Index& Keyring::index() const {
+  const std::scoped_lock lock(index_mutex_);
   if (index_) return *index_;
   Index index;
   for (const std::string& name : names()) {
@@ -213,7 +214,7 @@ const Keyring::Index& Keyring::index() {
   return index_.emplace(std::move(index));
 }
 
-std::optional<Key> Keyring::find(std::string_view name_or_fingerprint, Need need) {
+std::optional<Key> Keyring::find(std::string_view name_or_fingerprint, Need need) const {
   if (is_key_name(name_or_fingerprint)) return load(std::string(name_or_fingerprint), need);
   if (!is_fingerprint(name_or_fingerprint)) return std::nullopt;
 
@@ -226,7 +227,7 @@ std::optional<Key> Keyring::find(std::string_view name_or_fingerprint, Need need
   return key;
 }
 
-Key Keyring::resolve(const std::string& argument, Need need) {
+Key Keyring::resolve(const std::string& argument, Need need) const {
   std::optional<Key> key = find(argument, need);
   if (!key) {
     if (argument.find('/') == std::string::npos && access(argument.c_str(), F_OK) != 0) {

@@ -2,6 +2,7 @@
 // Either may be there alone. Only Need::kSecret opens a NAME.key that is encrypted.
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -15,7 +16,7 @@ namespace gpusign {
 bool is_key_name(std::string_view name);
 void check_key_name(const std::string& name);  // Throws UsageError, with the rule.
 
-// Only const members are thread-safe. A key that exists but cannot be used throws UsageError, with
+// Thread-safe. A key that exists but cannot be used throws UsageError, with
 // the remedy.
 class Keyring {
  public:
@@ -26,11 +27,11 @@ class Keyring {
 
   // By name or fingerprint, never by path. With Need::kSecret a key that has only its public half
   // is still returned.
-  std::optional<Key> find(std::string_view name_or_fingerprint, Need need);
+  [[nodiscard]] std::optional<Key> find(std::string_view name_or_fingerprint, Need need) const;
 
   // A -k argument: a name, a fingerprint or a file. Throws unless the key is there and, with
   // Need::kSecret, has its secret half.
-  Key resolve(const std::string& argument, Need need);
+  [[nodiscard]] Key resolve(const std::string& argument, Need need) const;
 
   // Whether writing to `path` would replace or add a key file of this keyring.
   [[nodiscard]] bool owns(const std::string& path) const;
@@ -57,10 +58,11 @@ class Keyring {
   [[nodiscard]] std::string private_path(const std::string& name) const;
   [[nodiscard]] std::string public_path(const std::string& name) const;
   [[nodiscard]] bool has_secret(const std::string& name) const;
-  const Index& index();
+  const Index& index() const;
 
   std::string directory_;
-  std::optional<Index> index_;  // Built when a fingerprint is first looked up.
+  mutable std::mutex index_mutex_;
+  mutable std::optional<Index> index_;  // Built when a fingerprint is first looked up.
 };
 
 }  // namespace gpusign

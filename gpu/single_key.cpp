@@ -34,8 +34,9 @@ std::optional<std::vector<uint8_t>> derive_public_key(const Algorithm& algorithm
 }
 
 bool is_public_key(const Algorithm& algorithm, std::span<const uint8_t> public_key) {
+  const Kernels& kernels = algorithm.scheme->host_kernels;
   return public_key.size() == algorithm.public_key_bytes &&
-         expands(algorithm.scheme->host_kernels.verify, public_key, nullptr);
+         (kernels.verify_once.run != nullptr || expands(kernels.verify, public_key, nullptr));
 }
 
 }  // namespace gpusign

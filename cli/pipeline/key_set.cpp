@@ -57,12 +57,17 @@ KeyLookup KeySet::find(std::string_view text) {
 }
 
 KeyLookup KeySet::find_in_keyring(const std::string& text, Need need) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (const auto seen = from_keyring_.find(text); seen != from_keyring_.end()) return seen->second;
+  // Checking a key costs more than using it, so workers load theirs side by side.
+  lock.unlock();
   try {
     std::optional<Key> key = keyring_.find(text, need);
     if (!key) return {};
-    return from_keyring_[text] = {KeyLookup::kFound, keep(std::move(*key)), {}};
+    lock.lock();
+    KeyLookup& lookup = from_keyring_[text];
+    if (lookup.known == nullptr) lookup = {KeyLookup::kFound, keep(std::move(*key)), {}};
+    return lookup;
   } catch (const UsageError& error) {
     return {KeyLookup::kUnusable, nullptr, error.what()};
   }

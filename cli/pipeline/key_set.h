@@ -48,9 +48,9 @@ class KeySet {
   std::vector<const KnownKey*> given_;
   std::vector<std::string> given_files_;
   std::map<std::string, const KnownKey*> given_by_text_;
+  const Keyring keyring_;
 
   std::mutex mutex_;  // Guards what follows, which grows no larger than the keyring.
-  Keyring keyring_;
   std::deque<KnownKey> keys_;
   std::unordered_map<std::string, KeyLookup> from_keyring_;
 };

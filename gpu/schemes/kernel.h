@@ -120,6 +120,7 @@ struct Kernels {
   Routine sign;
   Routine verify;
   // Optional, for keys that serve one signature. It has no `expand`: its tasks get encoded keys.
+  // So only a scheme in which any bytes of the right length are a public key can offer it.
   Routine verify_once{};
 };
 
