@@ -23,7 +23,8 @@ class DirectSigner {
   DeviceArray& expanded_key() { return key_; }
 
   // `count` attempts at one message, on streams 0 … count - 1 of `secret`.
-  std::vector<Attempt> sign(Bytes message, uint32_t count, std::span<const std::byte> secret, Framing framing = Framing::kPure, Bytes context = {});
+  std::vector<Attempt> sign(Bytes message, uint32_t count, std::span<const std::byte> secret,
+                            Framing framing = Framing::kPure, Bytes context = {});
 
  private:
   Device& device_;

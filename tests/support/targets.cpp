@@ -22,18 +22,18 @@ class EmulatedDevice : public HostDevice {
     using Warps = EmulatedLauncher;
     const auto of = [](std::string_view name) { return find_algorithm(name)->scheme; };
     static const std::map<const Scheme*, Kernels> table = {
-{of("falcon-512"), falcon::make_kernels<falcon::Falcon512, Warps>()},
-{of("falcon-1024"), falcon::make_kernels<falcon::Falcon1024, Warps>()},
-{of("ml-dsa-44"), ml_dsa::make_kernels<ml_dsa::MlDsa44, Warps>()},
-{of("ml-dsa-65"), ml_dsa::make_kernels<ml_dsa::MlDsa65, Warps>()},
-{of("ml-dsa-87"), ml_dsa::make_kernels<ml_dsa::MlDsa87, Warps>()},
-{of("dilithium2"), ml_dsa::make_kernels<ml_dsa::Dilithium2, Warps>()},
-{of("dilithium3"), ml_dsa::make_kernels<ml_dsa::Dilithium3, Warps>()},
-{of("dilithium5"), ml_dsa::make_kernels<ml_dsa::Dilithium5, Warps>()},
-{of("mitaka-512"), mitaka::make_kernels<mitaka::Mitaka512, Warps>()},
-{of("mitaka-1024"), mitaka::make_kernels<mitaka::Mitaka1024, Warps>()},
-{of("antrag-512"), mitaka::make_kernels<mitaka::Antrag512, Warps>()},
-{of("antrag-1024"), mitaka::make_kernels<mitaka::Antrag1024, Warps>()}};
+        {of("falcon-512"), falcon::make_kernels<falcon::Falcon512, Warps>()},
+        {of("falcon-1024"), falcon::make_kernels<falcon::Falcon1024, Warps>()},
+        {of("ml-dsa-44"), ml_dsa::make_kernels<ml_dsa::MlDsa44, Warps>()},
+        {of("ml-dsa-65"), ml_dsa::make_kernels<ml_dsa::MlDsa65, Warps>()},
+        {of("ml-dsa-87"), ml_dsa::make_kernels<ml_dsa::MlDsa87, Warps>()},
+        {of("dilithium2"), ml_dsa::make_kernels<ml_dsa::Dilithium2, Warps>()},
+        {of("dilithium3"), ml_dsa::make_kernels<ml_dsa::Dilithium3, Warps>()},
+        {of("dilithium5"), ml_dsa::make_kernels<ml_dsa::Dilithium5, Warps>()},
+        {of("mitaka-512"), mitaka::make_kernels<mitaka::Mitaka512, Warps>()},
+        {of("mitaka-1024"), mitaka::make_kernels<mitaka::Mitaka1024, Warps>()},
+        {of("antrag-512"), mitaka::make_kernels<mitaka::Antrag512, Warps>()},
+        {of("antrag-1024"), mitaka::make_kernels<mitaka::Antrag1024, Warps>()}};
     return table.at(&scheme);
   }
 };
