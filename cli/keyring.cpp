@@ -89,12 +89,6 @@ std::optional<std::string> key_name_of(std::string_view file_name) {
   return std::string(file_name);
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
-
 }  // namespace
 
 bool is_key_name(std::string_view name) {

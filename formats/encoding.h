@@ -35,4 +35,15 @@ std::optional<size_t> decode_base64(std::string_view text, uint8_t* out);
 // the white space is.
 std::optional<size_t> decode_base64_lines(std::string_view text, uint8_t* out);
 
+// ASCII letters only, whatever the locale.
+inline char lower_case(char c) {
+  return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+}
+
+inline std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = lower_case(c);
+  return lower;
+}
+
 }  // namespace gpusign

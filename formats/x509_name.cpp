@@ -110,7 +110,7 @@ std::string fold(std::string_view text) {
     }
     if (gap) folded += ' ';
     gap = false;
-    folded += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    folded += lower_case(c);
   }
   return folded;
 }

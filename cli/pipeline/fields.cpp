@@ -56,7 +56,7 @@ class LooseName {
     if (member.field != Field::kOther || member.name.size() > letters_.size()) return;
     for (const char c : std::string_view(letters_.data(), decode_name(member, letters_.data()))) {
       if (c == ' ' || c == '-' || c == '_') continue;
-      letters_[size_++] = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+      letters_[size_++] = lower_case(c);
     }
   }
 

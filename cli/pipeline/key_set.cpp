@@ -11,8 +11,6 @@ namespace {
 constexpr size_t kMaxAnswers = 16384;
 constexpr size_t kMaxNameBytes = 255;  // A name is part of a file's name.
 
-char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
-
 }  // namespace
 
 KeySet::KeySet(const std::string& keyring, const std::vector<std::string>& arguments, Need need)
@@ -39,9 +37,8 @@ const KnownKey* KeySet::keep(Key key) {
 }
 
 KeyLookup KeySet::find(std::string_view text) {
-  std::string wanted(text);
   const bool by_fingerprint = is_fingerprint(text);
-  if (by_fingerprint) std::transform(wanted.begin(), wanted.end(), wanted.begin(), lower);
+  std::string wanted = by_fingerprint ? lower_case(text) : std::string(text);
   if (given_.empty()) return find_in_keyring(wanted, need_);
 
   if (!by_fingerprint && !given_by_text_.contains(wanted)) {
@@ -99,7 +96,7 @@ const std::string& FingerprintMemo::of(Bytes public_key) {
 bool spells_fingerprint(std::string_view text, std::string_view fingerprint) {
   return text == fingerprint ||
          std::equal(text.begin(), text.end(), fingerprint.begin(), fingerprint.end(),
-                    [](char a, char b) { return lower(a) == b; });
+                    [](char a, char b) { return lower_case(a) == b; });
 }
 
 }  // namespace gpusign
