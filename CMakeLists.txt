@@ -15,6 +15,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(gpu/cuda.cmake)
+include(gpu/vector.cmake)
 
 # Fused multiply-add would make two builds round, and so sign, differently.
 add_compile_options(

@@ -6,6 +6,9 @@
 #include <fstream>
 #include <thread>
 
+#include "cli/diagnostics.h"
+#include "gpu/instruction_set.h"
+
 namespace gpusign {
 
 unsigned usable_cores() {
@@ -30,6 +33,17 @@ std::string cpu_model() {
     if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
   }
   return "CPU";
+}
+
+void obey_isa_variable() {
+  const char* wanted = std::getenv("GPUSIGN_ISA");
+  if (wanted == nullptr || *wanted == '\0') return;
+  std::string names;
+  for (const InstructionSet set : kInstructionSets) {
+    if (name_of(set) == wanted) return force_instruction_set(set);
+    names += (names.empty() ? "" : ", ") + std::string(name_of(set));
+  }
+  throw UsageError("GPUSIGN_ISA is '" + printable(wanted) + "', which is none of " + names);
 }
 
 }  // namespace gpusign

@@ -9,4 +9,7 @@ unsigned usable_cores();
 
 std::string cpu_model();
 
+// Forces the instruction set that GPUSIGN_ISA names, if it names one.
+void obey_isa_variable();
+
 }  // namespace gpusign

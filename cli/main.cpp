@@ -6,6 +6,7 @@
 #include <new>
 
 #include "cli/arguments.h"
+#include "cli/cpu_info.h"
 #include "cli/descriptor.h"
 
 namespace gpusign {
@@ -38,6 +39,7 @@ Exit run(int argc, const char* const* argv) {
   try {
     occupy_standard_descriptors();
     set_up_signals();
+    obey_isa_variable();
     return run_command_line(argc, argv);
   } catch (const UsageError& error) {
     say(error.what());

@@ -2,12 +2,16 @@ find_library(GMP_LIBRARY gmp REQUIRED)
 find_library(GMPXX_LIBRARY gmpxx REQUIRED)
 
 file(GLOB_RECURSE scheme_sources CONFIGURE_DEPENDS schemes/*.cpp math/*.cpp)
+list(FILTER scheme_sources EXCLUDE REGEX "/schemes/[^/]+/vector/[^/]+$")
 add_library(gpusign_engine STATIC
   ${scheme_sources}
-  auto_engine.cpp batch.cpp host_buffer.cpp random_streams.cpp single_key.cpp
+  auto_engine.cpp batch.cpp host_buffer.cpp instruction_set.cpp random_streams.cpp single_key.cpp
   device/gpu_engine.cpp device/key_cache.cpp device/wave_runner.cpp
   host/cpu_engine.cpp host/host_device.cpp host/worker_pool.cpp)
 target_link_libraries(gpusign_engine PUBLIC ${GMPXX_LIBRARY} ${GMP_LIBRARY} Threads::Threads)
+
+file(GLOB vector_sources CONFIGURE_DEPENDS vector/*.cpp schemes/*/vector/*.cpp)
+gpusign_vector_sources(gpusign_engine ${vector_sources})
 
 if(GPUSIGN_WITH_CUDA)
   file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS schemes/*.cu)

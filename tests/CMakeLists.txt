@@ -9,5 +9,7 @@ if(GPUSIGN_WITH_CUDA)
 endif()
 
 add_executable(unit_tests ${unit_sources} ${support_sources} ${cuda_sources})
+file(GLOB vector_sources CONFIGURE_DEPENDS support/vector/*.cpp)
+gpusign_vector_sources(unit_tests ${vector_sources})
 target_link_libraries(unit_tests PRIVATE gpusign_cli GTest::gtest_main)
 add_test(NAME unit_tests COMMAND unit_tests)

@@ -5,6 +5,7 @@
 #include "cli/cpu_info.h"
 #include "cli/output_file.h"
 #include "gpu/engine.h"
+#include "gpu/instruction_set.h"
 
 namespace gpusign {
 namespace {
@@ -27,7 +28,10 @@ std::string capability_of(const GpuInfo& gpu) {
 }
 
 std::string as_json(const Survey& survey) {
-  nlohmann::ordered_json object = {{"cpu", {{"name", cpu_model()}, {"threads", usable_cores()}}},
+  nlohmann::ordered_json object = {{"cpu",
+                                    {{"name", cpu_model()},
+                                     {"threads", usable_cores()},
+                                     {"instruction_set", name_of(instruction_set_in_use())}}},
                                    {"gpus", nlohmann::ordered_json::array()}};
   for (size_t i = 0; i < survey.gpus.size(); ++i) {
     const GpuInfo& gpu = survey.gpus[i];
@@ -44,7 +48,8 @@ std::string as_json(const Survey& survey) {
 std::string as_lines(const Survey& survey) {
   const unsigned cores = usable_cores();
   std::string text = "cpu    " + printable(cpu_model()) + ", " + std::to_string(cores) +
-                     (cores == 1 ? " thread\n" : " threads\n");
+                     (cores == 1 ? " thread, " : " threads, ") +
+                     std::string(name_of(instruction_set_in_use())) + '\n';
   for (size_t i = 0; i < survey.gpus.size(); ++i) {
     const GpuInfo& gpu = survey.gpus[i];
     text += "gpu " + std::to_string(i) + "  " + printable(gpu.name) + ", compute capability " +

@@ -12,8 +12,8 @@ constexpr size_t kKeyCacheBytes = size_t{128} << 20;
 
 }  // namespace
 
-CpuEngine::CpuEngine(EngineContext& context)
-    : state_(context, std::make_unique<HostDevice>(), kKeyCacheBytes),
+CpuEngine::CpuEngine(EngineContext& context, InstructionSet set)
+    : state_(context, std::make_unique<HostDevice>(set), kKeyCacheBytes),
       runners_(context.pool.threads(),
                [this] { return std::make_unique<WaveRunner>(state_, kSliceLimits); }) {}
 

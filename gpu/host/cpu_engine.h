@@ -10,7 +10,7 @@ namespace gpusign {
 // Cuts a batch into slices small enough for a core's cache, and spreads them over the worker pool.
 class CpuEngine : public Engine {
  public:
-  explicit CpuEngine(EngineContext& context);
+  explicit CpuEngine(EngineContext& context, InstructionSet set = instruction_set_in_use());
   Backend process(Batch& batch) override;
 
   // Gives up soon after `stop` is set. True if the batch was finished.

@@ -7,10 +7,15 @@ namespace gpusign {
 // The CPU as a device: everything happens at once, on the calling thread.
 class HostDevice : public Device {
  public:
+  explicit HostDevice(InstructionSet set = instruction_set_in_use()) : set_(set) {}
+
   DeviceMemory allocate(size_t size) override;
   void pin(HostBuffer& /*buffer*/) override {}
   std::unique_ptr<Stream> open_stream() override;
-  const Kernels& kernels(const Scheme& scheme) override { return scheme.host_kernels; }
+  const Kernels& kernels(const Scheme& scheme) override { return scheme.cpu_kernels(set_); }
+
+ private:
+  InstructionSet set_;
 };
 
 }  // namespace gpusign

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu/batch.h"
+#include "gpu/instruction_set.h"
 #include "gpu/schemes/kernel.h"
 
 namespace gpusign {
@@ -27,6 +28,10 @@ inline constexpr size_t kMaxDigestBytes = 256;
 #endif
 
 struct Scheme {
+  [[nodiscard]] const Kernels& cpu_kernels(InstructionSet set = instruction_set_in_use()) const {
+    return vector_kernels[set] != nullptr ? *vector_kernels[set] : host_kernels;
+  }
+
   size_t min_signature_bytes;
   size_t max_signature_bytes;
   // Rough times on one core. They only decide when the GPU is worth starting.
@@ -37,8 +42,9 @@ struct Scheme {
   // False if the message could not be read.
   bool (*digest)(const DigestRequest& request, std::span<uint8_t, kMaxDigestBytes> out);
 
-  Kernels host_kernels;
+  Kernels host_kernels;         // in scalar code
   const Kernels* cuda_kernels;  // Null in a build without CUDA.
+  PerSet<const Kernels*> vector_kernels{};
 };
 
 }  // namespace gpusign

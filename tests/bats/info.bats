@@ -51,6 +51,23 @@ EOF
     jq -e '.cpu.threads >= 1 and .gpus == [] and (.no_gpu_reason | length > 0)'
 }
 
+@test "devices names the instruction set, and GPUSIGN_ISA forces one" {
+  best=$(env -u GPUSIGN_ISA gpusign devices --json | jq -r .cpu.instruction_set)
+  if grep -qw avx512bw /proc/cpuinfo; then
+    [[ $best == avx512 ]]
+  elif grep -qw avx2 /proc/cpuinfo; then
+    [[ $best == avx2 ]]
+  fi
+  GPUSIGN_ISA=scalar gpusign devices | grep -q '^cpu .*, scalar$'
+  GPUSIGN_ISA='' gpusign devices | grep -q "^cpu .*, $best\$"
+
+  run -2 env GPUSIGN_ISA=mmx gpusign devices
+  [[ $output == *"'mmx'"*avx2* ]]
+  foreign=$([[ $best == neon ]] && echo avx2 || echo neon)
+  run -3 env GPUSIGN_ISA="$foreign" gpusign devices
+  [[ $output == *"cannot run $foreign"* ]]
+}
+
 @test "devices counts only the cores that the process may use" {
   core=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
   [[ $(taskset -c "$core" gpusign devices --json | jq .cpu.threads) == 1 ]]

@@ -9,8 +9,8 @@ ReplayKernels replay_kernels(Target target) {
 #ifdef GPUSIGN_WITH_CUDA
   if (target == Target::kGpu) return cuda_replay_kernels();
 #endif
-  return target == Target::kCpu ? make_replay_kernels<HostLauncher>()
-                                : make_replay_kernels<EmulatedLauncher>();
+  return is_cpu(target) ? make_replay_kernels<HostLauncher>()
+                        : make_replay_kernels<EmulatedLauncher>();
 }
 
 DirectSigner::DirectSigner(Device& device, const Routine& routine, const Algorithm& algorithm,

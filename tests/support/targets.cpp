@@ -1,5 +1,6 @@
 #include "tests/support/targets.h"
 
+#include "gpu/host/cpu_engine.h"
 #include "gpu/host/host_device.h"
 #include "gpu/schemes/falcon/kernels.h"
 #include "gpu/schemes/mitaka/kernels.h"
@@ -41,25 +42,44 @@ class EmulatedDevice : public HostDevice {
 }  // namespace
 
 std::ostream& operator<<(std::ostream& out, Target target) {
-  constexpr std::array<const char*, 3> kNames = {"cpu", "emulated", "gpu"};
-  return out << kNames.at(static_cast<size_t>(target));
+  if (is_cpu(target)) return out << name_of(instruction_set_of(target));
+  return out << (target == Target::kGpu ? "gpu" : "emulated");
+}
+
+InstructionSet instruction_set_of(Target target) {
+  if (is_cpu(target)) return static_cast<InstructionSet>(target);
+  return *std::find_if(kInstructionSets.rbegin(), kInstructionSets.rend(), can_run);
+}
+
+std::vector<Target> with_vector_sets(std::initializer_list<Target> targets) {
+  std::vector<Target> all;
+  for (const Target target : targets) {
+    all.push_back(target);
+    for (const Target set : {Target::kAvx2, Target::kAvx512, Target::kNeon}) {
+      if (target == Target::kCpu && can_run(instruction_set_of(set))) all.push_back(set);
+    }
+  }
+  return all;
 }
 
 std::unique_ptr<Device> open_device(Target target) {
-  if (target == Target::kCpu) return std::make_unique<HostDevice>();
+  if (is_cpu(target)) return std::make_unique<HostDevice>(instruction_set_of(target));
   if (target == Target::kEmulated) return std::make_unique<EmulatedDevice>();
   return open_cuda_device();
 }
 
 std::unique_ptr<Engine> open_engine(Target target, EngineContext& context) {
-  if (target == Target::kCpu) return make_cpu_engine(context);
+  if (is_cpu(target)) return std::make_unique<CpuEngine>(context, instruction_set_of(target));
   if (target == Target::kGpu) return make_gpu_engine(context);
   // Small limits, so that a few items fill a wave and the key cache.
   const GpuLimits limits = {2, {13, size_t{1} << 20}, size_t{200} << 10};
   return std::make_unique<GpuEngine>(context, open_device(target), limits);
 }
 
+void OnTarget::TearDown() { force_instruction_set(instruction_set_of(Target::kGpu)); }
+
 void OnTarget::SetUp() {
+  force_instruction_set(instruction_set_of(GetParam()));
   if (GetParam() != Target::kGpu) return;
   try {
     list_gpus();

@@ -7,22 +7,32 @@
 
 namespace gpusign::test {
 
-// kEmulated is the GPU engine over emulated warps.
-enum class Target : uint8_t { kCpu, kEmulated, kGpu };
+// The first four are the instruction sets, of which kCpu is the scalar one. kEmulated is the GPU
+// engine over emulated warps.
+enum class Target : uint8_t { kCpu, kAvx2, kAvx512, kNeon, kEmulated, kGpu };
+
+inline bool is_cpu(Target target) { return target < Target::kEmulated; }
+
+// For the other targets, the best that can run.
+InstructionSet instruction_set_of(Target target);
+
+// Puts after kCpu each vector set that this machine can run.
+std::vector<Target> with_vector_sets(std::initializer_list<Target> targets);
 
 std::ostream& operator<<(std::ostream& out, Target target);
 
 std::unique_ptr<Device> open_device(Target target);
 std::unique_ptr<Engine> open_engine(Target target, EngineContext& context);
 
-// Skips on kGpu if there is no card.
+// Skips on kGpu if there is no card. Work on single keys uses the target's instruction set too.
 class OnTarget : public testing::TestWithParam<Target> {
  protected:
   void SetUp() override;
+  void TearDown() override;
 };
 
-#define GPUSIGN_TEST_ON(suite, ...)                                      \
-  INSTANTIATE_TEST_SUITE_P(Targets, suite, testing::Values(__VA_ARGS__), \
+#define GPUSIGN_TEST_ON(suite, ...)                                                            \
+  INSTANTIATE_TEST_SUITE_P(Targets, suite, testing::ValuesIn(with_vector_sets({__VA_ARGS__})), \
                            testing::PrintToStringParamName())
 #define GPUSIGN_TEST_EVERYWHERE(suite) \
   GPUSIGN_TEST_ON(suite, Target::kCpu, Target::kEmulated, Target::kGpu)

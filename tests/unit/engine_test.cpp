@@ -307,7 +307,7 @@ TEST_P(Engines, RejectsEveryChangedCutOrExtendedSignature) {
 
 TEST_P(Engines, TakesAnEmptyBatch) {
   Batch batch;
-  EXPECT_EQ(engine_->process(batch), GetParam() == Target::kCpu ? Backend::kCpu : Backend::kGpu);
+  EXPECT_EQ(engine_->process(batch), is_cpu(GetParam()) ? Backend::kCpu : Backend::kGpu);
   EXPECT_EQ(batch.output.size(), 0U);
 }
 

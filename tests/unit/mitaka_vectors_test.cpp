@@ -93,8 +93,8 @@ class MitakaVectors : public OnVectors {
 #ifdef GPUSIGN_WITH_CUDA
     if (GetParam() == Target::kGpu) return cuda_mitaka_replay(P::kDegree);
 #endif
-    return GetParam() == Target::kCpu ? make_mitaka_replay<P, HostLauncher>()
-                                      : make_mitaka_replay<P, EmulatedLauncher>();
+    return is_cpu(GetParam()) ? make_mitaka_replay<P, HostLauncher>()
+                              : make_mitaka_replay<P, EmulatedLauncher>();
   }
 
   template <class P>
