@@ -32,16 +32,19 @@ GPUSIGN_HD uint32_t is_below(uint32_t low, uint32_t middle, uint32_t high, uint3
 #endif
 }
 
+// The reverse cumulative distribution table: bits 64-71, then bits 0-63.
+inline constexpr std::array<uint32_t, 18> kBaseTop = {0xa3, 0x54, 0x22, 0x0a, 0x02, 0x00, 0x00};
+inline constexpr std::array<uint64_t, 18> kBaseRest = {
+    0xf7f42ed3ac391802, 0xd32b181f3f7ddb82, 0x7dcdd0934829c1ff, 0xd1754377c7994ae4,
+    0x95846caef33f1f6f, 0x774ac754ed74bd5f, 0x1024dd542b776ae4, 0x01a1ffdc65ad63da,
+    0x001f80d88a7b6428, 0x0001c3fdb2040c69, 0x000012cf24d031fb, 0x000000949f8b091f,
+    0x00000003665da998, 0x000000000ebf6ebb, 0x00000000002f5d7e, 0x0000000000007098,
+    0x00000000000000c6, 0x0000000000000001};
+
 // From 96 random bits, lowest word first: 72 choose z0, and the other 24 are kept as they are.
 GPUSIGN_HD Candidate make_candidate(uint32_t low, uint32_t middle, uint32_t high) {
-  // The reverse cumulative distribution table: bits 64-71, then bits 0-63.
-  constexpr std::array<uint32_t, 18> kTop = {0xa3, 0x54, 0x22, 0x0a, 0x02, 0x00, 0x00};
-  constexpr std::array<uint64_t, 18> kRest = {
-      0xf7f42ed3ac391802, 0xd32b181f3f7ddb82, 0x7dcdd0934829c1ff, 0xd1754377c7994ae4,
-      0x95846caef33f1f6f, 0x774ac754ed74bd5f, 0x1024dd542b776ae4, 0x01a1ffdc65ad63da,
-      0x001f80d88a7b6428, 0x0001c3fdb2040c69, 0x000012cf24d031fb, 0x000000949f8b091f,
-      0x00000003665da998, 0x000000000ebf6ebb, 0x00000000002f5d7e, 0x0000000000007098,
-      0x00000000000000c6, 0x0000000000000001};
+  constexpr auto kTop = kBaseTop;  // A device can index only its own copy.
+  constexpr auto kRest = kBaseRest;
   Candidate candidate = high & ~0xffU;
   GPUSIGN_UNROLL(18)
   for (int i = 0; i < 18; ++i) candidate += is_below(low, middle, high & 0xff, kTop[i], kRest[i]);
@@ -49,6 +52,8 @@ GPUSIGN_HD Candidate make_candidate(uint32_t low, uint32_t middle, uint32_t high
 }
 
 GPUSIGN_HD int32_t base_of(Candidate candidate) { return static_cast<int32_t>(candidate & 0xff); }
+
+GPUSIGN_HD uint32_t head_of(Candidate candidate) { return candidate >> (32 - kHeadBits); }
 
 // z = b + (2b - 1)·z0.
 GPUSIGN_HD int32_t value_of(Candidate candidate) {
@@ -122,7 +127,7 @@ GPUSIGN_HD_COLD bool accepts_exactly(uint32_t head, double x, double kappa, Tail
 // often.
 template <class Tail>
 GPUSIGN_HD bool bernoulli_exp(Candidate candidate, double x, double kappa, const Tail& tail) {
-  const uint32_t head = candidate >> (32 - kHeadBits);
+  const uint32_t head = head_of(candidate);
   const uint32_t estimate = estimate_head(x, kappa);
   if ((head - estimate + kEstimateError) % (1U << kHeadBits) <= 2 * kEstimateError) {
     return accepts_exactly(head, x, kappa, tail);

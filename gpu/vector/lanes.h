@@ -58,13 +58,16 @@ HWY_INLINE Vec<T> as_lanes_of(V vector) {
   return hn::BitCast(kFull<T>, vector);
 }
 
+template <class Body, int... kIndex>
+HWY_INLINE void for_each_constant(const Body& body,
+                                  std::integer_sequence<int, kIndex...> /*list*/) {
+  (body(std::integral_constant<int, kIndex>{}), ...);
+}
+
 // body(i) for each i below kCount, where i is a constant.
 template <int kCount, class Body>
 HWY_INLINE void unrolled(const Body& body) {
-  [&]<int... kIndex>(std::integer_sequence<int, kIndex...>) HWY_ATTR {
-    (body(std::integral_constant<int, kIndex>{}), ...);
-  }
-  (std::make_integer_sequence<int, kCount>{});
+  for_each_constant(body, std::make_integer_sequence<int, kCount>{});
 }
 
 // Of unsigned 32- or 64-bit lanes. Whole bytes move in one shuffle.

@@ -21,6 +21,8 @@ const Scheme* scheme() {
       .digest = digest,
       .host_kernels = make_kernels<P, HostLauncher>(),
       .cuda_kernels = GPUSIGN_IF_CUDA(cuda_kernels<P>()),
+      .vector_kernels =
+          for_each_vector_set<const Kernels*>([](auto set) { return vector_kernels<P, set>(); }),
   };
   return &instance;
 }

@@ -1,6 +1,7 @@
 // The order in which Falcon's kernels run, for any launcher.
 #pragma once
 
+#include "gpu/instruction_set.h"
 #include "gpu/schemes/falcon/sign.h"
 
 namespace gpusign::falcon {
@@ -24,5 +25,8 @@ constexpr Kernels make_kernels() {
 
 template <class P>
 const Kernels* cuda_kernels();
+
+template <class P, InstructionSet kSet>
+const Kernels* vector_kernels();
 
 }  // namespace gpusign::falcon

@@ -64,6 +64,14 @@ struct DrawCandidates : ThreadKernel {
   }
 };
 
+template <class Coins>
+struct Tails {
+  GPUSIGN_HD uint64_t operator()(int candidate) const {
+    return gaussian::tail_of(words_of(coins.block(kForTails, candidate))[0]);
+  }
+  Coins coins;
+};
+
 // From the point c to s2: FFT, ffSampling, norm and inverse FFT, all in one spectrum of shared
 // memory. Eight lanes fill a row of banks, and four candidates at once settle 97% of samples.
 template <class P, class Coins>
@@ -80,8 +88,8 @@ struct SampleShortVector {
     const SignScratch<P>& input = sign_scratch<P>(wave, task);
     SignScratch<P>& own = sign_scratch<P>(wave, index);
 
-    gaussian::PairSampler<Team, Tails, kCandidatesInList<P>> sampler(
-        team, input.candidates.data(), Tails{Coins(wave.secret, wave.first_stream + task)});
+    gaussian::PairSampler<Team, Tails<Coins>, kCandidatesInList<P>> sampler(
+        team, input.candidates.data(), {Coins(wave.secret, wave.first_stream + task)});
     TreeWalk<P, Team, decltype(sampler)> walk(team, key, sampler);
 
     to_spectrum(team, input.point, P::kLogDegree, t.data());
@@ -105,13 +113,6 @@ struct SampleShortVector {
   static constexpr int kSize = P::kSpectrumSize;
 
   using Pair = std::pair<Complex, Complex>;
-
-  struct Tails {
-    GPUSIGN_HD uint64_t operator()(int candidate) const {
-      return gaussian::tail_of(words_of(coins.block(kForTails, candidate))[0]);
-    }
-    Coins coins;
-  };
 
   // From c in t: t1 = cf/q in t, and t0 = -cF/q parked.
   template <class Team>

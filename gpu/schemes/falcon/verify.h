@@ -52,23 +52,29 @@ struct ExpandVerifyingKey : NttKernel<P> {
   }
 };
 
-// The serial half: decodes the signature and hashes the message. As a self-check it takes the
-// length from the signer, and passes over attempts that gave no signature.
+// Whether the signature is there and well formed. A self-check takes the length from the signer,
+// and passes over attempts that gave no signature.
+template <class P, bool kSelfCheck>
+GPUSIGN_HD bool unpack_signature(const Task& task, Outcome& outcome, ShortPolynomial<P>& s2) {
+  if (kSelfCheck && outcome.result != Result::kUnfinished) return false;
+  const uint16_t size = kSelfCheck ? outcome.signature_size : task.signature_size;
+  const bool well_formed =
+      decode_signature(task.signature, size, s2) && fits_salt(task, salt_of(task.signature));
+  outcome = {well_formed ? Result::kUnfinished : Result::kRejected, size};
+  return well_formed;
+}
+
+// The serial half: decodes the signature and hashes the message.
 template <class P, bool kSelfCheck>
 struct Unpack : ThreadKernel {
   template <class Team>
   GPUSIGN_HD static void run(const Team& /*team*/, const Wave& wave, uint32_t index,
                              NoShared& /*shared*/) {
     const Task task = wave.tasks[index];
-    Outcome& outcome = wave.outcomes[index];
-    if (kSelfCheck && outcome.result != Result::kUnfinished) return;
-    const uint16_t size = kSelfCheck ? outcome.signature_size : task.signature_size;
     auto& scratch = static_cast<VerifyScratch<P>*>(wave.scratch)[index];
-    const Salt salt = salt_of(task.signature);
-    const bool well_formed =
-        decode_signature(task.signature, size, scratch.s2) && fits_salt(task, salt);
-    outcome = {well_formed ? Result::kUnfinished : Result::kRejected, size};
-    if (well_formed) hash_to_point(salt, task, scratch.point);
+    if (unpack_signature<P, kSelfCheck>(task, wave.outcomes[index], scratch.s2)) {
+      hash_to_point(salt_of(task.signature), task, scratch.point);
+    }
   }
 };
 
