@@ -102,7 +102,7 @@ class MlDsa : public OnTarget {};
 
 // Enough tasks that teams take from the queue, and speculate at its end.
 TEST_P(MlDsa, KeepsTheLowestPassingAttempt) {
-  const uint32_t count = std::array{50U, 70U, 5000U}[static_cast<int>(GetParam())];
+  const uint32_t count = GetParam() == Target::kGpu ? 5000 : is_cpu(GetParam()) ? 50 : 70;
   for (const char* name : {"ml-dsa-44", "ml-dsa-65", "ml-dsa-87"}) {
     const Algorithm& algorithm = *find_algorithm(name);
     std::array<std::vector<ByteString>, 2> signatures;
@@ -156,6 +156,7 @@ TEST_P(MlDsa, SelfCheckStopsASignatureFromAFaultyKey) {
   const auto device = open_device(GetParam());
   DirectSigner signer(*device, device->kernels(*algorithm.scheme).sign, algorithm,
                       seeded_key(algorithm, 1).secret_key);
+  // The vector code's key has its secrets in the same place.
   auto key = signer.expanded_key().read<SigningKey<Shape65>>();
   std::swap(key[0].secrets[0], key[0].secrets[1]);
   signer.expanded_key().write(key.data());
@@ -163,6 +164,56 @@ TEST_P(MlDsa, SelfCheckStopsASignatureFromAFaultyKey) {
        signer.sign({}, 3, std::as_bytes(std::span<const uint32_t>(ChaChaKey{3})))) {
     EXPECT_EQ(made.result, Result::kRejected);
   }
+}
+
+// Under a key of zeros t1 is 0, so w does not depend on c, and any z can be given its c̃. This one
+// is zero but for its first coefficient.
+template <class P>
+ByteString sign_with_z(int32_t z, const Hash& mu) {
+  const SoloTeam team;
+  const std::array<uint8_t, kRhoBytes> rho{};
+  Exchange exchange;
+  Held<SoloTeam> a;
+  Commitment<P> w1;
+  for (int r = 0; r < P::kRows; ++r) {
+    Stored entry;
+    expand_matrix_entry(rho.data(), r, 0, entry);
+    a.fill(z);  // The NTT of a constant.
+    a = Products(team).add(entry, a).coefficients(exchange);
+    for (int32_t& x : a) x = decompose<P>(canonical(x)).high;
+    pack<P::kW1Bits>(team, a, exchange, w1.row(r));
+  }
+  ByteString signature(P::kSignatureBytes);
+  constexpr int kZAt = P::kSignatureBytes - P::kResponseBytes;
+  std::memcpy(signature.data(), w1.hash(mu).data(), kZAt);
+  for (int s = 0; s < P::kColumns; ++s) {
+    a.fill(P::kGamma1);
+    if (s == 0) a[0] -= z;
+    pack<P::kZBits>(team, a, exchange, &signature[kZAt + packed_bytes(P::kZBits, s)]);
+  }
+  return signature;
+}
+
+template <class P>
+void expect_bound_on_z(const char* name, Target target) {
+  constexpr int32_t kBound = P::kGamma1 - P::kBeta;
+  constexpr std::array kValues = {kBound - 1, kBound, 1 - kBound, -kBound, P::kGamma1};
+  Batch batch;
+  batch.operation = Operation::kVerify;
+  add_key(batch, *find_algorithm(name), ByteString(P::kPublicKeyBytes));
+  for (const int32_t z : kValues) {
+    add_item(batch, 0, ByteString(kMuBytes), sign_with_z<P>(z, {})).framing = Framing::kMu;
+  }
+  EngineContext context(1);
+  open_engine(target, context)->process(batch);
+  for (size_t i = 0; i < kValues.size(); ++i) {
+    EXPECT_EQ(batch.items[i].status == Status::kOk, std::abs(kValues[i]) < kBound) << kValues[i];
+  }
+}
+
+TEST_P(MlDsa, RefusesASignatureWhoseOnlyFaultIsTheSizeOfZ) {
+  expect_bound_on_z<MlDsa44>("ml-dsa-44", GetParam());
+  expect_bound_on_z<MlDsa65>("ml-dsa-65", GetParam());
 }
 
 GPUSIGN_TEST_EVERYWHERE(MlDsa);

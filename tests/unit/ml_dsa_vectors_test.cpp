@@ -1,5 +1,6 @@
 // Outside known answers for ML-DSA and Dilithium.
 #include "gpu/host/host_launcher.h"
+#include "gpu/schemes/ml_dsa/vector_kernels.h"
 #include "tests/support/direct_signer.h"
 #include "tests/support/ml_dsa_replay.h"
 #include "tests/support/vectors.h"
@@ -53,13 +54,36 @@ TEST_P(MlDsaVectors, SignDeterministically) {
 
 GPUSIGN_TEST_EVERYWHERE(MlDsaVectors);
 
+template <class P, InstructionSet kSet>
+Routine make_vector_replay() {
+  using Code = ml_dsa::VectorCode<P, kSet>;
+  Routine routine = Code::kernels()->sign;
+  routine.run = [](Queue /*queue*/, const Wave& wave) {
+    Code::sign(wave, ml_dsa::draw_hedge<GivenCoins>);
+  };
+  return routine;
+}
+
+template <InstructionSet kSet>
+MlDsaReplays make_vector_ml_dsa_replays() {
+  using namespace ml_dsa;
+  return {{"ml-dsa-44", make_vector_replay<MlDsa44, kSet>()},
+          {"ml-dsa-65", make_vector_replay<MlDsa65, kSet>()},
+          {"ml-dsa-87", make_vector_replay<MlDsa87, kSet>()},
+          {"dilithium2", make_vector_replay<Dilithium2, kSet>()},
+          {"dilithium3", make_vector_replay<Dilithium3, kSet>()},
+          {"dilithium5", make_vector_replay<Dilithium5, kSet>()}};
+}
+
 class MlDsaHedgedVectors : public OnVectors {
  protected:
   static MlDsaReplays replays() {
 #ifdef GPUSIGN_WITH_CUDA
     if (GetParam() == Target::kGpu) return cuda_ml_dsa_replays();
 #endif
-    return make_ml_dsa_replays<HostLauncher>();
+    if (GetParam() == Target::kCpu) return make_ml_dsa_replays<HostLauncher>();
+    return for_each_vector_set<MlDsaReplays>(
+        [](auto set) { return make_vector_ml_dsa_replays<set>(); })[instruction_set_of(GetParam())];
   }
 };
 

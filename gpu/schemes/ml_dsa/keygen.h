@@ -50,17 +50,22 @@ void finish_secret_key(SecretBytes& key) {
   std::memcpy(&key[P::kTrAt], hash_public_key<S>(public_key.data()).data(), P::kTrBytes);
 }
 
+// Fills in ρ and K, and returns ρ′.
 template <class P>
-SecretBytes generate_secret_key(std::span<const uint8_t> seed) {
-  SecretBytes key(P::kSecretKeyBytes);
-  SecretBytes secret_seed(64);  // ρ′
+SecretBytes start_secret_key(std::span<const uint8_t> seed, SecretBytes& key) {
+  SecretBytes secret_seed(64);
   Shake256 sponge;
   sponge.absorb(seed);
   if (P::kStandard) sponge.absorb(std::array<uint8_t, 2>{P::kRows, P::kColumns});
   sponge.squeeze(std::span(key).first(kRhoBytes));
   sponge.squeeze(secret_seed);
   sponge.squeeze(std::span(key).subspan(P::kKAt, P::kTrAt - P::kKAt));
+  return secret_seed;
+}
 
+// Fills in the rest.
+template <class P>
+void grow_secret_key(const SecretBytes& secret_seed, SecretBytes& key) {
   Secret<Held<SoloTeam>> fields;
   Exchange unused;
   for (uint8_t i = 0; i < P::kColumns + P::kRows; ++i) {  // s2 follows s1
@@ -69,7 +74,6 @@ SecretBytes generate_secret_key(std::span<const uint8_t> seed) {
                          &key[P::kS1At + packed_bytes(P::kSecretBits, i)]);
   }
   finish_secret_key<P>(key);
-  return key;
 }
 
 }  // namespace gpusign::ml_dsa

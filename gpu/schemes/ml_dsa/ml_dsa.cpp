@@ -4,6 +4,7 @@
 #include "gpu/host/host_launcher.h"
 #include "gpu/schemes/ml_dsa/kernels.h"
 #include "gpu/schemes/ml_dsa/keygen.h"
+#include "gpu/schemes/ml_dsa/vector_kernels.h"
 #include "gpu/schemes/scheme.h"
 
 namespace gpusign::ml_dsa {
@@ -32,6 +33,16 @@ bool digest(const DigestRequest& request, std::span<uint8_t, kMaxDigestBytes> ou
 }
 
 template <class P>
+SecretBytes generate_secret_key(std::span<const uint8_t> seed) {
+  using Grow = decltype(&grow_secret_key<P>);
+  const Grow in_lanes = for_each_vector_set<Grow>(
+      [](auto set) { return VectorCode<P, set>::grow_secret_key; })[instruction_set_in_use()];
+  SecretBytes key(P::kSecretKeyBytes);
+  (in_lanes != nullptr ? in_lanes : grow_secret_key<P>)(start_secret_key<P>(seed, key), key);
+  return key;
+}
+
+template <class P>
 Algorithm describe(std::string_view name, std::string_view oid) {
   static const Scheme scheme = {.min_signature_bytes = P::kSignatureBytes,
                                 .max_signature_bytes = P::kSignatureBytes,
@@ -40,7 +51,9 @@ Algorithm describe(std::string_view name, std::string_view oid) {
                                 .generate_secret_key = generate_secret_key<P>,
                                 .digest = digest<P>,
                                 .host_kernels = make_kernels<P, HostLauncher>(),
-                                .cuda_kernels = GPUSIGN_IF_CUDA(cuda_kernels<P>())};
+                                .cuda_kernels = GPUSIGN_IF_CUDA(cuda_kernels<P>()),
+                                .vector_kernels = for_each_vector_set<const Kernels*>(
+                                    [](auto set) { return VectorCode<P, set>::kernels(); })};
   return {.name = name,
           .scheme = &scheme,
           .form = 0,
