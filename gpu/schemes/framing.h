@@ -1,0 +1,29 @@
+// A task's message as eight-byte words, for a thread that hashes it.
+#pragma once
+
+#include "gpu/schemes/kernel.h"
+
+namespace gpusign {
+
+// The eight bytes from `offset` on, taking those outside [0, size) as zero.
+GPUSIGN_HD uint64_t word_at(const uint8_t* bytes, int size, int offset) {
+  const auto aligned_word = [&](int at) -> uint64_t {
+    if (at < 0 || at >= size) return 0;
+    const auto word = load_aligned<uint64_t>(bytes + at);
+    return size - at < 8 ? word & ((uint64_t{1} << 8 * (size - at)) - 1) : word;
+  };
+  const int shift = 8 * (offset & 7);
+  return aligned_word(offset & ~7) >> shift | aligned_word((offset & ~7) + 8) << (63 - shift) << 1;
+}
+
+// M′ of FIPS 204 and FIPS 205 is mode ‖ |ctx| ‖ ctx ‖ message.
+GPUSIGN_HD int framed_size(const Task& task) { return 2 + task.context_size + task.message_size; }
+
+// Word i of M′, with zeros past its end.
+GPUSIGN_HD uint64_t framed_word(const Task& task, int i) {
+  const uint64_t header = task.context_size << 8 | int{task.prehashed};
+  return (i == 0 ? header : 0) | word_at(task.context, task.context_size, 8 * i - 2) |
+         word_at(task.message, task.message_size, 8 * i - 2 - task.context_size);
+}
+
+}  // namespace gpusign
