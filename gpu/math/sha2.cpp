@@ -2,15 +2,24 @@
 
 #include <algorithm>
 
+#include "gpu/math/sha256_instructions.h"
+
 namespace gpusign {
 namespace {
 
 template <class Word>
 void compress_blocks(Sha2State<Word>& state, std::span<const uint8_t> blocks) {
+  if constexpr (sizeof(Word) == 4) {
+    if (sha256_instructions() != nullptr && instruction_set_in_use() != InstructionSet::kScalar) {
+      return sha256_instructions()->compress_blocks(state, blocks);
+    }
+  }
   Sha2Block<Word> block{};
   for (size_t at = 0; at < blocks.size();) {
     for (Word& word : block) {
-      for (size_t i = 0; i < sizeof word; ++i) word = word << 8 | blocks[at++];
+      word = static_cast<Word>(__builtin_bswap64(load_aligned<Word>(&blocks[at])) >>
+                               (64 - 8 * sizeof word));
+      at += sizeof word;
     }
     sha2_compress(state, block);
   }
