@@ -267,7 +267,8 @@ void WaveRunner::digest_long_messages(Batch& batch, const Scheme& scheme, uint64
         .context = batch.input_at(item.context),
         .prehashed = item.framing == Framing::kPrehashed,
         .coins = StreamCoins(&state_.context.random.expose(), first_stream + task),
-        .message = item.source != nullptr ? *item.source : in_memory};
+        .message = item.source != nullptr ? *item.source : in_memory,
+        .deterministic = batch.deterministic};
     if (!scheme.digest(request, digests_.host[place])) {
       // The task still runs, but not on an earlier digest: one point must never be signed twice.
       system_random(digests_.host[place]);

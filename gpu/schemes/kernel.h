@@ -101,7 +101,7 @@ using Queue = void*;
 // One operation of one scheme, compiled for one launcher.
 struct Routine {
   [[nodiscard]] size_t scratch_for(size_t tasks) const {
-    return wave_bytes + (tasks + kMaxTeamsInWarp) * task_bytes;
+    return wave_bytes + (tasks + spare_tasks) * task_bytes;
   }
 
   size_t key_bytes;   // an expanded key
@@ -109,6 +109,7 @@ struct Routine {
   size_t wave_bytes;  // scratch however few the tasks
   void (*expand)(Queue, const KeyWave&);
   void (*run)(Queue, const Wave&);
+  size_t spare_tasks = kMaxTeamsInWarp;  // None are needed unless teams share a warp.
 };
 
 template <class Launcher, class Kernel>

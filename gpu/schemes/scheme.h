@@ -16,6 +16,7 @@ struct DigestRequest {
   bool prehashed;
   StreamCoins coins;  // for signing; the stream that the kernels will get
   MessageSource& message;
+  bool deterministic = false;  // for signing
 };
 
 inline constexpr size_t kMaxDigestBytes = 256;
