@@ -1,0 +1,131 @@
+// The order in which SLH-DSA's kernels run, for any launcher.
+#pragma once
+
+#include <algorithm>
+#include <utility>
+
+#include "gpu/schemes/slh_dsa/sha2_hasher.h"
+#include "gpu/schemes/slh_dsa/shake_hasher.h"
+#include "gpu/schemes/slh_dsa/sign.h"
+#include "gpu/schemes/slh_dsa/verify.h"
+
+namespace gpusign::slh_dsa {
+
+// Hands out a wave's scratch, in pieces that keep it 8-aligned.
+class Carver {
+ public:
+  explicit Carver(void* scratch) : next_(static_cast<uint8_t*>(scratch)) {}
+
+  template <class T>
+  T* take(size_t count) {
+    return reinterpret_cast<T*>(std::exchange(next_, next_ + count * sizeof(T)));
+  }
+
+ private:
+  uint8_t* next_;
+};
+
+constexpr size_t signing_scratch_bytes(Params p) {
+  return sizeof(Claim) + sizeof(Plan) + sizeof(Tree) * 2 * trees_in_signature(p) +
+         SignJob::node_bytes(p);
+}
+
+// The routines of the two sets that share a hasher.
+template <class H, class Launcher>
+class Routines {
+ public:
+  static void expand(Params p, const LaneHashes* wide, Queue queue, const KeyWave& wave) {
+    const KeyJob job = {wave, p};
+    Launcher::template launch<ReadSecretKey>(queue, job, wave.count);
+    grow(queue, {p, wide, false, wave.count, nullptr, nullptr, wave.tasks});
+    Launcher::template launch<CheckRoot>(queue, job, wave.count);
+  }
+
+  static void sign(Params p, const LaneHashes* wide, Queue queue, const Wave& wave) {
+    const uint32_t count = wave.count;
+    const uint32_t most_layer_trees = 2 * count * (p.layers - 1);
+    Carver scratch(wave.scratch);
+    auto* claims = scratch.take<Claim>(count);
+    const SignJob job = {wave,
+                         p,
+                         wide,
+                         scratch.take<uint32_t>(2),
+                         scratch.take<Plan>(count),
+                         scratch.take<Tree>(most_layer_trees),
+                         scratch.take<Tree>(size_t{2} * count * p.fors_trees),
+                         scratch.take<uint8_t>(count * SignJob::node_bytes(p))};
+    Launcher::template launch<ChooseRoute>(queue, job, count);
+    Launcher::template launch<ListTrees>(queue, job, count * trees_in_signature(p));
+    grow(queue, {p, wide, true, job.fors_copies() * count * p.fors_trees, nullptr, job.fors_trees,
+                 nullptr});
+    grow(queue, {p, wide, false, most_layer_trees, job.listed, job.layer_trees, nullptr});
+    Launcher::template launch<CopyPaths>(queue, job, count * trees_in_signature(p));
+    Launcher::template launch<SignRoots<H>>(queue, job, divide_up(count * p.layers, kPooled<H>));
+    // The self-check starts again from the encoded bytes and the message.
+    check(queue, {wave, p, wide, claims, true, pooled(count)});
+    Launcher::template launch<KeepTrees>(queue, job, count * kept_layers(p));
+  }
+
+  static void verify(Params p, const LaneHashes* wide, Queue queue, const Wave& wave) {
+    check(queue, {wave, p, wide, static_cast<Claim*>(wave.scratch), false, pooled(wave.count)});
+  }
+
+ private:
+  static uint32_t divide_up(uint32_t count, uint32_t each) { return (count + each - 1) / each; }
+
+  // A full pool wastes the fewest hashes, but a small wave ends sooner if it is spread out.
+  static uint32_t pooled(uint32_t count) {
+    return std::min<uint32_t>(divide_up(count, Launcher::kFewestWarps), kPooled<H>);
+  }
+
+  template <class Kernel, class Job>
+  static void launch_lanes(Queue queue, const Job& job, uint32_t lanes) {
+    Launcher::template launch<Kernel>(queue, job, divide_up(lanes, H::kWidth));
+  }
+
+  static void grow(Queue queue, const Forest& forest) {
+    const uint32_t lowest_nodes = forest.most << forest.stored_height();
+    if (forest.fors) {
+      launch_lanes<GrowForsSubtrees<H>>(queue, forest, lowest_nodes);
+    } else {
+      launch_lanes<GrowLeaves<H>>(queue, forest, lowest_nodes);
+    }
+    launch_lanes<JoinNodes<H>>(queue, forest, forest.most);
+  }
+
+  static void check(Queue queue, const VerifyJob& job) {
+    Launcher::template launch<ReadClaim>(queue, job, job.count);
+    Launcher::template launch<CheckSignatures<H>>(queue, job, divide_up(job.count, job.pooled));
+  }
+};
+
+template <size_t kSet, int kWidth>
+using HasherOf =
+    std::conditional_t<parameter_set(kSet).sha2, Sha2Hasher<parameter_set(kSet).n, kWidth>,
+                       ShakeHasher<parameter_set(kSet).n, kWidth>>;
+
+// Where a thread has one lane, and hashes by itself.
+struct OneLane {
+  static constexpr int kWidth = 1;
+  template <auto kRoutine, size_t kSet, class Work>
+  static void call(Queue queue, const Work& work) {
+    kRoutine(parameter_set(kSet), nullptr, queue, work);
+  }
+};
+
+template <size_t kSet, class Launcher, class Lanes = OneLane>
+constexpr Kernels make_kernels() {
+  using R = Routines<HasherOf<kSet, Lanes::kWidth>, Launcher>;
+  constexpr Params kParams = parameter_set(kSet);
+  const Routine verify = {0, sizeof(Claim), 0, nullptr, Lanes::template call<R::verify, kSet, Wave>,
+                          0};
+  return {{SigningKey::bytes(kParams), signing_scratch_bytes(kParams), 8,
+           Lanes::template call<R::expand, kSet, KeyWave>,
+           Lanes::template call<R::sign, kSet, Wave>, 0},
+          verify,
+          verify};
+}
+
+const Kernels* cuda_kernels(size_t set);
+
+}  // namespace gpusign::slh_dsa

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "gpu/schemes/scheme.h"
+#include "gpu/schemes/slh_dsa/params.h"
+
+namespace gpusign::slh_dsa {
+
+// Scheme::digest. It writes a LongMessage.
+bool digest_long_message(Params p, const DigestRequest& request,
+                         std::span<uint8_t, kMaxDigestBytes> out);
+
+}  // namespace gpusign::slh_dsa

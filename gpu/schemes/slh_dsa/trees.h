@@ -1,0 +1,181 @@
+// Builds the trees of the hypertree and of FORS (FIPS 205, sections 6 and 8), which is nearly all
+// the work of signing. No tree depends on another, so a wave's trees are built together.
+#pragma once
+
+#include "gpu/schemes/slh_dsa/chains.h"
+#include "gpu/schemes/slh_dsa/signing_key.h"
+
+namespace gpusign::slh_dsa {
+
+// How many of a FORS tree's levels are stored. Below them a lane works through a subtree of up to
+// 256 leaves alone, which takes about as long as one leaf of the hypertree.
+inline constexpr int kMaxSubtreeHeight = 8;
+GPUSIGN_HD constexpr int fors_top_height(Params p) {
+  return p.fors_height - kMaxSubtreeHeight > 3 ? p.fors_height - kMaxSubtreeHeight : 3;
+}
+
+struct Tree {
+  const SigningKey* key;
+  uint8_t* nodes;  // a heap
+  Place place;
+  // For FORS: the leaf to open, and where its secret and path go, or null.
+  uint32_t opened;
+  uint8_t* opening;
+};
+
+// Trees of one kind: those on a list, or else the top trees of some keys.
+struct Forest {
+  GPUSIGN_HD uint32_t size() const { return listed != nullptr ? *listed : most; }
+
+  GPUSIGN_HD Tree operator[](uint32_t i) const {
+    if (list != nullptr) return list[i];
+    auto* key = static_cast<SigningKey*>(keys[i].expanded);
+    return {key, key->tree(p, 0), {0, static_cast<uint32_t>(p.layers - 1), 0}, 0, nullptr};
+  }
+
+  GPUSIGN_HD int stored_height() const { return fors ? fors_top_height(p) : p.height; }
+
+  Params p;
+  const LaneHashes* wide;
+  bool fors;
+  uint32_t most;
+  const uint32_t* listed;  // Null if there are `most`.
+  const Tree* list;
+  const KeyTask* keys;
+};
+
+// A lane for each leaf.
+template <class H>
+struct GrowLeaves : ThreadKernel {
+  template <class Team>
+  GPUSIGN_HD static void run(const Team& /*team*/, const Forest& forest, uint32_t index,
+                             NoShared& /*shared*/) {
+    const int height = forest.p.height;
+    const uint32_t first = index * H::kWidth;
+    const int left = static_cast<int>(forest.size() << height) - static_cast<int>(first);
+    if (left <= 0) return;
+    H hasher({forest.wide, left});
+    typename H::Node secret{};
+    std::array<uint8_t*, H::kWidth> out{};
+    for (int l = 0; l < hasher.lanes(); ++l) {
+      Tree tree = forest[(first + l) >> height];
+      tree.place.key_pair = (first + l) & ((1U << height) - 1);
+      hasher.aim(l, tree.key->seed, tree.place);
+      secret.load(l, tree.key->encoded.data());
+      out[l] = tree.nodes + H::kN * ((1 << height) + tree.place.key_pair);
+    }
+    const auto leaf = one_time_public_key(hasher, secret);
+    for (int l = 0; l < hasher.lanes(); ++l) leaf.store(l, out[l]);
+  }
+};
+
+// A lane for each subtree below the stored levels (Algorithm 15, without recursion). It writes the
+// part of the opening that it comes across.
+template <class H>
+struct GrowForsSubtrees : ThreadKernel {
+  using Node = typename H::Node;
+
+  template <class Team>
+  GPUSIGN_HD static void run(const Team& /*team*/, const Forest& forest, uint32_t index,
+                             NoShared& /*shared*/) {
+    const int top = forest.stored_height();
+    const int height = forest.p.fors_height - top;
+    const uint32_t first = index * H::kWidth;
+    H hasher({forest.wide, static_cast<int>((forest.size() << top) - first)});
+    Node secret{};
+    Lanes lanes{};
+    for (int l = 0; l < hasher.lanes(); ++l) {
+      const Tree tree = forest[(first + l) >> top];
+      const uint32_t subtree = (first + l) & ((1U << top) - 1);
+      hasher.aim(l, tree.key->seed, tree.place);
+      secret.load(l, tree.key->encoded.data());
+      lanes.first_leaf[l] = ((tree.opened >> forest.p.fors_height << top) + subtree) << height;
+      lanes.opened[l] = tree.opening != nullptr ? tree.opened : ~0U;
+      lanes.opening[l] = tree.opening;
+      lanes.root[l] = tree.nodes + H::kN * ((1 << top) + subtree);
+    }
+
+    std::array<Node, kMaxSubtreeHeight + 1> waiting;  // A left child for each level.
+    GPUSIGN_UNROLL(1)
+    for (uint32_t i = 0; i < 1U << height; ++i) {
+      Node node = hasher.f(kForsSecret, {}, lanes.indices(i, 0), secret);
+      lanes.reveal(hasher, node, i, 0, 0, 0);
+      node = hasher.f(kForsNode, {}, lanes.indices(i, 0), node);
+      for (int level = 0;; ++level) {
+        if (level < height) lanes.reveal(hasher, node, i, level, 1, 1 + level);
+        if ((i >> level & 1) == 0) {
+          waiting[level] = node;
+          break;
+        }
+        node = hasher.h(kForsNode, in_every_lane<H::kWidth>(level + 1), lanes.indices(i, level + 1),
+                        waiting[level], node);
+      }
+    }
+    for (int l = 0; l < hasher.lanes(); ++l) waiting[height].store(l, lanes.root[l]);
+  }
+
+ private:
+  struct Lanes {
+    // Of the nodes at `level` above each subtree's leaf i.
+    GPUSIGN_HD typename H::Number indices(uint32_t i, int level) const {
+      typename H::Number numbers;
+      for (int l = 0; l < H::kWidth; ++l) numbers[l] = (first_leaf[l] + i) >> level;
+      return numbers;
+    }
+
+    // Writes such a node to `slot` if it is above the opened leaf, or is the sibling of that one.
+    GPUSIGN_HD void reveal(const H& hasher, const Node& node, uint32_t i, int level,
+                           uint32_t sibling, int slot) const {
+      for (int l = 0; l < hasher.lanes(); ++l) {
+        if (((first_leaf[l] + i) ^ opened[l]) >> level == sibling) {
+          node.store(l, opening[l] + H::kN * slot);
+        }
+      }
+    }
+
+    typename H::Number first_leaf;
+    typename H::Number opened;
+    std::array<uint8_t*, H::kWidth> opening;
+    std::array<uint8_t*, H::kWidth> root;
+  };
+};
+
+// A lane for each tree: the heap's nodes above its lowest level.
+template <class H>
+struct JoinNodes : ThreadKernel {
+  template <class Team>
+  GPUSIGN_HD static void run(const Team& /*team*/, const Forest& forest, uint32_t index,
+                             NoShared& /*shared*/) {
+    const uint32_t first = index * H::kWidth;
+    const int left = static_cast<int>(forest.size()) - static_cast<int>(first);
+    if (left <= 0) return;
+    H hasher({forest.wide, left});
+    std::array<uint8_t*, H::kWidth> nodes{};
+    typename H::Number root_index{};
+    for (int l = 0; l < hasher.lanes(); ++l) {
+      const Tree tree = forest[first + l];
+      hasher.aim(l, tree.key->seed, tree.place);
+      nodes[l] = tree.nodes;
+      root_index[l] = tree.opened >> forest.p.fors_height;
+    }
+
+    const int root_height = forest.fors ? forest.p.fors_height : forest.p.height;
+    std::array<typename H::Node, 2> children{};
+    typename H::Number indices{};
+    GPUSIGN_UNROLL(1)
+    for (uint32_t i = (1U << forest.stored_height()) - 1; i > 0; --i) {
+      const int depth = 31 - leading_zeros(i);
+      for (int l = 0; l < hasher.lanes(); ++l) {
+        children[0].load(l, nodes[l] + H::kN * 2 * i);
+        children[1].load(l, nodes[l] + H::kN * (2 * i + 1));
+        indices[l] = (root_index[l] << depth) + i - (1U << depth);
+      }
+      const auto node = hasher.h(forest.fors ? kForsNode : kTreeNode,
+                                 in_every_lane<H::kWidth>(root_height - depth), indices,
+                                 children[0], children[1]);
+      for (int l = 0; l < hasher.lanes(); ++l) node.store(l, nodes[l] + H::kN * i);
+    }
+  }
+};
+
+}  // namespace gpusign::slh_dsa
