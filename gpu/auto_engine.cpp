@@ -12,9 +12,7 @@ constexpr double kGpuStartSeconds = 0.4;
 double core_seconds(const Batch& batch) {
   double seconds = 0;
   for (const Item& item : batch.items) {
-    const Scheme& scheme = *batch.keys[item.key].algorithm->scheme;
-    seconds +=
-        batch.operation == Operation::kSign ? scheme.cpu_sign_seconds : scheme.cpu_verify_seconds;
+    seconds += batch.keys[item.key].algorithm->scheme->cpu_seconds(batch.operation);
   }
   return seconds;
 }

@@ -64,8 +64,8 @@ Item& add_item(Batch& batch, const Workload& workload, std::span<const uint8_t> 
   return item;
 }
 
-void fill_for_signing(Batch& batch, const Workload& workload) {
-  std::vector<uint8_t> messages(workload.batch_size * kMessageBytes);
+void fill_for_signing(Batch& batch, const Workload& workload, size_t count) {
+  std::vector<uint8_t> messages(count * kMessageBytes);
   system_random(messages);
   batch.operation = Operation::kSign;
   for (size_t at = 0; at < messages.size(); at += kMessageBytes) {
@@ -75,7 +75,8 @@ void fill_for_signing(Batch& batch, const Workload& workload) {
 
 void fill_for_verifying(Batch& batch, const Workload& workload, const Batch& source, size_t count) {
   batch.operation = Operation::kVerify;
-  for (const Item& item : std::span(source.items).first(count)) {
+  for (size_t i = 0; i < count; ++i) {
+    const Item& item = source.items[i % source.items.size()];
     add_item(batch, workload, source.input_at(item.message)).signature =
         batch.add(source.output_at(item.signature));
   }
@@ -94,9 +95,16 @@ double measure_engine(Engine& engine, Engine& checker, const Workload& workload)
   const bool signing = workload.operation == Operation::kSign;
   std::deque<Batch> batches(workload.batches_in_flight);
   for (Batch& batch : batches) {
+    if (signing) {
+      fill_for_signing(batch, workload, workload.batch_size);
+      continue;
+    }
+    // Whole rounds of the keys, so that a signature that is repeated meets its key again.
+    const size_t keys = workload.distinct_keys ? workload.keys.size() : 1;
     Batch source;
-    fill_for_signing(signing ? batch : source, workload);
-    if (signing) continue;
+    fill_for_signing(
+        source, workload,
+        std::min(workload.batch_size, (workload.most_to_sign + keys - 1) / keys * keys));
     process_and_check(engine, source);
     fill_for_verifying(batch, workload, source, workload.batch_size);
   }

@@ -13,6 +13,7 @@ struct Workload {
   bool distinct_keys;  // Every record brings its own encoded key, and none is cached.
   uint64_t cache_id;   // For keys.front(), when they are not distinct.
   size_t batch_size;
+  size_t most_to_sign;  // To prepare a batch for verifying; if it is larger, signatures repeat.
   unsigned batches_in_flight;
 };
 

@@ -9,6 +9,7 @@
 #include "cli/bench/measure.h"
 #include "cli/key.h"
 #include "cli/output_file.h"
+#include "gpu/schemes/scheme.h"
 
 namespace gpusign {
 namespace {
@@ -17,6 +18,28 @@ constexpr size_t kKeysInPool = 256;
 constexpr size_t kGpuBatch = 8192;
 constexpr size_t kCpuBatchPerThread = 256;
 constexpr unsigned kGpuBatchesInFlight = 10;
+
+// Long signatures and slow schemes get smaller batches. Work is in seconds of one core, of which a
+// GPU is worth several hundred.
+constexpr size_t kBatchSignatureBytes = size_t{24} << 20;
+constexpr double kGpuBatchWork = 12;
+constexpr double kCpuBatchWorkPerThread = 0.2;
+constexpr double kPoolWork = 2;
+
+// How many operations make that much work: at least one, and at most `most`.
+size_t worth_of(double work, const Algorithm& algorithm, Operation operation, size_t most) {
+  const double count = work / algorithm.scheme->cpu_seconds(operation);
+  return std::clamp<size_t>(static_cast<size_t>(count), 1, most);
+}
+
+size_t batch_for(const Algorithm& algorithm, Operation operation, Backend backend,
+                 unsigned threads) {
+  const size_t count =
+      backend == Backend::kGpu
+          ? worth_of(kGpuBatchWork, algorithm, operation, kGpuBatch)
+          : worth_of(kCpuBatchWorkPerThread, algorithm, operation, kCpuBatchPerThread) * threads;
+  return std::min(count, kBatchSignatureBytes / algorithm.signature_bytes);
+}
 
 std::string table_row(std::string_view algorithm, std::string_view operation,
                       std::string_view backend, std::string_view keys, std::string_view threads,
@@ -60,7 +83,8 @@ class Bench {
              measure_keygen(context_.pool, algorithm));
     }
     if (!wants("sign") && !wants("verify")) return;
-    const std::vector<KeyPair> keys = random_keys(context_.pool, algorithm, kKeysInPool);
+    const std::vector<KeyPair> keys = random_keys(
+        context_.pool, algorithm, worth_of(kPoolWork, algorithm, Operation::kSign, kKeysInPool));
     for (const auto& [backend, engine] : engines_) {
       if (wants("sign")) measure(algorithm, keys, Operation::kSign, backend, *engine);
       if (wants("verify")) measure(algorithm, keys, Operation::kVerify, backend, *engine);
@@ -81,7 +105,10 @@ class Bench {
   void measure(const Algorithm& algorithm, std::span<const KeyPair> keys, Operation operation,
                Backend backend, Engine& engine) {
     const bool on_gpu = backend == Backend::kGpu;
-    const size_t usual_batch = on_gpu ? kGpuBatch : kCpuBatchPerThread * options_.threads;
+    const size_t usual_batch = batch_for(algorithm, operation, backend, options_.threads);
+    const size_t most_to_sign =
+        worth_of(on_gpu ? kGpuBatchWork : kCpuBatchWorkPerThread * options_.threads, algorithm,
+                 Operation::kSign, UINT32_MAX);
     for (const bool distinct : {false, true}) {
       const Workload workload = {
           .algorithm = algorithm,
@@ -90,6 +117,7 @@ class Bench {
           .distinct_keys = distinct,
           .cache_id = ++last_cache_id_,
           .batch_size = options_.batch != 0 ? options_.batch : usual_batch,
+          .most_to_sign = most_to_sign,
           .batches_in_flight = on_gpu ? std::min(options_.threads, kGpuBatchesInFlight) : 1};
       record(algorithm, operation == Operation::kSign ? "sign" : "verify", backend, distinct,
              on_gpu ? workload.batches_in_flight : options_.threads,

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::string_view kSuffix = ".sig";
 constexpr size_t kShareFiles = 512;
+constexpr size_t kShareSignatureBytes = size_t{4} << 20;
 constexpr off_t kMaxCopiedBytes = off_t{16} << 10;
 constexpr off_t kMaxSignatureBytes = off_t{64} << 10;
 
@@ -88,7 +89,11 @@ class DetachedWorker : public OrderedWorker {
 
   bool take() override {
     tasks_.clear();
-    for (Node node; tasks_.size() < kShareFiles && walker_.next(node);) {
+    size_t most = kShareFiles;
+    for (const KnownKey* key : job_.keys.given()) {
+      most = std::min(most, kShareSignatureBytes / key->key.algorithm->signature_bytes);
+    }
+    for (Node node; tasks_.size() < most && walker_.next(node);) {
       tasks_.emplace_back(std::exchange(node, Node()));
     }
     paths_ahead_ = walker_.paths_ahead();

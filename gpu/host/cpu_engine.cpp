@@ -1,6 +1,7 @@
 #include "gpu/host/cpu_engine.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "gpu/host/host_device.h"
 
@@ -9,6 +10,16 @@ namespace {
 
 constexpr WaveLimits kSliceLimits = {32, size_t{768} << 10};
 constexpr size_t kKeyCacheBytes = size_t{128} << 20;
+
+// A slice is neither shared between threads nor given up halfway, so slow schemes get short ones.
+size_t longest_slice(const Batch& batch) {
+  constexpr double kSliceSeconds = 0.05;
+  double seconds = kSliceSeconds / kSliceLimits.tasks;
+  for (const BatchKey& key : batch.keys) {
+    seconds = std::max(seconds, key.algorithm->scheme->cpu_seconds(batch.operation));
+  }
+  return std::max<size_t>(std::lround(kSliceSeconds / seconds), 1);
+}
 
 }  // namespace
 
@@ -26,7 +37,7 @@ bool CpuEngine::process_until(Batch& batch, const std::atomic<bool>& stop) {
   lay_out_results(batch);
   const size_t count = batch.items.size();
   WorkerPool& pool = state_.context.pool;
-  const size_t slice = std::clamp<size_t>(count / pool.threads(), 1, kSliceLimits.tasks);
+  const size_t slice = std::clamp<size_t>(count / pool.threads(), 1, longest_slice(batch));
   std::atomic<bool> finished = true;
   pool.for_each((count + slice - 1) / slice, [&](size_t step) {
     runners_.with_slot([&](WaveRunner& runner) {

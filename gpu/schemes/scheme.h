@@ -32,10 +32,13 @@ struct Scheme {
   [[nodiscard]] const Kernels& cpu_kernels(InstructionSet set = instruction_set_in_use()) const {
     return vector_kernels[set] != nullptr ? *vector_kernels[set] : host_kernels;
   }
+  [[nodiscard]] double cpu_seconds(Operation operation) const {
+    return operation == Operation::kSign ? cpu_sign_seconds : cpu_verify_seconds;
+  }
 
   size_t min_signature_bytes;
   size_t max_signature_bytes;
-  // Rough times on one core. They only decide when the GPU is worth starting.
+  // Rough times on one core. They only size work, and decide when the GPU is worth starting.
   double cpu_sign_seconds;
   double cpu_verify_seconds;
 
