@@ -17,8 +17,6 @@ struct Family {
 
 // Only OIDs that are not ours are looked up, so a range may span ours.
 constexpr auto kFamilies = std::to_array<Family>({
-    {"2.16.840.1.101.3.4.3.", 20, 31, "SLH-DSA"},
-    {"2.16.840.1.101.3.4.3.", 35, 46, "HashSLH-DSA"},
     {"2.16.840.1.101.3.4.4.", 1, 3, "ML-KEM"},
     {"1.3.6.1.4.1.2.267.", 11, 11, "Dilithium-AES"},
     {"1.3.6.1.4.1.2.267.", 12, 12, "the 2023 draft of ML-DSA"},

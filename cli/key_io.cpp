@@ -71,6 +71,17 @@ Key from_parts(const Algorithm& algorithm, const PrivateKeyParts& parts) {
 // RFC 9881 gives the private key's form under NIST's OIDs for ML-DSA.
 bool follows_rfc9881(const Algorithm& algorithm) { return algorithm.name.starts_with("ml-dsa"); }
 
+// RFC 9909 does so for SLH-DSA, whose private key ends with its public key.
+bool follows_rfc9909(const Algorithm& algorithm) { return algorithm.name.starts_with("slh-dsa"); }
+
+SecretBytes encode_pkcs8(const Key& key) {
+  const std::string_view oid = key.algorithm->oids.front();
+  if (follows_rfc9881(*key.algorithm))
+    return encode_seeded_private_key(oid, key.seed, key.secret_key);
+  if (follows_rfc9909(*key.algorithm)) return encode_bare_private_key(oid, key.secret_key);
+  return encode_private_key(oid, key.secret_key, key.public_key);
+}
+
 bool has_raw_size(const Algorithm& algorithm, size_t size) {
   return size == algorithm.public_key_bytes || size == algorithm.secret_key_bytes;
 }
@@ -96,7 +107,7 @@ void refuse_if_raw(size_t size) {
 
 [[noreturn]] void refuse_raw(Bytes content, const Algorithm* expected) {
   if (content.empty()) throw KeyFileError("the file is empty");
-  refuse_if_raw(content.size());
+  if (content.size() != kSeedBytes) refuse_if_raw(content.size());
   const std::string size = std::to_string(content.size()) + " bytes";
   for (const Algorithm& algorithm : algorithms()) {
     // Some libraries keep a Falcon key's polynomials without the byte that gives their degree.
@@ -116,7 +127,7 @@ void refuse_if_raw(size_t size) {
 
 // `expected` may choose among the algorithms that share the file's keys.
 const Algorithm& algorithm_of(const KeyFile& file, const Algorithm* expected) {
-  // A key under one of HashML-DSA's OIDs is an ML-DSA key like any other.
+  // A key under a pre-hash OID is a key of its algorithm like any other.
   const Algorithm* algorithm = meaning_of_oid(file.oid).algorithm;
   if (algorithm == nullptr) {
     std::string name(name_foreign_oid(file.oid));
@@ -154,7 +165,9 @@ Key decode_content(Bytes content, const Algorithm* expected, Depth depth,
     return from_public(algorithm, parts.public_key);
   }
   if (depth == Depth::kStatedPublicKey && !parts.secret_key.empty()) {
-    return from_secret(algorithm, parts.secret_key);
+    return follows_rfc9909(algorithm)
+               ? from_public(algorithm, Bytes(parts.secret_key).last(algorithm.public_key_bytes))
+               : from_secret(algorithm, parts.secret_key);
   }
   Key key = from_parts(algorithm, parts);
   const auto agrees = [&](Bytes stated) {
@@ -234,10 +247,7 @@ Key KeySource::decode_public_half() const {
 }
 
 SecretBytes private_key_pem(const Key& key) {
-  const std::string_view oid = key.algorithm->oids.front();
-  const SecretBytes pkcs8 = follows_rfc9881(*key.algorithm)
-                                ? encode_seeded_private_key(oid, key.seed, key.secret_key)
-                                : encode_private_key(oid, key.secret_key, key.public_key);
+  const SecretBytes pkcs8 = encode_pkcs8(key);
   return key.encrypted ? format_private_key(KeyCipher::of_process().encrypt(pkcs8))
                        : format_private_key(pkcs8);
 }

@@ -192,6 +192,10 @@ SecretBytes encode_private_key(std::string_view oid, Bytes secret_key, Bytes pub
   return encode_pkcs8(oid, der::encode(der::kOctetString, {secret_key, public_key}));
 }
 
+SecretBytes encode_bare_private_key(std::string_view oid, Bytes secret_key) {
+  return encode_pkcs8(oid, secret_key);
+}
+
 SecretBytes encode_seeded_private_key(std::string_view oid, Bytes seed, Bytes secret_key) {
   const SecretBytes expanded = der::encode(der::kOctetString, {secret_key});
   if (seed.empty()) return encode_pkcs8(oid, expanded);

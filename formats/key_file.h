@@ -65,6 +65,8 @@ SecretBytes unwrap_public_key(Bytes public_key, size_t public_key_bytes);
 
 // Each gives PKCS#8 in DER. This is OCTET STRING (sk ‖ pk), as oqs-provider writes it.
 SecretBytes encode_private_key(std::string_view oid, Bytes secret_key, Bytes public_key);
+// The key's own bytes with no tag, as RFC 9909 has them.
+SecretBytes encode_bare_private_key(std::string_view oid, Bytes secret_key);
 // RFC 9881's `both`, or its `expandedKey` if the seed is empty.
 SecretBytes encode_seeded_private_key(std::string_view oid, Bytes seed, Bytes secret_key);
 

@@ -10,6 +10,10 @@ add_library(gpusign_engine STATIC
   host/cpu_engine.cpp host/host_device.cpp host/worker_pool.cpp)
 target_link_libraries(gpusign_engine PUBLIC ${GMPXX_LIBRARY} ${GMP_LIBRARY} Threads::Threads)
 
+# -O3 unrolls its many loops over lanes, which takes three times as long and gains nothing.
+set_source_files_properties(schemes/slh_dsa/slh_dsa.cpp PROPERTIES
+  COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2;-ftree-vectorize>")
+
 file(GLOB vector_sources CONFIGURE_DEPENDS vector/*.cpp schemes/*/vector/*.cpp)
 gpusign_vector_sources(gpusign_engine ${vector_sources})
 

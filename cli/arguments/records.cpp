@@ -30,7 +30,7 @@ void add_sign(Command root) {
                "gpusign sign -k release manifest.jsonl -o signed.jsonl", run_sign);
   command.repeatable("-k,--key", "KEY", "A name, fingerprint or file; repeatable", options.keys);
   add_record_output(command, options.job);
-  command.flag("--deterministic", "Use no randomness (ML-DSA and Dilithium only)",
+  command.flag("--deterministic", "Use no randomness (ML-DSA, Dilithium and SLH-DSA only)",
                options.deterministic);
   add_manifests(command, options.job, options.root);
 }

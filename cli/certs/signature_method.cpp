@@ -96,7 +96,8 @@ SignatureMethod pss_method(Bytes parameters) {
 SignatureMethod engine_method(const Algorithm& algorithm, const Prehash* prehash,
                               bool signature_only) {
   const std::string name(algorithm.name);
-  if (!signature_only && prehash != nullptr) {
+  // RFC 9909 allows HashSLH-DSA.
+  if (!signature_only && prehash != nullptr && name.starts_with("ml-dsa")) {
     return refuse("pre-hashed " + name + ", which RFC 9881 forbids; see --signature-only");
   }
   if (!signature_only && algorithm.research) {

@@ -12,7 +12,7 @@ namespace {
 
 // SHAKE256 of a seeded public key and its signatures under a fixed run secret. Every back end must
 // give these same bytes.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 14> kAnswers = {{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 26> kAnswers = {{
     {"falcon-512", "ca2042c4c0ae52c6cd7c16e80dd56c85"},
     {"falcon-1024", "a444aeef87f85162c36d5bb9b6aa06ff"},
     {"falcon-padded-512", "b6f365e40e830130c92cd6512f142203"},
@@ -27,11 +27,29 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 14> kAnswers
     {"mitaka-1024", "3b1f700f95f389761b210295b32aa016"},
     {"antrag-512", "b41be8b5a4e10fdd9fcc24959a89523d"},
     {"antrag-1024", "e7f737c4d5930111007e238a985be3b5"},
+    {"slh-dsa-sha2-128s", "a880666bdd33e4f69c1e18c1655a1a2f"},
+    {"slh-dsa-sha2-128f", "d88480b74e53f13781201580cb2501d9"},
+    {"slh-dsa-sha2-192s", "5d501940d95211986f2dc0f98f047b23"},
+    {"slh-dsa-sha2-192f", "a0f3878ced815a6bcf2471c23892b911"},
+    {"slh-dsa-sha2-256s", "e188d054045dfb4592a45ace00106da2"},
+    {"slh-dsa-sha2-256f", "a728d02fcee6aaa419ad6e7c1ae94310"},
+    {"slh-dsa-shake-128s", "39abca971c2fdcccc9e038568d09658d"},
+    {"slh-dsa-shake-128f", "4fbbe2e6c25924f92ce606ea3215e194"},
+    {"slh-dsa-shake-192s", "827c0d4c781f4bd57df70d8cbb7ae90b"},
+    {"slh-dsa-shake-192f", "e36c9c582bd374c09c7e7b9ea381e1a6"},
+    {"slh-dsa-shake-256s", "2c66019749b2e8ac45170469db1c9e88"},
+    {"slh-dsa-shake-256f", "2d0e67fbf7e210a55776bff32903491e"},
 }};
 
 // Around the ends of hash blocks, and long enough to be hashed on the host.
 constexpr std::array<size_t, 13> kMessageSizes = {0,  1,  7,   8,   32,   33,   95,
                                                   96, 97, 231, 232, 5000, 70000};
+
+// One SLH-DSA signature takes thousands of hashes, or with an 's' set millions.
+std::span<const size_t> message_sizes(const Algorithm& algorithm) {
+  if (!algorithm.name.starts_with("slh-dsa")) return kMessageSizes;
+  return std::span(kMessageSizes).last(algorithm.name.ends_with('s') ? 1 : 2);
+}
 
 void start_batch(Batch& batch, Operation operation, const Algorithm& algorithm, Bytes key) {
   batch.operation = operation;
@@ -42,7 +60,7 @@ void start_batch(Batch& batch, Operation operation, const Algorithm& algorithm, 
 bool signs_known_answer(Engine& engine, const Algorithm& algorithm, const KeyPair& key,
                         Batch& batch) {
   start_batch(batch, Operation::kSign, algorithm, key.secret_key);
-  for (const size_t size : kMessageSizes) {
+  for (const size_t size : message_sizes(algorithm)) {
     std::vector<uint8_t> message(size);
     std::iota(message.begin(), message.end(), static_cast<uint8_t>(size));
     batch.items.emplace_back().message = batch.add(message);

@@ -36,7 +36,8 @@ bool FileSource::read_content(const Sink& sink) {
 
 std::string FileSource::failure() const {
   const std::scoped_lock lock(mutex_);
-  return cannot_read(path_, problem_);
+  // With no problem of its own, a scheme that reads twice found the two readings to differ.
+  return cannot_read(path_, problem_.empty() ? kChangedWhileRead : problem_);
 }
 
 bool MessageLoader::load(const Member& member, Entry& entry, Batch& batch, Item& item) {

@@ -36,6 +36,18 @@ constexpr auto kPrehashOids = std::to_array<PrehashOid>({
     {"2.16.840.1.101.3.4.3.32", "ml-dsa-44", "sha2-512"},
     {"2.16.840.1.101.3.4.3.33", "ml-dsa-65", "sha2-512"},
     {"2.16.840.1.101.3.4.3.34", "ml-dsa-87", "sha2-512"},
+    {"2.16.840.1.101.3.4.3.35", "slh-dsa-sha2-128s", "sha2-256"},
+    {"2.16.840.1.101.3.4.3.36", "slh-dsa-sha2-128f", "sha2-256"},
+    {"2.16.840.1.101.3.4.3.37", "slh-dsa-sha2-192s", "sha2-512"},
+    {"2.16.840.1.101.3.4.3.38", "slh-dsa-sha2-192f", "sha2-512"},
+    {"2.16.840.1.101.3.4.3.39", "slh-dsa-sha2-256s", "sha2-512"},
+    {"2.16.840.1.101.3.4.3.40", "slh-dsa-sha2-256f", "sha2-512"},
+    {"2.16.840.1.101.3.4.3.41", "slh-dsa-shake-128s", "shake-128"},
+    {"2.16.840.1.101.3.4.3.42", "slh-dsa-shake-128f", "shake-128"},
+    {"2.16.840.1.101.3.4.3.43", "slh-dsa-shake-192s", "shake-256"},
+    {"2.16.840.1.101.3.4.3.44", "slh-dsa-shake-192f", "shake-256"},
+    {"2.16.840.1.101.3.4.3.45", "slh-dsa-shake-256s", "shake-256"},
+    {"2.16.840.1.101.3.4.3.46", "slh-dsa-shake-256f", "shake-256"},
 });
 
 // Takes `word` from the front of `text`, if it is there but for letter case and separators.

@@ -1,4 +1,5 @@
-// The hashes of HashML-DSA (FIPS 204, section 5.4), and what is signed in a message's place.
+// The hashes of HashML-DSA and HashSLH-DSA (FIPS 204, section 5.4; FIPS 205, section 10.2.2), and
+// what is signed in a message's place.
 #pragma once
 
 #include <array>

@@ -270,6 +270,7 @@ void WaveRunner::digest_long_messages(Batch& batch, const Scheme& scheme, uint64
         .message = item.source != nullptr ? *item.source : in_memory,
         .deterministic = batch.deterministic};
     if (!scheme.digest(request, digests_.host[place])) {
+      if (item.source == nullptr) throw EngineError("a message hashed twice gave two results");
       // The task still runs, but not on an earlier digest: one point must never be signed twice.
       system_random(digests_.host[place]);
       item.status = Status::kUnreadable;

@@ -5,6 +5,7 @@
 #include "gpu/schemes/falcon/falcon.h"
 #include "gpu/schemes/mitaka/mitaka.h"
 #include "gpu/schemes/ml_dsa/ml_dsa.h"
+#include "gpu/schemes/slh_dsa/slh_dsa.h"
 
 namespace gpusign {
 namespace {
@@ -14,6 +15,7 @@ std::vector<Algorithm> list_algorithms() {
   falcon::add_algorithms(list);
   ml_dsa::add_algorithms(list);
   mitaka::add_algorithms(list);
+  slh_dsa::add_algorithms(list);
   return list;
 }
 

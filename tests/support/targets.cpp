@@ -5,6 +5,7 @@
 #include "gpu/schemes/falcon/kernels.h"
 #include "gpu/schemes/mitaka/kernels.h"
 #include "gpu/schemes/ml_dsa/kernels.h"
+#include "tests/support/emulated_slh_dsa.h"
 #include "tests/support/emulated_warp.h"
 
 namespace gpusign::test {
@@ -35,7 +36,8 @@ class EmulatedDevice : public HostDevice {
         {of("mitaka-1024"), mitaka::make_kernels<mitaka::Mitaka1024, Warps>()},
         {of("antrag-512"), mitaka::make_kernels<mitaka::Antrag512, Warps>()},
         {of("antrag-1024"), mitaka::make_kernels<mitaka::Antrag1024, Warps>()}};
-    return table.at(&scheme);
+    const Kernels* slh_dsa = emulated_slh_dsa(scheme);
+    return slh_dsa != nullptr ? *slh_dsa : table.at(&scheme);
   }
 };
 

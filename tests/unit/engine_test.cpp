@@ -14,13 +14,28 @@ struct Signer {
   KeyPair pair;
 };
 
+bool is_slh_dsa(const Algorithm& algorithm) { return algorithm.name.starts_with("slh-dsa"); }
+
+// SLH-DSA is slow, so its quickest set stands for the rest.
+const std::vector<const Algorithm*>& tested() {
+  static const auto all = [] {
+    std::vector<const Algorithm*> list;
+    for (const Algorithm& algorithm : algorithms()) {
+      if (!is_slh_dsa(algorithm) || algorithm.name == "slh-dsa-sha2-128f")
+        list.push_back(&algorithm);
+    }
+    return list;
+  }();
+  return all;
+}
+
 // Two keys of each algorithm.
 const std::vector<Signer>& signers() {
   static const std::vector<Signer> all = [] {
     std::vector<Signer> made;
     for (int number = 0; number < 2; ++number) {
-      for (const Algorithm& algorithm : algorithms()) {
-        made.push_back({algorithm, seeded_key(algorithm, static_cast<int>(made.size()))});
+      for (const Algorithm* algorithm : tested()) {
+        made.push_back({*algorithm, seeded_key(*algorithm, static_cast<int>(made.size()))});
       }
     }
     return made;
@@ -28,13 +43,13 @@ const std::vector<Signer>& signers() {
   return all;
 }
 
-std::span<const Signer> one_of_each() { return std::span(signers()).first(algorithms().size()); }
+std::span<const Signer> one_of_each() { return std::span(signers()).first(tested().size()); }
 
 // Half of the keys are cached.
 void add_all_keys(Batch& batch, Operation operation) {
   batch.operation = operation;
   for (const auto& [algorithm, pair] : signers()) {
-    const uint64_t id = batch.keys.size() < algorithms().size() ? batch.keys.size() + 1 : 0;
+    const uint64_t id = batch.keys.size() < tested().size() ? batch.keys.size() + 1 : 0;
     add_key(batch, algorithm,
             operation == Operation::kSign ? Bytes(pair.secret_key) : pair.public_key, id);
   }
@@ -92,7 +107,7 @@ TEST_P(Engines, SignsAnyMixAndReportsExactlyTheAlteredItems) {
   add_all_keys(batch, Operation::kSign);
   const size_t count = scaled(400);
   for (size_t i = 0; i < count; ++i) {
-    add_item(batch, static_cast<uint32_t>(i * 5 % signers().size()), ByteString(i + 1, 'x'));
+    add_item(batch, static_cast<uint32_t>(i * 101 % signers().size()), ByteString(i + 1, 'x'));
   }
   engine_->process(batch);
   ASSERT_EQ(items_with(batch, Status::kOk).size(), count);
@@ -113,7 +128,7 @@ TEST_P(Engines, GivesTheCpusBytesFromTheSameRandomness) {
     // A retry's stream depends on how a back end cuts its waves, so where retries are common the
     // messages fit in one wave of any.
     const bool retries = signer.algorithm.research || signer.algorithm.form == 1;
-    const size_t count = retries ? 13 : scaled(230);
+    const size_t count = retries || is_slh_dsa(signer.algorithm) ? 13 : scaled(230);
     std::array<std::vector<ByteString>, 2> signatures;
     for (const int side : {0, 1}) {
       EngineContext context(1, ChaChaKey{7});
@@ -134,7 +149,7 @@ TEST_P(Engines, NeverRepeatsASaltAcrossBatchesThreadsAndBackEnds) {
     Batch batch;
     add_all_keys(batch, Operation::kSign);
     for (size_t i = 0; i < scaled(80); ++i) {  // ML-DSA has no salt, but its c̃ lies there.
-      add_item(batch, static_cast<uint32_t>(i % algorithms().size()), as_bytes("the same message"));
+      add_item(batch, static_cast<uint32_t>(i % tested().size()), as_bytes("the same message"));
     }
     std::vector<ByteString> salts;
     for (int round = 0; round < 2; ++round) {
@@ -191,8 +206,7 @@ void expect_long_messages_work(Engine& engine, uint32_t key) {
 }
 
 TEST_P(Engines, HashesLongAndStreamedMessagesOnTheHost) {
-  for (uint32_t key = 0; key < algorithms().size();
-       key += GetParam() == Target::kEmulated ? 4 : 1) {
+  for (uint32_t key = 0; key < tested().size(); key += GetParam() == Target::kEmulated ? 4 : 1) {
     SCOPED_TRACE(signers()[key].algorithm.name);
     expect_long_messages_work(*engine_, key);
   }
@@ -208,22 +222,24 @@ TEST_P(Engines, RefusesAFramingThatTheAlgorithmLacks) {
     add_item(batch, 0, ByteString(kMuBytes - 1)).framing = Framing::kMu;
     add_item(batch, 0, {}).context = batch.add(ByteString(kMaxContextBytes + 1));
     engine_->process(batch);
-    EXPECT_EQ(items_with(batch, Status::kOk).size(), algorithm.features.context ? 3U : 0U);
-    EXPECT_EQ(items_with(batch, Status::kBadFraming).size(), algorithm.features.context ? 2U : 5U);
+    const size_t taken =
+        (algorithm.features.context ? 2 : 0) + (algorithm.features.external_mu ? 1 : 0);
+    EXPECT_EQ(items_with(batch, Status::kOk).size(), taken);
+    EXPECT_EQ(items_with(batch, Status::kBadFraming).size(), 5 - taken);
   }
 }
 
 TEST_P(Engines, GivesRandomKeysAndSignaturesAVerdict) {
   Batch batch;
   add_all_keys(batch, Operation::kSign);
-  for (uint32_t key = 0; key < algorithms().size(); ++key) add_item(batch, key, {});
+  for (uint32_t key = 0; key < tested().size(); ++key) add_item(batch, key, {});
   cpu_->process(batch);
 
   // Noise over a random stretch of each, so that some get past the first checks.
   std::mt19937 random(5);
   const auto spoil = [&](Bytes good) {
     ByteString bytes(good.begin(), good.end());
-    const size_t size = 1 + random() % (size_t{2} << random() % 9);
+    const size_t size = 1 + random() % std::min(size_t{2} << random() % 9, good.size() - 1);
     const size_t at = random() % 2 == 0 ? bytes.size() - size : random() % (bytes.size() - size);
     for (size_t i = 0; i < size; ++i) bytes[at + i] ^= static_cast<uint8_t>(1 + random() % 255);
     return bytes;
@@ -232,7 +248,7 @@ TEST_P(Engines, GivesRandomKeysAndSignaturesAVerdict) {
   Batch sign;
   add_all_keys(check, Operation::kVerify);
   for (size_t i = 0; i < scaled(1400); ++i) {
-    const auto key = static_cast<uint32_t>(i % algorithms().size());
+    const auto key = static_cast<uint32_t>(i % tested().size());
     const auto& [algorithm, pair] = signers()[key];
     add_item(check, key, {}, spoil(signature_of(batch, key)));
     add_item(check, add_key(check, algorithm, spoil(pair.public_key)), {},
@@ -243,14 +259,16 @@ TEST_P(Engines, GivesRandomKeysAndSignaturesAVerdict) {
   EXPECT_EQ(
       items_with(check, Status::kBadSignature).size() + items_with(check, Status::kBadKey).size(),
       check.items.size());
-  // Only ML-DSA's K can change and leave a key.
+  // Only ML-DSA's K and SLH-DSA's SK.prf can change and leave a key. Each is a key's second part.
   engine_->process(sign);
   for (const Item& item : sign.items) {
-    const Bytes good = signers()[item.key % algorithms().size()].pair.secret_key;
+    const auto& [algorithm, pair] = signers()[item.key % tested().size()];
+    const Bytes good = pair.secret_key;
     const Bytes spoilt = sign.input_at(sign.keys[item.key].encoded);
-    const bool only_k = sign.keys[item.key].algorithm->features.standard_seed &&
-                        std::ranges::equal(good.first(32), spoilt.first(32)) &&
-                        std::ranges::equal(good.subspan(64), spoilt.subspan(64));
+    const size_t part = is_slh_dsa(algorithm) ? good.size() / 4 : 32;
+    const bool only_k = (algorithm.features.standard_seed || is_slh_dsa(algorithm)) &&
+                        std::ranges::equal(good.first(part), spoilt.first(part)) &&
+                        std::ranges::equal(good.subspan(2 * part), spoilt.subspan(2 * part));
     EXPECT_EQ(item.status, only_k ? Status::kOk : Status::kBadKey);
   }
 }
@@ -279,7 +297,8 @@ TEST_P(Engines, RefusesDamagedSecretKeysAndSignsTheRest) {
 
 TEST_P(Engines, RejectsEveryChangedCutOrExtendedSignature) {
   for (const char* name : {"falcon-512", "mitaka-512", "ml-dsa-44"}) {
-    const auto key = static_cast<uint32_t>(find_algorithm(name) - algorithms().data());
+    const auto key =
+        static_cast<uint32_t>(std::ranges::find(tested(), find_algorithm(name)) - tested().begin());
     Batch batch;
     add_all_keys(batch, Operation::kSign);
     add_item(batch, key, {});
