@@ -23,6 +23,10 @@ struct Features {
 // A name that users choose. Algorithms of one scheme share their keys and their verifier, and
 // differ only in the form of signature that they write.
 struct Algorithm {
+  // See gpu/stateful.h.
+  [[nodiscard]] bool stateful() const { return tree_height != 0; }
+  [[nodiscard]] uint32_t leaves() const { return uint32_t{1} << tree_height; }
+
   std::string_view name;
   const Scheme* scheme;
   uint8_t form;  // Its meaning is the scheme's own.
@@ -34,6 +38,7 @@ struct Algorithm {
   bool research;  // A key is made or imported only on request; `status` says why.
   Features features;
   std::vector<std::string_view> oids;  // The first is written; all are read.
+  int tree_height = 0;
 };
 
 std::span<const Algorithm> algorithms();
@@ -49,7 +54,8 @@ struct KeyPair {
   SecretBytes secret_key;
 };
 
-// A seed gives the same key in every release.
+// A seed gives the same key in every release. For a stateful algorithm that is a throw-away key,
+// which is quick to make, and fit only for tests and measurement.
 KeyPair generate_key_pair(const Algorithm& algorithm, std::span<const uint8_t, kSeedBytes> seed);
 
 // Nothing if the secret key is malformed or unsafe to sign with.

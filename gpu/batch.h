@@ -26,6 +26,7 @@ enum class Framing : uint8_t {
   kPure,
   kPrehashed,  // The DER of a hash's OID, then the message's digest under that hash.
   kMu,         // ML-DSA's μ, which already covers key and context. Never from a MessageSource.
+  kLeaf,       // Pure, for a stateful key to sign. The item's `context` is from give_leaf().
 };
 
 inline constexpr size_t kMaxContextBytes = 255;

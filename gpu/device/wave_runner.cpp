@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "gpu/stateful.h"
+
 namespace gpusign {
 namespace {
 
@@ -16,7 +18,13 @@ bool is_long(const Item& item) {
   return item.source != nullptr || item.message.size > kLongestSentMessage;
 }
 
-bool takes_framing(const Features& features, const Item& item) {
+bool takes_framing(const Algorithm& algorithm, bool signing, const Item& item) {
+  const bool needs_leaf = signing && algorithm.stateful();
+  if (needs_leaf || item.framing == Framing::kLeaf) {
+    return needs_leaf && item.framing == Framing::kLeaf &&
+           item.context.size == leaf_bytes(algorithm.tree_height);
+  }
+  const Features& features = algorithm.features;
   if (item.framing == Framing::kMu) {
     return features.external_mu && item.context.size == 0 && item.source == nullptr &&
            item.message.size == kMuBytes;
@@ -102,7 +110,7 @@ void WaveRunner::run(const Work& work, size_t first, size_t last) {
     const Algorithm& algorithm = *key.algorithm;
     if (key.encoded.size != (signing ? algorithm.secret_key_bytes : algorithm.public_key_bytes)) {
       item.status = Status::kBadKey;
-    } else if (!takes_framing(algorithm.features, item)) {
+    } else if (!takes_framing(algorithm, signing, item)) {
       item.status = Status::kBadFraming;
     } else {
       waiting_.push_back(static_cast<uint32_t>(index));

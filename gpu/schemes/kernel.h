@@ -56,7 +56,7 @@ struct KeyWave {
 struct Task {
   const void* key;  // Expanded and found sound, if the routine expands keys.
   const uint8_t* message;
-  const uint8_t* context;
+  const uint8_t* context;  // For a stateful signer, its leaf, whatever `context_size` says.
   uint8_t* signature;
   uint16_t message_size;
   uint16_t signature_size;  // For signing, the room that there is.

@@ -1,0 +1,154 @@
+// The keyed hashes of RFC 8391, section 5.1, and SP 800-208's PRF_keygen. Each is SHA-256 of a
+// 32-byte domain number, a key and an input, so blocks are made of two nodes.
+#pragma once
+
+#include "gpu/math/lane_hashes.h"
+#include "gpu/schemes/xmss/params.h"
+
+namespace gpusign::xmss {
+
+enum Domain : uint32_t { kChainStep, kJoin, kMessage, kPrf, kPrfKeygen };
+
+// A number as 32 bytes.
+GPUSIGN_HD Node node_of(uint32_t number) { return {0, 0, 0, 0, 0, 0, 0, number}; }
+
+// What fills the last block of an input of so many bytes, if one node is missing from it.
+GPUSIGN_HD Node padding_of(uint32_t bytes) { return {0x80000000, 0, 0, 0, 0, 0, 0, 8 * bytes}; }
+
+GPUSIGN_HD Sha256Block block_of(const Node& first, const Node& second) {
+  Sha256Block block;
+  for (int i = 0; i < 8; ++i) {
+    block[i] = first[i];
+    block[8 + i] = second[i];
+  }
+  return block;
+}
+
+// For what runs once for a key or a signature.
+GPUSIGN_HD_COLD Node compress_once(Node state, const Sha256Block& block) {
+  sha2_compress(state, block);
+  return state;
+}
+
+// The state after a hash's first block.
+GPUSIGN_HD Node keyed_state(Domain domain, const Node& key) {
+  return compress_once(sha2_initial_state<uint32_t>(), block_of(node_of(domain), key));
+}
+
+// Ends a hash that has taken `absorbed` bytes, in whole blocks. `bytes` is padded as in a Batch.
+GPUSIGN_HD_COLD Node finish_hash(Node state, uint32_t absorbed, const uint8_t* bytes,
+                                 uint32_t size) {
+  const uint32_t end = (size + 8) / 64 * 64 + 64;
+  for (uint32_t at = 0; at < end;) {
+    Sha256Block block{};
+    for (uint32_t& word : block) {
+      if (at < size) word = load_word(bytes + at);
+      if (at == size / 4 * 4) {
+        const uint32_t marker = 0x80000000 >> 8 * (size % 4);
+        word = (word & ~(2 * marker - 1)) | marker;
+      }
+      at += 4;
+    }
+    if (at == end) block[15] = 8 * (absorbed + size);
+    state = compress_once(state, block);
+  }
+  return state;
+}
+
+// A node for each of kWidth hashes that run side by side.
+template <int kWidth>
+struct Nodes {
+  GPUSIGN_HD static Nodes all(const Node& node) {
+    Nodes nodes;
+    for (int i = 0; i < 8; ++i) {
+      for (uint32_t& word : nodes.words[i]) word = node[i];
+    }
+    return nodes;
+  }
+
+  GPUSIGN_HD void set(int lane, const Node& node) { set_lane(words, lane, node); }
+  [[nodiscard]] GPUSIGN_HD Node get(int lane) const { return lane_of(words, lane); }
+
+  GPUSIGN_HD void increment(int word) {
+    for (uint32_t& value : words[word]) ++value;
+  }
+
+  GPUSIGN_HD Nodes operator^(const Nodes& other) const {
+    Nodes sum;
+    for (int i = 0; i < 8; ++i) {
+      for (int lane = 0; lane < kWidth; ++lane) {
+        sum.words[i][lane] = words[i][lane] ^ other.words[i][lane];
+      }
+    }
+    return sum;
+  }
+
+  Sliced<uint32_t, 8, kWidth> words;
+};
+
+// A `Sha` compresses a block in each of its lanes: as many as it is given work for, up to kWidth.
+// This is a GPU thread's.
+struct OneLane {
+  static constexpr int kWidth = 1;
+
+  GPUSIGN_HD explicit OneLane(size_t /*pieces*/) {}
+  GPUSIGN_HD static constexpr int lanes() { return 1; }
+
+  GPUSIGN_HD static Nodes<1> compress(const Nodes<1>& state, const Nodes<1>& first,
+                                      const Nodes<1>& second) {
+    Node next = state.get(0);
+    sha2_compress(next, block_of(first.get(0), second.get(0)));
+    return Nodes<1>::all(next);
+  }
+};
+
+// `seeded` is keyed_state(kPrf, SEED), and an address comes with a mask word of 0.
+template <class Sha>
+struct Hashes : Sha {
+  using Value = Nodes<Sha::kWidth>;
+
+  GPUSIGN_HD explicit Hashes(size_t pieces) : Sha(pieces) {}
+
+  // F, with its key and mask: algorithm 2's step.
+  GPUSIGN_HD Value step(const Value& seeded, Value address, const Value& x) const {
+    const Value key = prf(seeded, address);
+    address.increment(kMaskWord);
+    const Value masked = x ^ prf(seeded, address);
+    return Sha::compress(begin(kChainStep, key), masked, Value::all(padding_of(96)));
+  }
+
+  // RAND_HASH, algorithm 7.
+  GPUSIGN_HD Value join(const Value& seeded, Value address, Value left, Value right) const {
+    const Value key = prf(seeded, address);
+    GPUSIGN_UNROLL(1)
+    for (int side = 0; side < 2; ++side) {
+      address.increment(kMaskWord);
+      const Value masked = left ^ prf(seeded, address);
+      left = right;
+      right = masked;
+    }
+    return pad_128(Sha::compress(begin(kJoin, key), left, right));
+  }
+
+  // The secret at the start of a chain. `secret` is keyed_state(kPrfKeygen, SK_SEED).
+  GPUSIGN_HD Value chain_secret(const Value& secret, const Value& seed,
+                                const Value& address) const {
+    return pad_128(Sha::compress(secret, seed, address));
+  }
+
+ private:
+  GPUSIGN_HD Value prf(const Value& keyed, const Value& input) const {
+    return Sha::compress(keyed, input, Value::all(padding_of(96)));
+  }
+
+  GPUSIGN_HD Value begin(Domain domain, const Value& key) const {
+    return Sha::compress(Value::all(sha2_initial_state<uint32_t>()), Value::all(node_of(domain)),
+                         key);
+  }
+
+  GPUSIGN_HD Value pad_128(const Value& state) const {
+    return Sha::compress(state, Value::all({0x80000000}), Value::all(node_of(8 * 128)));
+  }
+};
+
+}  // namespace gpusign::xmss
