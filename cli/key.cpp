@@ -49,6 +49,12 @@ Key key_from_seed(const Algorithm& algorithm, std::span<const uint8_t, kSeedByte
   return key;
 }
 
+std::string why_no_copy(const Algorithm& algorithm) {
+  return std::string(algorithm.name) +
+         " is stateful, and a second copy of a key would use its indices again, which allows "
+         "forgery";
+}
+
 bool same_key(const Key& a, const Key& b) {
   return a.algorithm == b.algorithm && a.public_key == b.public_key;
 }

@@ -22,8 +22,9 @@ struct Key {
   SecretBytes secret_key;  // Empty unless it was needed and is there.
   SecretBytes
       seed;  // What `secret_key` came from, if that is known and the seed is a standard one.
-  bool has_secret = false;  // Whether it is there, needed or not.
-  bool encrypted = false;   // Whether its file has it, or is to have it, under a passphrase.
+  std::vector<uint8_t> tree;  // Only of a stateful key that has just been made.
+  bool has_secret = false;    // Whether it is there, needed or not.
+  bool encrypted = false;     // Whether its file has it, or is to have it, under a passphrase.
   std::string fingerprint;
   std::string name;  // In the keyring; empty for a key from a file.
   std::string path;  // The file that it was read from.
@@ -41,6 +42,9 @@ bool is_fingerprint(std::string_view text);
 Key make_key(const Algorithm& algorithm, KeyPair pair);
 
 Key key_from_seed(const Algorithm& algorithm, std::span<const uint8_t, kSeedBytes> seed);
+
+// Why a stateful private key can be nowhere but in the keyring that made it.
+std::string why_no_copy(const Algorithm& algorithm);
 
 bool same_key(const Key& a, const Key& b);
 

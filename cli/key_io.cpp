@@ -13,6 +13,7 @@
 #include "cli/key_cipher.h"
 #include "cli/pipeline/prehash.h"
 #include "formats/key_file.h"
+#include "gpu/stateful.h"
 
 namespace gpusign {
 namespace {
@@ -120,9 +121,35 @@ void refuse_if_raw(size_t size) {
     throw KeyFileError(std::string("not a key: it is neither PEM nor DER") +
                        (content.size() == kSeedBytes ? "; to import a raw seed, give -a" : ""));
   }
+  if (expected->stateful()) {
+    throw KeyFileError("neither PEM nor DER, and at " + size + " not a raw public key, which has " +
+                       std::to_string(expected->public_key_bytes) +
+                       "; a private one is never taken: " + why_no_copy(*expected));
+  }
   throw KeyFileError("neither PEM nor DER, and at " + size + " not a raw " + name_of(*expected) +
                      " key, which has " + std::to_string(expected->public_key_bytes) +
                      " (public) or " + std::to_string(expected->secret_key_bytes) + " (private)");
+}
+
+// Other programs' layouts have an index inside.
+SecretBytes own_stateful_key(Bytes private_key, const Algorithm& algorithm) {
+  try {
+    return split_private_key(private_key, algorithm.secret_key_bytes, algorithm.public_key_bytes)
+        .secret_key;
+  } catch (const KeyFileError&) {
+    throw KeyFileError("an XMSS private key from elsewhere is never taken: " +
+                       why_no_copy(algorithm));
+  }
+}
+
+// The OID does not give a stateful key's parameter set.
+const Algorithm& stateful_algorithm_of(const KeyFile& file, const Algorithm& by_oid) {
+  const Algorithm* algorithm =
+      file.private_key ? algorithm_of_key(by_oid, own_stateful_key(*file.private_key, by_oid))
+                       : algorithm_of_key(by_oid, file.public_key.value());
+  if (algorithm != nullptr) return *algorithm;
+  throw KeyFileError(
+      "the key's XMSS parameter set is not supported; 'gpusign algorithms' lists those that are");
 }
 
 // `expected` may choose among the algorithms that share the file's keys.
@@ -135,6 +162,7 @@ const Algorithm& algorithm_of(const KeyFile& file, const Algorithm* expected) {
     throw KeyFileError("the key's algorithm, " + name + "OID " + file.oid +
                        ", is not supported; 'gpusign algorithms' lists those that are");
   }
+  if (algorithm->stateful()) algorithm = &stateful_algorithm_of(file, *algorithm);
   if (expected != nullptr && expected->scheme != algorithm->scheme) {
     throw KeyFileError("it is a " + name_of(*algorithm) + " key, not " + name_of(*expected));
   }

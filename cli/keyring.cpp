@@ -1,9 +1,6 @@
 #include "cli/keyring.h"
 
-#include <fcntl.h>
 #include <pwd.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -42,51 +39,15 @@ std::string default_directory() {
   return home + "/.local/share/gpusign/keys";
 }
 
-// A dangling link counts: its name is taken, and reading it will say what is wrong.
-bool exists(const std::string& path) {
-  struct stat status {};
-  if (lstat(path.c_str(), &status) == 0) return true;
-  if (errno != ENOENT) throw_path_failure("read", path);
-  return false;
-}
-
-void create_directories(const std::string& directory) {
-  if (exists(directory)) return;
-  const std::string parent = directory_of(directory);
-  create_directories(parent);
-  if (mkdir(directory.c_str(), 0700) != 0 && errno != EEXIST) {
-    throw_path_failure("create", directory);
-  }
-  sync_directory(parent);
-}
-
-// Held, until the descriptor closes, by whoever adds or removes files. Readers need no lock: a
-// private key is there before its public one and goes after it, and each appears whole.
-Descriptor lock_directory(const std::string& directory) {
-  Descriptor file(open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!file) throw_path_failure("open", directory);
-  while (flock(file.get(), LOCK_EX) != 0) {
-    if (errno != EINTR) throw_system_failure("lock", directory);
-  }
-  return file;
-}
-
-// Starts the write to disk, so that the syncs of many files can share it. sync() reports errors.
-void fill(StagedFile& file, Bytes content) {
-  file.write(as_text(content));
-  sync_file_range(file.fd(), 0, 0, SYNC_FILE_RANGE_WRITE);
-}
-
-struct StagedKey {
-  std::optional<StagedFile> private_file;
-  std::optional<StagedFile> public_file;
-};
-
 std::optional<std::string> key_name_of(std::string_view file_name) {
   if (!file_name.ends_with(kPrivateSuffix) && !file_name.ends_with(kPublicSuffix)) return {};
   file_name.remove_suffix(kPublicSuffix.size());
   if (!is_key_name(file_name)) return {};
   return std::string(file_name);
+}
+
+bool is_keyring_file(std::string_view file_name) {
+  return key_name_of(file_name) || is_companion_name(file_name);
 }
 
 }  // namespace
@@ -122,11 +83,17 @@ std::string Keyring::public_path(const std::string& name) const {
   return directory_ + '/' + name + std::string(kPublicSuffix);
 }
 
-bool Keyring::contains(const std::string& name) const {
-  return is_key_name(name) && (has_secret(name) || exists(public_path(name)));
+std::string Keyring::companion_path(Companion kind, const Key& key) const {
+  return directory_ + '/' + companion_name(kind, key.fingerprint);
 }
 
-bool Keyring::has_secret(const std::string& name) const { return exists(private_path(name)); }
+bool Keyring::contains(const std::string& name) const {
+  return is_key_name(name) && (has_secret(name) || name_is_taken(public_path(name)));
+}
+
+bool Keyring::has_secret(const std::string& name) const {
+  return name_is_taken(private_path(name));
+}
 
 std::vector<std::string> Keyring::names() const {
   std::vector<std::string> names;
@@ -150,7 +117,7 @@ std::optional<Key> Keyring::load(const std::string& name, Need need) const {
   const std::string private_file = private_path(name);
   const std::string public_file = public_path(name);
   std::optional<Key> key;
-  if (exists(public_file)) key = KeySource(public_file).decode_for(Need::kPublic);
+  if (name_is_taken(public_file)) key = KeySource(public_file).decode_for(Need::kPublic);
 
   // A verifier that is shut out of the private file can do without it.
   const bool read_private =
@@ -195,7 +162,7 @@ const Keyring::Index& Keyring::index() const {
     // One sound file is enough to be found by. load() then reports what is wrong with the other.
     for (const std::string& path : {public_path(name), private_path(name)}) {
       try {
-        if (!exists(path)) continue;
+        if (!name_is_taken(path)) continue;
         const auto [entry, added] =
             index.try_emplace(KeySource(path).decode_public_half().fingerprint, name);
         if (!added && has_secret(name) && !has_secret(entry->second)) entry->second = name;
@@ -229,6 +196,11 @@ Key Keyring::resolve(const std::string& argument, Need need) const {
                        ", and no such file; 'gpusign keys list' shows the keys there");
     }
     key = KeySource(argument).decode_for(need);
+    if (key->algorithm->stateful() && !key->secret_key.empty()) {
+      const std::string reason = why_no_copy(*key->algorithm);
+      key = owns(argument) ? find(key->fingerprint, need) : std::nullopt;
+      if (!key) throw UsageError(argument + " is not a key of " + directory_ + ": " + reason);
+    }
   }
   if (need == Need::kSecret && key->secret_key.empty()) {
     throw UsageError("'" + argument + "' is a public key; signing needs the private key");
@@ -239,73 +211,25 @@ Key Keyring::resolve(const std::string& argument, Need need) const {
 bool Keyring::owns(const std::string& path) const {
   for (const std::string& name : {path, final_name(path)}) {
     std::error_code missing;
-    if (key_name_of(name.substr(name.rfind('/') + 1)) &&
+    if (is_keyring_file(name.substr(name.rfind('/') + 1)) &&
         std::filesystem::equivalent(directory_of(name), directory_, missing)) {
       return true;
     }
   }
   // A key file may itself be a link, hard or symbolic, to somewhere else. Only an existing file
-  // small enough to be a key is worth the search.
+  // small enough to be one is worth the search.
   const std::optional<FileIdentity> target = identity_of(path);
   std::error_code error;
-  if (!target || std::filesystem::file_size(path, error) > kMaxKeyFileBytes) return false;
+  static_assert(kMaxCompanionBytes >= kMaxKeyFileBytes);
+  if (!target || std::filesystem::file_size(path, error) > kMaxCompanionBytes) return false;
   for (std::filesystem::directory_iterator entry(directory_, error), end; !error && entry != end;
        entry.increment(error)) {
-    if (key_name_of(entry->path().filename().native()) && identity_of(entry->path()) == target) {
+    if (is_keyring_file(entry->path().filename().native()) &&
+        identity_of(entry->path()) == target) {
       return true;
     }
   }
   return false;
-}
-
-std::optional<Key> Keyring::add(const Key& key) const {
-  return std::move(add(std::span(&key, 1)).front());
-}
-
-std::vector<std::optional<Key>> Keyring::add(std::span<const Key> keys) const {
-  if (keys.empty()) return {};
-  for (const Key& key : keys) check_key_name(key.name);
-  create_directories(directory_);
-
-  // The slow part comes before the lock, so that many keys can be written at once.
-  std::vector<StagedKey> staged(keys.size());
-  for (size_t i = 0; i < keys.size(); ++i) {
-    const Key& key = keys[i];
-    if (!key.secret_key.empty()) {
-      StagedFile& file = staged[i].private_file.emplace(private_path(key.name), 0600);
-      file.set_mode(0600);
-      fill(file, private_key_pem(key));
-    }
-    fill(staged[i].public_file.emplace(public_path(key.name), 0644), public_key_pem(key));
-  }
-  for (auto& [private_file, public_file] : staged) {
-    if (private_file) private_file->sync();
-    if (public_file) public_file->sync();
-  }
-
-  std::vector<std::optional<Key>> earlier;
-  {
-    const Descriptor lock = lock_directory(directory_);
-    for (size_t i = 0; i < keys.size(); ++i) {
-      const std::string& name = keys[i].name;
-      auto& [private_file, public_file] = staged[i];
-      const auto& holder =
-          earlier.emplace_back(load(name, private_file ? Need::kSecret : Need::kPublic));
-      if (holder && !same_key(*holder, keys[i])) continue;
-      if (private_file && !has_secret(name)) private_file->publish_new();
-      if (public_file && !exists(public_path(name))) public_file->publish_new();
-    }
-  }
-  sync_directory(directory_);
-  return earlier;
-}
-
-void Keyring::remove(const std::string& name) const {
-  const Descriptor lock = lock_directory(directory_);
-  for (const std::string& path : {public_path(name), private_path(name)}) {
-    if (unlink(path.c_str()) != 0 && errno != ENOENT) throw_path_failure("remove", path);
-  }
-  sync_directory(directory_);
 }
 
 }  // namespace gpusign

@@ -1,5 +1,6 @@
 // The directory of named keys: NAME.key (PKCS#8) and NAME.pub (SubjectPublicKeyInfo), both PEM.
-// Either may be there alone. Only Need::kSecret opens a NAME.key that is encrypted.
+// Either may be there alone. Only Need::kSecret opens a NAME.key that is encrypted. A stateful
+// private key also has two companion files.
 #pragma once
 
 #include <mutex>
@@ -8,7 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "cli/key.h"
+#include "cli/stateful/companion_file.h"
 
 namespace gpusign {
 
@@ -30,11 +31,13 @@ class Keyring {
   [[nodiscard]] std::optional<Key> find(std::string_view name_or_fingerprint, Need need) const;
 
   // A -k argument: a name, a fingerprint or a file. Throws unless the key is there and, with
-  // Need::kSecret, has its secret half.
+  // Need::kSecret, has its secret half, which if stateful must be this keyring's own.
   [[nodiscard]] Key resolve(const std::string& argument, Need need) const;
 
   // Whether writing to `path` would replace or add a key file of this keyring.
   [[nodiscard]] bool owns(const std::string& path) const;
+
+  [[nodiscard]] std::string companion_path(Companion kind, const Key& key) const;
 
   [[nodiscard]] std::vector<std::string> names() const;
   // Looks at the directory alone, so it answers for a damaged key too.
@@ -45,11 +48,16 @@ class Keyring {
   [[nodiscard]] bool is_encrypted(const std::string& name) const;
 
   // Stores `key` under its name, durably, and returns the key that had the name before. If that is
-  // the same key it gains any half that it lacked; if it is another, nothing changes.
+  // the same key it gains any half that it lacked; if it is another, nothing changes. A stateful
+  // private key must be new, and come with its tree.
   [[nodiscard]] std::optional<Key> add(const Key& key) const;
-  // The same for each of `keys`, with one wait for the disk. Each has two files open meanwhile.
+  // The same for each of `keys`, with one wait for the disk. Each has its files open meanwhile.
   [[nodiscard]] std::vector<std::optional<Key>> add(std::span<const Key> keys) const;
 
+  // Stores the tree of a key that has lost it.
+  void add_tree(const Key& key) const;
+
+  // Companion files go with the last name of their private key.
   void remove(const std::string& name) const;
 
  private:
@@ -59,6 +67,7 @@ class Keyring {
   [[nodiscard]] std::string public_path(const std::string& name) const;
   [[nodiscard]] bool has_secret(const std::string& name) const;
   const Index& index() const;
+  [[nodiscard]] std::optional<Key> identify(const std::string& name) const;
 
   std::string directory_;
   mutable std::mutex index_mutex_;

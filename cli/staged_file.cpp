@@ -85,6 +85,13 @@ void StagedFile::publish_new() {
   }
 }
 
+bool name_is_taken(const std::string& path) {
+  struct stat status {};
+  if (lstat(path.c_str(), &status) == 0) return true;
+  if (errno != ENOENT) throw_path_failure("read", path);
+  return false;
+}
+
 std::string directory_of(const std::string& path) {
   const size_t slash = path.rfind('/');
   if (slash == std::string::npos) return ".";

@@ -46,6 +46,9 @@ class StagedFile {
   off_t flushed_ = 0;
 };
 
+// A dangling link counts, and reading it will say what is wrong.
+bool name_is_taken(const std::string& path);
+
 // All before the last component; "." for a bare name.
 std::string directory_of(const std::string& path);
 

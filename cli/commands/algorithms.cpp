@@ -24,7 +24,8 @@ std::string as_json_lines() {
                                            {"research", algorithm.research},
                                            {"deterministic", algorithm.features.deterministic},
                                            {"context", algorithm.features.context},
-                                           {"external_mu", algorithm.features.external_mu}};
+                                           {"external_mu", algorithm.features.external_mu},
+                                           {"stateful", algorithm.stateful()}};
     text += object.dump() + '\n';
   }
   return text;

@@ -1,5 +1,6 @@
 // gpusign keygen: makes keys on the CPU, or finds that the keyring has them already.
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -8,7 +9,7 @@
 #include "cli/key_cipher.h"
 #include "cli/keyring.h"
 #include "cli/output_file.h"
-#include "gpu/host/worker_pool.h"
+#include "cli/stateful/leaf_supply.h"
 #include "gpu/math/keccak.h"
 #include "gpu/random_streams.h"
 
@@ -30,13 +31,19 @@ size_t group_size(size_t total, size_t threads) {
 
 class KeyMaker {
  public:
-  explicit KeyMaker(const KeygenOptions& options)
+  KeyMaker(const KeygenOptions& options, WorkerPool& pool)
       : options_(options),
+        pool_(pool),
         algorithm_(algorithm_named(options.algorithm)),
         keyring_(options.keyring) {
     // Also to reuse a key, or a script would work only where the key is already made.
     check_research(algorithm_, options.allow_research);
+    if (algorithm_.stateful() && !options.seed.empty()) {
+      throw UsageError("--seed would let the key be made twice: " + why_no_copy(algorithm_));
+    }
   }
+
+  [[nodiscard]] bool stateful() const { return algorithm_.stateful(); }
 
   // `number` counts from 1.
   [[nodiscard]] std::string name_of(size_t number) const {
@@ -47,6 +54,7 @@ class KeyMaker {
   void make_or_reuse(size_t first, std::span<std::string> lines) {
     const auto reuse = [&](const Key& key, size_t place) {
       check_reusable(key, first + place);
+      if (stateful()) check_companions(key);
       lines[place] = summary_line(key);
     };
     std::vector<Key> keys;
@@ -89,6 +97,20 @@ class KeyMaker {
   }
 
   [[nodiscard]] Key generate(size_t number) const {
+    Key key = stateful() ? generate_stateful() : generate_stateless(number);
+    key.name = name_of(number);
+    key.encrypted = options_.encrypt;
+    return key;
+  }
+
+  [[nodiscard]] Key generate_stateful() const {
+    TreeKey made = generate_tree_key(algorithm_, pool_);
+    Key key = make_key(algorithm_, std::move(made.pair));
+    key.tree = std::move(made.tree);
+    return key;
+  }
+
+  [[nodiscard]] Key generate_stateless(size_t number) const {
     Secret<std::array<uint8_t, kSeedBytes>> seed;
     if (options_.seed.empty()) {
       system_random(seed.expose());
@@ -103,10 +125,19 @@ class KeyMaker {
       sponge.absorb(suffix);
       sponge.squeeze(seed.expose());
     }
-    Key key = key_from_seed(algorithm_, seed.expose());
-    key.name = name_of(number);
-    key.encrypted = options_.encrypt;
-    return key;
+    return key_from_seed(algorithm_, seed.expose());
+  }
+
+  // A tree that is gone follows from the private key. Nothing can bring back a state.
+  void check_companions(const Key& key) const {
+    if (signatures_left(keyring_, key) == 0) say("warning: key '" + key.name + "' is spent");
+    if (access(keyring_.companion_path(Companion::kTree, key).c_str(), F_OK) != 0) {
+      Key whole = keyring_.resolve(key.name, Need::kSecret);
+      if (!same_key(whole, key)) refuse(key.name, "and was replaced just now");
+      whole.tree = compute_tree(algorithm_, whole.secret_key, pool_);
+      keyring_.add_tree(whole);
+    }
+    const LeafSupply can_sign(keyring_, key);
   }
 
   void check_reusable(const Key& key, size_t number) const {
@@ -124,6 +155,7 @@ class KeyMaker {
   }
 
   const KeygenOptions& options_;
+  WorkerPool& pool_;
   const Algorithm& algorithm_;
   const Keyring keyring_;
   std::atomic<size_t> made_{0};
@@ -132,7 +164,8 @@ class KeyMaker {
 }  // namespace
 
 Exit run_keygen(const KeygenOptions& options) {
-  KeyMaker maker(options);
+  WorkerPool pool(options.threads);
+  KeyMaker maker(options, pool);
   const size_t total = std::max<size_t>(options.count, 1);
   check_key_name(options.name);
   check_key_name(maker.name_of(total));
@@ -143,9 +176,8 @@ Exit run_keygen(const KeygenOptions& options) {
     throw UsageError("a passphrase was given, but it is used only with --encrypt");
   }
 
-  WorkerPool pool(options.threads);
   const size_t round = kKeysPerThreadAndRound * options.threads;
-  const size_t group = group_size(total, options.threads);
+  const size_t group = maker.stateful() ? 1 : group_size(total, options.threads);
   for (size_t done = 0; done < total; done += round) {
     std::vector<std::string> lines(std::min(round, total - done));
     pool.for_each((lines.size() + group - 1) / group, [&](size_t i) {

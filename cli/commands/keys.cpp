@@ -6,6 +6,7 @@
 #include "cli/key_io.h"
 #include "cli/keyring.h"
 #include "cli/output_file.h"
+#include "cli/stateful/leaf_supply.h"
 
 namespace gpusign {
 namespace {
@@ -19,10 +20,33 @@ Key require_key(Keyring& keyring, const std::string& name, Need need) {
   return std::move(*key);
 }
 
-std::string json_line(const Key& key) {
-  const nlohmann::ordered_json object = {
+// Only a stateful private key of the keyring has a count.
+bool is_counted(const Key& key) {
+  return key.algorithm->stateful() && key.has_secret && !key.name.empty();
+}
+
+// A state that cannot be read does not hide the rest of the key.
+std::optional<uint32_t> count_left(const Keyring& keyring, const Key& key, Exit& status) {
+  try {
+    if (is_counted(key)) return signatures_left(keyring, key);
+  } catch (const UsageError& error) {
+    say(error.what());
+    status = Exit::kBadInput;
+  }
+  return std::nullopt;
+}
+
+std::string describe_left(const Key& key, std::optional<uint32_t> left) {
+  if (!left) return "no usable state";
+  return std::to_string(*left) + " of " + std::to_string(key.algorithm->leaves()) + " left";
+}
+
+std::string json_line(const Key& key, std::optional<uint32_t> left) {
+  nlohmann::ordered_json object = {
       {"name", key.name},          {"alg", key.algorithm->name}, {"fingerprint", key.fingerprint},
       {"private", key.has_secret}, {"path", key.path},           {"encrypted", key.encrypted}};
+  if (is_counted(key)) object["signatures_left"] = nullptr;
+  if (left) object["signatures_left"] = *left;
   // A path need not be UTF-8.
   return object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
 }
@@ -65,9 +89,13 @@ Exit run_keys_list(const KeysOptions& options) {
     try {
       const std::optional<Key> key = keyring.load(name, Need::kPublic);
       if (!key) continue;  // Removed meanwhile.
-      std::string line = options.json ? json_line(*key) : summary_line(*key);
+      const std::optional<uint32_t> left = count_left(keyring, *key, status);
+      std::string line = options.json ? json_line(*key, left) : summary_line(*key);
       if (!options.json && !key->has_secret) line.insert(line.size() - 1, "  (public only)");
       if (!options.json && key->encrypted) line.insert(line.size() - 1, "  (encrypted)");
+      if (!options.json && is_counted(*key)) {
+        line.insert(line.size() - 1, "  (" + describe_left(*key, left) + ')');
+      }
       print(line);
     } catch (const UsageError& error) {
       say(error.what());
@@ -80,18 +108,21 @@ Exit run_keys_list(const KeysOptions& options) {
 Exit run_keys_show(const KeysOptions& options) {
   Keyring keyring(options.keyring);
   const Key key = keyring.resolve(options.name, Need::kPublic);
+  Exit status = Exit::kOk;
+  const std::optional<uint32_t> left = count_left(keyring, key, status);
   if (options.json) {
-    print(json_line(key));
-    return Exit::kOk;
+    print(json_line(key, left));
+    return status;
   }
   std::string text = key.name.empty() ? "" : "name:         " + key.name + '\n';
   text += "algorithm:    " + std::string(key.algorithm->name) + '\n';
   text += "fingerprint:  " + key.fingerprint + '\n';
   text += key.has_secret ? "private key:  yes" : "private key:  no";
   text += key.encrypted ? ", encrypted\n" : "\n";
+  if (is_counted(key)) text += "signatures:   " + describe_left(key, left) + '\n';
   text += "file:         " + printable(key.path) + '\n';
   print(text);
-  return Exit::kOk;
+  return status;
 }
 
 Exit run_keys_remove(const KeysOptions& options) {
@@ -111,6 +142,9 @@ Exit run_keys_export(const KeysOptions& options) {
   }
   Keyring keyring(options.keyring);
   Key key = keyring.resolve(options.name, options.secret ? Need::kSecret : Need::kPublic);
+  if (options.secret && key.algorithm->stateful()) {
+    throw UsageError("refusing to export a private key: " + why_no_copy(*key.algorithm));
+  }
   choose_encryption(key, options.encrypt);
 
   OutputFile output("-");

@@ -10,6 +10,10 @@ namespace {
 // With a floating-point sampler, two signatures of one hash that differ by a rounding give away the
 // key.
 std::string why_not_deterministic(const Algorithm& algorithm) {
+  if (algorithm.stateful()) {
+    return "--deterministic is not possible with " + std::string(algorithm.name) +
+           ", which uses a new index for every signature";
+  }
   return "--deterministic is not safe with " + std::string(algorithm.name) +
          ", which needs fresh randomness for every signature";
 }
@@ -45,10 +49,15 @@ class Signer : public Handler {
            (key.wants_public_key ? key.algorithm->public_key_bytes : 0);
   }
 
+  [[nodiscard]] bool spends() const override { return batch_keys_.needs_leaves(); }
+  void spend(Batch& batch) override { batch_keys_.give_leaves(batch); }
+
   void conclude(Entry& entry, const Batch& batch) override {
     const Item& item = entry.items.front();
     const BatchKey& key = batch.keys[item.key];
-    if (item.status == Status::kUnreadable) {
+    if (const std::string* refusal = batch_keys_.why_no_leaf(item)) {
+      entry.fail(Reason::kBadKey, *refusal);
+    } else if (item.status == Status::kUnreadable) {
       MessageLoader::fail_unreadable(item, entry);
     } else if (item.status == Status::kBadKey) {
       entry.fail(Reason::kBadKey, describe_bad_key(batch, item));
@@ -78,6 +87,10 @@ class Signer : public Handler {
   bool use_inline_key(const Fields& fields, const Algorithm* named, Entry& entry, Batch& batch,
                       Item& item) {
     if (named == nullptr) return entry.fail(Reason::kMalformed, R"(an inline key needs "alg")");
+    if (named->stateful()) {
+      return entry.fail(Reason::kUnsupported,
+                        "an inline secret key is never taken: " + why_no_copy(*named));
+    }
     if (!check_deterministic(*named, entry) || !decoder_.decode(*fields.secret_key, entry)) {
       return false;
     }

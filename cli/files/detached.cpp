@@ -10,19 +10,13 @@
 namespace gpusign {
 namespace {
 
-constexpr std::string_view kSuffix = ".sig";
 constexpr size_t kShareFiles = 512;
 constexpr size_t kShareSignatureBytes = size_t{4} << 20;
 constexpr off_t kMaxCopiedBytes = off_t{16} << 10;
 constexpr off_t kMaxSignatureBytes = off_t{64} << 10;
 
-bool is_signature_name(std::string_view path) {
-  const std::string_view name = path.substr(path.rfind('/') + 1);
-  return name.size() > kSuffix.size() && name.ends_with(kSuffix);
-}
-
 std::string subject_of(const std::string& signature_path) {
-  return signature_path.substr(0, signature_path.size() - kSuffix.size());
+  return signature_path.substr(0, signature_path.size() - kSignatureSuffix.size());
 }
 
 // Whether a walk gives a verdict on the subject of this signature file.
@@ -128,6 +122,10 @@ class DetachedWorker : public OrderedWorker {
 
  private:
   void read_answer(Task& task) const {
+    if (const std::string* refusal = batch_.refusal(task.first_item)) {
+      task.fail(Reason::kBadKey, "cannot sign " + quote_path(task.node.path) + ": " + *refusal);
+      return;
+    }
     bool unreadable = false;
     for (size_t key = 0; key < job_.keys.given().size(); ++key) {
       const Status status = batch_.status(task.first_item + key);
@@ -189,11 +187,11 @@ class DetachedSigner : public DetachedWorker {
   static bool cannot_write(Task& task, const std::string& why) {
     return task.fail(
         Reason::kUnreadable,
-        "cannot write " + quote_path(task.node.path + std::string(kSuffix)) + ": " + why);
+        "cannot write " + quote_path(task.node.path + std::string(kSignatureSuffix)) + ": " + why);
   }
 
   bool check_destination(TreeCursor& cursor, Task& task) const {
-    Node node{task.node.path + std::string(kSuffix)};
+    Node node{task.node.path + std::string(kSignatureSuffix)};
     if (job_.is_output(node.path)) return cannot_write(task, "it is also an output");
     const std::optional<TreeCursor::Place> place = cursor.reach(node);
     if (!place) return cannot_write(task, node.problem);
@@ -207,7 +205,7 @@ class DetachedSigner : public DetachedWorker {
   }
 
   void write_signature(TreeCursor& cursor, Task& task) const {
-    Node node{task.node.path + std::string(kSuffix)};
+    Node node{task.node.path + std::string(kSignatureSuffix)};
     const std::optional<TreeCursor::Place> place = cursor.reach(node);
     if (!place) {
       cannot_write(task, node.problem);
@@ -277,7 +275,7 @@ class DetachedVerifier : public DetachedWorker {
 
   void prepare_subject(TreeCursor& cursor, Task& task) const {
     const std::string& path = task.node.path;
-    Node signature{path + std::string(kSuffix)};
+    Node signature{path + std::string(kSignatureSuffix)};
     cursor.look(signature);
     if (signature.kind == NodeKind::kAbsent) {
       task.skipped = job_.is_output(path) || (allow_added_ && !named_.contains(path));
@@ -308,9 +306,14 @@ class DetachedVerifier : public DetachedWorker {
 
 }  // namespace
 
+bool is_signature_name(std::string_view path) {
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  return name.size() > kSignatureSuffix.size() && name.ends_with(kSignatureSuffix);
+}
+
 void sign_detached(FileJob& job, const PathSet& named, bool list_follows) {
   Walker walker(job.root, job.pool, named);
-  run_in_order(job.run.workers(),
+  run_in_order(job.signing_workers(),
                [&] { return std::make_unique<DetachedSigner>(job, walker, list_follows); });
 }
 

@@ -101,11 +101,12 @@ void KeyedBatch::add(const KnownKey& key, std::string_view message, std::string_
 void KeyedBatch::process(Engine& engine, uint64_t items_to_follow, Tally& tally) {
   if (batch_.items.empty()) return;
   batch_.items_to_follow = items_to_follow;
+  keys_.give_leaves(batch_);
   (engine.process(batch_) == Backend::kGpu ? tally.used_gpu : tally.used_cpu) = true;
   for (const Item& item : batch_.items) {
     if (item.status == Status::kBadKey) throw UsageError(describe_bad_key(batch_, item));
     const bool answered =
-        item.status == Status::kOk ||
+        item.status == Status::kOk || keys_.why_no_leaf(item) != nullptr ||
         (item.status == Status::kBadSignature && batch_.operation == Operation::kVerify) ||
         (item.status == Status::kUnreadable && item.source != nullptr);
     if (!answered) throw EngineError("the engine left a file without an answer");

@@ -21,6 +21,11 @@ class FileJob {
   [[nodiscard]] std::optional<std::string> locate(const std::string& name,
                                                   const char* standard) const;
 
+  // A stateful key has one, so that its indices follow the order of the files.
+  [[nodiscard]] unsigned signing_workers() const {
+    return keys.given().front()->leaves != nullptr ? 1 : run.workers();
+  }
+
   // Ends the output, and then the run.
   Exit finish(const std::string& where);
 
@@ -73,10 +78,15 @@ class KeyedBatch {
   // A `source` takes the place of the message.
   void add(const KnownKey& key, std::string_view message, std::string_view signature = {},
            MessageSource* source = nullptr);
-  // Notes the back end in `tally`. Every status is then kOk, kBadSignature or kUnreadable.
+  // Notes the back end in `tally`. An item is then kOk, kBadSignature or kUnreadable, unless it
+  // has a refusal.
   void process(Engine& engine, uint64_t items_to_follow, Tally& tally);
 
   [[nodiscard]] Status status(size_t item) const { return batch_.items[item].status; }
+  // Why a stateful key did not sign it, or null.
+  [[nodiscard]] const std::string* refusal(size_t item) const {
+    return keys_.why_no_leaf(batch_.items[item]);
+  }
   [[nodiscard]] Bytes signature(size_t item) const {
     return batch_.output_at(batch_.items[item].signature);
   }

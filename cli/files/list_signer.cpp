@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/files/detached.h"
 #include "cli/files/measure.h"
 #include "cli/pipeline/ordered.h"
 
@@ -11,6 +12,14 @@ namespace {
 // A share is large enough to fill a GPU beside the others, unless its signatures are long.
 constexpr size_t kMaxShareFiles = 2048;
 constexpr size_t kMaxShareSignatureBytes = size_t{4} << 20;
+
+// A list cannot do without any of its signatures. Another signer may have spent the key meanwhile.
+void sign_all(KeyedBatch& batch, Engine& engine, uint64_t items_to_follow, Tally& tally) {
+  batch.process(engine, items_to_follow, tally);
+  for (size_t item = 0; item < batch.size(); ++item) {
+    if (const std::string* refusal = batch.refusal(item)) throw UsageError(*refusal);
+  }
+}
 
 // What the workers share.
 struct Signing {
@@ -71,7 +80,7 @@ class ListSigner : public OrderedWorker {
         batch_.add(signing_.key, std::string_view(statements_).substr(start));
       }
     }
-    batch_.process(job_.engine, files_ahead_, page_.tally);
+    sign_all(batch_, job_.engine, files_ahead_, page_.tally);
   }
 
   Signing& signing_;
@@ -87,7 +96,7 @@ void write_seal(FileJob& job, const KnownKey& known, const Seal& seal) {
   Page page(job);
   KeyedBatch batch(Operation::kSign);
   batch.add(known, seal_statement(seal));
-  batch.process(job.engine, 0, page.tally);
+  sign_all(batch, job.engine, 0, page.tally);
   append_seal_line(page.text, seal, known.key.algorithm->name,
                    {known.key.fingerprint, batch.signature(0)});
   if (page.text.size() > kMaxRecordBytes) {
@@ -98,7 +107,40 @@ void write_seal(FileJob& job, const KnownKey& known, const Seal& seal) {
   page.deliver();
 }
 
+uint64_t count_signatures(FileJob& job, const PathSet& named, bool detached, bool per_file) {
+  uint64_t count = 1;
+  if (!detached && !per_file) return count;
+  Walker walker(job.root, job.pool, named);
+  TreeCursor cursor(job.root);
+  for (Node node; walker.next(node);) {
+    const bool is_file = node.kind == NodeKind::kFile;
+    if (job.is_output(node.path) || (!is_file && node.kind != NodeKind::kLink)) continue;
+    if (per_file) ++count;
+    if (!detached || !is_file || is_signature_name(node.path)) continue;
+    ++count;
+    // The list will also cover a signature file that the walk does not meet yet.
+    Node signature{node.path + std::string(kSignatureSuffix)};
+    if (!per_file || !named.covers(signature.path)) continue;
+    cursor.look(signature);
+    if (signature.kind == NodeKind::kAbsent) ++count;
+  }
+  return count;
+}
+
 }  // namespace
+
+void check_signature_budget(FileJob& job, const PathSet& named, bool detached, bool per_file) {
+  const KnownKey& known = *job.keys.given().front();
+  if (known.leaves == nullptr) return;
+  const uint32_t left = known.leaves->left();
+  const uint64_t needed = count_signatures(job, named, detached, per_file);
+  if (needed <= left) return;
+  const std::string key = "key '" + known.key.name + "'";
+  if (left == 0) throw UsageError(key + " is spent; make a new key");
+  throw UsageError("this needs " + std::to_string(needed) + " signatures, and " + key + " has " +
+                   std::to_string(left) + " left, so none was used; a list with --seal-only" +
+                   (detached ? " and no --detached" : "") + " needs one");
+}
 
 void sign_list(FileJob& job, const PathSet& named, bool per_file) {
   const KnownKey& key = *job.keys.given().front();
@@ -109,7 +151,7 @@ void sign_list(FileJob& job, const PathSet& named, bool per_file) {
                   Walker(job.root, job.pool, named),
                   {per_file, {}, 0, {}},
                   Hasher(hash_for(algorithm))};
-  run_in_order(job.run.workers(), [&] { return std::make_unique<ListSigner>(signing); });
+  run_in_order(job.signing_workers(), [&] { return std::make_unique<ListSigner>(signing); });
   if (job.run.lacks_records()) return;
   signing.seal.roots = signing.walker.roots();
   signing.seal.entries = signing.statements.finish();

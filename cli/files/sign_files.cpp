@@ -109,6 +109,7 @@ Exit run_sign_files(const SignFilesOptions& options) {
 
   // The list comes second, so that it covers the signature files and does not find them added.
   const bool wants_list = !options.detached || !options.job.output.empty();
+  if (wants_list) check_signature_budget(job, named, options.detached, !options.seal_only);
   if (options.detached) sign_detached(job, named, wants_list);
   if (wants_list) sign_list(job, named, !options.seal_only);
 

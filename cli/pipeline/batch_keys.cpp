@@ -22,6 +22,8 @@ BatchKeys::BatchKeys() : slots_(kFirstSlots, kFree) {
 
 void BatchKeys::clear() {
   keys_.clear();
+  needs_leaves_ = false;
+  refusals_.clear();
   std::fill(slots_.begin(), slots_.end(), kFree);
 }
 
@@ -55,6 +57,7 @@ uint32_t BatchKeys::add(Batch& batch, const KnownKey& known, const Algorithm& al
     key.encoded = batch.operation == Operation::kSign ? batch.add(known.key.secret_key)
                                                       : batch.add(known.key.public_key);
     key.cache_id = known.cache_id;
+    needs_leaves_ |= batch.operation == Operation::kSign && known.leaves != nullptr;
   }
   return slot;
 }
@@ -84,6 +87,22 @@ uint32_t BatchKeys::add_inline(Batch& batch, Bytes encoded, const Algorithm& alg
     key.wants_public_key = secret;
   }
   return slot;
+}
+
+void BatchKeys::give_leaves(Batch& batch) {
+  if (!needs_leaves_) return;
+  std::map<LeafSupply*, std::vector<Item*>> takers;
+  for (Item& item : batch.items) {
+    const KnownKey* key = known(item.key);
+    if (key != nullptr && key->leaves != nullptr) takers[key->leaves].push_back(&item);
+  }
+  for (const auto& [supply, items] : takers) refusals_[supply] = supply->give(batch, items);
+}
+
+const std::string* BatchKeys::why_no_leaf(const Item& item) const {
+  if (!needs_leaves_ || item.framing == Framing::kLeaf) return nullptr;
+  const KnownKey* key = known(item.key);
+  return key != nullptr && key->leaves != nullptr ? &refusals_.at(key->leaves) : nullptr;
 }
 
 std::string describe_bad_key(const Batch& batch, const Item& item) {

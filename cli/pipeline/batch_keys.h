@@ -20,6 +20,13 @@ class BatchKeys {
   // Null for an inline key.
   [[nodiscard]] const KnownKey* known(uint32_t index) const { return keys_[index].known; }
 
+  // Whether it is to sign with a stateful key.
+  [[nodiscard]] bool needs_leaves() const { return needs_leaves_; }
+  // Spends a leaf on each item of such a key. Call it once, when the batch is complete.
+  void give_leaves(Batch& batch);
+  // Why an item got none, and so was not signed. Null if it has one, or needs none.
+  [[nodiscard]] const std::string* why_no_leaf(const Item& item) const;
+
  private:
   struct Origin {
     uint64_t hash;
@@ -34,6 +41,8 @@ class BatchKeys {
   uint64_t seed_ = 0;            // Random, so that no input can be made to collide.
   std::vector<Origin> keys_;     // In step with Batch::keys.
   std::vector<uint32_t> slots_;  // Indices into both. A power of two, and at most half full.
+  bool needs_leaves_ = false;
+  std::map<const LeafSupply*, std::string> refusals_;
 };
 
 // Why the engine refused this item's key.

@@ -43,6 +43,11 @@ class Handler {
   // many bytes the record is expected to grow by.
   virtual size_t prepare(Entry& /*entry*/, Batch& /*batch*/) { return 0; }
 
+  // Whether the prepared batch uses up something that should go to the earliest records. If so,
+  // spend() is called once all earlier batches are written, and before the engine sees this one.
+  [[nodiscard]] virtual bool spends() const { return false; }
+  virtual void spend(Batch& /*batch*/) {}
+
   // Reads the engine's answer, for an entry that has items.
   virtual void conclude(Entry& /*entry*/, const Batch& /*batch*/) {}
 

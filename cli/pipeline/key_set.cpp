@@ -32,7 +32,11 @@ KeySet::KeySet(const std::string& keyring, const std::vector<std::string>& argum
 }
 
 const KnownKey* KeySet::keep(Key key) {
-  keys_.push_back({std::move(key), keys_.size() + 1});
+  LeafSupply* leaves = nullptr;
+  if (key.algorithm->stateful() && !key.secret_key.empty()) {
+    leaves = &supplies_.try_emplace(key.fingerprint, keyring_, key).first->second;
+  }
+  keys_.push_back({std::move(key), keys_.size() + 1, leaves});
   return &keys_.back();
 }
 
@@ -62,9 +66,10 @@ KeyLookup KeySet::find_in_keyring(const std::string& text, Need need) {
     std::optional<Key> key = keyring_.find(text, need);
     if (!key) return {};
     lock.lock();
-    KeyLookup& lookup = from_keyring_[text];
-    if (lookup.known == nullptr) lookup = {KeyLookup::kFound, keep(std::move(*key)), {}};
-    return lookup;
+    if (!from_keyring_.contains(text)) {
+      from_keyring_.emplace(text, KeyLookup{KeyLookup::kFound, keep(std::move(*key)), {}});
+    }
+    return from_keyring_.at(text);
   } catch (const UsageError& error) {
     return {KeyLookup::kUnusable, nullptr, error.what()};
   }

@@ -6,13 +6,14 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "cli/keyring.h"
+#include "cli/stateful/leaf_supply.h"
 
 namespace gpusign {
 
 struct KnownKey {
   Key key;
   uint64_t cache_id;
+  LeafSupply* leaves = nullptr;  // For signing with a stateful key.
 };
 
 struct KeyLookup {
@@ -52,6 +53,7 @@ class KeySet {
 
   std::mutex mutex_;  // Guards what follows, which grows no larger than the keyring.
   std::deque<KnownKey> keys_;
+  std::map<std::string, LeafSupply> supplies_;  // by fingerprint
   std::unordered_map<std::string, KeyLookup> from_keyring_;
 };
 

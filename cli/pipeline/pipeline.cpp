@@ -121,6 +121,10 @@ class Pipeline {
         adapt_chunk_bytes(workspace.chunk().size(), batches);
       }
 
+      if (workspace.handler().spends()) {
+        order_.await_turn(ticket.chunk);
+        workspace.handler().spend(workspace.batch());
+      }
       Tally tally = process(ticket, workspace);
       Extent start = order_.await_start(ticket.chunk, ticket.input);
       start.records += earlier_in_chunk;

@@ -13,6 +13,7 @@ class Workspace {
 
   Chunk& chunk() { return chunk_; }
   Batch& batch() { return batch_; }
+  Handler& handler() { return *handler_; }
 
   // Parses the chunk's next records into a fresh batch. True if that left some for another batch.
   bool fill();

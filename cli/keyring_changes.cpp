@@ -1,0 +1,160 @@
+// The part of Keyring that adds and removes files.
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "cli/diagnostics.h"
+#include "cli/key_io.h"
+#include "cli/keyring.h"
+#include "cli/output_file.h"
+#include "cli/staged_file.h"
+
+namespace gpusign {
+namespace {
+
+void create_directories(const std::string& directory) {
+  if (name_is_taken(directory)) return;
+  const std::string parent = directory_of(directory);
+  create_directories(parent);
+  if (mkdir(directory.c_str(), 0700) != 0 && errno != EEXIST) {
+    throw_path_failure("create", directory);
+  }
+  sync_directory(parent);
+}
+
+// Held, until the descriptor closes, by whoever adds or removes files. Readers need no lock: a
+// private key is there before its public one and goes after it, and each appears whole.
+Descriptor lock_directory(const std::string& directory) {
+  Descriptor file(open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!file) throw_path_failure("open", directory);
+  while (flock(file.get(), LOCK_EX) != 0) {
+    if (errno != EINTR) throw_system_failure("lock", directory);
+  }
+  return file;
+}
+
+// Starts the write to disk, so that the syncs of many files can share it. sync() reports errors.
+void fill(StagedFile& file, Bytes content) {
+  file.write(as_text(content));
+  sync_file_range(file.fd(), 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+struct StagedKey {
+  void sync() {
+    for (auto* file : {&private_file, &public_file, &state_file, &tree_file}) {
+      if (*file) (*file)->sync();
+    }
+  }
+
+  std::optional<StagedFile> private_file;
+  std::optional<StagedFile> public_file;
+  std::optional<StagedFile> state_file;
+  std::optional<StagedFile> tree_file;
+};
+
+void stage_private(std::optional<StagedFile>& file, std::string path, Bytes content) {
+  file.emplace(std::move(path), 0600).set_mode(0600);
+  fill(*file, content);
+}
+
+// This is the one place that makes a state, and only a key that has never signed may get one.
+void stage_companions(const Keyring& keyring, const Key& key, StagedKey& staged) {
+  if (key.tree.empty()) {
+    throw UsageError("refusing to import a private key: " + why_no_copy(*key.algorithm));
+  }
+  stage_private(staged.state_file, keyring.companion_path(Companion::kState, key),
+                encode_state(key, 0));
+  stage_private(staged.tree_file, keyring.companion_path(Companion::kTree, key),
+                encode_companion(Companion::kTree, key, key.tree));
+}
+
+}  // namespace
+
+std::optional<Key> Keyring::add(const Key& key) const {
+  return std::move(add(std::span(&key, 1)).front());
+}
+
+std::vector<std::optional<Key>> Keyring::add(std::span<const Key> keys) const {
+  if (keys.empty()) return {};
+  for (const Key& key : keys) check_key_name(key.name);
+  create_directories(directory_);
+
+  // The slow part comes before the lock, so that many keys can be written at once.
+  std::vector<StagedKey> staged(keys.size());
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const Key& key = keys[i];
+    if (!key.secret_key.empty()) {
+      if (key.algorithm->stateful()) stage_companions(*this, key, staged[i]);
+      stage_private(staged[i].private_file, private_path(key.name), private_key_pem(key));
+    }
+    fill(staged[i].public_file.emplace(public_path(key.name), 0644), public_key_pem(key));
+  }
+  for (StagedKey& key : staged) key.sync();
+
+  std::vector<std::optional<Key>> earlier;
+  {
+    const Descriptor lock = lock_directory(directory_);
+    for (size_t i = 0; i < keys.size(); ++i) {
+      const std::string& name = keys[i].name;
+      auto& [private_file, public_file, state_file, tree_file] = staged[i];
+      const auto& holder =
+          earlier.emplace_back(load(name, private_file ? Need::kSecret : Need::kPublic));
+      if (holder && !same_key(*holder, keys[i])) continue;
+      if (state_file && tree_file) {
+        state_file->publish_new();
+        tree_file->publish_new();
+        sync_directory(directory_);
+      }
+      if (private_file && !has_secret(name)) private_file->publish_new();
+      if (public_file && !name_is_taken(public_path(name))) public_file->publish_new();
+    }
+  }
+  sync_directory(directory_);
+  return earlier;
+}
+
+void Keyring::add_tree(const Key& key) const {
+  std::optional<StagedFile> file;
+  stage_private(file, companion_path(Companion::kTree, key),
+                encode_companion(Companion::kTree, key, key.tree));
+  file.value().sync();
+  file.value().publish_replacing();
+  sync_directory(directory_);
+}
+
+// The public half, from whichever file will give it.
+std::optional<Key> Keyring::identify(const std::string& name) const {
+  for (const std::string& path : {private_path(name), public_path(name)}) {
+    try {
+      if (identity_of(path)) return KeySource(path).decode_public_half();
+    } catch (const std::runtime_error&) {
+      continue;
+    }
+  }
+  return std::nullopt;
+}
+
+void Keyring::remove(const std::string& name) const {
+  const Descriptor lock = lock_directory(directory_);
+  std::vector<std::string> paths = {public_path(name), private_path(name)};
+  const std::optional<Key> key = has_secret(name) ? identify(name) : std::nullopt;
+  // In doubt the state stays: left over it does no harm, and without it a key is dead.
+  const auto may_share_key = [&](const std::string& other) {
+    if (other == name || !has_secret(other)) return false;
+    const std::optional<Key> held = identify(other);
+    return !held || same_key(*held, key.value());
+  };
+  if (key && key->algorithm->stateful() && std::ranges::none_of(names(), may_share_key)) {
+    paths.push_back(companion_path(Companion::kState, *key));
+    paths.push_back(companion_path(Companion::kTree, *key));
+  }
+  for (const std::string& path : paths) {
+    if (unlink(path.c_str()) != 0 && errno != ENOENT) throw_path_failure("remove", path);
+  }
+  sync_directory(directory_);
+}
+
+}  // namespace gpusign
