@@ -6,6 +6,7 @@
 #include "gpu/schemes/mitaka/mitaka.h"
 #include "gpu/schemes/ml_dsa/ml_dsa.h"
 #include "gpu/schemes/slh_dsa/slh_dsa.h"
+#include "gpu/schemes/xmss/xmss.h"
 
 namespace gpusign {
 namespace {
@@ -14,8 +15,9 @@ std::vector<Algorithm> list_algorithms() {
   std::vector<Algorithm> list;
   falcon::add_algorithms(list);
   ml_dsa::add_algorithms(list);
-  mitaka::add_algorithms(list);
   slh_dsa::add_algorithms(list);
+  xmss::add_algorithms(list);
+  mitaka::add_algorithms(list);
   return list;
 }
 
