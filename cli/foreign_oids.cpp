@@ -22,7 +22,6 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"1.3.6.1.4.1.2.267.", 12, 12, "the 2023 draft of ML-DSA"},
     {"1.3.9999.3.", 2, 20, "Falcon combined with ECDSA or RSA"},
     {"1.3.9999.6.", 0, UINT_MAX, "SPHINCS+"},
-    {"1.3.6.1.5.5.7.6.", 34, 34, "XMSS"},
     {"1.3.6.1.5.5.7.6.", 35, 35, "XMSS^MT"},
     {"1.3.6.1.5.5.7.6.", 37, 54, "composite ML-DSA"},
     {"0.4.0.127.0.15.1.1.", 13, 13, "a draft form of XMSS"},

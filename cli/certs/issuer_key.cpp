@@ -30,7 +30,7 @@ bool use_pss(EVP_PKEY_CTX* context, const SignatureMethod& method) {
 IssuerKey::IssuerKey(const x509::Certificate& certificate, uint32_t id)
     : certificate_(certificate),
       id_(id),
-      type_(key_type_of(certificate.key_algorithm)),
+      type_(key_type_of(certificate.key_algorithm, certificate.key)),
       key_(nullptr, EVP_PKEY_free) {}
 
 void IssuerKey::load() const {

@@ -35,6 +35,12 @@ void SignatureChecker::add(const x509::Signed& object, const SignatureMethod& me
   const size_t trial = trials_.size();
   trials_.push_back({&object, &method, &key});
   if (!key.type().fits(method)) return;
+  if (key.type().unknown_set) {
+    static const Problem problem{Reason::kUnsupported,
+                                 "has an issuer whose XMSS parameter set is not supported"};
+    trials_.back().result = &problem;
+    return;
+  }
   if (method.family != Family::kEngine) {
     classical_.push_back(trial);
     return;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "gpu/stateful.h"
+
 namespace gpusign::certs {
 namespace {
 
@@ -136,7 +138,7 @@ SignatureMethod method_of(const x509::AlgorithmId& id, bool signature_only) {
   return refuse("parameters that the algorithm " + oid + " does not have");
 }
 
-KeyType key_type_of(const x509::AlgorithmId& id) {
+KeyType key_type_of(const x509::AlgorithmId& id, Bytes key) {
   const std::string oid = der::dotted_oid(id.oid);
   if (oid == kRsaPss) return {Family::kRsaPss};
   if (oid == kEcKey) return {Family::kEcdsa};
@@ -146,13 +148,17 @@ KeyType key_type_of(const x509::AlgorithmId& id) {
   if (oid == kEd448) return {Family::kEd448};
   const auto [algorithm, prehash] = meaning_of_oid(oid);
   if (algorithm == nullptr) return {};
-  return {Family::kEngine, algorithm, prehash != nullptr};
+  const Algorithm* exact = algorithm_of_key(*algorithm, key);
+  return {Family::kEngine, exact != nullptr ? exact : algorithm, prehash != nullptr,
+          exact == nullptr};
 }
 
 bool KeyType::fits(const SignatureMethod& method) const {
   if (family == Family::kRsa && method.family == Family::kRsaPss) return true;
   if (family != method.family || family == Family::kUnknown) return false;
   if (family != Family::kEngine) return true;
+  // XMSS has one OID for every parameter set.
+  if (algorithm->stateful()) return algorithm->oids == method.algorithm->oids;
   return algorithm->scheme == method.algorithm->scheme &&
          (!prehash_only || method.prehash != nullptr);
 }

@@ -30,8 +30,9 @@ struct KeyType {
   Family family = Family::kUnknown;
   const Algorithm* algorithm = nullptr;
   bool prehash_only = false;
+  bool unknown_set = false;  // It is XMSS, with parameters that we lack.
 };
 
-KeyType key_type_of(const x509::AlgorithmId& id);
+KeyType key_type_of(const x509::AlgorithmId& id, Bytes key);
 
 }  // namespace gpusign::certs
