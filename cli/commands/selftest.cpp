@@ -6,13 +6,14 @@
 #include "cli/output_file.h"
 #include "formats/encoding.h"
 #include "gpu/math/keccak.h"
+#include "gpu/stateful.h"
 
 namespace gpusign {
 namespace {
 
 // SHAKE256 of a seeded public key and its signatures under a fixed run secret. Every back end must
 // give these same bytes.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 26> kAnswers = {{
+constexpr auto kAnswers = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"falcon-512", "ca2042c4c0ae52c6cd7c16e80dd56c85"},
     {"falcon-1024", "a444aeef87f85162c36d5bb9b6aa06ff"},
     {"falcon-padded-512", "b6f365e40e830130c92cd6512f142203"},
@@ -23,6 +24,8 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 26> kAnswers
     {"dilithium2", "959a3e5e3d3a4659eaa218a4cf872e86"},
     {"dilithium3", "b1851d1c8241b3743bc91b56e4b18387"},
     {"dilithium5", "60c52f80d5c66ec22cbd5d7b61558469"},
+    {"xmss-sha2_10_256", "843de0ac1f8fd5ef2babb57b3fe01eb9"},
+    {"xmss-sha2_16_256", "395a6dfdeba61a94b1aebb62f61c62db"},
     {"mitaka-512", "ea58dcf601d61e3766110539643cb620"},
     {"mitaka-1024", "3b1f700f95f389761b210295b32aa016"},
     {"antrag-512", "b41be8b5a4e10fdd9fcc24959a89523d"},
@@ -39,7 +42,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 26> kAnswers
     {"slh-dsa-shake-192f", "e36c9c582bd374c09c7e7b9ea381e1a6"},
     {"slh-dsa-shake-256s", "2c66019749b2e8ac45170469db1c9e88"},
     {"slh-dsa-shake-256f", "2d0e67fbf7e210a55776bff32903491e"},
-}};
+});
 
 // Around the ends of hash blocks, and long enough to be hashed on the host.
 constexpr std::array<size_t, 13> kMessageSizes = {0,  1,  7,   8,   32,   33,   95,
@@ -57,13 +60,30 @@ void start_batch(Batch& batch, Operation operation, const Algorithm& algorithm, 
   batch.keys.back().encoded = batch.add(key);
 }
 
+// The seeds are public, and these keys sign nothing else. A stateful key gets its whole tree only
+// if that is quick.
+TreeKey known_key(const Algorithm& algorithm, WorkerPool& pool) {
+  std::array<uint8_t, kTreeSeedBytes> seeds{};
+  std::iota(seeds.begin(), seeds.end(), uint8_t{0});
+  if (algorithm.stateful() && algorithm.leaves() <= 1024) {
+    return generate_tree_key(algorithm, seeds, pool);
+  }
+  return {generate_key_pair(algorithm, std::span(seeds).first<kSeedBytes>()), {}};
+}
+
 bool signs_known_answer(Engine& engine, const Algorithm& algorithm, const KeyPair& key,
-                        Batch& batch) {
+                        const KeyTree& tree, Batch& batch) {
   start_batch(batch, Operation::kSign, algorithm, key.secret_key);
   for (const size_t size : message_sizes(algorithm)) {
     std::vector<uint8_t> message(size);
     std::iota(message.begin(), message.end(), static_cast<uint8_t>(size));
-    batch.items.emplace_back().message = batch.add(message);
+    Item& item = batch.items.emplace_back();
+    item.message = batch.add(message);
+    if (!tree.empty()) {
+      give_leaf(batch, item, tree, static_cast<uint32_t>(size % algorithm.leaves()));
+    } else if (algorithm.stateful()) {
+      give_throwaway_leaf(batch, item);
+    }
   }
   engine.process(batch);
 
@@ -106,14 +126,11 @@ bool tells_good_from_bad(Engine& engine, const Algorithm& algorithm, const KeyPa
 }
 
 bool passes(Backend backend, const Algorithm& algorithm) {
-  // Both seeds are public, and this key signs nothing else.
-  std::array<uint8_t, kSeedBytes> seed{};
-  std::iota(seed.begin(), seed.end(), uint8_t{0});
-  const KeyPair key = generate_key_pair(algorithm, seed);
   EngineContext context(1, ChaChaKey{1, 2, 3, 4, 5, 6, 7, 8});
+  const auto [key, tree] = known_key(algorithm, context.pool);
   const std::unique_ptr<Engine> engine = make_engine(backend, context);
   Batch signatures;
-  return signs_known_answer(*engine, algorithm, key, signatures) &&
+  return signs_known_answer(*engine, algorithm, key, tree, signatures) &&
          tells_good_from_bad(*engine, algorithm, key, signatures);
 }
 
