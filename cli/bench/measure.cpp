@@ -5,6 +5,8 @@
 #include <deque>
 #include <future>
 
+#include "gpu/stateful.h"
+
 namespace gpusign {
 namespace {
 
@@ -41,6 +43,16 @@ KeyPair random_key(const Algorithm& algorithm) {
   return generate_key_pair(algorithm, seed);
 }
 
+// One key keeps every thread busy, and a tall one for so long that it is timed just once.
+double measure_tree_keygen(WorkerPool& pool, const Algorithm& algorithm) {
+  const auto start = std::chrono::steady_clock::now();
+  for (int keys = 1;; ++keys) {
+    generate_tree_key(algorithm, pool);
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    if (taken.count() >= 0.5) return keys / taken.count();
+  }
+}
+
 void process_and_check(Engine& engine, Batch& batch) {
   engine.process(batch);
   if (!std::all_of(batch.items.begin(), batch.items.end(),
@@ -61,6 +73,9 @@ Item& add_item(Batch& batch, const Workload& workload, std::span<const uint8_t> 
   Item& item = batch.items.emplace_back();
   item.key = static_cast<uint32_t>(batch.keys.size() - 1);
   item.message = batch.add(message);
+  if (batch.operation == Operation::kSign && workload.algorithm.stateful()) {
+    give_throwaway_leaf(batch, item);
+  }
   return item;
 }
 
@@ -126,6 +141,7 @@ double measure_engine(Engine& engine, Engine& checker, const Workload& workload)
 }
 
 double measure_keygen(WorkerPool& pool, const Algorithm& algorithm) {
+  if (algorithm.stateful()) return measure_tree_keygen(pool, algorithm);
   return median_rate(pool.threads(), [&](unsigned /*thread*/) {
     random_key(algorithm);
     return size_t{1};
