@@ -1,0 +1,10 @@
+#pragma once
+
+#include "gpu/schemes/kernel.h"
+
+namespace gpusign::test {
+
+// The GPU's kernels, one hash to a thread, for a tree of height 10 or 16.
+Kernels emulated_xmss(int height);
+
+}  // namespace gpusign::test
