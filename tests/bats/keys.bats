@@ -127,8 +127,8 @@ setup() {
   refuses "does not belong" gpusign keys import mixed mixed.der
 }
 
-@test "a key of every algorithm goes out and in again, as PEM and raw" {
-  for alg in $(gpusign algorithms --json | jq -r .alg); do
+@test "a key of every stateless algorithm goes out and in again, as PEM and raw" {
+  for alg in $(gpusign algorithms --json | jq -r 'select(.stateful | not).alg'); do
     make_key "$alg" "$alg"
     gpusign keys export "$alg" --private | gpusign keys import "$alg.pem" - --allow-research
     gpusign keys export "$alg" --private --raw | gpusign keys import "$alg.raw" - -a "$alg" --allow-research

@@ -14,7 +14,8 @@ mixed() {
 # check_mix KEYS RECORDS SIGNER VERIFIER...: at least KEYS keys, shared among the algorithms.
 check_mix() {
   local algorithms alg backend
-  mapfile -t algorithms < <(gpusign algorithms --json | jq -r .alg)
+  # The taller XMSS key takes seconds to make.
+  mapfile -t algorithms < <(gpusign algorithms --json | jq -r .alg | grep -vx xmss-sha2_16_256)
   for alg in "${algorithms[@]}"; do
     gpusign keygen "$alg" -a "$alg" -n $((($1 - 1) / ${#algorithms[@]} + 1)) --allow-research --quiet
   done >keys

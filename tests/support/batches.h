@@ -4,7 +4,7 @@
 #include <string>
 
 #include "formats/encoding.h"
-#include "gpu/batch.h"
+#include "gpu/stateful.h"
 
 namespace gpusign::test {
 
@@ -21,11 +21,15 @@ inline uint32_t add_key(Batch& batch, const Algorithm& algorithm, Bytes encoded,
   return static_cast<uint32_t>(batch.keys.size() - 1);
 }
 
+// A stateful signer is taken to have a throw-away key.
 inline Item& add_item(Batch& batch, uint32_t key, Bytes message, Bytes signature = {}) {
   Item& item = batch.items.emplace_back();
   item.key = key;
   item.message = batch.add(message);
   item.signature = batch.add(signature);
+  if (batch.operation == Operation::kSign && batch.keys.at(key).algorithm->stateful()) {
+    give_throwaway_leaf(batch, item);
+  }
   return item;
 }
 

@@ -7,6 +7,7 @@
 #include "gpu/schemes/ml_dsa/kernels.h"
 #include "tests/support/emulated_slh_dsa.h"
 #include "tests/support/emulated_warp.h"
+#include "tests/support/emulated_xmss.h"
 
 namespace gpusign::test {
 namespace {
@@ -32,6 +33,8 @@ class EmulatedDevice : public HostDevice {
         {of("dilithium2"), ml_dsa::make_kernels<ml_dsa::Dilithium2, Warps>()},
         {of("dilithium3"), ml_dsa::make_kernels<ml_dsa::Dilithium3, Warps>()},
         {of("dilithium5"), ml_dsa::make_kernels<ml_dsa::Dilithium5, Warps>()},
+        {of("xmss-sha2_10_256"), emulated_xmss(10)},
+        {of("xmss-sha2_16_256"), emulated_xmss(16)},
         {of("mitaka-512"), mitaka::make_kernels<mitaka::Mitaka512, Warps>()},
         {of("mitaka-1024"), mitaka::make_kernels<mitaka::Mitaka1024, Warps>()},
         {of("antrag-512"), mitaka::make_kernels<mitaka::Antrag512, Warps>()},

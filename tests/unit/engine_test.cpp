@@ -128,7 +128,8 @@ TEST_P(Engines, GivesTheCpusBytesFromTheSameRandomness) {
     // A retry's stream depends on how a back end cuts its waves, so where retries are common the
     // messages fit in one wave of any.
     const bool retries = signer.algorithm.research || signer.algorithm.form == 1;
-    const size_t count = retries || is_slh_dsa(signer.algorithm) ? 13 : scaled(230);
+    const bool slow = is_slh_dsa(signer.algorithm) || signer.algorithm.stateful();
+    const size_t count = retries || slow ? 13 : scaled(230);
     std::array<std::vector<ByteString>, 2> signatures;
     for (const int side : {0, 1}) {
       EngineContext context(1, ChaChaKey{7});
@@ -149,7 +150,8 @@ TEST_P(Engines, NeverRepeatsASaltAcrossBatchesThreadsAndBackEnds) {
     Batch batch;
     add_all_keys(batch, Operation::kSign);
     for (size_t i = 0; i < scaled(80); ++i) {  // ML-DSA has no salt, but its c̃ lies there.
-      add_item(batch, static_cast<uint32_t>(i % tested().size()), as_bytes("the same message"));
+      const auto key = static_cast<uint32_t>(i % tested().size());
+      add_item(batch, tested()[key]->stateful() ? 0 : key, as_bytes("the same message"));
     }
     std::vector<ByteString> salts;
     for (int round = 0; round < 2; ++round) {
@@ -239,7 +241,7 @@ TEST_P(Engines, GivesRandomKeysAndSignaturesAVerdict) {
   std::mt19937 random(5);
   const auto spoil = [&](Bytes good) {
     ByteString bytes(good.begin(), good.end());
-    const size_t size = 1 + random() % std::min(size_t{2} << random() % 9, good.size() - 1);
+    const size_t size = 1 + random() % std::min(size_t{2} << random() % 9, bytes.size() - 1);
     const size_t at = random() % 2 == 0 ? bytes.size() - size : random() % (bytes.size() - size);
     for (size_t i = 0; i < size; ++i) bytes[at + i] ^= static_cast<uint8_t>(1 + random() % 255);
     return bytes;
