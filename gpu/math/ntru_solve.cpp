@@ -9,22 +9,19 @@
 // error, so nothing iterates. Floating point enters once, at the top, where all numbers are small.
 #include "gpu/math/ntru_solve.h"
 
-#include <algorithm>
 #include <bit>
 #include <stdexcept>
 
 #include "gpu/math/big_polynomial.h"
-#include "gpu/math/fft.h"
 #include "gpu/math/gmp_wiping.h"
+#include "gpu/math/spectrum.h"
 
 namespace gpusign {
 namespace {
 
 using Coefficients = std::span<const int32_t>;
-using Spectrum = SecretVector<Complex>;
 
 constexpr size_t kMaxDegree = size_t{2} * kMaxFftSize;
-constexpr int kMaxLogDegree = std::countr_zero(kMaxDegree);
 constexpr size_t kRatioBits = 53;  // of t at the top level, so that a double holds it exactly
 constexpr double kRatioUnit = 1.0 / (uint64_t{1} << kRatioBits);
 
@@ -79,35 +76,6 @@ std::optional<BigPolynomial> solve_ratio(BigPolynomial f, BigPolynomial g, int32
     keep_low_bits(coefficient, precision);
   }
   return ratio;
-}
-
-// ntru_solve has checked n; the clamp shows the same bounds to static analysis.
-int log_degree_of(size_t n) { return std::clamp(std::countr_zero(n), 1, kMaxLogDegree); }
-
-template <class Numbers>
-Spectrum spectrum_of(const Numbers& coefficients) {
-  Spectrum spectrum(coefficients.size() / 2);
-  to_spectrum(SoloTeam{}, coefficients, log_degree_of(coefficients.size()), spectrum.data());
-  return spectrum;
-}
-
-SecretVector<double> coefficients_of(Spectrum spectrum) {
-  const auto size = static_cast<int>(spectrum.size());
-  inverse_fft(SoloTeam{}, spectrum.data(), size);
-  SecretVector<double> coefficients(2 * spectrum.size());
-  for (int j = 0; j < size; ++j) {
-    const Complex pair = spectrum[folded_place(j, log_degree_of(coefficients.size()) - 1)];
-    coefficients[j] = pair.re;
-    coefficients[j + size] = pair.im;
-  }
-  return coefficients;
-}
-
-SecretVector<int32_t> rounded_coefficients_of(Spectrum spectrum) {
-  const SecretVector<double> real = coefficients_of(std::move(spectrum));
-  SecretVector<int32_t> rounded(real.size());
-  std::transform(real.begin(), real.end(), rounded.begin(), round_to_int);
-  return rounded;
 }
 
 // With D = ff* + gg*, the real solutions are (F, G) = (-g*, f*)·q/D + r·(f, g), and the reduced one
