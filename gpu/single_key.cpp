@@ -5,10 +5,17 @@
 namespace gpusign {
 namespace {
 
-// NOLINTNEXTLINE(readability-non-const-parameter): the kernel writes through the task.
-bool expands(const Routine& routine, std::span<const uint8_t> encoded, uint8_t* public_key) {
+// `public_key` is empty for a key that is public itself.
+bool expands(const Scheme& scheme, std::span<const uint8_t> encoded,
+             std::span<uint8_t> public_key) {
+  const bool secret = !public_key.empty();
+  const Routine& routine = secret ? scheme.cpu_kernels().sign : scheme.cpu_kernels().verify;
   const DeviceMemory expanded = HostDevice().allocate(routine.key_bytes);
-  const KeyTask task{encoded.data(), expanded.get(), public_key};
+  if (secret && scheme.recover_public_key != nullptr) {
+    scheme.recover_public_key(encoded,
+                              std::span(expanded.get(), routine.key_bytes).last(public_key.size()));
+  }
+  const KeyTask task{encoded.data(), expanded.get(), public_key.data()};
   Outcome outcome{};
   routine.expand(nullptr, {&task, &outcome, 1});
   return outcome.result == Result::kAccepted;
@@ -27,7 +34,7 @@ std::optional<std::vector<uint8_t>> derive_public_key(const Algorithm& algorithm
                                                       std::span<const uint8_t> secret_key) {
   std::vector<uint8_t> public_key(algorithm.public_key_bytes);
   if (secret_key.size() != algorithm.secret_key_bytes ||
-      !expands(algorithm.scheme->cpu_kernels().sign, secret_key, public_key.data())) {
+      !expands(*algorithm.scheme, secret_key, public_key)) {
     return std::nullopt;
   }
   return public_key;
@@ -36,7 +43,7 @@ std::optional<std::vector<uint8_t>> derive_public_key(const Algorithm& algorithm
 bool is_public_key(const Algorithm& algorithm, std::span<const uint8_t> public_key) {
   const Kernels& kernels = algorithm.scheme->cpu_kernels();
   return public_key.size() == algorithm.public_key_bytes &&
-         (kernels.verify_once.run != nullptr || expands(kernels.verify, public_key, nullptr));
+         (kernels.verify_once.run != nullptr || expands(*algorithm.scheme, public_key, {}));
 }
 
 }  // namespace gpusign

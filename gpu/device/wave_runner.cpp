@@ -155,6 +155,7 @@ void WaveRunner::run_rounds(const Work& work, const Scheme& scheme, const Routin
     retries_.clear();
     for (size_t next = 0; next < round_.size();) {
       next = plan_wave(work, routine, next);
+      attach_public_keys(work.batch, scheme, routine);
       expand_keys(work, routine);
       run_wave(work, scheme, routine);
       release_keys();
@@ -198,6 +199,25 @@ void WaveRunner::add_key(const Work& work, uint32_t index, size_t size) {
     keys_.push_back({index, scratch_ + keys_from_, std::nullopt, false});
   }
   key_places_[index] = static_cast<uint32_t>(keys_.size());
+}
+
+void WaveRunner::attach_public_keys(const Batch& batch, const Scheme& scheme,
+                                    const Routine& routine) {
+  if (batch.operation != Operation::kSign || scheme.recover_public_key == nullptr) return;
+  std::vector<const WaveKey*> fresh;
+  for (const WaveKey& key : keys_) {
+    if (!key.sound) fresh.push_back(&key);
+  }
+  if (fresh.empty()) return;
+  const size_t size = batch.keys[fresh.front()->index].algorithm->public_key_bytes;
+  public_keys_.resize(fresh.size() * size);
+  state_.context.pool.for_each(fresh.size(), [&](size_t i) {
+    scheme.recover_public_key(batch.input_at(batch.keys[fresh[i]->index].encoded),
+                              std::span(public_keys_).subspan(i * size, size));
+  });
+  for (size_t i = 0; i < fresh.size(); ++i) {
+    stream_->upload(fresh[i]->expanded + routine.key_bytes - size, &public_keys_[i * size], size);
+  }
 }
 
 // Waits for the answer, so that no other kernel ever sees an unsound key.

@@ -61,6 +61,7 @@ class WaveRunner {
   void run_rounds(const Work& work, const Scheme& scheme, const Routine& routine);
   size_t plan_wave(const Work& work, const Routine& routine, size_t first);
   void add_key(const Work& work, uint32_t index, size_t size);
+  void attach_public_keys(const Batch& batch, const Scheme& scheme, const Routine& routine);
   void expand_keys(const Work& work, const Routine& routine);
   void write_tasks(const Work& work);
   void digest_long_messages(Batch& batch, const Scheme& scheme, uint64_t first_stream);
@@ -88,6 +89,7 @@ class WaveRunner {
   std::vector<uint32_t> wave_;  // in the order of their tasks
 
   std::vector<uint32_t> long_tasks_;
+  std::vector<uint8_t> public_keys_;  // on their way to the device
   std::vector<WaveKey> keys_;
   std::vector<uint32_t> key_places_;  // For each key of the batch: 1 + its place in keys_, or 0.
 };

@@ -49,6 +49,11 @@ struct Scheme {
   Kernels host_kernels;         // in scalar code
   const Kernels* cuda_kernels;  // Null in a build without CUDA.
   PerSet<const Kernels*> vector_kernels{};
+
+  // For a scheme whose kernels cannot get from a secret key to its public key. What this writes is
+  // put at the end of the expanded signing key before `expand` runs. For an unsound key it writes
+  // bytes that `expand` rejects.
+  void (*recover_public_key)(std::span<const uint8_t> secret_key, std::span<uint8_t> out) = nullptr;
 };
 
 }  // namespace gpusign

@@ -21,6 +21,12 @@ DirectSigner::DirectSigner(Device& device, const Routine& routine, const Algorit
       key_(device, routine.key_bytes),
       stream_(device.open_stream()) {
   const DeviceArray encoded(device, secret_key);
+  if (algorithm.scheme->recover_public_key != nullptr) {
+    ByteString start(routine.key_bytes);
+    algorithm.scheme->recover_public_key(secret_key,
+                                         std::span(start).last(algorithm.public_key_bytes));
+    key_.write(start.data());
+  }
   const KeyTask task = {encoded.address(), key_.address(), nullptr};
   const DeviceArray tasks(device, std::span(&task, 1));
   const DeviceArray outcome(device, sizeof(Outcome));
