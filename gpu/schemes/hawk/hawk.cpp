@@ -1,0 +1,68 @@
+// Hawk as the engine sees it.
+#include "gpu/schemes/hawk/hawk.h"
+
+#include "gpu/host/host_launcher.h"
+#include "gpu/schemes/hawk/kernels.h"
+#include "gpu/schemes/hawk/keygen.h"
+#include "gpu/schemes/scheme.h"
+
+namespace gpusign::hawk {
+
+// Tests run these after randomness of their own.
+template void launch_sampling<Hawk512, HostLauncher>(Queue, const Wave&);
+template void launch_sampling<Hawk1024, HostLauncher>(Queue, const Wave&);
+
+namespace {
+
+// M = SHAKE256(message ‖ key hash). A secret key ends with that hash.
+template <class P>
+bool digest(const DigestRequest& request, std::span<uint8_t, kMaxDigestBytes> out) {
+  Shake256 sponge;
+  if (!request.message.read([&](std::span<const uint8_t> part) { sponge.absorb(part); })) {
+    return false;
+  }
+  if (request.operation == Operation::kSign) {
+    sponge.absorb(request.key.last(sizeof(KeyHash<P>)));
+  } else {
+    std::array<uint8_t, sizeof(KeyHash<P>)> key_hash{};
+    hash_public_key(request.key, key_hash);
+    sponge.absorb(key_hash);
+  }
+  sponge.squeeze(out.first<sizeof(MessageHash)>());
+  return true;
+}
+
+template <class P>
+Algorithm describe(int category, std::string_view oid) {
+  static const Scheme scheme = {.min_signature_bytes = P::kSignatureBytes,
+                                .max_signature_bytes = P::kSignatureBytes,
+                                .cpu_sign_seconds = P::kDegree * 300e-9,
+                                .cpu_verify_seconds = P::kDegree * 100e-9,
+                                .generate_secret_key = generate_secret_key<P>,
+                                .digest = digest<P>,
+                                .host_kernels = make_kernels<P, HostLauncher>(),
+                                .cuda_kernels = GPUSIGN_IF_CUDA(cuda_kernels<P>()),
+                                .recover_public_key = recover_public_key<P>};
+  return {.name = P::kName,
+          .scheme = &scheme,
+          .form = 0,
+          .public_key_bytes = P::kPublicKeyBytes,
+          .secret_key_bytes = sizeof(SecretKey<P>),
+          .signature_bytes = P::kSignatureBytes,
+          .nist_category = category,
+          .status = "withdrawn in July 2026 after a key-recovery attack",
+          .research = true,
+          .features = {},
+          .oids = {oid}};
+}
+
+}  // namespace
+
+// The categories are what is left of 1 and 5, now that key recovery is put at 2^108 and 2^182 gates
+// or fewer. The OIDs are our own, from random UUIDs.
+void add_algorithms(std::vector<Algorithm>& list) {
+  list.push_back(describe<Hawk512>(0, "2.25.19043975957696174385033939942104373175"));
+  list.push_back(describe<Hawk1024>(1, "2.25.262772106649600784825779858291225288783"));
+}
+
+}  // namespace gpusign::hawk

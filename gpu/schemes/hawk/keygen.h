@@ -1,0 +1,43 @@
+// Hawk's keys, on the host. Running times depend on the key. P is Hawk512 or Hawk1024.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "gpu/algorithm.h"
+
+namespace gpusign::hawk {
+
+using Coefficients = SecretVector<int32_t>;
+
+struct Basis {
+  Coefficients f, g, big_f, big_g;
+};
+
+// The reduced basis whose f and g come from `key_seed`, if it has one.
+template <class P>
+std::optional<Basis> solve_basis(std::span<const uint8_t> key_seed);
+
+// (F, G) += k·(f, g).
+void add_multiple(Basis& basis, const Coefficients& k);
+
+// Both encodings of a basis that comes from `key_seed`, if it is within Hawk's bounds.
+template <class P>
+std::optional<KeyPair> encode_key_pair(std::span<const uint8_t> key_seed, const Basis& basis);
+
+// q00[0] is in [-2^16, 2^16). Nothing if another coefficient is out of range, or the code too long.
+template <class P>
+std::optional<std::vector<uint8_t>> encode_public_key(Coefficients q00, const Coefficients& q01);
+
+void hash_public_key(std::span<const uint8_t> public_key, std::span<uint8_t> out);
+
+// The encoded secret key that `seed` determines.
+template <class P>
+SecretBytes generate_secret_key(std::span<const uint8_t> seed);
+
+// A secret key holds F and G only modulo 2, so this solves for them again. It writes zeros unless
+// the key is, in every byte, one that key generation could give.
+template <class P>
+void recover_public_key(std::span<const uint8_t> secret_key, std::span<uint8_t> out);
+
+}  // namespace gpusign::hawk
