@@ -30,6 +30,8 @@ constexpr auto kAnswers = std::to_array<std::pair<std::string_view, std::string_
     {"mitaka-1024", "3b1f700f95f389761b210295b32aa016"},
     {"antrag-512", "b41be8b5a4e10fdd9fcc24959a89523d"},
     {"antrag-1024", "e7f737c4d5930111007e238a985be3b5"},
+    {"hawk-512", "2f8060dd5e3e66622df4ecd47b39994c"},
+    {"hawk-1024", "964396a6f6945cbd902449173540aaab"},
     {"slh-dsa-sha2-128s", "a880666bdd33e4f69c1e18c1655a1a2f"},
     {"slh-dsa-sha2-128f", "d88480b74e53f13781201580cb2501d9"},
     {"slh-dsa-sha2-192s", "5d501940d95211986f2dc0f98f047b23"},

@@ -3,6 +3,7 @@
 
 #include "gpu/algorithm.h"
 #include "gpu/schemes/falcon/falcon.h"
+#include "gpu/schemes/hawk/hawk.h"
 #include "gpu/schemes/mitaka/mitaka.h"
 #include "gpu/schemes/ml_dsa/ml_dsa.h"
 #include "gpu/schemes/slh_dsa/slh_dsa.h"
@@ -18,6 +19,7 @@ std::vector<Algorithm> list_algorithms() {
   slh_dsa::add_algorithms(list);
   xmss::add_algorithms(list);
   mitaka::add_algorithms(list);
+  hawk::add_algorithms(list);
   return list;
 }
 

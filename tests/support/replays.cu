@@ -1,5 +1,6 @@
 #include "gpu/device/cuda_launcher.cuh"
 #include "tests/support/falcon_replay.h"
+#include "tests/support/hawk_replay.h"
 #include "tests/support/mitaka_replay.h"
 #include "tests/support/ml_dsa_replay.h"
 
@@ -13,5 +14,7 @@ MitakaReplay cuda_mitaka_replay(int degree) {
   return degree == 512 ? make_mitaka_replay<mitaka::Mitaka512, CudaLauncher>()
                        : make_mitaka_replay<mitaka::Mitaka1024, CudaLauncher>();
 }
+
+HawkReplay cuda_hawk_replay(int degree) { return hawk_replay<CudaLauncher>(degree); }
 
 }  // namespace gpusign::test

@@ -8,6 +8,7 @@
 #include "tests/support/emulated_slh_dsa.h"
 #include "tests/support/emulated_warp.h"
 #include "tests/support/emulated_xmss.h"
+#include "tests/support/hawk_kernels.h"
 
 namespace gpusign::test {
 namespace {
@@ -38,7 +39,9 @@ class EmulatedDevice : public HostDevice {
         {of("mitaka-512"), mitaka::make_kernels<mitaka::Mitaka512, Warps>()},
         {of("mitaka-1024"), mitaka::make_kernels<mitaka::Mitaka1024, Warps>()},
         {of("antrag-512"), mitaka::make_kernels<mitaka::Antrag512, Warps>()},
-        {of("antrag-1024"), mitaka::make_kernels<mitaka::Antrag1024, Warps>()}};
+        {of("antrag-1024"), mitaka::make_kernels<mitaka::Antrag1024, Warps>()},
+        {of("hawk-512"), emulated_hawk_kernels(512)},
+        {of("hawk-1024"), emulated_hawk_kernels(1024)}};
     const Kernels* slh_dsa = emulated_slh_dsa(scheme);
     return slh_dsa != nullptr ? *slh_dsa : table.at(&scheme);
   }
