@@ -10,6 +10,7 @@
 #include <array>
 
 #include "cli/diagnostics.h"
+#include "cli/withdrawn.h"
 
 namespace gpusign {
 
@@ -70,6 +71,7 @@ const Algorithm& algorithm_named(std::string_view name) {
 }
 
 void check_research(const Algorithm& algorithm, bool allowed) {
+  if (allowed) warn_if_withdrawn(algorithm);
   if (!algorithm.research || allowed) return;
   throw UsageError(std::string(algorithm.name) + " is a research algorithm (" +
                    std::string(algorithm.status) + "); add --allow-research to use it anyway");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "cli/withdrawn.h"
 #include "gpu/stateful.h"
 
 namespace gpusign::certs {
@@ -97,6 +98,7 @@ SignatureMethod pss_method(Bytes parameters) {
 
 SignatureMethod engine_method(const Algorithm& algorithm, const Prehash* prehash,
                               bool signature_only) {
+  warn_if_withdrawn(algorithm);
   const std::string name(algorithm.name);
   // RFC 9909 allows HashSLH-DSA.
   if (!signature_only && prehash != nullptr && name.starts_with("ml-dsa")) {

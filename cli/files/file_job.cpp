@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "cli/withdrawn.h"
 #include "formats/file_path.h"
 #include "formats/safe_json.h"
 
@@ -100,6 +101,7 @@ void KeyedBatch::add(const KnownKey& key, std::string_view message, std::string_
 
 void KeyedBatch::process(Engine& engine, uint64_t items_to_follow, Tally& tally) {
   if (batch_.items.empty()) return;
+  warn_if_withdrawn(batch_);
   batch_.items_to_follow = items_to_follow;
   keys_.give_leaves(batch_);
   (engine.process(batch_) == Backend::kGpu ? tally.used_gpu : tally.used_cpu) = true;

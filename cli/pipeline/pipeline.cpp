@@ -6,6 +6,7 @@
 
 #include "cli/pipeline/sequencer.h"
 #include "cli/pipeline/workspace.h"
+#include "cli/withdrawn.h"
 
 namespace gpusign {
 namespace {
@@ -148,6 +149,7 @@ class Pipeline {
     if (batch.items.empty()) return tally;
     batch.items_to_follow =
         ticket.bytes_to_follow * batch.items.size() / std::max<size_t>(workspace.chunk().size(), 1);
+    warn_if_withdrawn(batch);
     const Backend backend = options_.engine->process(batch);
     tally.used_cpu = backend == Backend::kCpu;
     tally.used_gpu = backend == Backend::kGpu;
