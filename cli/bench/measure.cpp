@@ -62,7 +62,10 @@ void process_and_check(Engine& engine, Batch& batch) {
 }
 
 Item& add_item(Batch& batch, const Workload& workload, std::span<const uint8_t> message) {
-  if (workload.distinct_keys || batch.keys.empty()) {
+  // A batch that only prepares or checks the measured one has each key of the pool once.
+  const bool shared =
+      batch.operation != workload.operation && batch.keys.size() == workload.keys.size();
+  if ((workload.distinct_keys && !shared) || batch.keys.empty()) {
     const KeyPair& pair = workload.keys[batch.keys.size() % workload.keys.size()];
     BatchKey& key = batch.keys.emplace_back();
     key.algorithm = &workload.algorithm;
@@ -71,7 +74,8 @@ Item& add_item(Batch& batch, const Workload& workload, std::span<const uint8_t> 
     key.cache_id = workload.distinct_keys ? 0 : workload.cache_id;
   }
   Item& item = batch.items.emplace_back();
-  item.key = static_cast<uint32_t>(batch.keys.size() - 1);
+  item.key =
+      static_cast<uint32_t>(batch.items.size() - 1) % static_cast<uint32_t>(batch.keys.size());
   item.message = batch.add(message);
   if (batch.operation == Operation::kSign && workload.algorithm.stateful()) {
     give_throwaway_leaf(batch, item);

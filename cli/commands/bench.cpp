@@ -9,6 +9,7 @@
 #include "cli/bench/measure.h"
 #include "cli/key.h"
 #include "cli/output_file.h"
+#include "cli/withdrawn.h"
 #include "gpu/schemes/scheme.h"
 
 namespace gpusign {
@@ -76,6 +77,7 @@ class Bench {
   }
 
   void measure(const Algorithm& algorithm) {
+    warn_if_withdrawn(algorithm);
     // Keys are made on the CPU alone, so --backend gpu leaves them out unless they are asked for.
     if (wants("keygen") &&
         (options_.backend != BackendChoice::kGpu || !options_.operations.empty())) {
@@ -110,13 +112,17 @@ class Bench {
         worth_of(on_gpu ? kGpuBatchWork : kCpuBatchWorkPerThread * options_.threads, algorithm,
                  Operation::kSign, UINT32_MAX);
     for (const bool distinct : {false, true}) {
+      // Some secret keys take the host milliseconds each.
+      const bool slow_keys = distinct && operation == Operation::kSign &&
+                             algorithm.scheme->recover_public_key != nullptr;
+      const size_t batch = slow_keys ? kKeysInPool : usual_batch;
       const Workload workload = {
           .algorithm = algorithm,
           .keys = keys,
           .operation = operation,
           .distinct_keys = distinct,
           .cache_id = ++last_cache_id_,
-          .batch_size = options_.batch != 0 ? options_.batch : usual_batch,
+          .batch_size = options_.batch != 0 ? options_.batch : batch,
           .most_to_sign = most_to_sign,
           .batches_in_flight = on_gpu ? std::min(options_.threads, kGpuBatchesInFlight) : 1};
       record(algorithm, operation == Operation::kSign ? "sign" : "verify", backend, distinct,
