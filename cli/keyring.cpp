@@ -196,10 +196,13 @@ Key Keyring::resolve(const std::string& argument, Need need) const {
                        ", and no such file; 'gpusign keys list' shows the keys there");
     }
     key = KeySource(argument).decode_for(need);
-    if (key->algorithm->stateful() && !key->secret_key.empty()) {
-      const std::string reason = why_no_copy(*key->algorithm);
-      key = owns(argument) ? find(key->fingerprint, need) : std::nullopt;
-      if (!key) throw UsageError(argument + " is not a key of " + directory_ + ": " + reason);
+    if (key->algorithm->stateful() && key->has_secret) {
+      if (auto own = owns(argument) ? find(key->fingerprint, need) : std::nullopt) {
+        key = std::move(own);
+      } else if (need == Need::kSecret) {
+        throw UsageError(argument + " is not a key of " + directory_ + ": " +
+                         why_no_copy(*key->algorithm));
+      }
     }
   }
   if (need == Need::kSecret && key->secret_key.empty()) {

@@ -49,7 +49,7 @@ class Keyring {
 
   // Stores `key` under its name, durably, and returns the key that had the name before. If that is
   // the same key it gains any half that it lacked; if it is another, nothing changes. A stateful
-  // private key must be new, and come with its tree.
+  // private key must be new and come with its tree, or else be from a file of this keyring.
   [[nodiscard]] std::optional<Key> add(const Key& key) const;
   // The same for each of `keys`, with one wait for the disk. Each has its files open meanwhile.
   [[nodiscard]] std::vector<std::optional<Key>> add(std::span<const Key> keys) const;

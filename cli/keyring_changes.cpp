@@ -61,14 +61,21 @@ void stage_private(std::optional<StagedFile>& file, std::string path, Bytes cont
 }
 
 // This is the one place that makes a state, and only a key that has never signed may get one.
+// Another name for a key of this keyring shares the state that is there.
 void stage_companions(const Keyring& keyring, const Key& key, StagedKey& staged) {
   if (key.tree.empty()) {
+    if (keyring.owns(key.path)) return;
     throw UsageError("refusing to import a private key: " + why_no_copy(*key.algorithm));
   }
   stage_private(staged.state_file, keyring.companion_path(Companion::kState, key),
                 encode_state(key, 0));
   stage_private(staged.tree_file, keyring.companion_path(Companion::kTree, key),
                 encode_companion(Companion::kTree, key, key.tree));
+}
+
+void require_state(const Keyring& keyring, const Key& key) {
+  const std::string path = keyring.companion_path(Companion::kState, key);
+  if (!name_is_taken(path)) refuse_companion(Companion::kState, path, key, "is missing");
 }
 
 }  // namespace
@@ -107,6 +114,8 @@ std::vector<std::optional<Key>> Keyring::add(std::span<const Key> keys) const {
         state_file->publish_new();
         tree_file->publish_new();
         sync_directory(directory_);
+      } else if (private_file && keys[i].algorithm->stateful()) {
+        require_state(*this, keys[i]);
       }
       if (private_file && !has_secret(name)) private_file->publish_new();
       if (public_file && !name_is_taken(public_path(name))) public_file->publish_new();

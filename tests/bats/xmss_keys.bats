@@ -77,6 +77,46 @@ setup() {
   [[ $(echo "$GPUSIGN_KEYRING"/*.state) == "$state" ]]
 }
 
+@test "a key changes its name and its passphrase within the keyring, and keeps its count" {
+  echo first >first
+  echo second >second
+  # move OLD NEW OPTION...: then NEW signs once.
+  move() {
+    gpusign keys import "$2" "$GPUSIGN_KEYRING/$1.key" "${@:3}" >/dev/null
+    gpusign keys remove "$1"
+    gpusign sign -k "$2" "${@:4}" one.jsonl
+  }
+  {
+    gpusign sign -k root one.jsonl
+    move root shut --encrypt --passphrase-file first
+    move shut open --decrypt --passphrase-file first
+    move open root --encrypt --passphrase-file second
+  } >signed.jsonl
+  [[ $(indices <signed.jsonl) == "0 1 2 3" ]]
+  gpusign verify signed.jsonl
+  run -2 gpusign sign -k root --passphrase-file first one.jsonl
+
+  rm "$GPUSIGN_KEYRING/root.pub"
+  refuses "gpusign keys import root $GPUSIGN_KEYRING/root.key" gpusign keys show root
+  gpusign keys import root "$GPUSIGN_KEYRING/root.key" --passphrase-file second
+  [[ $(left) == 1020 ]]
+}
+
+@test "an import never makes a state" {
+  refuses "a second copy" gpusign keys import new "$GPUSIGN_KEYRING/root.key" --keyring other
+  rm "$state"
+  refuses "is missing" gpusign keys import new "$GPUSIGN_KEYRING/root.key"
+  gpusign keys import root "$GPUSIGN_KEYRING/root.pub"
+  [[ ! -e $state && ! -e $GPUSIGN_KEYRING/new.key && -z $(ls -A other) ]]
+}
+
+@test "a key shows its count by path too, but a copy of it has none" {
+  gpusign sign -k root one.jsonl -o signed.jsonl
+  cp -p "$GPUSIGN_KEYRING/root.key" copy.pem
+  [[ $(left "$GPUSIGN_KEYRING/root.key") == 1023 && $(left copy.pem) == null ]]
+  gpusign verify -k copy.pem signed.jsonl
+}
+
 @test "a keyring of format version 1 signs on from where it was" {
   cp -r "$BATS_TEST_DIRNAME/../data/xmss-keyring-v1" old
   chmod 600 old/*
