@@ -86,7 +86,10 @@ struct ListTrees : ThreadKernel {
     if (const int tree = layer - p.layers; tree >= 0) {
       for (int copy = 0; copy < job.fors_copies(); ++copy) {
         job.fors_trees[(copy * job.count + task) * p.fors_trees + tree] = {
-            &key, job.fors_heap(task, tree, copy), plan.route.place(p, 0),
+            &key,
+            job.fors_heap(task, tree, copy),
+            plan.route.place(p, 0),
+            static_cast<uint32_t>(copy),
             plan.route.fors_leaves[tree],
             copy == 0 ? job.tasks[task].signature + p.fors_at(tree) : nullptr};
       }
@@ -97,8 +100,8 @@ struct ListTrees : ThreadKernel {
     const bool kept = shelf == 0 || (shelf > 0 && key.shelves[shelf].full());
     plan.trees[layer] = kept ? key.tree(p, shelf) : job.layer_heap(task, layer, 0);
     for (int copy = 0; !kept && copy < job.layer_copies(layer); ++copy) {
-      job.layer_trees[fetch_add(*job.listed, 1U)] = {&key, job.layer_heap(task, layer, copy), place,
-                                                     0, nullptr};
+      job.layer_trees[fetch_add(*job.listed, 1U)] = {
+          &key, job.layer_heap(task, layer, copy), place, static_cast<uint32_t>(copy), 0, nullptr};
     }
   }
 };

@@ -18,6 +18,7 @@ struct Tree {
   const SigningKey* key;
   uint8_t* nodes;  // a heap
   Place place;
+  uint32_t copy;  // 1 for the second build of a tree, and else 0.
   // For FORS: the leaf to open, and where its secret and path go, or null.
   uint32_t opened;
   uint8_t* opening;
@@ -30,7 +31,7 @@ struct Forest {
   GPUSIGN_HD Tree operator[](uint32_t i) const {
     if (list != nullptr) return list[i];
     auto* key = static_cast<SigningKey*>(keys[i].expanded);
-    return {key, key->tree(p, 0), {0, static_cast<uint32_t>(p.layers - 1), 0}, 0, nullptr};
+    return {key, key->tree(p, 0), {0, static_cast<uint32_t>(p.layers - 1), 0}, 0, 0, nullptr};
   }
 
   GPUSIGN_HD int stored_height() const { return fors ? fors_top_height(p) : p.height; }
@@ -141,6 +142,10 @@ struct GrowForsSubtrees : ThreadKernel {
 };
 
 // A lane for each tree: the heap's nodes above its lowest level.
+//
+// A tree's two copies may lie in one vector or warp, where one bad instruction would spoil both
+// alike. So the second takes each pair of siblings in the other order. A bad root needs no such
+// care, since the self-check works that out for itself.
 template <class H>
 struct JoinNodes : ThreadKernel {
   template <class Team>
@@ -152,10 +157,12 @@ struct JoinNodes : ThreadKernel {
     H hasher({forest.wide, left});
     std::array<uint8_t*, H::kWidth> nodes{};
     typename H::Number root_index{};
+    typename H::Number copy{};
     for (int l = 0; l < hasher.lanes(); ++l) {
       const Tree tree = forest[first + l];
       hasher.aim(l, tree.key->seed, tree.place);
       nodes[l] = tree.nodes;
+      copy[l] = tree.copy;
       root_index[l] = tree.opened >> forest.p.fors_height;
     }
 
@@ -163,9 +170,11 @@ struct JoinNodes : ThreadKernel {
     std::array<typename H::Node, 2> children{};
     typename H::Number indices{};
     GPUSIGN_UNROLL(1)
-    for (uint32_t i = (1U << forest.stored_height()) - 1; i > 0; --i) {
-      const int depth = 31 - leading_zeros(i);
+    for (uint32_t step = (1U << forest.stored_height()) - 1; step > 0; --step) {
+      const int depth = 31 - leading_zeros(step);
+      const auto node_of = [&](int l) { return step > 1 ? step ^ copy[l] : step; };
       for (int l = 0; l < hasher.lanes(); ++l) {
+        const uint32_t i = node_of(l);
         children[0].load(l, nodes[l] + H::kN * 2 * i);
         children[1].load(l, nodes[l] + H::kN * (2 * i + 1));
         indices[l] = (root_index[l] << depth) + i - (1U << depth);
@@ -173,7 +182,7 @@ struct JoinNodes : ThreadKernel {
       const auto node = hasher.h(forest.fors ? kForsNode : kTreeNode,
                                  in_every_lane<H::kWidth>(root_height - depth), indices,
                                  children[0], children[1]);
-      for (int l = 0; l < hasher.lanes(); ++l) node.store(l, nodes[l] + H::kN * i);
+      for (int l = 0; l < hasher.lanes(); ++l) node.store(l, nodes[l] + H::kN * node_of(l));
     }
   }
 };
