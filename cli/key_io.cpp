@@ -77,8 +77,9 @@ bool follows_rfc9909(const Algorithm& algorithm) { return algorithm.name.starts_
 
 SecretBytes encode_pkcs8(const Key& key) {
   const std::string_view oid = key.algorithm->oids.front();
-  if (follows_rfc9881(*key.algorithm))
+  if (follows_rfc9881(*key.algorithm)) {
     return encode_seeded_private_key(oid, key.seed, key.secret_key);
+  }
   if (follows_rfc9909(*key.algorithm)) return encode_bare_private_key(oid, key.secret_key);
   return encode_private_key(oid, key.secret_key, key.public_key);
 }
@@ -87,14 +88,28 @@ bool has_raw_size(const Algorithm& algorithm, size_t size) {
   return size == algorithm.public_key_bytes || size == algorithm.secret_key_bytes;
 }
 
-// Several schemes have keys of one size, so the hint names them all.
+// Any bytes pass as an SLH-DSA public key, and those of the 256 sets have the length of the 128
+// sets' private keys. A slip in -a must not put one of those in a public file.
+Key from_raw_public(const Algorithm& algorithm, Bytes content) {
+  for (const Algorithm& other : algorithms()) {
+    if (follows_rfc9909(other) && derive_public_key(other, content)) {
+      throw KeyFileError("it is a private " + name_of(other) + " key, not a public " +
+                         name_of(algorithm) + " one");
+    }
+  }
+  return from_public(algorithm, content);
+}
+
+// Several schemes have keys of one size, so the hint names them all. It never names SLH-DSA, whose
+// sizes are also those of seeds and of their hex: whoever followed it would publish the seed.
 void refuse_if_raw(size_t size) {
   std::vector<const Algorithm*> fits;
   for (const Algorithm& algorithm : algorithms()) {
     const auto same_scheme = [&](const Algorithm* other) {
       return other->scheme == algorithm.scheme;
     };
-    if (has_raw_size(algorithm, size) && std::none_of(fits.begin(), fits.end(), same_scheme)) {
+    if (has_raw_size(algorithm, size) && !follows_rfc9909(algorithm) &&
+        std::none_of(fits.begin(), fits.end(), same_scheme)) {
       fits.push_back(&algorithm);
     }
   }
@@ -108,7 +123,7 @@ void refuse_if_raw(size_t size) {
 
 [[noreturn]] void refuse_raw(Bytes content, const Algorithm* expected) {
   if (content.empty()) throw KeyFileError("the file is empty");
-  if (content.size() != kSeedBytes) refuse_if_raw(content.size());
+  refuse_if_raw(content.size());
   const std::string size = std::to_string(content.size()) + " bytes";
   for (const Algorithm& algorithm : algorithms()) {
     // Some libraries keep a Falcon key's polynomials without the byte that gives their degree.
@@ -118,8 +133,13 @@ void refuse_if_raw(size_t size) {
     }
   }
   if (expected == nullptr) {
-    throw KeyFileError(std::string("not a key: it is neither PEM nor DER") +
-                       (content.size() == kSeedBytes ? "; to import a raw seed, give -a" : ""));
+    std::string text = "not a key: it is neither PEM nor DER";
+    const auto fits = [&](const Algorithm& each) { return has_raw_size(each, content.size()); };
+    if (std::ranges::any_of(algorithms(), fits)) {
+      text += content.size() == kSeedBytes ? "; to import a raw seed or key, give -a"
+                                           : "; to import a raw key, give -a";
+    }
+    throw KeyFileError(text);
   }
   if (expected->stateful()) {
     throw KeyFileError("neither PEM nor DER, and at " + size + " not a raw public key, which has " +
@@ -175,7 +195,7 @@ Key decode_content(Bytes content, const Algorithm* expected, Depth depth,
                    const Decryptor& decrypt) {
   // By length first: raw bytes can begin like DER.
   if (expected != nullptr && has_raw_size(*expected, content.size())) {
-    return content.size() == expected->public_key_bytes ? from_public(*expected, content)
+    return content.size() == expected->public_key_bytes ? from_raw_public(*expected, content)
                                                         : from_secret(*expected, content);
   }
   if (expected != nullptr && content.size() == kSeedBytes) return from_seed(*expected, content);
