@@ -24,7 +24,7 @@ has_algorithm() {
 }
 
 @test "every signature in the index gets its verdict, or is unsupported if we lack its scheme" {
-  local file issuer alg expect note got checked=0 wrong=0
+  local file issuer alg expect note got checked=0 hash_based=0 wrong=0
   while read -r file issuer alg expect note; do
     if [[ $alg =~ ^(ecdsa-sha256|rsa-sha256|ed25519)$ ]]; then
       expect=valid # The index is for a verifier with no classical algorithms.
@@ -36,8 +36,9 @@ has_algorithm() {
     got=$(outcome "$file" "$issuer")
     [[ $got == "$expect" ]] || { echo "$file: expected $expect, got $got" && wrong=1; }
     [[ $expect == unsupported ]] || checked=$((checked + 1))
+    [[ $expect == unsupported || ! $alg =~ slh-dsa|xmss ]] || hash_based=$((hash_based + 1))
   done < <(jq -r '[.file, .issuer_file, .alg, .expect, .note] | @tsv' "$vectors/index.jsonl")
-  ((wrong == 0 && checked > 200))
+  ((wrong == 0 && checked > 200 && hash_based > 50))
 }
 
 @test "each quirk gets the answer that the manual gives" {
@@ -60,7 +61,7 @@ has_algorithm() {
 
 @test "OpenSSL's own chains pass, with their CRLs" {
   local alg
-  for alg in ml-dsa-44 ml-dsa-65 ml-dsa-87; do
+  for alg in ml-dsa-{44,65,87} slh-dsa-sha2-128s mixed; do
     ln -sfn "$vectors/openssl-4.0/$alg" pki
     run -1 gpusign verify-certs --quiet --at 2026-12-26 --ca pki/root.pem \
       --crl pki/root.crl.pem --crl pki/ca.crl.pem pki/{leaf,revoked,ca}.pem
@@ -68,7 +69,7 @@ has_algorithm() {
   done
 }
 
-@test "a pre-hashed signature carries no trust" {
+@test "a HashML-DSA signature carries no trust" {
   local file=$vectors/bouncycastle/hash-ml-dsa-44.der
   gives "unsupported 2" --ca "$file" "$vectors/digicert/hash-ml-dsa-44.der"
   grep -q "RFC 9881" .verdicts

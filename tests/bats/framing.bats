@@ -45,7 +45,7 @@ print(digest.hexdigest(*map(int, sys.argv[3:])))' "$@"
   [[ $(reasons <<<"$output") == "ok bad_signature bad_signature" ]]
 }
 
-@test "only ML-DSA takes a context, or a stand-in for the message" {
+@test "only ML-DSA and SLH-DSA take a context, or a stand-in for the message" {
   local alg
   for alg in falcon-512 dilithium2 mitaka-512; do
     make_key "$alg" "$alg"
@@ -56,6 +56,23 @@ print(digest.hexdigest(*map(int, sys.argv[3:])))' "$@"
     [[ $(jq -c '.sig_hex = "00"' in.jsonl | gpusign verify -k "$alg" | reasons) == \
       "unsupported unsupported unsupported" ]]
   done
+}
+
+@test "SLH-DSA takes a context and a pre-hash, but no external mu" {
+  gpusign keys remove fips
+  make_key fips slh-dsa-sha2-128f
+  local size
+  for size in 0 16384 16385; do
+    head -c "$size" /dev/urandom >message
+    jq -nc --arg digest "$(digest_of sha256 message)" --rawfile b <(base64 -w0 message) \
+      '({}, {ctx: ("c" * 255)}) + (({msg_b64: $b}, {file: "message"}) + ({}, {hash: "sha256"}),
+        {hash: "sha256", digest_hex: $digest})' >in.jsonl
+    [[ $(distinct_signatures <in.jsonl) == 4 ]]
+  done
+  [[ $(grep -m1 '"ctx"' signed.jsonl | jq -c '., del(.ctx), .ctx += "c", .hash = "sha256"' |
+    gpusign verify | reasons) == "ok bad_signature bad_signature bad_signature" ]]
+  [[ $(records '{msg: "m", ctx: ("c" * 256)}, {mu_hex: ("00" * 64)}' | gpusign sign -k fips | reasons) == \
+    "too_large unsupported" ]]
 }
 
 @test "a pre-hash is the same from a value, a file of any size, or its digest" {

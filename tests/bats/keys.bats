@@ -256,22 +256,20 @@ setup() {
   [[ ! -e $GPUSIGN_KEYRING/k.pub ]]
 }
 
-@test "every key from another implementation imports as its index says, or is refused by name" {
+@test "every key from another implementation imports as its index says" {
   require_vectors
   jq -r '[.expect, .alg, .kind, .file, .pk_sha256] | @tsv' "$GPUSIGN_VECTORS/x509/keys.jsonl" >index
-  gpusign algorithms --json | jq -r .alg >ours
   local count=0 expect alg kind file fingerprint name line
   while read -r expect alg kind file fingerprint; do
-    name=key-$((++count)) file=$GPUSIGN_VECTORS/x509/$file alg=${alg/#hash-ml/ml}
+    name=key-$((++count)) file=$GPUSIGN_VECTORS/x509/$file alg=${alg#hash-}
     if [[ $expect == invalid ]]; then
       refuses "private key" gpusign keys import "$name" "$file"
-    elif grep -qxF "$alg" ours; then
+    else
       line=$(gpusign keys import "$name" "$file")
       # The index does not tell the padded names from the others.
       [[ ${line/padded-/} == "$fingerprint  $alg  $name" ]]
-      [[ $kind == public ]] || echo "{\"msg\":\"m\",\"key\":\"$name\"}" >>all.jsonl
-    else
-      refuses "SLH-DSA, OID" gpusign keys import "$name" "$file"
+      # SLH-DSA's 's' sets are slow to sign with, and the import has checked the root.
+      [[ $kind == public || $alg == slh-dsa-*s ]] || echo "{\"msg\":\"m\",\"key\":\"$name\"}" >>all.jsonl
     fi
   done <index
   (($(gpusign sign all.jsonl | gpusign verify | grep -c '"valid"') > 100))

@@ -21,7 +21,9 @@ check_mix() {
   done >keys
   (($(cut -c1-64 keys | sort -u | wc -l) >= $1))
 
-  mixed write "$2" <keys | gpusign sign --backend "$3" -o signed.jsonl
+  # SLH-DSA is slow, so each other key is listed many times and gets that many more records.
+  awk '{ for (i = /slh-dsa/ ? 1 : 60; i > 0; i--) print }' keys >weighted
+  mixed write "$2" <weighted | gpusign sign --backend "$3" -o signed.jsonl
   mixed damage expected <signed.jsonl >damaged.jsonl
   for backend in "${@:4}"; do
     run -2 gpusign verify --inline-keys --backend "$backend" damaged.jsonl -o "$backend.jsonl"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Against OpenSSL's ML-DSA.
+# Against OpenSSL's ML-DSA and SLH-DSA.
 
 load helpers
 load records
@@ -13,6 +13,28 @@ setup() {
 
 openssl() {
   "$GPUSIGN_OPENSSL" "$@"
+}
+
+# make_pairs ALG: a key from each program, as {ours,theirs}.{key,pub}.
+make_pairs() {
+  rm -rf "$GPUSIGN_KEYRING"
+  gpusign keygen ours -a "$1"
+  gpusign keys export ours >ours.pub
+  gpusign keys export ours --private >ours.key
+  openssl genpkey -algorithm "$1" -out theirs.key -outpubkey theirs.pub
+}
+
+# Each program reads the other's private key, and writes both of its files again byte for byte.
+same_key_files() {
+  openssl pkey -in ours.key | cmp - ours.key
+  openssl pkey -in ours.key -pubout | cmp - ours.pub
+  gpusign keys export ./theirs.key --private | cmp - theirs.key
+  gpusign keys export ./theirs.key | cmp - theirs.pub
+}
+
+# M' of FIPS 204, algorithm 4, and of FIPS 205: 1, the context "app", SHA-512's OID, the digest.
+write_prehashed() {
+  from_hex <<<"01036170700609608648016503040203$(sha512sum <message | cut -c1-128)" >prehashed
 }
 
 # agree RECORD INPUT OPTION...: gpusign's RECORD means what INPUT does with pkeyutl's OPTIONs.
@@ -35,19 +57,41 @@ agree() {
 @test "OpenSSL and gpusign accept each other's ML-DSA signatures" {
   local alg
   head -c 64 message >mu
-  # M' of FIPS 204, algorithm 4: 1, the context, SHA-512's OID, the digest.
-  from_hex <<<"01036170700609608648016503040203$(sha512sum <message | cut -c1-128)" >prehashed
+  write_prehashed
   for alg in ml-dsa-{44,65,87}; do
-    rm -rf "$GPUSIGN_KEYRING"
-    gpusign keygen ours -a "$alg"
-    gpusign keys export ours >ours.pub
-    gpusign keys export ours --private >ours.key
-    openssl genpkey -algorithm "$alg" -out theirs.key -outpubkey theirs.pub
-
+    make_pairs "$alg"
     agree '{"file":"message"}' message
     agree '{"file":"message","ctx":"app"}' message -pkeyopt context-string:app
     agree '{"file":"message","ctx":"app","hash":"sha2-512"}' prehashed -pkeyopt message-encoding:0
     agree "{\"mu_hex\":\"$(to_hex mu)\"}" mu -pkeyopt mu:1
+  done
+}
+
+@test "OpenSSL and gpusign accept each other's SLH-DSA keys and signatures in the 'f' sets" {
+  local alg
+  printf short >short
+  write_prehashed
+  for alg in slh-dsa-{sha2,shake}-{128,192,256}f; do
+    make_pairs "$alg"
+    same_key_files
+    agree '{"msg":"short","ctx":"app"}' short -pkeyopt context-string:app
+    agree '{"file":"message","ctx":"app","hash":"sha2-512"}' prehashed -pkeyopt message-encoding:0
+  done
+}
+
+# These take OpenSSL up to two seconds a signature, so it makes only one in each.
+@test "OpenSSL and gpusign accept each other's SLH-DSA keys and signatures in the 's' sets" {
+  local alg record='{"file":"message","ctx":"app"}'
+  local theirs=(pkeyutl -rawin -in message -pkeyopt context-string:app)
+  for alg in slh-dsa-{sha2,shake}-{128,192,256}s; do
+    make_pairs "$alg"
+    same_key_files
+    gpusign sign -k theirs.key <<<"$record" | jq -r .sig_b64 | base64 -d >our.sig
+    openssl "${theirs[@]}" -verify -pubin -inkey theirs.pub -sigfile our.sig
+
+    openssl "${theirs[@]}" -sign -inkey ours.key -pkeyopt deterministic:1 -out their.sig
+    jq -c --arg sig "$(to_hex their.sig)" '.sig_hex = $sig' <<<"$record" | gpusign verify -k ours.pub
+    gpusign sign -k ours --deterministic <<<"$record" | jq -r .sig_b64 | base64 -d | cmp - their.sig
   done
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The outside vectors of ML-DSA, Dilithium and Mitaka, through the command as a user would run it.
+# The outside vectors of ML-DSA, Dilithium, SLH-DSA and Mitaka, through the command.
 
 load helpers
 
@@ -10,7 +10,7 @@ setup() {
 
 check_verdicts() {
   local file
-  for file in ml-dsa/{,prehash-,mu-}verify dilithium/verify mitaka/wire-verify; do
+  for file in ml-dsa/{,prehash-,mu-}verify {dilithium,slh-dsa}/verify mitaka/wire-verify; do
     file=$GPUSIGN_VECTORS/$file.jsonl
     run -1 gpusign verify --inline-keys --backend "$1" "$file" -o verdicts.jsonl
     diff <(jq -c '[.id, .verdict]' verdicts.jsonl) <(jq -c '[.id, .expect]' "$file")
@@ -18,7 +18,7 @@ check_verdicts() {
 }
 
 check_signatures() {
-  cat "$GPUSIGN_VECTORS"/{ml-dsa/{,prehash-,mu-}sign,dilithium/sign}.jsonl >all.jsonl
+  cat "$GPUSIGN_VECTORS"/{ml-dsa/{,prehash-,mu-}sign,dilithium/sign,slh-dsa/{,prehash-}sign}.jsonl >all.jsonl
   jq -c 'select(.deterministic)' all.jsonl >in.jsonl
   gpusign sign --deterministic --backend "$1" in.jsonl -o signed.jsonl
   cmp <(jq -r .sig_b64 signed.jsonl | base64 -d) <(jq -r .sig_hex in.jsonl | from_hex)
@@ -26,8 +26,8 @@ check_signatures() {
   # The command takes no randomness from outside, so hedged rows can only be checked, and redone.
   gpusign sign --backend "$1" all.jsonl -o hedged.jsonl
   gpusign verify --inline-keys --backend cpu hedged.jsonl >/dev/null
-  jq -c --slurpfile ours hedged.jsonl '.id as $id | del(.sk_hex, .pk_hex) +
-    ($ours[] | select(.id == $id) | {pk_b64})' all.jsonl | gpusign verify --inline-keys --backend "$1" >/dev/null
+  jq -sc --slurpfile ours hedged.jsonl '[., $ours] | transpose[] |
+    (first | del(.sk_hex, .pk_hex)) + (last | {pk_b64})' all.jsonl | gpusign verify --inline-keys --backend "$1" >/dev/null
 }
 
 check_mitaka_keys() {
@@ -44,6 +44,16 @@ check_mitaka_keys() {
     [[ $(gpusign keys export "key-$count" --raw --private | to_hex) == "$secret" ]]
   done < <(jq -r '[.alg, .seed_hex, .pk_hex, .sk_hex] | @tsv' "$GPUSIGN_VECTORS"/{ml-dsa,dilithium}/keygen.jsonl)
   ((count > 30))
+}
+
+# Their seeds are not those of --seed, but an import works out the root from the same three.
+@test "the vectors' SLH-DSA private keys give their public keys" {
+  local alg public secret count=0
+  while read -r alg public secret; do
+    gpusign keys import "key-$((++count))" <(from_hex <<<"$secret") -a "$alg"
+    [[ $(gpusign keys export "key-$count" --raw | to_hex) == "$public" ]]
+  done < <(jq -r '[.alg, .pk_hex, .sk_hex] | @tsv' "$GPUSIGN_VECTORS/slh-dsa/keygen.jsonl")
+  ((count > 40))
 }
 
 @test "the vectors get their verdicts on the CPU" {
