@@ -28,6 +28,13 @@ constexpr std::array<double, kTerms> make_wave_series(int first) {
   return series;
 }
 
+inline constexpr auto kAtanh = make_atanh_series<11>();
+inline constexpr auto kCos = make_wave_series<9>(0);
+inline constexpr auto kSin = make_wave_series<9>(1);
+inline constexpr int64_t kOne = int64_t{1} << 54;
+inline constexpr int64_t kRootOfHalf = 0x2d413cccfe7799;
+inline constexpr double kAngleStep = std::numbers::pi / 4 * 0x1p-53;
+
 template <size_t kTerms>
 GPUSIGN_HD double evaluate(const std::array<double, kTerms>& series, double x) {
   double sum = series[0];
@@ -50,8 +57,6 @@ GPUSIGN_HD int trailing_zeros(uint64_t x) {
 // -ln U for U = 2^-k·(1/2 + m/2^54), where k counts the trailing zeros of high:low and m is the top
 // 53 bits of `mantissa`. So U is uniform in (0, 1), with full precision down to 2^-128.
 GPUSIGN_HD double exponential(uint64_t low, uint64_t high, uint64_t mantissa) {
-  constexpr int64_t kOne = int64_t{1} << 54;
-  constexpr int64_t kRootOfHalf = 0x2d413cccfe7799;
   const int low_zeros = trailing_zeros(low);
   const int k = low_zeros + (low_zeros >> 6) * trailing_zeros(high);
 
@@ -61,20 +66,19 @@ GPUSIGN_HD double exponential(uint64_t low, uint64_t high, uint64_t mantissa) {
   const int64_t small = (fraction - kRootOfHalf) >> 63;
   fraction += fraction & small;
   const double s = static_cast<double>(fraction - kOne) / static_cast<double>(fraction + kOne);
-  constexpr auto kAtanh = make_atanh_series<11>();
-  return static_cast<double>(k - small) * std::numbers::ln2 - 2 * s * evaluate(kAtanh, s * s);
+  constexpr auto kSeries = kAtanh;  // A device can index only its own copy.
+  return static_cast<double>(k - small) * std::numbers::ln2 - 2 * s * evaluate(kSeries, s * s);
 }
 
 // A uniform point of the unit circle. The top 53 bits give an angle within π/4 of 0, where nine
 // terms leave less than 2^-58. Bit 0 swaps the axes and bit 1 turns both, for the other quarters.
 GPUSIGN_HD Complex unit_point(uint64_t random) {
-  constexpr double kQuarterPi = std::numbers::pi / 4;
   const int64_t odd = static_cast<int64_t>(random) >> 10 | 1;
-  const double angle = static_cast<double>(odd) * (kQuarterPi * 0x1p-53);
-  constexpr auto kCos = make_wave_series<9>(0);
-  constexpr auto kSin = make_wave_series<9>(1);
-  const uint64_t cos = bits_of(evaluate(kCos, angle * angle));
-  const uint64_t sin = bits_of(angle * evaluate(kSin, angle * angle));
+  const double angle = static_cast<double>(odd) * kAngleStep;
+  constexpr auto kCosSeries = kCos;
+  constexpr auto kSinSeries = kSin;
+  const uint64_t cos = bits_of(evaluate(kCosSeries, angle * angle));
+  const uint64_t sin = bits_of(angle * evaluate(kSinSeries, angle * angle));
   const uint64_t change = ((cos ^ sin) & (0 - (random & 1))) ^ (random >> 1 << 63);
   return {double_of(cos ^ change), double_of(sin ^ change)};
 }

@@ -2,6 +2,7 @@
 // 32-bit lane and a list of candidates of its own, so it gets the serial sampler's result.
 #pragma once
 
+#include <bit>
 #include <numbers>
 
 #include "gpu/math/gaussian.h"

@@ -1,6 +1,7 @@
 // The order in which Mitaka's kernels run, for any launcher. All but the sampler are Falcon's.
 #pragma once
 
+#include "gpu/instruction_set.h"
 #include "gpu/schemes/mitaka/sign.h"
 
 namespace gpusign::mitaka {
@@ -23,5 +24,8 @@ constexpr Kernels make_kernels() {
 
 template <class P>
 const Kernels* cuda_kernels();
+
+template <class P, InstructionSet kSet>
+const Kernels* vector_kernels();
 
 }  // namespace gpusign::mitaka

@@ -12,14 +12,18 @@ namespace {
 template <class P>
 Algorithm describe(std::string_view name, int category, std::string_view status,
                    std::string_view oid) {
-  static const Scheme scheme = {.min_signature_bytes = P::kPaddedBytes,
-                                .max_signature_bytes = P::kPaddedBytes,
-                                .cpu_sign_seconds = P::kDegree * 300e-9,
-                                .cpu_verify_seconds = P::kDegree * 35e-9,
-                                .generate_secret_key = generate_secret_key<P>,
-                                .digest = falcon::digest,
-                                .host_kernels = make_kernels<P, HostLauncher>(),
-                                .cuda_kernels = GPUSIGN_IF_CUDA(cuda_kernels<P>())};
+  static const Scheme scheme = {
+      .min_signature_bytes = P::kPaddedBytes,
+      .max_signature_bytes = P::kPaddedBytes,
+      .cpu_sign_seconds = P::kDegree * 100e-9,
+      .cpu_verify_seconds = P::kDegree * 9e-9,
+      .generate_secret_key = generate_secret_key<P>,
+      .digest = falcon::digest,
+      .host_kernels = make_kernels<P, HostLauncher>(),
+      .cuda_kernels = GPUSIGN_IF_CUDA(cuda_kernels<P>()),
+      .vector_kernels =
+          for_each_vector_set<const Kernels*>([](auto set) { return vector_kernels<P, set>(); }),
+  };
   return {.name = name,
           .scheme = &scheme,
           .form = falcon::kPadded,

@@ -9,30 +9,55 @@
 
 namespace gpusign::mitaka {
 
-// From 96 random bits: 64 choose z0 from the half-Gaussian of width r, and 24 are kept as they are.
+// Entry k is 2^64·P(z0 <= k), for the half-Gaussian of width r.
+inline constexpr std::array<uint64_t, 13> kCumulative = {
+    8562458705743934607U,  14988938141546119862U, 17705984313312429518U, 18353082494776078532U,
+    18439897061947435901U, 18446457975170112665U, 18446737284374178633U, 18446743982533372247U,
+    18446744073018029834U, 18446744073706592852U, 18446744073709544480U, 18446744073709551607U,
+    18446744073709551615U};
+inline constexpr double kDelta = 0.5 / kSmoothingSquared;
+// BerExp wants a factor below 1. Being the same for every trial, it changes no distribution.
+inline constexpr double kAlmostOne = 1 - 0x1p-53;
+
+// From 96 random bits: 64 choose z0, and 24 are kept as they are.
 GPUSIGN_HD gaussian::Candidate make_candidate(uint32_t low, uint32_t high, uint32_t kept) {
-  // Entry k is 2^64·P(z0 <= k).
-  constexpr std::array<uint64_t, 13> kCumulative = {
-      8562458705743934607U,  14988938141546119862U, 17705984313312429518U, 18353082494776078532U,
-      18439897061947435901U, 18446457975170112665U, 18446737284374178633U, 18446743982533372247U,
-      18446744073018029834U, 18446744073706592852U, 18446744073709544480U, 18446744073709551607U,
-      18446744073709551615U};
-  gaussian::Candidate candidate = (kept & ~0xffU) + kCumulative.size();
+  constexpr auto kEntries = kCumulative;  // A device can index only its own copy.
+  gaussian::Candidate candidate = (kept & ~0xffU) + uint32_t{kCumulative.size()};
   GPUSIGN_UNROLL(13)
-  for (const uint64_t entry : kCumulative) candidate -= gaussian::is_below(low, high, 0, 0, entry);
+  for (const uint64_t entry : kEntries) candidate -= gaussian::is_below(low, high, 0, 0, entry);
   return candidate;
 }
 
-// Whether the candidate stands as a sample around `fraction`, which is in [0, 1].
-template <class Tail>
-GPUSIGN_HD bool accepts(gaussian::Candidate candidate, double fraction, const Tail& tail) {
-  // BerExp wants a factor below 1. Being the same for every trial, it changes no distribution.
-  constexpr double kAlmostOne = 1 - 0x1p-53;
+// The candidate stands as a sample around `fraction`, which is in [0, 1], with probability exp(-x).
+GPUSIGN_HD double exponent(gaussian::Candidate candidate, double fraction) {
   const double distance = static_cast<double>(gaussian::value_of(candidate)) - fraction;
   const int32_t base = gaussian::base_of(candidate);
   const double excess = distance * distance - static_cast<double>(base * base);  // in [0, 27]
-  return gaussian::bernoulli_exp(candidate, excess * (0.5 / kSmoothingSquared), kAlmostOne, tail);
+  return excess * kDelta;
 }
+
+template <class Tail>
+GPUSIGN_HD bool accepts(gaussian::Candidate candidate, double fraction, const Tail& tail) {
+  return gaussian::bernoulli_exp(candidate, exponent(candidate, fraction), kAlmostOne, tail);
+}
+
+enum Purpose : uint32_t { kForNoise = falcon::kForSalt + 1, kForStrands };
+inline constexpr int kStrands = 32;
+inline constexpr uint32_t kTrialsInBlock = 5;
+
+// The purpose of a strand's trials. The next is that of their tails.
+GPUSIGN_HD uint32_t for_trials(int row, int strand) {
+  return kForStrands + 2 * (kStrands * row + strand);
+}
+
+struct Tail {
+  GPUSIGN_HD uint64_t operator()() const {
+    return gaussian::tail_of(words_of(coins.block(trials_purpose + 1, trial))[0]);
+  }
+  StreamCoins coins;
+  uint32_t trials_purpose;
+  uint32_t trial;
+};
 
 // `row` is 0 for the draws along (f, g), and 1 for those along (F, G).
 template <class P>
@@ -56,17 +81,17 @@ class Randomness {
   template <class Team>
   GPUSIGN_HD void sample_integers(const Team& team, int row, Complex* centres) const {
     for (int strand = team.lane(); strand < kStrands; strand += Team::kSize) {
-      const uint32_t for_trials = kForStrands + 2 * (kStrands * row + strand);
+      const uint32_t purpose = for_trials(row, strand);
       int place = strand;
       for (uint32_t counter = 0; place < P::kDegree; ++counter) {
-        const ChaChaBlock block = coins_.block(for_trials, counter);
+        const ChaChaBlock block = coins_.block(purpose, counter);
         GPUSIGN_UNROLL(5)
         for (uint32_t i = 0; i < kTrialsInBlock; ++i) {
           if (place >= P::kDegree) break;
           double& centre = place % 2 == 0 ? centres[place / 2].re : centres[place / 2].im;
           const double floor = floor_of(centre);
           const auto candidate = make_candidate(block[3 * i], block[3 * i + 1], block[3 * i + 2]);
-          const Tail tail = {coins_, for_trials + 1, kTrialsInBlock * counter + i};
+          const Tail tail = {coins_, purpose, kTrialsInBlock * counter + i};
           if (!accepts(candidate, centre - floor, tail)) continue;
           centre = floor + static_cast<double>(gaussian::value_of(candidate));
           place += kStrands;
@@ -76,19 +101,6 @@ class Randomness {
   }
 
  private:
-  enum Purpose : uint32_t { kForNoise = falcon::kForSalt + 1, kForStrands };
-  static constexpr int kStrands = 32;
-  static constexpr uint32_t kTrialsInBlock = 5;
-
-  struct Tail {
-    GPUSIGN_HD uint64_t operator()() const {
-      return gaussian::tail_of(words_of(coins.block(purpose, trial))[0]);
-    }
-    StreamCoins coins;
-    uint32_t purpose;
-    uint32_t trial;
-  };
-
   StreamCoins coins_;
 };
 
