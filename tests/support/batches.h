@@ -27,7 +27,8 @@ inline Item& add_item(Batch& batch, uint32_t key, Bytes message, Bytes signature
   item.key = key;
   item.message = batch.add(message);
   item.signature = batch.add(signature);
-  if (batch.operation == Operation::kSign && batch.keys.at(key).algorithm->stateful()) {
+  if (batch.operation == Operation::kSign && key < batch.keys.size() &&
+      batch.keys[key].algorithm->stateful()) {
     give_throwaway_leaf(batch, item);
   }
   return item;

@@ -2,6 +2,7 @@
 
 #include "gpu/host/host_launcher.h"
 #include "tests/support/emulated_warp.h"
+#include "tests/support/vector_parts.h"
 
 namespace gpusign::test {
 
@@ -9,8 +10,8 @@ ReplayKernels replay_kernels(Target target) {
 #ifdef GPUSIGN_WITH_CUDA
   if (target == Target::kGpu) return cuda_replay_kernels();
 #endif
-  return is_cpu(target) ? make_replay_kernels<HostLauncher>()
-                        : make_replay_kernels<EmulatedLauncher>();
+  if (target == Target::kCpu) return make_replay_kernels<HostLauncher>();
+  return is_cpu(target) ? vector_parts(target).falcon : make_replay_kernels<EmulatedLauncher>();
 }
 
 DirectSigner::DirectSigner(Device& device, const Routine& routine, const Algorithm& algorithm,

@@ -70,8 +70,8 @@ def alter_message(record):
 
 def carry_key(record):
     key = public_key(record.pop("key"))
-    # Every string of the right length is an ML-DSA key. The others' coefficients have a bound.
-    any_bytes = record["alg"].startswith(("ml-dsa", "dilithium"))
+    # Every string of the right length is a key of these. The others' coefficients have a bound.
+    any_bytes = record["alg"].startswith(("ml-dsa", "dilithium", "slh-dsa"))
     key, reason = chance.choice(
         [
             (key, "ok"),

@@ -59,13 +59,17 @@ InstructionSet instruction_set_of(Target target) {
   return *std::find_if(kInstructionSets.rbegin(), kInstructionSets.rend(), can_run);
 }
 
+std::vector<Target> vector_sets() {
+  std::vector<Target> sets = {Target::kAvx2, Target::kAvx512, Target::kNeon};
+  std::erase_if(sets, [](Target set) { return !can_run(instruction_set_of(set)); });
+  return sets;
+}
+
 std::vector<Target> with_vector_sets(std::initializer_list<Target> targets) {
   std::vector<Target> all;
   for (const Target target : targets) {
     all.push_back(target);
-    for (const Target set : {Target::kAvx2, Target::kAvx512, Target::kNeon}) {
-      if (target == Target::kCpu && can_run(instruction_set_of(set))) all.push_back(set);
-    }
+    if (target == Target::kCpu) std::ranges::copy(vector_sets(), std::back_inserter(all));
   }
   return all;
 }

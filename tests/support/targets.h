@@ -16,7 +16,10 @@ inline bool is_cpu(Target target) { return target < Target::kEmulated; }
 // For the other targets, the best that can run.
 InstructionSet instruction_set_of(Target target);
 
-// Puts after kCpu each vector set that this machine can run.
+// Those that this machine can run.
+std::vector<Target> vector_sets();
+
+// Puts vector_sets() after kCpu.
 std::vector<Target> with_vector_sets(std::initializer_list<Target> targets);
 
 std::ostream& operator<<(std::ostream& out, Target target);
@@ -36,6 +39,10 @@ class OnTarget : public testing::TestWithParam<Target> {
                            testing::PrintToStringParamName())
 #define GPUSIGN_TEST_EVERYWHERE(suite) \
   GPUSIGN_TEST_ON(suite, Target::kCpu, Target::kEmulated, Target::kGpu)
+#define GPUSIGN_TEST_ON_VECTOR_SETS(suite)                                   \
+  INSTANTIATE_TEST_SUITE_P(Targets, suite, testing::ValuesIn(vector_sets()), \
+                           testing::PrintToStringParamName());               \
+  GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(suite)
 
 // Memory on a device, filled and read by plain copies.
 class DeviceArray {

@@ -1,5 +1,7 @@
 // The rare ways in which an attempt at a signature fails, and the encoding's own examples.
-#include "tests/support/direct_signer.h"
+#include <random>
+
+#include "tests/support/falcon_tape.h"
 
 namespace gpusign::test {
 namespace {
@@ -53,6 +55,40 @@ TEST_P(FalconAttempt, IsWithheldIfItsCandidatesRunOut) {
   std::vector<Tape> tape(1);
   tape[0].trials.fill({{~0U, ~0U, ~0U}, 0});  // The largest head is never accepted.
   EXPECT_EQ(retries_leaving_nothing(signer.sign({}, 1, std::as_bytes(std::span(tape)))), 1);
+}
+
+// Each trial lies at its threshold or one below, so only its own tail can decide it. Taking
+// every trial far from the threshold instead must give the same signature.
+TEST_P(FalconAttempt, SettlesTiesByTheirTails) {
+  const Algorithm& algorithm = *find_algorithm("falcon-512");
+  const KeyPair pair = seeded_key(algorithm, 1);
+  const auto device = open_device(GetParam());
+  DirectSigner signer(*device, replay_kernels(GetParam()).sign_512, algorithm, pair.secret_key);
+  const auto sign = [&](bool tied) {
+    std::mt19937_64 random(4);
+    const auto word = [&] { return static_cast<uint32_t>(random()); };
+    const auto sample = [&](double centre, const gaussian::Width& width, Trial*& out) {
+      const double fraction = fractional_part(centre);
+      for (;;) {
+        std::array words = {word(), word(), word() & 0x1ff};
+        const auto candidate = gaussian::make_candidate(words[0], words[1], words[2]);
+        const uint64_t threshold =
+            gaussian::threshold(gaussian::exponent(candidate, fraction, width), width.kappa);
+        const bool passes = random() < threshold;
+        const uint64_t lowest = tied ? threshold - 1 : 0;
+        const uint64_t highest = tied ? threshold : ~uint64_t{0};
+        const uint64_t given = passes ? lowest : highest;
+        words[2] |= static_cast<uint32_t>(given >> gaussian::kTailBits) << 9;
+        *out++ = {words, gaussian::tail_of(given)};
+        if (passes) return fraction - gaussian::value_of(candidate);
+      }
+    };
+    const auto tape = record_tape<Falcon512>(pair.secret_key, ByteString(40), {}, sample);
+    return signer.sign({}, 1, std::as_bytes(std::span(tape))).front();
+  };
+  const DirectSigner::Attempt tied = sign(true);
+  EXPECT_EQ(tied.result, Result::kAccepted);
+  EXPECT_EQ(tied.signature, sign(false).signature);
 }
 
 GPUSIGN_TEST_EVERYWHERE(FalconAttempt);

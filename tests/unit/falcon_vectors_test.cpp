@@ -1,6 +1,5 @@
 // Outside known answers for Falcon.
-#include "gpu/host/host_device.h"
-#include "tests/support/direct_signer.h"
+#include "tests/support/falcon_tape.h"
 #include "tests/support/vectors.h"
 
 namespace gpusign::test {
@@ -131,49 +130,14 @@ class ReferenceGenerator {
   size_t used_ = 512;
 };
 
-struct TranscribingSampler {
-  Complex residual(Complex centre, const gaussian::Width& width) {
-    return {transcribe(source, centre.re, width, real),
-            transcribe(source, centre.im, width, imaginary)};
-  }
-  ReferenceGenerator source;
-  Trial* real;
-  Trial* imaginary;
-};
-
 template <class P>
-std::vector<Tape> record_tape(const Row& row) {
-  constexpr int kSize = P::kSpectrumSize;
-  const Algorithm& algorithm = *find_algorithm(row.at("alg"));
-  HostDevice host;
-  DirectSigner expander(host, algorithm.scheme->host_kernels.sign, algorithm,
-                        from_hex(row.at("sk_hex")));
-  const auto& key = *expander.expanded_key().address<falcon::SigningKey<P>>();
-
-  std::vector<Tape> tape(1);
-  const ByteString salt = from_hex(row.at("salt_hex"));
-  std::memcpy(tape[0].salt.data(), salt.data(), salt.size());
-  ByteString message = from_hex(row.at("msg_hex"));
-  Task task{};
-  task.message_size = static_cast<uint16_t>(message.size());
-  message.resize(message.size() + 8);
-  task.message = message.data();
-  falcon::ShortPolynomial<P> point;
-  falcon::hash_to_point(load_aligned<falcon::Salt>(salt.data()), task, point);
-
-  TranscribingSampler sampler{ReferenceGenerator(from_hex(row.at("rng_hex"))),
-                              tape[0].trials.data(), &tape[0].trials[falcon::kCandidatesInList<P>]};
-  falcon::TreeWalk<P, SoloTeam, TranscribingSampler> walk({}, key, sampler);
-  falcon::Spectrum<P> c;
-  falcon::Spectrum<P> t;
-  to_spectrum(SoloTeam{}, point, P::kLogDegree, c.data());
-  for (int p = 0; p < kSize; ++p) t[p] = c[p] * key.f[p] * (1.0 / falcon::kQ);
-  walk.template descend<kSize>(t.data(), kSize);
-  for (int p = 0; p < kSize; ++p) {
-    t[p] = t[p] * key.root_l[p] - c[p] * key.big_f[p] * (1.0 / falcon::kQ);
-  }
-  walk.template descend<kSize>(t.data(), 0);
-  return tape;
+std::vector<Tape> tape_of(const Row& row) {
+  ReferenceGenerator source(bytes_of(row, "rng_hex"));
+  return record_tape<P>(bytes_of(row, "sk_hex"), bytes_of(row, "salt_hex"),
+                        bytes_of(row, "msg_hex"),
+                        [&](double centre, const gaussian::Width& width, Trial*& out) {
+                          return transcribe(source, centre, width, out);
+                        });
 }
 
 TEST_P(FalconVectors, Sign) {
@@ -183,7 +147,7 @@ TEST_P(FalconVectors, Sign) {
     const Algorithm& algorithm = *find_algorithm(row.at("alg"));
     const bool small = algorithm.secret_key_bytes == falcon::Falcon512::kSecretKeyBytes;
     const std::vector<Tape> tape =
-        small ? record_tape<falcon::Falcon512>(row) : record_tape<falcon::Falcon1024>(row);
+        small ? tape_of<falcon::Falcon512>(row) : tape_of<falcon::Falcon1024>(row);
     DirectSigner signer(*device, small ? kernels.sign_512 : kernels.sign_1024, algorithm,
                         from_hex(row.at("sk_hex")));
     const auto attempts =

@@ -3,6 +3,7 @@
 #include "tests/support/direct_signer.h"
 #include "tests/support/emulated_warp.h"
 #include "tests/support/mitaka_replay.h"
+#include "tests/support/vector_parts.h"
 #include "tests/support/vectors.h"
 
 namespace gpusign::test {
@@ -93,7 +94,8 @@ class MitakaVectors : public OnVectors {
 #ifdef GPUSIGN_WITH_CUDA
     if (GetParam() == Target::kGpu) return cuda_mitaka_replay(P::kDegree);
 #endif
-    return is_cpu(GetParam()) ? make_mitaka_replay<P, HostLauncher>()
+    if (GetParam() == Target::kCpu) return make_mitaka_replay<P, HostLauncher>();
+    return is_cpu(GetParam()) ? vector_parts(GetParam()).mitaka[P::kDegree / 1024]
                               : make_mitaka_replay<P, EmulatedLauncher>();
   }
 

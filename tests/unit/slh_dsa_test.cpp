@@ -282,5 +282,38 @@ TEST(SlhDsaFaults, AWrongRootVerifiesButIsCaughtWhereSignaturesMayMeet) {
   }
 }
 
+// One call of the compression function for tree nodes goes wrong, in all its lanes alike.
+TEST(SlhDsaFaults, OneBadVectorInstructionReleasesNoWrongSignature) {
+  static int calls_left;
+  static constexpr LaneHashes kFaulty = {
+      [](const Sliced<uint32_t, 8>& from, const Sliced<uint32_t, 16>& block,
+         Sliced<uint32_t, 8>& to, int lanes) {
+        lane_hashes().sha256(from, block, to, lanes);
+        if ((block[2][0] >> 16 & 0xff) != kTreeNode || calls_left-- != 0) return;
+        for (uint32_t& word : to[0]) word ^= 1;
+      },
+      nullptr, nullptr};
+  const Algorithm& algorithm = algorithm_of(kQuickSet);
+  Routine routine = algorithm.scheme->cpu_kernels().sign;
+  routine.run = [](Queue queue, const Wave& given) {
+    Wave wave = given;
+    wave.deterministic = true;
+    Routines<HasherOf<kQuickSet, kHashLanes>, HostLauncher>::sign(kQuick, &kFaulty, queue, wave);
+  };
+  const KeyPair pair = seeded_key(algorithm, 1);
+  const auto device = open_device(Target::kCpu);
+  const auto sign = [&](int faulty_call) {
+    calls_left = faulty_call;
+    return DirectSigner(*device, routine, algorithm, pair.secret_key).sign({}, 1, {}).front();
+  };
+  const ByteString good = sign(-1).signature;
+  const int calls = -1 - calls_left;
+  EXPECT_GT(calls, 20);
+  for (int call = 0; call < calls; ++call) {
+    const auto [result, signature] = sign(call);
+    EXPECT_TRUE(result == Result::kRejected || signature == good) << call;
+  }
+}
+
 }  // namespace
 }  // namespace gpusign::test
