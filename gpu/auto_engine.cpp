@@ -2,19 +2,21 @@
 #include <thread>
 
 #include "gpu/host/cpu_engine.h"
+#include "gpu/host/forecast.h"
 
 namespace gpusign {
 namespace {
 
 // About what it takes to start the card, and to let go of it at the end.
-constexpr double kGpuStartSeconds = 0.4;
+constexpr double kGpuStartSeconds = 0.42;
 
-double core_seconds(const Batch& batch) {
+// The mean over a batch's items.
+double nominal_seconds(const Batch& batch) {
   double seconds = 0;
   for (const Item& item : batch.items) {
     seconds += batch.keys[item.key].algorithm->scheme->cpu_seconds(batch.operation);
   }
-  return seconds;
+  return seconds / static_cast<double>(std::max<size_t>(batch.items.size(), 1));
 }
 
 class AutoEngine : public Engine {
@@ -24,7 +26,8 @@ class AutoEngine : public Engine {
       : context_(context),
         start_gpu_(std::move(start_gpu)),
         on_fallback_(std::move(on_fallback)),
-        cpu_(context) {}
+        cpu_(context),
+        forecast_(context.pool.threads()) {}
 
   ~AutoEngine() override {
     if (starter_.joinable()) starter_.join();
@@ -34,21 +37,23 @@ class AutoEngine : public Engine {
   // second run has streams of its own.
   Backend process(Batch& batch) override {
     if (!gpu_ready_) {
-      weigh(batch);
-      if (cpu_.process_until(batch, gpu_ready_)) return Backend::kCpu;
+      const double each = nominal_seconds(batch);
+      const auto work = [each](uint64_t items) { return each * static_cast<double>(items); };
+      weigh([&] { forecast_.begin(work(batch.items.size()), work(batch.items_to_follow)); });
+      const auto report = [&](size_t items, double seconds) {
+        weigh([&] { forecast_.finish(work(items), seconds); });
+      };
+      if (cpu_.process_until(batch, gpu_ready_, report)) return Backend::kCpu;
     }
     return gpu_->process(batch);
   }
 
  private:
-  void weigh(const Batch& batch) {
-    if (batch.items.empty()) return;
-    const double seconds = core_seconds(batch) / context_.pool.threads();
-    const double to_follow = seconds * static_cast<double>(batch.items_to_follow) /
-                             static_cast<double>(batch.items.size());
+  template <class Update>
+  void weigh(const Update& update) {
     const std::scoped_lock lock(mutex_);
-    seconds_seen_ += seconds;
-    if (!starter_.joinable() && seconds_seen_ + to_follow > kGpuStartSeconds) {
+    update();
+    if (!starter_.joinable() && forecast_.seconds_left() > kGpuStartSeconds) {
       starter_ = std::thread([this] { start_gpu(); });
     }
   }
@@ -69,7 +74,7 @@ class AutoEngine : public Engine {
   std::unique_ptr<Engine> gpu_;  // The starter's alone until gpu_ready_.
   std::atomic<bool> gpu_ready_ = false;
   std::mutex mutex_;  // Guards the two below.
-  double seconds_seen_ = 0;
+  Forecast forecast_;
   std::thread starter_;
 };
 

@@ -1,6 +1,7 @@
 #include "gpu/host/cpu_engine.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 
 #include "gpu/host/host_device.h"
@@ -29,11 +30,12 @@ CpuEngine::CpuEngine(EngineContext& context, InstructionSet set)
                [this] { return std::make_unique<WaveRunner>(state_, kSliceLimits); }) {}
 
 Backend CpuEngine::process(Batch& batch) {
-  process_until(batch, std::atomic<bool>(false));
+  process_until(batch, std::atomic<bool>(false), [](size_t /*items*/, double /*seconds*/) {});
   return Backend::kCpu;
 }
 
-bool CpuEngine::process_until(Batch& batch, const std::atomic<bool>& stop) {
+bool CpuEngine::process_until(Batch& batch, const std::atomic<bool>& stop,
+                              const SliceReport& report) {
   lay_out_results(batch);
   const size_t count = batch.items.size();
   WorkerPool& pool = state_.context.pool;
@@ -45,8 +47,12 @@ bool CpuEngine::process_until(Batch& batch, const std::atomic<bool>& stop) {
         finished = false;
         return;
       }
-      runner.run({batch, batch.input.data(), batch.output.data()}, step * slice,
-                 std::min(count, (step + 1) * slice));
+      const size_t first = step * slice;
+      const size_t last = std::min(count, first + slice);
+      const auto start = std::chrono::steady_clock::now();
+      runner.run({batch, batch.input.data(), batch.output.data()}, first, last);
+      const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+      report(last - first, taken.count());
     });
   });
   return finished;

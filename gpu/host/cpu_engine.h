@@ -13,8 +13,11 @@ class CpuEngine : public Engine {
   explicit CpuEngine(EngineContext& context, InstructionSet set = instruction_set_in_use());
   Backend process(Batch& batch) override;
 
+  // Hears of each slice that is done, on the thread that did it.
+  using SliceReport = std::function<void(size_t items, double seconds)>;
+
   // Gives up soon after `stop` is set. True if the batch was finished.
-  bool process_until(Batch& batch, const std::atomic<bool>& stop);
+  bool process_until(Batch& batch, const std::atomic<bool>& stop, const SliceReport& report);
 
  private:
   DeviceState state_;

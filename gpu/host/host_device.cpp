@@ -10,6 +10,7 @@ class HostStream : public Stream {
   Queue queue() override { return nullptr; }
   void upload(void* to, const void* from, size_t size) override { std::memcpy(to, from, size); }
   void download(void* to, const void* from, size_t size) override { std::memcpy(to, from, size); }
+  void clear(void* memory, size_t size) override { std::memset(memory, 0, size); }
   void wait() override {}
   void abandon() noexcept override {}
 };

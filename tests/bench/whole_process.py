@@ -2,31 +2,12 @@
 """Times whole gpusign processes, start-up included, and measures their peak memory."""
 
 import argparse
-import os
 import shutil
 import statistics
 import subprocess
-import sys
-import tempfile
-import time
 from pathlib import Path
 
-
-def write_manifest(path: Path, count: int) -> None:
-    """Each record has an id and its own 32-byte message."""
-    stem = os.urandom(24).hex()
-    with path.open("w") as out:
-        out.writelines(f'{{"id":{i},"msg_hex":"{stem}{i:016x}"}}\n' for i in range(count))
-
-
-def run(command: list[str]) -> tuple[float, float]:
-    """Seconds, and peak resident MiB."""
-    start = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ), 0)
-    seconds = time.perf_counter() - start
-    if status != 0:
-        sys.exit(f"failed: {' '.join(command)}")
-    return seconds, usage.ru_maxrss / 1024
+from jobs import add_job_arguments, run, scratch_keyring, write_archive
 
 
 def peak_card_mib(command: list[str]) -> str:
@@ -43,8 +24,7 @@ def peak_card_mib(command: list[str]) -> str:
 
 
 def measure(gpusign: str, flags: list[str], count: int, runs: int) -> None:
-    write_manifest(Path("in.jsonl"), count)
-    run([gpusign, "convert", "--quiet", "in.jsonl", "-o", "in.gsa"])
+    write_archive(gpusign, count)
     for suffix in ("gsa", "jsonl"):
         for job, source, output in (
             ("sign", f"in.{suffix}", f"signed.{suffix}"),
@@ -68,19 +48,10 @@ def measure(gpusign: str, flags: list[str], count: int, runs: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("gpusign", type=Path, help="the binary")
-    parser.add_argument("--records", type=int, nargs="+", default=[1, 1_000_000, 10_000_000])
-    parser.add_argument("--runs", type=int, default=5, help="the median of this many counts")
+    add_job_arguments(parser, [1, 1_000_000, 10_000_000])
     parser.add_argument("--backend", default="auto")
-    parser.add_argument("--algorithm", default="falcon-512")
-    parser.add_argument("--scratch", default="/dev/shm", help="needs two signatures a record")
     arguments = parser.parse_args()
-    gpusign = str(arguments.gpusign.resolve())
-    with tempfile.TemporaryDirectory(dir=arguments.scratch) as scratch:
-        os.chdir(scratch)
-        os.environ["GPUSIGN_KEYRING"] = "keys"
-        keygen = [gpusign, "keygen", "bench", "-a", arguments.algorithm, "--allow-research"]
-        subprocess.run(keygen, check=True, capture_output=True)
+    with scratch_keyring(arguments) as gpusign:
         for count in arguments.records:
             measure(gpusign, ["--backend", arguments.backend], count, arguments.runs)
 

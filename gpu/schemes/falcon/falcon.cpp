@@ -15,8 +15,8 @@ const Scheme* scheme() {
   static const Scheme instance = {
       .min_signature_bytes = kSignatureHeadBytes + 1,
       .max_signature_bytes = P::kMaxSignatureBytes,
-      .cpu_sign_seconds = P::kDegree * 500e-9,
-      .cpu_verify_seconds = P::kDegree * 35e-9,
+      .cpu_sign_seconds = P::kDegree * 100e-9,
+      .cpu_verify_seconds = P::kDegree * 9e-9,
       .generate_secret_key = generate_secret_key<P>,
       .digest = digest,
       .host_kernels = make_kernels<P, HostLauncher>(),

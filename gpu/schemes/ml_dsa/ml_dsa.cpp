@@ -46,8 +46,8 @@ template <class P>
 Algorithm describe(std::string_view name, std::string_view oid) {
   static const Scheme scheme = {.min_signature_bytes = P::kSignatureBytes,
                                 .max_signature_bytes = P::kSignatureBytes,
-                                .cpu_sign_seconds = P::kRows * 70e-6,
-                                .cpu_verify_seconds = P::kRows * 8e-6,
+                                .cpu_sign_seconds = P::kRows * 10e-6,
+                                .cpu_verify_seconds = P::kRows * 1e-6,
                                 .generate_secret_key = generate_secret_key<P>,
                                 .digest = digest<P>,
                                 .host_kernels = make_kernels<P, HostLauncher>(),
