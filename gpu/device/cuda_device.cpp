@@ -27,6 +27,10 @@ class CudaStream : public Stream {
                "copying from the card");
   }
 
+  void clear(void* memory, size_t size) override {
+    check_cuda(cudaMemsetAsync(memory, 0, size, stream_.get()), "clearing memory");
+  }
+
   void wait() override { check_cuda(cudaStreamSynchronize(stream_.get()), "running a batch"); }
   void abandon() noexcept override { static_cast<void>(cudaStreamSynchronize(stream_.get())); }
 

@@ -18,6 +18,7 @@ class Stream {
   virtual Queue queue() = 0;
   virtual void upload(void* to, const void* from, size_t size) = 0;
   virtual void download(void* to, const void* from, size_t size) = 0;
+  virtual void clear(void* memory, size_t size) = 0;
   virtual void wait() = 0;
   // After a failure: returns once nothing queued will touch memory again.
   virtual void abandon() noexcept = 0;

@@ -10,13 +10,14 @@ GpuEngine::GpuEngine(EngineContext& context, std::unique_ptr<Device> device,
       slots_(limits.streams,
              [this, wave = limits.wave] { return std::make_unique<Slot>(state_, wave); }) {}
 
-uint8_t* GpuEngine::Twin::fit(Device& device, const HostBuffer& buffer) {
+uint8_t* GpuEngine::Twin::fit(Device& device, Stream& stream, const HostBuffer& buffer) {
   constexpr size_t kSmallest = size_t{8} << 20;  // Freeing stalls every stream: seldom regrow.
   if (buffer.size() > capacity) {
     capacity = 0;
     memory.reset();
     const size_t size = std::max(buffer.capacity(), kSmallest);
     memory = device.allocate(size);
+    stream.clear(memory.get(), size);  // The gaps between results come back with them.
     capacity = size;
   }
   return memory.get();
@@ -29,9 +30,9 @@ Backend GpuEngine::process(Batch& batch) {
   device.pin(batch.input);
   device.pin(batch.output);
   slots_.with_slot([&](Slot& slot) {
-    const WaveRunner::Work work = {batch, slot.input.fit(device, batch.input),
-                                   slot.output.fit(device, batch.output)};
     Stream& stream = slot.runner.stream();
+    const WaveRunner::Work work = {batch, slot.input.fit(device, stream, batch.input),
+                                   slot.output.fit(device, stream, batch.output)};
     if (batch.input.size() != 0) stream.upload(work.input, batch.input.data(), batch.input.size());
     slot.runner.run(work, 0, batch.items.size());
     if (batch.output.size() != 0) {

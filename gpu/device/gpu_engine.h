@@ -22,7 +22,7 @@ class GpuEngine : public Engine {
  private:
   // The device's copy of one of a batch's buffers.
   struct Twin {
-    uint8_t* fit(Device& device, const HostBuffer& buffer);
+    uint8_t* fit(Device& device, Stream& stream, const HostBuffer& buffer);
     DeviceMemory memory;
     size_t capacity = 0;
   };

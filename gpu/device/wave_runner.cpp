@@ -97,6 +97,7 @@ WaveRunner::WaveRunner(DeviceState& state, WaveLimits limits)
   place(digests_, digests_at);
   scratch_ = memory_.get() + scratch_at;
   keys_.reserve(limits.tasks);
+  stream_->clear(outcomes_.device, limits.tasks * sizeof(Outcome));  // No kernel writes padding.
 }
 
 void WaveRunner::run(const Work& work, size_t first, size_t last) {

@@ -75,7 +75,7 @@ struct HashMessage : ThreadKernel {
   }
 };
 
-// A lane to an instance of SHAKE256. It touches nothing but scratch, so spare teams may run.
+// A lane to an instance of SHAKE256. A spare team repeats the last task, in its own scratch.
 template <class P>
 struct DrawRanks {
   static constexpr int kLanes = kInstances;
@@ -84,12 +84,13 @@ struct DrawRanks {
 
   template <class Team>
   GPUSIGN_HD static void run(const Team& team, const Wave& wave, uint32_t index, Shared& buffers) {
-    auto& scratch = static_cast<SignScratch<P>*>(wave.scratch)[index];
+    auto* scratch = static_cast<SignScratch<P>*>(wave.scratch);
+    const auto& seed = scratch[index < wave.count ? index : wave.count - 1].sampler_seed;
     GPUSIGN_UNROLL(1)
     for (int instance = team.lane(); instance < kInstances; instance += Team::kSize) {
       const auto number = static_cast<uint64_t>(instance);
-      draw_ranks<P>(absorb_both(scratch.sampler_seed.input(), {&number, 1}), instance,
-                    buffers[instance], scratch.draws.data());
+      draw_ranks<P>(absorb_both(seed.input(), {&number, 1}), instance, buffers[instance],
+                    scratch[index].draws.data());
     }
   }
 };
