@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs whichever Debian or Ubuntu packages are missing for a purpose, and says which.
-# Usage: install-packages.sh [build | test | lint]     (each includes those before it)
+# Usage: install-packages.sh [build | test | lint | cross]
+# `test` includes `build`, and the other two include `test`.
 set -euo pipefail
 
 build=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libzstd-dev libxxhash-dev libssl-dev
@@ -8,13 +9,15 @@ build=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libzstd-dev libxxha
 test=(libgtest-dev bats jq zstd python3-venv)
 # From version 22 clang-tidy passes over system headers, which makes it several times faster.
 lint=(clang-format clang-tidy-22 shellcheck)
+cross=(g++-aarch64-linux-gnu qemu-user)
 
 case ${1:-build} in
   build) wanted=("${build[@]}") ;;
   test) wanted=("${build[@]}" "${test[@]}") ;;
   lint) wanted=("${build[@]}" "${test[@]}" "${lint[@]}") ;;
+  cross) wanted=("${build[@]}" "${test[@]}" "${cross[@]}") ;;
   *)
-    echo "usage: $0 [build | test | lint]" >&2
+    echo "usage: $0 [build | test | lint | cross]" >&2
     exit 2
     ;;
 esac

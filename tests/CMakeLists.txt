@@ -1,16 +1,22 @@
 find_package(GTest REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(nlohmann_json REQUIRED)
 
 # Tests are built lightly: what they exercise is in the libraries.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O1>")
+
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*_test.cpp)
-file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
-file(GLOB vector_sources CONFIGURE_DEPENDS support/vector/*.cpp)
-set_source_files_properties(${unit_sources} ${support_sources} ${vector_sources}
-  PROPERTIES COMPILE_OPTIONS -O1)
+add_executable(unit_tests ${unit_sources})
+target_link_libraries(unit_tests PRIVATE gpusign_cli GTest::gtest_main)
+add_test(NAME unit_tests COMMAND unit_tests)
+
+file(GLOB engine_sources CONFIGURE_DEPENDS engine/*_test.cpp support/*.cpp)
 if(GPUSIGN_WITH_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS support/*.cu)
 endif()
-
-add_executable(unit_tests ${unit_sources} ${support_sources} ${cuda_sources})
-gpusign_vector_sources(unit_tests ${vector_sources})
-target_link_libraries(unit_tests PRIVATE gpusign_cli GTest::gtest_main)
-add_test(NAME unit_tests COMMAND unit_tests)
+add_executable(engine_tests ${engine_sources} ${cuda_sources})
+file(GLOB vector_sources CONFIGURE_DEPENDS support/vector/*.cpp)
+gpusign_vector_sources(engine_tests ${vector_sources})
+target_link_libraries(engine_tests PRIVATE
+  gpusign_engine gpusign_formats OpenSSL::Crypto nlohmann_json::nlohmann_json GTest::gtest_main)
+add_test(NAME engine_tests COMMAND engine_tests)

@@ -62,27 +62,55 @@ tally() {
   failures=$(grep -acE "$4" "$2" || true)
   skips=$(grep -acE "$5" "$2" || true)
   # A runner that crashed, or ran nothing, has failed even though no test says so.
-  if ((failures == 0 && ($1 != 0 || passes == 0))); then failures=1; fi
+  if ((failures == 0 && ($1 != 0 || passes + skips == 0))); then failures=1; fi
   passed=$((passed + passes)) failed=$((failed + failures)) skipped=$((skipped + skips))
 }
 
-run_unit_tests() {
-  local log=$results/unit.log status=0
-  build/unit_tests --gtest_color=no --gtest_print_time=1 2>&1 | tee "$log" || status=$?
-  # Only a test's own line has a time; GoogleTest repeats some without it at the end.
-  tally "$status" "$log" '\[ +OK \] .* ms\)$' '\[ +FAILED +\] .* ms\)$' '\[ +SKIPPED \] .* ms\)$'
+# run_suite SUITE: a bats file, a GoogleTest program, or half of one (PROGRAM:0 or PROGRAM:1).
+# Leaves a log and a status.
+run_suite() {
+  local log=$results/${1##*/}.log status=0 command=("build/${1%:*}" --gtest_color=no)
+  [[ $1 != *.bats ]] || command=(bats --tap --print-output-on-failure "$1")
+  [[ $1 != *:* ]] || command=(env "GTEST_TOTAL_SHARDS=2" "GTEST_SHARD_INDEX=${1#*:}" "${command[@]}")
+  "${command[@]}" </dev/null >"$log" 2>&1 || status=$?
+  echo "$status" >"$log.status"
 }
 
-run_bats_tests() {
-  local log=$results/bats.log status=0
-  bats --tap --print-output-on-failure tests/bats </dev/null 2>&1 | tee "$log" || status=$?
-  sed -Ei 's/^ok (.* # skip( |$))/skipped \1/' "$log"
-  tally "$status" "$log" '^ok ' '^not ok ' '^skipped '
+report_suite() {
+  local log=$results/${1##*/}.log
+  echo "# $1"
+  cat "$log"
+  if [[ $1 == *.bats ]]; then
+    sed -Ei 's/^ok (.* # skip( |$))/skipped \1/' "$log"
+    tally "$(<"$log.status")" "$log" '^ok ' '^not ok ' '^skipped '
+  else
+    # Only a test's own line has a time; GoogleTest repeats some without it at the end.
+    tally "$(<"$log.status")" "$log" '\[ +OK \] .* ms\)$' '\[ +FAILED +\] .* ms\)$' \
+      '\[ +SKIPPED \] .* ms\)$'
+  fi
+}
+
+# One suite for each core at a time. They are reported in order, as they finish.
+run_suites() {
+  local suites=("$@") started=0 reported=0 cores
+  cores=$(nproc)
+  while ((reported < ${#suites[@]})); do
+    if [[ -s $results/${suites[reported]##*/}.log.status ]]; then
+      report_suite "${suites[reported++]}"
+    elif ((started < ${#suites[@]} && $(jobs -pr | wc -l) < cores)); then
+      run_suite "${suites[started]}" &
+      started=$((started + 1))
+    else
+      sleep 0.1
+    fi
+  done
+  wait
 }
 
 samples/install-packages.sh test
 cmake -S . -B build -G Ninja -DGPUSIGN_TESTS=ON "$@"
 cmake --build build
+rm -rf "$results"
 mkdir -p "$results"
 
 export GPUSIGN=$PWD/build/gpusign
@@ -101,8 +129,7 @@ else
   lacking "OpenSSL 3.5 or later" GPUSIGN_OPENSSL
 fi
 
-run_unit_tests
-run_bats_tests
+run_suites engine_tests:{0,1} unit_tests tests/bats/*.bats
 
 echo "$passed passed, $failed failed, $skipped skipped"
 ((failed == 0))

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "gpu/device/gpu_engine.h"
+#include "gpu/host/forecast.h"
 #include "gpu/host/host_device.h"
 #include "tests/support/batches.h"
 
@@ -97,6 +98,7 @@ class FailingDevice : public HostDevice {
       std::memcpy(to, from, size);
     }
     void download(void* to, const void* from, size_t size) override { upload(to, from, size); }
+    void clear(void* memory, size_t size) override { device.step(), std::memset(memory, 0, size); }
     void wait() override { device.step(); }
     void abandon() noexcept override {}
     FailingDevice& device;
@@ -170,6 +172,19 @@ TEST(WorkerPool, RethrowsAFailure) {
     if (step == 17) throw std::range_error("seventeen");
   };
   EXPECT_THROW(pool.for_each(100, body), std::range_error);
+}
+
+TEST(Forecast, MovesFromItsGuessToThePaceThatItSees) {
+  for (const double pace : {0.25, 8.0}) {
+    Forecast forecast(4);
+    forecast.begin(10, 90);
+    EXPECT_DOUBLE_EQ(forecast.seconds_left(), 100 * 0.75 / 4);
+    forecast.finish(10, 10 * pace);
+    EXPECT_NEAR(forecast.seconds_left(), 90 * pace / 4, pace);
+    forecast.begin(90, 0);
+    forecast.finish(90, 90 * pace);
+    EXPECT_EQ(forecast.seconds_left(), 0);
+  }
 }
 
 TEST(AutoEngine, LeavesTheGpuAloneForASmallJob) {
