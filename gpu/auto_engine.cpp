@@ -9,6 +9,8 @@ namespace {
 
 // About what it takes to start the card, and to let go of it at the end.
 constexpr double kGpuStartSeconds = 0.42;
+// Reading and writing a record, which can go on while the card starts.
+constexpr double kRecordSeconds = 3e-6;
 
 // The mean over a batch's items.
 double nominal_seconds(const Batch& batch) {
@@ -16,7 +18,7 @@ double nominal_seconds(const Batch& batch) {
   for (const Item& item : batch.items) {
     seconds += batch.keys[item.key].algorithm->scheme->cpu_seconds(batch.operation);
   }
-  return seconds / static_cast<double>(std::max<size_t>(batch.items.size(), 1));
+  return kRecordSeconds + seconds / static_cast<double>(std::max<size_t>(batch.items.size(), 1));
 }
 
 class AutoEngine : public Engine {
@@ -41,6 +43,7 @@ class AutoEngine : public Engine {
       const auto work = [each](uint64_t items) { return each * static_cast<double>(items); };
       weigh([&] { forecast_.begin(work(batch.items.size()), work(batch.items_to_follow)); });
       const auto report = [&](size_t items, double seconds) {
+        seconds += kRecordSeconds * static_cast<double>(items);
         weigh([&] { forecast_.finish(work(items), seconds); });
       };
       if (cpu_.process_until(batch, gpu_ready_, report)) return Backend::kCpu;

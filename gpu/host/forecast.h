@@ -25,9 +25,9 @@ class Forecast {
   }
 
  private:
-  // The guess is hopeful, and outweighs the first milliseconds, which also pay for cold caches.
-  static constexpr double kFirstGuessPace = 0.75;
-  static constexpr double kFirstGuessWeight = 0.01;
+  // The guess is hopeful, and fades within milliseconds, since a late start wastes the wait.
+  static constexpr double kFirstGuessPace = 0.6;
+  static constexpr double kFirstGuessWeight = 0.001;
 
   double threads_;
   double done_;

@@ -178,7 +178,7 @@ TEST(Forecast, MovesFromItsGuessToThePaceThatItSees) {
   for (const double pace : {0.25, 8.0}) {
     Forecast forecast(4);
     forecast.begin(10, 90);
-    EXPECT_DOUBLE_EQ(forecast.seconds_left(), 100 * 0.75 / 4);
+    EXPECT_DOUBLE_EQ(forecast.seconds_left(), 100 * 0.6 / 4);
     forecast.finish(10, 10 * pace);
     EXPECT_NEAR(forecast.seconds_left(), 90 * pace / 4, pace);
     forecast.begin(90, 0);
