@@ -19,6 +19,7 @@ constexpr size_t kKeysInPool = 256;
 constexpr size_t kGpuBatch = 8192;
 constexpr size_t kCpuBatchPerThread = 256;
 constexpr unsigned kGpuBatchesInFlight = 10;
+constexpr unsigned kCpuBatchesInFlight = 2;  // As in a job, no core waits for the end of a batch.
 
 // Long signatures and slow schemes get smaller batches. Work is in seconds of one core, of which a
 // GPU is worth several hundred.
@@ -124,7 +125,8 @@ class Bench {
           .cache_id = ++last_cache_id_,
           .batch_size = options_.batch != 0 ? options_.batch : batch,
           .most_to_sign = most_to_sign,
-          .batches_in_flight = on_gpu ? std::min(options_.threads, kGpuBatchesInFlight) : 1};
+          .batches_in_flight =
+              std::min(options_.threads, on_gpu ? kGpuBatchesInFlight : kCpuBatchesInFlight)};
       record(algorithm, operation == Operation::kSign ? "sign" : "verify", backend, distinct,
              on_gpu ? workload.batches_in_flight : options_.threads,
              measure_engine(engine, *checker_, workload));
@@ -134,15 +136,17 @@ class Bench {
   void record(const Algorithm& algorithm, std::string_view operation, Backend backend,
               bool distinct, unsigned threads, double rate) {
     const std::string_view keys = distinct ? "distinct" : "one";
+    const bool slow = rate < 10;
+    const double rounded = slow ? std::round(rate * 100) / 100 : std::round(rate * 10) / 10;
     results_.push_back({{"alg", algorithm.name},
                         {"op", operation},
                         {"backend", name_of(backend)},
                         {"keys", keys},
                         {"threads", threads},
-                        {"ops_per_s", std::round(rate * 10) / 10}});
+                        {"ops_per_s", rounded}});
     if (options_.json) return;
     print(table_row(algorithm.name, operation, name_of(backend), keys, std::to_string(threads),
-                    std::to_string(std::llround(rate))));
+                    slow ? nlohmann::json(rounded).dump() : std::to_string(std::llround(rate))));
   }
 
   const BenchOptions& options_;
