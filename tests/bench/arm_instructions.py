@@ -44,7 +44,10 @@ def measure(native: str, arm: str, algorithm: str, records: int) -> None:
     for sign, count in ((-1, 8), (1, 8 + records)):
         write_archive(native, count)
         for job, files in (("sign", "in.gsa -o out.gsa"), ("verify", "out.gsa -o verdicts")):
-            command = [arm, job, "-k", algorithm, "--quiet", "--threads", "1", *files.split()]
+            command = [
+                arm,
+                *f"{job} -k {algorithm} --quiet --backend cpu --threads 1 {files}".split(),
+            ]
             for isa in ("scalar", "neon"):
                 counts[job, isa] = counts.get((job, isa), 0) + sign * count_instructions(
                     command, isa
