@@ -73,9 +73,8 @@ def main() -> None:
             continue
         backend = result["backend"]
         rates.setdefault(result["alg"], {})[result["op"], backend] = result["ops_per_s"]
-        legend[backend] = (
-            bench["device"] if backend == "gpu" else f"CPU, {result['threads']} threads"
-        )
+        cores = "one core" if result["threads"] == 1 else f"{result['threads']} cores"
+        legend[backend] = bench["device"] if backend == "gpu" else f"CPU, {cores}"
     if not rates:
         sys.exit("the input has no rate of signing or verifying with one key")
     print("\n".join(chart(rates, legend)))
