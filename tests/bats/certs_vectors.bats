@@ -11,10 +11,10 @@ setup() {
   algorithms=$(gpusign algorithms --json)
 }
 
-# outcome FILE ISSUER: the reason, or "valid".
+# outcome FILE ISSUER [BACKEND]: the reason, or "valid".
 outcome() {
   local line
-  line=$(check --signature-only --ca "$vectors/$2" "$vectors/$1" 2>/dev/null) || true
+  line=$(check --backend "${3:-cpu}" --signature-only --ca "$vectors/$2" "$vectors/$1" 2>/dev/null) || true
   [[ $line =~ \"reason\":\"([a-z_]+)\" || $line =~ \"verdict\":\"(valid)\" ]]
   echo "${BASH_REMATCH[1]}"
 }
@@ -23,8 +23,10 @@ has_algorithm() {
   [[ $algorithms == *"\"${1#hash-}\""* ]]
 }
 
-@test "every signature in the index gets its verdict, or is unsupported if we lack its scheme" {
-  local file issuer alg expect note got checked=0 hash_based=0 wrong=0
+# expect_index PATTERN BACKEND: the rows whose algorithm matches. Counts in checked and hash_based.
+expect_index() {
+  local file issuer alg expect note got wrong=0
+  checked=0 hash_based=0
   while read -r file issuer alg expect note; do
     if [[ $alg =~ ^(ecdsa-sha256|rsa-sha256|ed25519)$ ]]; then
       expect=valid # The index is for a verifier with no classical algorithms.
@@ -33,12 +35,24 @@ has_algorithm() {
     elif [[ $expect == invalid ]]; then
       [[ $note == "wrong issuer" ]] && expect=no_issuer || expect=bad_signature
     fi
-    got=$(outcome "$file" "$issuer")
+    got=$(outcome "$file" "$issuer" "$2")
     [[ $got == "$expect" ]] || { echo "$file: expected $expect, got $got" && wrong=1; }
     [[ $expect == unsupported ]] || checked=$((checked + 1))
     [[ $expect == unsupported || ! $alg =~ slh-dsa|xmss ]] || hash_based=$((hash_based + 1))
-  done < <(jq -r '[.file, .issuer_file, .alg, .expect, .note] | @tsv' "$vectors/index.jsonl")
-  ((wrong == 0 && checked > 200 && hash_based > 50))
+  done < <(jq -r --arg pattern "$1" \
+    'select(.alg | test($pattern)) | [.file, .issuer_file, .alg, .expect, .note] | @tsv' "$vectors/index.jsonl")
+  ((wrong == 0))
+}
+
+@test "every signature in the index gets its verdict, or is unsupported if we lack its scheme" {
+  expect_index '' cpu
+  ((checked > 200 && hash_based > 50))
+}
+
+@test "the hash-based signatures in the index get their verdicts on the GPU" {
+  require_gpu
+  expect_index 'slh-dsa|xmss' gpu
+  ((hash_based > 50))
 }
 
 @test "each quirk gets the answer that the manual gives" {
