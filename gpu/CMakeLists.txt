@@ -19,7 +19,7 @@ gpusign_vector_sources(gpusign_engine ${vector_sources})
 
 if(GPUSIGN_WITH_CUDA)
   file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS schemes/*.cu)
-  target_sources(gpusign_engine PRIVATE device/cuda_device.cpp ${kernel_sources})
+  target_sources(gpusign_engine PRIVATE device/cuda_device.cpp device/probe.cu ${kernel_sources})
   target_compile_definitions(gpusign_engine PUBLIC GPUSIGN_WITH_CUDA)
   # The static runtime lets the binary start on a machine with no driver.
   target_link_libraries(gpusign_engine PUBLIC CUDA::cudart_static)

@@ -50,6 +50,9 @@ std::unique_ptr<Engine> make_gpu_engine(EngineContext& context);
 std::unique_ptr<Engine> make_auto_engine(EngineContext& context, EngineFactory start_gpu,
                                          std::function<void(const std::string&)> on_fallback);
 
+// Throws EngineError if some memory on the card could not be wiped, or anything not released.
+void check_gpu_released();
+
 struct GpuInfo {
   std::string name;
   int major = 0;  // compute capability

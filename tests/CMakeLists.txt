@@ -20,3 +20,13 @@ gpusign_vector_sources(engine_tests ${vector_sources})
 target_link_libraries(engine_tests PRIVATE
   gpusign_engine gpusign_formats OpenSSL::Crypto nlohmann_json::nlohmann_json GTest::gtest_main)
 add_test(NAME engine_tests COMMAND engine_tests)
+
+# gpusign over a simulated CUDA runtime. The linker sends each call named here to the simulation.
+if(GPUSIGN_WITH_CUDA)
+  add_executable(gpusign_simulated simulated_card/runtime.cpp ../cli/main.cpp)
+  file(STRINGS simulated_card/runtime.cpp wrapped REGEX "__wrap_")
+  string(REGEX MATCHALL "__wrap_[A-Za-z0-9_]+" wrapped "${wrapped}")
+  list(TRANSFORM wrapped REPLACE "^__wrap_" "LINKER:--wrap=")
+  target_link_options(gpusign_simulated PRIVATE ${wrapped})
+  target_link_libraries(gpusign_simulated PRIVATE gpusign_cli)
+endif()

@@ -5,12 +5,13 @@
 
 namespace gpusign {
 
-// The chosen back end, or for kAuto every one that is present; a missing GPU is then only noted.
+// The chosen back end, or for kAuto every one that can start; if the GPU cannot, that is noted.
 inline std::vector<Backend> backends_to_exercise(BackendChoice choice) {
   if (choice == BackendChoice::kCpu) return {Backend::kCpu};
   if (choice == BackendChoice::kGpu) return {Backend::kGpu};
   try {
-    list_gpus();
+    EngineContext context(1);
+    make_gpu_engine(context);
     return {Backend::kCpu, Backend::kGpu};
   } catch (const EngineError& error) {
     say(error.what());

@@ -162,6 +162,7 @@ Exit Run::finish(const std::string& where) {
     report_.tally.used_gpu = true;  // No record got as far as the engine.
   }
   engine_.reset();  // It may have a last word about the GPU.
+  check_gpu_released();
 
   for (const Input& input : inputs_) {
     if (!KeyCipher::of_process().took_unused_line_from(input.path)) continue;

@@ -1,11 +1,22 @@
-// The CUDA runtime behind Device. Release paths cannot throw, and run only when the work is done or
-// has already failed, so they alone ignore a status.
+// The CUDA runtime behind Device.
+#include <atomic>
+
 #include "gpu/device/cuda_check.h"
 #include "gpu/device/device.h"
+#include "gpu/device/probe.h"
 #include "gpu/engine.h"
 
 namespace gpusign {
 namespace {
+
+constexpr const char* kOldDriver = "no GPU: the NVIDIA driver is too old for this build";
+
+// Release paths cannot throw, so they leave a failure here.
+std::atomic<cudaError_t> release_status = cudaSuccess;
+
+void note_release(cudaError_t status) noexcept {
+  if (status != cudaSuccess) release_status = status;
+}
 
 class CudaStream : public Stream {
  public:
@@ -32,11 +43,11 @@ class CudaStream : public Stream {
   }
 
   void wait() override { check_cuda(cudaStreamSynchronize(stream_.get()), "running a batch"); }
-  void abandon() noexcept override { static_cast<void>(cudaStreamSynchronize(stream_.get())); }
+  void abandon() noexcept override { note_release(cudaStreamSynchronize(stream_.get())); }
 
  private:
   struct Destroy {
-    void operator()(cudaStream_t stream) const { static_cast<void>(cudaStreamDestroy(stream)); }
+    void operator()(cudaStream_t stream) const { note_release(cudaStreamDestroy(stream)); }
   };
   std::unique_ptr<CUstream_st, Destroy> stream_;
 };
@@ -47,14 +58,28 @@ int count_cards() {
   if (status == cudaErrorInsufficientDriver) {
     int version = 0;
     check_cuda(cudaDriverGetVersion(&version), "asking for the driver's version");
-    throw EngineError(version == 0 ? "no GPU: the NVIDIA driver is not installed"
-                                   : "no GPU: the NVIDIA driver is too old for this build");
+    throw EngineError(version == 0 ? "no GPU: the NVIDIA driver is not installed" : kOldDriver);
   }
   if (status != cudaSuccess || count == 0) {
     throw EngineError(std::string("no GPU: ") +
                       cudaGetErrorString(status == cudaSuccess ? cudaErrorNoDevice : status));
   }
   return count;
+}
+
+// Without this, a card that the build does not cover would fail only at its first batch.
+void require_kernels() {
+  cudaFuncAttributes attributes{};
+  const cudaError_t status = cudaFuncGetAttributes(&attributes, probe_kernel());
+  if (status == cudaErrorUnsupportedPtxVersion) throw EngineError(kOldDriver);
+  if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction ||
+      status == cudaErrorJitCompilationDisabled || status == cudaErrorJitCompilerNotFound) {
+    const GpuInfo card = list_gpus().front();
+    throw EngineError("no GPU: this build has no kernels for the " + card.name +
+                      "; rebuild with -DCMAKE_CUDA_ARCHITECTURES=" +
+                      std::to_string(10 * card.major + card.minor));
+  }
+  check_cuda(status, "loading a kernel");
 }
 
 class CudaDevice : public Device {
@@ -64,15 +89,23 @@ class CudaDevice : public Device {
     // A thread that waits for the card lends its core to those that parse and render.
     check_cuda(cudaSetDeviceFlags(cudaDeviceScheduleYield), "starting");
     check_cuda(cudaSetDevice(0), "starting");
+    require_kernels();
+  }
+
+  size_t free_bytes() override {
+    size_t free = 0;
+    size_t total = 0;
+    check_cuda(cudaMemGetInfo(&free, &total), "asking for free memory");
+    return free;
   }
 
   DeviceMemory allocate(size_t size) override {
     void* memory = nullptr;
     check_cuda(cudaMalloc(&memory, size), "allocating memory");
     return {static_cast<uint8_t*>(memory), [size](uint8_t* released) {
-              static_cast<void>(cudaMemset(released, 0, size));
-              static_cast<void>(cudaStreamSynchronize(nullptr));
-              static_cast<void>(cudaFree(released));
+              note_release(cudaMemset(released, 0, size));
+              note_release(cudaStreamSynchronize(nullptr));
+              note_release(cudaFree(released));
             }};
   }
 
@@ -80,8 +113,7 @@ class CudaDevice : public Device {
     if (buffer.is_pinned() || buffer.capacity() == 0) return;
     check_cuda(cudaHostRegister(buffer.data(), buffer.capacity(), cudaHostRegisterPortable),
                "pinning memory");
-    buffer.mark_pinned(
-        [](void* memory) noexcept { static_cast<void>(cudaHostUnregister(memory)); });
+    buffer.mark_pinned([](void* memory) noexcept { note_release(cudaHostUnregister(memory)); });
   }
 
   std::unique_ptr<Stream> open_stream() override { return std::make_unique<CudaStream>(); }
@@ -91,6 +123,8 @@ class CudaDevice : public Device {
 }  // namespace
 
 std::unique_ptr<Device> open_cuda_device() { return std::make_unique<CudaDevice>(); }
+
+void check_gpu_released() { check_cuda(release_status, "wiping and releasing memory"); }
 
 std::vector<GpuInfo> list_gpus() {
   std::vector<GpuInfo> cards;

@@ -28,6 +28,7 @@ class Stream {
 class Device {
  public:
   virtual ~Device() = default;
+  virtual size_t free_bytes() = 0;
   virtual DeviceMemory allocate(size_t size) = 0;
   virtual void pin(HostBuffer& buffer) = 0;
   virtual std::unique_ptr<Stream> open_stream() = 0;

@@ -4,6 +4,25 @@
 
 namespace gpusign {
 
+GpuLimits limits_within(size_t free_bytes) {
+  constexpr size_t kMiB = size_t{1} << 20;
+  constexpr size_t kForCode = 64 * kMiB;   // Kernels are loaded at their first launch.
+  constexpr size_t kForBatch = 40 * kMiB;  // A stream's input, output and tasks.
+  constexpr size_t kLeastScratch = 24 * kMiB;
+  constexpr size_t kLeast = kForCode + 2 * (kForBatch + kLeastScratch);
+  if (free_bytes < kLeast) {
+    throw EngineError("no GPU: it has " + std::to_string(free_bytes / kMiB) + " MiB free, and " +
+                      std::to_string(kLeast / kMiB) + " are needed");
+  }
+  GpuLimits limits;
+  limits.key_cache_bytes = std::min(limits.key_cache_bytes, (free_bytes - kForCode) / 4);
+  const size_t left = free_bytes - kForCode - limits.key_cache_bytes;
+  limits.streams = std::min(limits.streams, left / (kForBatch + kLeastScratch));
+  limits.wave.scratch_bytes =
+      std::min(limits.wave.scratch_bytes, (left / limits.streams - kForBatch) / kMiB * kMiB);
+  return limits;
+}
+
 GpuEngine::GpuEngine(EngineContext& context, std::unique_ptr<Device> device,
                      const GpuLimits& limits)
     : state_(context, std::move(device), limits.key_cache_bytes),
@@ -44,7 +63,9 @@ Backend GpuEngine::process(Batch& batch) {
 }
 
 std::unique_ptr<Engine> make_gpu_engine(EngineContext& context) {
-  return std::make_unique<GpuEngine>(context, open_cuda_device());
+  std::unique_ptr<Device> card = open_cuda_device();
+  const GpuLimits limits = limits_within(card->free_bytes());
+  return std::make_unique<GpuEngine>(context, std::move(card), limits);
 }
 
 }  // namespace gpusign

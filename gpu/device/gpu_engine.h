@@ -12,6 +12,9 @@ struct GpuLimits {
   size_t key_cache_bytes = size_t{1} << 30;
 };
 
+// The usual limits, or smaller ones that fit. Throws EngineError if none do.
+GpuLimits limits_within(size_t free_bytes);
+
 // Each batch takes one of a few streams for its copies and kernels, so the batches of different
 // threads overlap.
 class GpuEngine : public Engine {

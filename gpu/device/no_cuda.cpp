@@ -11,6 +11,8 @@ constexpr const char* kReason = "no GPU: this gpusign was built without the CUDA
 
 std::unique_ptr<Device> open_cuda_device() { throw EngineError(kReason); }
 
+void check_gpu_released() {}
+
 std::vector<GpuInfo> list_gpus() { throw EngineError(kReason); }
 
 }  // namespace gpusign

@@ -9,6 +9,7 @@ class HostDevice : public Device {
  public:
   explicit HostDevice(InstructionSet set = instruction_set_in_use()) : set_(set) {}
 
+  size_t free_bytes() override { return SIZE_MAX; }
   DeviceMemory allocate(size_t size) override;
   void pin(HostBuffer& /*buffer*/) override {}
   std::unique_ptr<Stream> open_stream() override;

@@ -132,6 +132,22 @@ TEST(GpuEngine, ReportsAFailureOfEachDeviceCallAndKeepsItsSlots) {
   EXPECT_GT(failures, 20);
 }
 
+TEST(GpuEngine, FitsItsLimitsToTheFreeMemory) {
+  constexpr size_t kMiB = size_t{1} << 20;
+  EXPECT_THROW(limits_within(191 * kMiB), EngineError);
+  for (size_t free = 192 * kMiB; free < 5000 * kMiB; free += 7 * kMiB + 1) {
+    const auto [streams, wave, key_cache_bytes] = limits_within(free);
+    ASSERT_GE(streams, 1U);
+    ASSERT_LT(streams * (wave.scratch_bytes + 40 * kMiB) + key_cache_bytes, free);
+    for (const Algorithm& algorithm : algorithms()) {
+      const Routine& sign = algorithm.scheme->host_kernels.sign;
+      ASSERT_LT(sign.scratch_for(1) + sign.key_bytes, wave.scratch_bytes);
+    }
+  }
+  EXPECT_EQ(limits_within(5000 * kMiB).streams, GpuLimits().streams);
+  EXPECT_EQ(limits_within(5000 * kMiB).wave.scratch_bytes, GpuLimits().wave.scratch_bytes);
+}
+
 TEST(KeyCache, StaysInItsBudgetAndReplacesTheLeastRecentlyUsed) {
   HostDevice device;
   KeyCache cache(device, 3 * 256);
