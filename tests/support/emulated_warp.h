@@ -55,8 +55,12 @@ struct EmulatedLauncher {
   static constexpr uint32_t kWarpSize = test::kWarpSize;
   static constexpr uint32_t kFewestWarps = 1;
 
+  // Where a test can bring about a fault between two kernels.
+  static inline std::function<void()> before_launch;
+
   template <class Kernel, class Arguments>
   static void launch(Queue /*queue*/, const Arguments& wave, uint32_t count) {
+    if (before_launch) before_launch();
     constexpr int kLanes = Kernel::kLanes;
     std::vector<typename Kernel::Shared> shared(kWarpSize / kLanes);
     if constexpr (kLanes == 1) {
