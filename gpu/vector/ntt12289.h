@@ -101,7 +101,8 @@ class Transform {
     int bound = kHalfRange;
     for (int s = 0; s < step; ++s) {
       const int sum = 2 * bound;
-      bound = (history >> s & 1) != 0 ? product_bound(sum) : (sum > kHalfRange ? kReduced : sum);
+      const int kept_sum = sum > kHalfRange ? kReduced : sum;
+      bound = (history >> s & 1) != 0 ? product_bound(sum) : kept_sum;
     }
     return 2 * bound > kHalfRange;
   }

@@ -62,6 +62,12 @@ TEST_P(FalconLanes, GivesTheSameVerdicts) {
   }
 }
 
+// By `manner`: the highest, either end, or any.
+int pick(std::mt19937& random, int low, int high, int manner) {
+  if (manner == 2) return std::uniform_int_distribution(low, high)(random);
+  return manner == 1 && random() % 2 == 0 ? low : high;
+}
+
 // The sum is taken term by term here. Signs that all agree push every bound of the 16-bit NTT.
 template <class P>
 void expect_exact_norms(const VectorParts& parts) {
@@ -70,22 +76,17 @@ void expect_exact_norms(const VectorParts& parts) {
       find_algorithm("falcon-" + std::to_string(kDegree))->scheme->cpu_kernels().verify;
   std::mt19937 random(2);
   for (int round = 0; round < 12; ++round) {
-    const auto pick = [&](int low, int high, int manner) {
-      if (manner == 0) return high;
-      return manner == 1 ? (random() % 2 == 0 ? low : high)
-                         : std::uniform_int_distribution(low, high)(random);
-    };
     mod12289::Polynomial<P::kLogDegree> h;
     std::array<int16_t, kDegree> s2{};
-    for (int i = 0; i < kDegree; ++i) h[i] = pick(0, falcon::kQ - 1, round % 3);
+    for (int i = 0; i < kDegree; ++i) h[i] = pick(random, 0, falcon::kQ - 1, round % 3);
     for (int i = 0; i < 250; ++i) {
       s2[round < 6 ? i : random() % kDegree] =
-          static_cast<int16_t>(pick(-2047, 2047, round / 3 % 3));
+          static_cast<int16_t>(pick(random, -2047, 2047, round / 3 % 3));
     }
     std::array<int16_t, kDegree> point{};
     uint64_t expected = 0;
     for (int k = 0; k < kDegree; ++k) {
-      int64_t sum = pick(-99, 99, 2);
+      int64_t sum = pick(random, -99, 99, 2);
       expected += sum * sum + int64_t{s2[k]} * s2[k];
       for (int i = 0; i < kDegree; ++i) {
         sum += int64_t{i <= k ? 1 : -1} * s2[i] * h[(k - i) & (kDegree - 1)];

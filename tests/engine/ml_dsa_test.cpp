@@ -102,7 +102,7 @@ class MlDsa : public OnTarget {};
 
 // Enough tasks that teams take from the queue, and speculate at its end.
 TEST_P(MlDsa, KeepsTheLowestPassingAttempt) {
-  const uint32_t count = GetParam() == Target::kGpu ? 5000 : is_cpu(GetParam()) ? 50 : 70;
+  const uint32_t count = GetParam() == Target::kGpu ? 5000 : 70;
   for (const char* name : {"ml-dsa-44", "ml-dsa-65", "ml-dsa-87"}) {
     const Algorithm& algorithm = *find_algorithm(name);
     std::array<std::vector<ByteString>, 2> signatures;

@@ -27,7 +27,7 @@ GPUSIGN_HD_LARGE void walk(const H& hasher, const typename H::Number& chain,
       x = next;
     } else {
       typename H::Number moves;
-      for (int l = 0; l < H::kWidth; ++l) moves[l] = (from[l] <= step) & (step < to[l]);
+      for (int l = 0; l < H::kWidth; ++l) moves[l] = step - from[l] < to[l] - from[l];
       x.take(moves, next);
     }
   }
