@@ -57,16 +57,20 @@ class Estimator {
   [[nodiscard]] HWY_INLINE Ints head(Ints base, Ints side) const {
     const Floats z0 = hn::ConvertTo(kFull<float>, base);
     const Floats u = hn::Abs(hn::ConvertTo(kFull<float>, side) - centre_);
-    const Floats power = hn::Min(z0 * z0 * excess_ + u * delta_ * (z0 + z0 + u), splat(40.0F));
-    const Ints halvings = hn::NearestInt(power);
-    const Floats r = hn::ConvertTo(kFull<float>, halvings) - power;
+    // Without the 2^-26 the powers of r could be subnormal, and their slowness would show a centre
+    // that is nearly whole.
+    const Floats least = z0 * z0 * excess_ + splat(0x1p-26F);
+    const Floats power = hn::Min(least + u * delta_ * (z0 + z0 + u), splat(40.0F));
+    const Floats rounded = power + splat(0x1.8p23F);  // Its low bits count the halvings.
+    const Floats r = rounded - splat(0x1.8p23F) - power;
     const Floats r2 = r * r;
     // 2^r, by ln(2)^i/i!.
     const Floats low = splat(1.0F) + r * splat(0.693147181F);
     const Floats middle = splat(0.240226507F) + r * splat(0.0555041087F);
     const Floats high =
         splat(9.61812911e-3F) + r * splat(1.33335581e-3F) + r2 * splat(1.54035304e-4F);
-    const Ints scale = as_lanes_of<int32_t>(kappa_) - hn::ShiftLeft<23>(halvings);
+    const Ints scale =
+        as_lanes_of<int32_t>(kappa_) - hn::ShiftLeft<23>(as_lanes_of<int32_t>(rounded));
     return hn::NearestInt((low + r2 * middle + r2 * r2 * high) * as_lanes_of<float>(scale));
   }
 

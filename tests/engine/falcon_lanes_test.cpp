@@ -1,4 +1,6 @@
 // The vector code of Falcon and Mitaka against their scalar code, on seeded input.
+#include <cfenv>
+
 #include "tests/support/routine_driver.h"
 #include "tests/support/vector_parts.h"
 
@@ -131,6 +133,22 @@ TEST_P(FalconLanes, EstimatesAreWithinTheirBound) {
     using mitaka::kAlmostOne, mitaka::kDelta;
     ASSERT_NEAR(parts_.estimate_head(candidate, centre, kDelta, kDelta, kAlmostOne),
                 head(mitaka::exponent(candidate, centre), kAlmostOne), kEstimateError - 2);
+  }
+}
+
+// Subnormal numbers are slow, and would show a centre that is nearly whole.
+TEST_P(FalconLanes, EstimatesNeverUnderflow) {
+  using mitaka::kAlmostOne, mitaka::kDelta;
+  std::feclearexcept(FE_UNDERFLOW);
+  for (int halvings = 1; halvings <= 56; ++halvings) {
+    const double distance = std::ldexp(1.0, -halvings);
+    for (const gaussian::Candidate candidate : {0, 1, 13, 0x100, 0x101, 0x10d}) {
+      for (const double centre : {distance, 1 - distance}) {
+        parts_.estimate_head(candidate, centre, 0.2, gaussian::kBaseExponent, 0.8);
+        parts_.estimate_head(candidate, centre, kDelta, kDelta, kAlmostOne);
+      }
+    }
+    ASSERT_EQ(std::fetestexcept(FE_UNDERFLOW), 0) << "at 2^-" << halvings;
   }
 }
 
