@@ -1,6 +1,7 @@
 // Work on one key at a time, through the same kernels that expand keys for a batch.
 #include "gpu/engine_error.h"
 #include "gpu/host/host_device.h"
+#include "gpu/math/stack_wiping.h"
 
 namespace gpusign {
 namespace {
@@ -9,6 +10,7 @@ namespace {
 bool expands(const Scheme& scheme, std::span<const uint8_t> encoded,
              std::span<uint8_t> public_key) {
   const bool secret = !public_key.empty();
+  const StackWipingScope wiping(secret);
   const Routine& routine = secret ? scheme.cpu_kernels().sign : scheme.cpu_kernels().verify;
   const DeviceMemory expanded = HostDevice().allocate(routine.key_bytes);
   if (secret && scheme.recover_public_key != nullptr) {
@@ -24,6 +26,7 @@ bool expands(const Scheme& scheme, std::span<const uint8_t> encoded,
 }  // namespace
 
 KeyPair generate_key_pair(const Algorithm& algorithm, std::span<const uint8_t, kSeedBytes> seed) {
+  const StackWipingScope wiping;
   SecretBytes secret_key = algorithm.scheme->generate_secret_key(seed);
   auto public_key = derive_public_key(algorithm, secret_key);
   if (!public_key) throw EngineError("a new key failed its self-check");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gpu/math/stack_wiping.h"
 #include "gpu/stateful.h"
 
 namespace gpusign {
@@ -104,6 +105,7 @@ void WaveRunner::run(const Work& work, size_t first, size_t last) {
   Batch& batch = work.batch;
   if (key_places_.size() < batch.keys.size()) key_places_.resize(batch.keys.size());
   const bool signing = batch.operation == Operation::kSign;
+  const StackWipingScope wiping(signing);
   waiting_.clear();
   for (size_t index = first; index < last; ++index) {
     Item& item = batch.items[index];
@@ -213,6 +215,7 @@ void WaveRunner::attach_public_keys(const Batch& batch, const Scheme& scheme,
   const size_t size = batch.keys[fresh.front()->index].algorithm->public_key_bytes;
   public_keys_.resize(fresh.size() * size);
   state_.context.pool.for_each(fresh.size(), [&](size_t i) {
+    const StackWipingScope wiping;
     scheme.recover_public_key(batch.input_at(batch.keys[fresh[i]->index].encoded),
                               std::span(public_keys_).subspan(i * size, size));
   });
@@ -285,6 +288,7 @@ void WaveRunner::write_tasks(const Work& work) {
 void WaveRunner::digest_long_messages(Batch& batch, const Scheme& scheme, uint64_t first_stream) {
   if (long_tasks_.empty()) return;
   state_.context.pool.for_each(long_tasks_.size(), [&](size_t place) {
+    const StackWipingScope wiping(batch.operation == Operation::kSign);
     const uint32_t task = long_tasks_[place];
     Item& item = batch.items[wave_[task]];
     MemorySource in_memory(batch.input_at(item.message));

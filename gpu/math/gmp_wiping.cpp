@@ -3,16 +3,13 @@
 #include <gmp.h>
 
 #include <algorithm>
-#include <array>
-#include <cstdint>
 #include <cstring>
 #include <mutex>
 
+#include "gpu/math/stack_wiping.h"
+
 namespace gpusign {
 namespace {
-
-// Solving an NTRU equation of degree 1024 with GMP 6.2 on x86-64 uses 26 KiB.
-constexpr size_t kStackBytes = size_t{64} * 1024;
 
 void* (*inner_allocate)(size_t) = nullptr;
 void (*inner_free)(void*, size_t) = nullptr;
@@ -28,11 +25,6 @@ void* wiping_reallocate(void* block, size_t old_size, size_t new_size) {
   std::memcpy(moved, block, std::min(old_size, new_size));
   wiping_free(block, old_size);
   return moved;
-}
-
-[[gnu::noinline]] void wipe_stack() {
-  std::array<uint8_t, kStackBytes> stack;
-  explicit_bzero(stack.data(), stack.size());
 }
 
 }  // namespace

@@ -28,13 +28,6 @@ constexpr std::array<Naming, kSetCount> kNamings = {{
     {"slh-dsa-shake-256f", "2.16.840.1.101.3.4.3.31"},
 }};
 
-// On the CPU, seeds and the secret parts of chains lie nowhere but in the key and on the stack.
-// This overwrites the frames of the calls that have just returned.
-[[gnu::noinline]] void wipe_stack() {
-  std::array<uint8_t, size_t{64} << 10> frames;
-  explicit_bzero(frames.data(), frames.size());
-}
-
 // The CPU runs one build of the kernels, and only its hash cores depend on the instruction set.
 template <InstructionSet kInstructions>
 struct CpuLanes {
@@ -48,7 +41,6 @@ struct CpuLanes {
   [[gnu::noinline]] static void run(void (*routine)(Params, const LaneHashes*, Queue, const Work&),
                                     Params p, Queue queue, const Work& work) {
     routine(p, &lane_hashes(kInstructions), queue, work);
-    wipe_stack();
   }
 };
 
@@ -96,9 +88,7 @@ Scheme make_scheme() {
               [](std::span<const uint8_t> seed) { return generate_secret_key(kSet, seed); },
           .digest =
               [](const DigestRequest& request, std::span<uint8_t, kMaxDigestBytes> out) {
-                const bool read = digest_long_message(parameter_set(kSet), request, out);
-                wipe_stack();
-                return read;
+                return digest_long_message(parameter_set(kSet), request, out);
               },
           .host_kernels = kCpuKernels<kSet, InstructionSet::kScalar>,
           .cuda_kernels = GPUSIGN_IF_CUDA(cuda_kernels(kSet)),

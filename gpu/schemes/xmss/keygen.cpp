@@ -3,6 +3,7 @@
 
 #include "gpu/engine_error.h"
 #include "gpu/math/keccak.h"
+#include "gpu/math/stack_wiping.h"
 #include "gpu/random_streams.h"
 #include "gpu/schemes/xmss/tree_hash.h"
 #include "gpu/stateful.h"
@@ -72,6 +73,7 @@ SecretBytes generate_throwaway_key(int height, Bytes seed) {
 using namespace xmss;
 
 KeyTree compute_tree(const Algorithm& algorithm, Bytes secret_key, WorkerPool& pool) {
+  const StackWipingScope wiping;
   Secret<Key> key;
   expand_secret_key(secret_key.data(), key.expose());
   std::vector<Node> nodes(2 * size_t{algorithm.leaves()} - 1);
@@ -80,6 +82,7 @@ KeyTree compute_tree(const Algorithm& algorithm, Bytes secret_key, WorkerPool& p
     return std::span(nodes).subspan(width - 1, width);
   };
   pool.for_each(algorithm.leaves() / kLeavesInStep, [&](size_t step) {
+    const StackWipingScope wiping_step;
     const auto first = static_cast<uint32_t>(step * kLeavesInStep);
     hash_leaves(key.expose(), first, level(0).subspan(first, kLeavesInStep));
   });

@@ -9,7 +9,7 @@
 namespace gpusign::xmss {
 
 // Algorithms 4 and 8 for the leaves from `first` on, one to a lane.
-inline void hash_leaves(const Key& key, uint32_t first, std::span<Node> leaves) {
+[[gnu::noinline]] inline void hash_leaves(const Key& key, uint32_t first, std::span<Node> leaves) {
   using Value = Hashes<CpuLanes>::Value;
   Value secret = Value::all(key.chain_secret);
   const Value seed = Value::all(key.seed);

@@ -9,12 +9,6 @@ namespace {
 template <class P>
 constexpr Variant kVariant = {P::kStandard, P::kTrBytes};
 
-// Wipes what the caller's last calls spilled from registers. Their frames are not this deep.
-[[gnu::noinline]] void wipe_spills() {
-  std::array<uint8_t, 32 << 10> frames;
-  explicit_bzero(frames.data(), frames.size());
-}
-
 // body(tasks, outcomes) for each group of as many tasks as there are sponges.
 template <class AnyWave, class Body>
 void for_each_group(const AnyWave& wave, const Body& body) {
@@ -37,7 +31,6 @@ void expand_secret_keys(Queue /*queue*/, const KeyWave& wave) {
   for_each_group(wave, [](std::span<const KeyTask> keys, Outcome* outcomes) {
     expand_secret_group<typename P::Shape>(kVariant<P>, keys, outcomes);
   });
-  wipe_spills();
 }
 
 template <class P, class AnyVerifier>
@@ -52,7 +45,6 @@ void verify(Queue /*queue*/, const Wave& wave) {
 template <class S>
 [[gnu::noinline]] void sign_and_check(Variant variant, const Wave& wave, DrawHedge draw) {
   static_cast<Signer<S>*>(wave.scratch)->run(variant, wave, draw);
-  wipe_spills();
   for_each_group(wave, [&](std::span<const Task> tasks, Outcome* outcomes) {
     PerLane<Outcome> verdicts;
     static_cast<Verifier<S>*>(wave.scratch)->run(variant, tasks, verdicts.data());
@@ -85,7 +77,6 @@ void VectorCode<P, kSet>::sign(const Wave& wave, DrawHedge draw) {
 template <class P, InstructionSet kSet>
 void VectorCode<P, kSet>::grow_secret_key(const SecretBytes& secret_seed, SecretBytes& key) {
   grow_in_lanes<typename P::Shape>(kVariant<P>, secret_seed.data(), key.data());
-  wipe_spills();
 }
 
 template struct VectorCode<MlDsa44, kThisSet>;

@@ -1,0 +1,29 @@
+// Keeps secrets from lingering where the compiler put them: on the stack, and in vector registers,
+// which a signal or the dynamic linker would later copy to the stack.
+#pragma once
+
+#include <cstddef>
+
+namespace gpusign {
+
+// Twice what the deepest work on a secret takes; a test holds it to that.
+inline constexpr size_t kWipedStackBytes = size_t{128} << 10;
+
+// Overwrites the frames of the calls that have returned, but not the caller's own.
+void wipe_stack() noexcept;
+
+// Does so however a scope ends. The work in it must not be inlined there.
+class StackWipingScope {
+ public:
+  explicit StackWipingScope(bool needed = true) : needed_(needed) {}
+  StackWipingScope(const StackWipingScope&) = delete;
+  StackWipingScope& operator=(const StackWipingScope&) = delete;
+  ~StackWipingScope() {
+    if (needed_) wipe_stack();
+  }
+
+ private:
+  bool needed_;
+};
+
+}  // namespace gpusign
