@@ -3,7 +3,7 @@
 // a secret.
 #pragma once
 
-#include "gpu/math/portable.h"
+#include "gpu/math/made_public.h"
 
 namespace gpusign::gaussian {
 
@@ -114,6 +114,9 @@ GPUSIGN_HD uint32_t estimate_head(double x, double kappa) {
 
 GPUSIGN_HD uint64_t tail_of(uint64_t random) { return random & ((uint64_t{1} << kTailBits) - 1); }
 
+inline constexpr const char* kWhyPassed = "a trial's chance is the same for every centre and width";
+inline constexpr const char* kWhyNear = "a uniform head is as likely to be near any estimate";
+
 // `tail()` gives kTailBits fresh random bits.
 template <class Tail>
 GPUSIGN_HD_COLD bool accepts_exactly(uint32_t head, double x, double kappa, Tail tail) {
@@ -129,10 +132,11 @@ template <class Tail>
 GPUSIGN_HD bool bernoulli_exp(Candidate candidate, double x, double kappa, const Tail& tail) {
   const uint32_t head = head_of(candidate);
   const uint32_t estimate = estimate_head(x, kappa);
-  if ((head - estimate + kEstimateError) % (1U << kHeadBits) <= 2 * kEstimateError) {
-    return accepts_exactly(head, x, kappa, tail);
+  const bool near = (head - estimate + kEstimateError) % (1U << kHeadBits) <= 2 * kEstimateError;
+  if (made_public(near, kWhyNear)) {
+    return made_public(accepts_exactly(head, x, kappa, tail), kWhyPassed);
   }
-  return head < estimate;
+  return made_public(head < estimate, kWhyPassed);
 }
 
 template <class Tail>

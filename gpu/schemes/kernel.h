@@ -15,6 +15,7 @@
 #pragma once
 
 #include "gpu/math/chacha20.h"
+#include "gpu/math/made_public.h"
 
 namespace gpusign {
 

@@ -118,7 +118,7 @@ class LaneSampler {
         constexpr auto kError = static_cast<int32_t>(kEstimateError);
         const auto near =
             ((lead + splat(kError)) & splat((1 << kHeadBits) - 1)) < splat(2 * kError + 1);
-        if (HWY_UNLIKELY(!hn::AllFalse(kInts, near))) {
+        if (HWY_UNLIKELY(made_public(!hn::AllFalse(kInts, near), kWhyNear))) {
           passes = settle(passes, hn::VecFromMask(kInts, near), place, exact);
         }
         // b + (2b - 1)·z0
@@ -127,7 +127,8 @@ class LaneSampler {
         used_ -= pending;
         pending = hn::AndNot(passes, pending);
       });
-      used_ = hn::Min(used_, splat(kListSize + 1));
+      used_ = hn::Min(made_public_lanes(used_, kWhyPassed), splat(kListSize + 1));
+      pending = made_public_lanes(pending, kWhyPassed);
       pending &= hn::BroadcastSignBit(used_ - splat(kListSize + 1));
     } while (!hn::AllFalse(kInts, hn::MaskFromVec(pending)));
     constexpr hn::Half<hn::ScalableTag<int32_t>> kHalf;
@@ -160,7 +161,7 @@ class LaneSampler {
     std::array<Lanes<int32_t>, 3> lanes;
     auto& [answers, open, places] = lanes;
     store(passes, answers.data());
-    store(near, open.data());
+    store(made_public_lanes(near, kWhyNear), open.data());
     store(place, places.data());
     for (int list = 0; list < kLists; ++list) {
       if (open[list] == 0) continue;

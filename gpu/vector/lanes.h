@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "gpu/instruction_set.h"
-#include "gpu/math/portable.h"
+#include "gpu/math/made_public.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gpusign::inline HWY_NAMESPACE {
@@ -56,6 +56,15 @@ HWY_INLINE void store(Vec<T> vector, T* to) {
 template <class T, class V>
 HWY_INLINE Vec<T> as_lanes_of(V vector) {
   return hn::BitCast(kFull<T>, vector);
+}
+
+// made_public, which is not compiled for this set and so cannot take its vectors.
+template <class V>
+HWY_INLINE V made_public_lanes(V vector, const char* reason) {
+  if (HWY_LIKELY(on_made_public == nullptr)) return vector;
+  V copy = vector;
+  on_made_public(&copy, sizeof copy, reason);
+  return copy;
 }
 
 template <class Body, int... kIndex>

@@ -16,7 +16,7 @@ inline constexpr uint32_t kForSalt = 0;
 template <class Coins>
 GPUSIGN_HD Salt draw_salt(const Coins& coins) {
   const std::array<uint64_t, 8> words = words_of(coins.block(kForSalt, 0));
-  return {words[0], words[1], words[2], words[3], words[4]};
+  return made_public(Salt{words[0], words[1], words[2], words[3], words[4]}, because::kSalt);
 }
 
 template <class Scratch, class Coins>
@@ -46,7 +46,7 @@ GPUSIGN_HD void round_to_polynomial(const Team& team, Complex* spectrum, ShortPo
 // A sampler's norm is an integer plus an error below 0.01; the self-check then takes it exactly.
 template <class P>
 GPUSIGN_HD bool is_short(double squared_norm) {
-  return squared_norm < P::kMaxSquaredNorm + 0.5;
+  return made_public(squared_norm < P::kMaxSquaredNorm + 0.5, because::kRetry);
 }
 
 // Writes nothing for an attempt that is to be retried.
@@ -59,11 +59,13 @@ struct EncodeSignature : ThreadKernel {
     if (outcome.result != Result::kUnfinished) return;
     const Task task = wave.tasks[index];
     const Scratch& scratch = static_cast<const Scratch*>(wave.scratch)[index];
-    const uint32_t size = encoded_size(scratch.s2);
-    if (size > task.signature_size) {
+    uint32_t size = encoded_size(scratch.s2);
+    if (made_public(size > task.signature_size, because::kRetry)) {
       outcome.result = Result::kRetry;
       return;
     }
+    size = made_public(size, because::kSignature);
+    make_public(&scratch.s2, sizeof scratch.s2, because::kSignature);
     encode_signature(scratch.salt, scratch.s2, task.signature, task.signature_size);
     outcome.signature_size =
         task.form == kPadded ? task.signature_size : static_cast<uint16_t>(size);

@@ -57,7 +57,8 @@ struct ExpandSigningKey {
     transform(team, shared.big_g, shared.spectrum, key.big_g);
     bad |= !decompose_root(team, key, shared.diagonal);
     bad |= !key.precompute(team, shared.diagonal);
-    bad = team.ballot(bad) != 0;
+    bad = made_public(team.ballot(bad) != 0, because::kKeyIsSound);
+    if (!bad) make_public(&key.verifying, sizeof key.verifying, because::kPublicKey);
 
     if (team.lane() == 0) wave.outcomes[index] = {bad ? Result::kRejected : Result::kAccepted, 0};
     if (!bad && task.public_key != nullptr) {

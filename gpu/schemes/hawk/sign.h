@@ -70,6 +70,7 @@ struct HashMessage : ThreadKernel {
 
     const HedgedSeed<P, P::kSaltWords> salt_seed(message, key.seed, coins, 0);
     hash_both(salt_seed.input(), {}, &scratch.salt, P::kSaltBytes);
+    make_public(&scratch.salt, P::kSaltBytes, because::kSalt);
     hash_to_target<P>(message, &scratch.salt, scratch.target);
     scratch.sampler_seed = {message, key.seed, coins, 1};
   }
@@ -136,7 +137,8 @@ struct FinishSignature {
     const Task& task = wave.tasks[index];
     const auto& key = in_main_memory<SigningKey<P>>(task.key);
     const auto& scratch = static_cast<const SignScratch<P>*>(wave.scratch)[index];
-    bool done = sample(team, key, scratch, shared) <= P::kMaxSquaredNorm;
+    bool done =
+        made_public(sample(team, key, scratch, shared) <= P::kMaxSquaredNorm, because::kRetry);
     if (done) {
       find_s1(team, key, scratch.target[1], shared.x);
       done = encode(team, scratch.salt, shared, task.signature);
@@ -203,6 +205,8 @@ struct FinishSignature {
   template <class Team>
   GPUSIGN_HD static bool encode(const Team& team, const Salt<P>& salt, Shared& shared,
                                 uint8_t* out) {
+    make_public(shared.x.data(), sizeof shared.x[0],
+                "s1 is a valid signature, even if it is too long to write");
     GPUSIGN_UNROLL(1)
     for (int i = team.lane(); i < kSignatureWords; i += Team::kSize) {
       shared.signature[i] =

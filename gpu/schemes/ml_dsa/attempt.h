@@ -87,7 +87,8 @@ class alignas(128) Attempt {
       w_margins |= margin(decompose<S>(w[e]).low, S::kGamma2 - S::kBeta);
       z_margins |= margin(S::kGamma1 - z[e], S::kGamma1 - S::kBeta);
     });
-    if (team.ballot((w_margins | (has_z ? z_margins : 0)) < 0) != 0) return false;
+    const bool out_of_bounds = team.ballot((w_margins | (has_z ? z_margins : 0)) < 0) != 0;
+    if (made_public(out_of_bounds, kWhyRowFails)) return false;
     w_[r].store(team, w);
     if (has_z) bench.vector[r].store(team, z);
     return true;
@@ -113,7 +114,8 @@ class alignas(128) Attempt {
       });
       if (team.lane() == 0) bench.hint[r] = bits;
     }
-    return team.ballot((margins | (S::kOmega - team_sum(team, weight))) < 0) == 0;
+    return made_public(team.ballot((margins | (S::kOmega - team_sum(team, weight))) < 0) == 0,
+                       kWhyHintFails);
   }
 
   template <class Team>
@@ -127,6 +129,7 @@ class alignas(128) Attempt {
       pack<S::kZBits>(team, bench.vector[s].load(team), bench.exchange,
                       signature.z + packed_bytes(S::kZBits, s));
     }
+    make_public(signature.c_tilde, signature.hint - signature.c_tilde, because::kSignature);
     if (team.lane() == 0) encode_hint<S>(bench.hint, signature.hint);
   }
 

@@ -74,6 +74,7 @@ using Hint = std::array<Bits, S::kRows>;
 // Algorithm 20, by one thread. At most ω bits are set, and by now they are public.
 template <class S>
 GPUSIGN_HD void encode_hint(const Hint<S>& hint, uint8_t* out) {
+  make_public(&hint, sizeof hint, because::kSignature);
   int count = 0;
   GPUSIGN_UNROLL(1)
   for (int row = 0; row < S::kRows; ++row) {

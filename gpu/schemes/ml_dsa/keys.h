@@ -102,6 +102,7 @@ GPUSIGN_HD void split_t(const Team& team, Workbench<S>& bench,
     t1[e] = parts.high;
     t0[e] = parts.low;
   });
+  make_public(&t1, sizeof t1, because::kPublicKey);
 }
 
 // Derives the public key, and requires s1 and s2 to be in range and t0 to be theirs. The checks are
@@ -144,7 +145,7 @@ struct TransformSecretKey {
                     &key.public_key[kRhoBytes + packed_bytes(kT1Bits, r)]);
     }
     for (int i = team.lane(); i < kRhoBytes; i += Team::kSize) key.public_key[i] = encoded[i];
-    const bool sound = team.ballot(margins < 0) == 0;
+    const bool sound = made_public(team.ballot(margins < 0) == 0, because::kKeyIsSound);
     if (team.lane() == 0) {
       wave.outcomes[index] = {sound ? Result::kUnfinished : Result::kRejected, 0};
     }

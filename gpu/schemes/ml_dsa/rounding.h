@@ -37,6 +37,10 @@ GPUSIGN_HD int32_t use_hint(int32_t hint, int32_t r) {
   return moved == S::kHighLevels ? 0 : moved;
 }
 
+inline constexpr const char* kWhyRowFails = "a row is as likely to be out of bounds under any key";
+inline constexpr const char* kWhyHintFails =
+    "the hint's bounds depend on t0, which need not be secret";
+
 // Negative if and only if |x| >= bound. Such margins are gathered with a bitwise or.
 GPUSIGN_HD int32_t margin(int32_t x, int32_t bound) { return bound - 1 - magnitude_of(x); }
 

@@ -74,9 +74,10 @@ struct Challenge {
   GPUSIGN_HD void insert(uint32_t i, uint32_t j, uint32_t is_negative) {
     uint32_t was_nonzero = 0;
     uint32_t was_negative = 0;
+    const uint32_t in_word = 1U << j % 32;
     GPUSIGN_UNROLL(8)
     for (uint32_t word = 0; word < 8; ++word) {
-      const uint32_t bit = static_cast<uint32_t>(j / 32 == word) << j % 32;
+      const uint32_t bit = in_word & (0 - static_cast<uint32_t>(j / 32 == word));
       was_nonzero |= nonzero.words[word] & bit;
       was_negative |= negative.words[word] & bit;
       nonzero.words[word] |= bit;
@@ -93,6 +94,8 @@ struct Challenge {
   Bits nonzero;
   Bits negative;
 };
+
+inline constexpr const char* kWhySkipped = "a byte that the challenge skips is never used";
 
 // Algorithm 29, from the first `words` of c̃. Skipping a byte reveals only a byte that is not used.
 template <class S>
@@ -118,7 +121,7 @@ GPUSIGN_HD Challenge sample_in_ball(const Hash& c_tilde, int words) {
     GPUSIGN_UNROLL(1)
     for (int byte = skipped; byte < 8 * kShake256Words && i < kDegree; ++byte) {
       const auto j = static_cast<uint32_t>(block[byte / 8] >> byte % 8 * 8 & 0xff);
-      if (j > i) continue;
+      if (made_public(j > i, kWhySkipped)) continue;
       c.insert(i++, j, signs & 1);
       signs >>= 1;
     }

@@ -64,6 +64,7 @@ bool digest_for_signing(Params p, const DigestRequest& request, LongMessage& out
   if (!request.message.read([&](Bytes part) { first.absorb(part); })) return false;
   const Digest inner = first.finish();
   copy_words(out.randomizer.bytes(), finish_randomizer(p, key, inner).bytes(), p.n);
+  make_public(out.randomizer.bytes(), p.n, because::kSignature);
 
   const uint8_t* public_key = key + p.public_key_at();
   TextHash again(p, randomizer_prefix(p, key, hedge), request);
@@ -73,7 +74,8 @@ bool digest_for_signing(Params p, const DigestRequest& request, LongMessage& out
     hash.absorb(part);
   });
   out.digest = finish_digest(p, out.randomizer.bytes(), public_key, hash.finish());
-  return read && same_words(inner.bytes(), again.finish().bytes(), sizeof inner);
+  return read && made_public(same_words(inner.bytes(), again.finish().bytes(), sizeof inner),
+                             "a message that changes between readings is reported");
 }
 
 }  // namespace

@@ -112,6 +112,7 @@ GPUSIGN_HD_COLD void write_randomizer(Params p, const Task& task, const uint8_t*
                                       const Digest* fresh) {
   const Digest inner = hash_text(p, randomizer_prefix(p, secret_key, fresh), &task);
   copy_words(task.signature, finish_randomizer(p, secret_key, inner).bytes(), p.n);
+  make_public(task.signature, p.n, because::kSignature);
 }
 
 GPUSIGN_HD Digest draw_fresh(const StreamCoins& coins) {

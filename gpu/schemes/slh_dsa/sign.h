@@ -133,7 +133,8 @@ struct CopyPaths : ThreadKernel {
       copy_path(p, nodes, p.height, plan.route.place(p, layer).key_pair,
                 signature + p.path_at(layer));
     }
-    if (twin != nullptr && !same_words(nodes + p.n, twin + p.n, p.n)) {
+    if (twin != nullptr && !made_public(same_words(nodes + p.n, twin + p.n, p.n),
+                                        "only a fault makes two builds of a tree differ")) {
       job.outcomes[task].result = Result::kRejected;
     }
   }
@@ -165,7 +166,9 @@ struct SignRoots {
       const int layer = (first + s) % p.layers;
       alignas(8) std::array<uint8_t, H::kN> fors_key;
       if (layer == 0) join_fors_roots(job, task).store(0, fors_key.data());
-      pool.set_digits(s, layer == 0 ? fors_key.data() : job.plans[task].trees[layer - 1] + H::kN);
+      const uint8_t* root = layer == 0 ? fors_key.data() : job.plans[task].trees[layer - 1] + H::kN;
+      make_public(root, H::kN, "the verifier recomputes each root that is signed");
+      pool.set_digits(s, root);
     }
     pool.sort(team, count);
 

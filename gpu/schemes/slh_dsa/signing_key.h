@@ -110,7 +110,8 @@ struct CheckRoot : ThreadKernel {
     const Params p = job.p;
     const KeyTask task = job.tasks[index];
     auto& key = *static_cast<SigningKey*>(task.expanded);
-    const bool sound = same_words(key.tree(p, 0) + p.n, &key.encoded[p.root_at()], p.n);
+    const bool sound = made_public(same_words(key.tree(p, 0) + p.n, &key.encoded[p.root_at()], p.n),
+                                   because::kKeyIsSound);
     job.outcomes[index] = {sound ? Result::kAccepted : Result::kRejected, 0};
     if (sound && task.public_key != nullptr) {
       copy_words(task.public_key, &key.encoded[p.public_key_at()], 2 * p.n);

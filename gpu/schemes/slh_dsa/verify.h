@@ -33,6 +33,7 @@ struct ReadClaim : ThreadKernel {
     const Task task = job.tasks[index];
     const uint8_t* public_key = job.self_check ? &SigningKey::of(task).encoded[p.public_key_at()]
                                                : static_cast<const uint8_t*>(task.key);
+    if (job.self_check) make_public(task.signature, task.signature_size, because::kSignature);
     Claim& claim = job.claims[index];
     prepare_seed(p, public_key, claim.seed);
     find_route(p, task, public_key, claim.route);

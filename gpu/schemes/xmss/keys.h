@@ -46,7 +46,9 @@ struct ExpandKey : ThreadKernel {
     bool sound = load_word(task.encoded) == identifier_of(job.height);
     if (job.secret) {
       expand_secret_key(task.encoded, key);
-      sound &= same_node(checksum_of(task.encoded), load_node(task.encoded + kChecksumAt));
+      sound &=
+          made_public(same_node(checksum_of(task.encoded), load_node(task.encoded + kChecksumAt)),
+                      because::kKeyIsSound);
     } else {
       expand_public_part(task.encoded, key);
     }
@@ -57,7 +59,8 @@ struct ExpandKey : ThreadKernel {
 
 // Algorithm 12's r.
 GPUSIGN_HD Node randomizer_of(const Key& key, uint32_t leaf) {
-  return compress_once(key.randomizing, block_of(node_of(leaf), padding_of(96)));
+  return made_public(compress_once(key.randomizing, block_of(node_of(leaf), padding_of(96))),
+                     because::kSignature);
 }
 
 // What the host makes of a long message.

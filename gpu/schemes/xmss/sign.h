@@ -52,6 +52,7 @@ struct DeriveSecrets {
 struct WriteChains {
   GPUSIGN_HD static void run(const Job& job, uint32_t chain) {
     store_node(job.in_signature(chain), job.node(chain));
+    make_public(job.in_signature(chain), kNodeBytes, because::kSignature);
   }
 };
 

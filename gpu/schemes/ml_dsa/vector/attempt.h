@@ -45,9 +45,9 @@ class Prover {
                             const SignatureParts<S>& signature) {
     GPUSIGN_UNROLL(1)
     for (int r = 0; r < S::kRows; ++r) {
-      if (!hides_secrets(key, c, r, attempt)) return false;
+      if (!made_public(hides_secrets(key, c, r, attempt), kWhyRowFails)) return false;
     }
-    if (!make_hint(key, c, attempt)) return false;
+    if (!made_public(make_hint(key, c, attempt), kWhyHintFails)) return false;
     GPUSIGN_UNROLL(1)
     for (int s = 0; s < S::kColumns; ++s) {
       pack<S::kZBits>(vector_[s], signature.z + packed_bytes(S::kZBits, s));

@@ -103,7 +103,8 @@ class KeyDeriver {
       if (r < S::kColumns) add_s1(r, key.secrets[r]);
       prepare(key.secrets[r]);
     }
-    return all_below(hn::Max(largest - splat(S::kEta), hn::Abs(difference)), 1);
+    return made_public(all_below(hn::Max(largest - splat(S::kEta), hn::Abs(difference)), 1),
+                       because::kKeyIsSound);
   }
 
   // The t0 that the last key should have, encoded.
@@ -134,6 +135,7 @@ class KeyDeriver {
       store(field, &row_[i]);
     });
     pack<kDroppedBits>(row_, stated);
+    make_public(&t1, sizeof t1, because::kPublicKey);
     pack<kT1Bits>(t1, &key.public_key[kRhoBytes + packed_bytes(kT1Bits, r)]);
     prepare_t1(t1);
     prepare(key.t0[r]);

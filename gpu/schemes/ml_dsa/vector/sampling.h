@@ -72,7 +72,7 @@ class Challenges {
         for (size_t byte = skipped; byte < blocks_[lane].size() && count < tau; ++byte) {
           const uint8_t j = blocks_[lane][byte];
           draws_[lane][count] = j;
-          count += static_cast<int>(j <= kDegree - tau + count);
+          count += static_cast<int>(made_public(j <= kDegree - tau + count, kWhySkipped));
         }
         drawn[lane] = count;
       }

@@ -122,6 +122,7 @@ class Signer {
       challenges_.transform(a, c_);
       if (!prover_.respond(key_of(wave.tasks[index]), c_, attempts_[a], signature)) continue;
       std::memcpy(signature.c_tilde, &c_tilde_[a], size_t{8} * words);
+      make_public(signature.c_tilde, signature.hint - signature.c_tilde, because::kSignature);
       wave.outcomes[index].result = Result::kUnfinished;
     }
   }
