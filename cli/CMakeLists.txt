@@ -14,4 +14,6 @@ set_source_files_properties(arguments.cpp PROPERTIES
 
 add_executable(gpusign main.cpp)
 target_link_libraries(gpusign PRIVATE gpusign_cli)
+# Binding a symbol late saves the registers, and any key in them, on the stack.
+target_link_options(gpusign PRIVATE LINKER:-z,now)
 install(TARGETS gpusign)

@@ -1,5 +1,7 @@
 // Puts the process into a known state, and turns whatever ends a command into an exit status.
 #include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -8,6 +10,7 @@
 #include "cli/arguments.h"
 #include "cli/cpu_info.h"
 #include "cli/descriptor.h"
+#include "gpu/math/stack_wiping.h"
 
 namespace gpusign {
 namespace {
@@ -20,6 +23,15 @@ void occupy_standard_descriptors() {
     if (open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) != fd) {
       throw_system_failure("open", "/dev/null");
     }
+  }
+}
+
+// Any command may come to hold a key, if only in its input. The limit alone would not stop a dump
+// that is piped to a crash reporter.
+void forbid_core_dumps() {
+  constexpr rlimit kNone = {0, 0};
+  if (setrlimit(RLIMIT_CORE, &kNone) != 0 || prctl(PR_SET_DUMPABLE, 0) != 0) {
+    throw_system_failure("turn off", "core dumps");
   }
 }
 
@@ -36,8 +48,10 @@ void set_up_signals() {
 }
 
 Exit run(int argc, const char* const* argv) {
+  const StackWipingScope wiping;
   try {
     occupy_standard_descriptors();
+    forbid_core_dumps();
     set_up_signals();
     obey_isa_variable();
     return run_command_line(argc, argv);

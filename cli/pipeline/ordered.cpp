@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "cli/pipeline/sequencer.h"
+#include "gpu/math/stack_wiping.h"
 
 namespace gpusign {
 namespace {
@@ -28,6 +29,7 @@ class Crew {
 
  private:
   void work() noexcept {
+    const StackWipingScope wiping;
     try {
       std::unique_ptr<OrderedWorker> worker;
       while (const std::optional<uint64_t> share = take(worker)) {

@@ -7,6 +7,7 @@
 #include "cli/pipeline/sequencer.h"
 #include "cli/pipeline/workspace.h"
 #include "cli/withdrawn.h"
+#include "gpu/math/stack_wiping.h"
 
 namespace gpusign {
 namespace {
@@ -47,6 +48,7 @@ class Pipeline {
 
  private:
   void work() noexcept {
+    const StackWipingScope wiping;
     try {
       std::optional<Workspace> workspace;
       while (take_chunk(workspace)) {

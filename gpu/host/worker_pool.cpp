@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "gpu/math/stack_wiping.h"
+
 namespace gpusign {
 
 WorkerPool::~WorkerPool() {
@@ -54,6 +56,7 @@ void WorkerPool::run_step(Loop& loop, std::unique_lock<std::mutex>& lock) {
 }
 
 void WorkerPool::help() {
+  const StackWipingScope wiping;
   std::unique_lock lock(mutex_);
   for (;;) {
     work_available_.wait(lock,

@@ -71,9 +71,11 @@ check_indices_in_order() {
 
 @test "the state is on disk before a signature is written, or none is" {
   strace -o /dev/null true || skip "strace does not work here"
-  strace -f -y -o trace -e trace=flock,write,writev,fsync gpusign sign -q -k root one.jsonl >out
-  [[ $(sed -En 's/.* (flock|write|fsync)v?\(.*(state|out)>.*/\1-\2/p' trace | uniq | xargs) == \
-    "flock-state write-state fsync-state write-out" ]]
+  strace -f -o trace -e trace=flock,write,writev,fsync gpusign sign -q -k root one.jsonl >out
+  # Only root can trace an undumpable process's paths, so the state is known by its lock.
+  fd=$(sed -En 's/.* flock\(([0-9]+), LOCK_EX.*/\1/p' trace | tail -n 1)
+  [[ $(sed -En "s/.* (flock|write|fsync)\($fd\b.*/\1-state/p; s/.* writev?\(.*/write-out/p" trace |
+    uniq | xargs) == "flock-state write-state fsync-state write-out" ]]
   run -3 --separate-stderr strace -f -o /dev/null -e inject=fsync:error=EIO \
     gpusign sign -k root one.jsonl
   [[ -z $output && $stderr == *"cannot write $state"* ]]
