@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "cli/descriptor.h"
+#include "cli/misplaced_keys.h"
 #include "formats/encoding.h"
 #include "formats/safe_json.h"
 
@@ -48,7 +49,7 @@ std::string printable(std::string_view text) {
 }
 
 void say(std::string_view message) {
-  const std::string line = "gpusign: " + printable(message) + '\n';
+  const std::string line = "gpusign: " + printable(withhold_keys(message)) + '\n';
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
   // There is nowhere left to report a failure of this write.

@@ -209,10 +209,10 @@ class Signer : public Handler {
     } else {
       members_.assign(entry.members.begin(), entry.members.end());
     }
-    std::erase_if(members_, [](const Member& member) {
+    std::erase_if(members_, [&](const Member& member) {
       return member.field == Field::kSigB64 || member.field == Field::kSigHex ||
              member.field == Field::kError || member.field == Field::kReason ||
-             holds_secret_key(member);
+             holds_secret_key(member) || may_be_misplaced_key(member, entry.members);
     });
   }
 

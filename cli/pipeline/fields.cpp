@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "cli/misplaced_keys.h"
+
 namespace gpusign {
 namespace {
 
@@ -41,6 +43,13 @@ std::optional<size_t> decode_field(Member member, uint8_t* out) {
   return decode_value(member, out);
 }
 
+// Empty if it cannot be decoded.
+SecretBytes bytes_of(const Member& member) {
+  SecretBytes bytes(member.value.size() + 1);
+  bytes.resize(decode_value(member, bytes.data()).value_or(0));
+  return bytes;
+}
+
 bool fail_to_decode(const Member& member, Entry& entry) {
   const std::string_view name = field_name(member);
   std::string_view wanted = "a string of valid Unicode";
@@ -63,6 +72,14 @@ class LooseName {
   [[nodiscard]] bool is_one_of(std::initializer_list<std::string_view> spellings) const {
     return std::count(spellings.begin(), spellings.end(),
                       std::string_view(letters_.data(), size_)) != 0;
+  }
+
+  [[nodiscard]] bool joins(std::initializer_list<std::string_view> stems,
+                           std::initializer_list<std::string_view> endings) const {
+    const std::string_view name(letters_.data(), size_);
+    return std::ranges::any_of(stems, [&](std::string_view stem) {
+      return name.starts_with(stem) && std::ranges::count(endings, name.substr(stem.size())) != 0;
+    });
   }
 
  private:
@@ -209,8 +226,21 @@ bool holds_secret_key(const Member& member) {
   const LooseName name(member);
   // "sk" is also a common name for a sort key, which is short.
   if (name.is_one_of({"sk"})) return member.value.size() > kMaxQuotedBytes;
-  return name.is_one_of({"skhex", "skb64", "skbase64", "secretkey", "secretkeyhex", "secretkeyb64",
-                         "privatekey", "privatekeyhex", "privatekeyb64"});
+  return name.joins({"sk", "seckey", "secretkey", "privkey", "privatekey"},
+                    {"", "hex", "b64", "base64", "pem"});
+}
+
+bool may_be_misplaced_key(const Member& member, std::span<const Member> record) {
+  if (member.field == Field::kKey || member.field == Field::kAlg) {
+    return withhold_keys(member.value) != member.value;
+  }
+  if (member.field != Field::kPkHex && member.field != Field::kPkB64) return false;
+  const size_t size = bytes_of(member).size();
+  // Some public keys of SLH-DSA are as long as some of its secret ones.
+  const Member* alg = find_member(record, Field::kAlg);
+  const Algorithm* named = alg != nullptr ? find_algorithm(as_text(bytes_of(*alg))) : nullptr;
+  return (named == nullptr || size != named->public_key_bytes) &&
+         std::ranges::count(algorithms(), size, &Algorithm::secret_key_bytes) != 0;
 }
 
 std::string near_miss(std::span<const Member> members,

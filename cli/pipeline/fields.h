@@ -68,6 +68,10 @@ bool carries_our_error(std::span<const Member> members);
 // A secret key field, or a field whose name is a likely misspelling of one.
 bool holds_secret_key(const Member& member);
 
+// Whether a `key`, `alg` or inline public key has the look of a secret key. No record is signed
+// with one, but the failed record must not repeat it.
+bool may_be_misplaced_key(const Member& member, std::span<const Member> record);
+
 // A hint about a field that is one of `spellings` but for case, spaces, '-' and '_'; else empty.
 std::string near_miss(std::span<const Member> members,
                       std::initializer_list<std::string_view> spellings);
