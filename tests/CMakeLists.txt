@@ -5,6 +5,8 @@ find_package(nlohmann_json REQUIRED)
 # Tests are built lightly: what they exercise is in the libraries.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O1>")
 
+add_subdirectory(secrets)
+
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*_test.cpp)
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE gpusign_cli GTest::gtest_main)
