@@ -9,10 +9,11 @@
 namespace gpusign::test {
 namespace {
 
+constexpr uint8_t kPaint = 0xa5;
+
 // Runs `work` on a thread with a painted stack, and counts the bytes that it leaves there.
 template <class Work>
 ptrdiff_t bytes_left_by(Work work) {
-  constexpr uint8_t kPaint = 0xa5;
   // The frames of the caller, and of the calls that end its work.
   constexpr ptrdiff_t kSpared = 3 << 10;
   struct Thread {
@@ -29,6 +30,7 @@ ptrdiff_t bytes_left_by(Work work) {
     }
     return nullptr;
   };
+  work();  // On a first call the dynamic linker uses the stack, perhaps after the wipe.
   pthread_attr_t attributes;
   pthread_t thread = 0;
   pthread_attr_init(&attributes);
@@ -45,7 +47,6 @@ constexpr ptrdiff_t kAllowed = 64;
 class StackWiping : public OnTarget {};
 
 TEST_P(StackWiping, LeavesNothingOfKeysOrSigning) {
-  wipe_stack();  // The dynamic linker uses the stack on a first call.
   for (const char* name : {"falcon-1024", "antrag-1024", "ml-dsa-87", "slh-dsa-shake-256f",
                            "slh-dsa-sha2-192f", "xmss-sha2_10_256", "hawk-1024"}) {
     const Algorithm& algorithm = *find_algorithm(name);
