@@ -6,7 +6,7 @@
 
 namespace gpusign {
 
-// Twice what the deepest work on a secret takes; a test holds it to that.
+// More than the deepest work on a secret takes; a test holds it to that.
 inline constexpr size_t kWipedStackBytes = size_t{128} << 10;
 
 // Overwrites the frames of the calls that have returned, but not the caller's own.
