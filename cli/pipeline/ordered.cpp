@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "cli/pipeline/sequencer.h"
+#include "gpu/host/extra_thread.h"
 #include "gpu/math/stack_wiping.h"
 
 namespace gpusign {
@@ -50,7 +51,7 @@ class Crew {
     if (!worker) worker = make_worker_();
     if (!worker->take()) return std::nullopt;
     ended_ = false;
-    if (threads_.size() + 1 < workers_) threads_.emplace_back([this] { work(); });
+    if (threads_.size() + 1 < workers_) try_add_thread(threads_, [this] { work(); });
     return shares_++;
   }
 

@@ -7,6 +7,7 @@
 #include "cli/pipeline/sequencer.h"
 #include "cli/pipeline/workspace.h"
 #include "cli/withdrawn.h"
+#include "gpu/host/extra_thread.h"
 #include "gpu/math/stack_wiping.h"
 
 namespace gpusign {
@@ -67,7 +68,7 @@ class Pipeline {
     const bool huge = workspace->chunk().size() > kHugeChunkBytes;
     if (!huge) {
       if (ticket->bytes_to_follow > 0 && threads_.size() + 1 < options_.workers) {
-        threads_.emplace_back([this] { work(); });
+        try_add_thread(threads_, [this] { work(); });
       }
       lock.unlock();
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gpu/host/extra_thread.h"
 #include "gpu/math/stack_wiping.h"
 
 namespace gpusign {
@@ -23,7 +24,7 @@ void WorkerPool::for_each(size_t count, const std::function<void(size_t)>& body)
   Loop loop{body, count};
   std::unique_lock lock(mutex_);
   while (helpers_.size() + 1 < std::min<size_t>(threads_, count)) {
-    helpers_.emplace_back([this] { help(); });
+    if (!try_add_thread(helpers_, [this] { help(); })) break;
   }
   open_loops_.push_back(&loop);
   work_available_.notify_all();
