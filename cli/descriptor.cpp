@@ -45,4 +45,10 @@ void throw_path_failure(std::string_view action, const std::string& path) {
   throw_system_failure(action, path);
 }
 
+void throw_if_exhausted(std::string_view action, std::string_view path) {
+  const int error = errno;
+  if (error != EMFILE && error != ENFILE && error != ENOMEM) return;
+  throw std::runtime_error(describe_failure(action, std::string(path), error));
+}
+
 }  // namespace gpusign

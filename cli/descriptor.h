@@ -37,4 +37,8 @@ class Descriptor {
 // The same, but as a UsageError if the fault lies in the path: it is missing, forbidden, and so on.
 [[noreturn]] void throw_path_failure(std::string_view action, const std::string& path);
 
+// For callers that blame an input for what goes wrong. Throws, as a failure of the system, if errno
+// says that descriptors or memory ran out, which is no fault of the input's.
+void throw_if_exhausted(std::string_view action, std::string_view path);
+
 }  // namespace gpusign

@@ -55,6 +55,17 @@ bool read_whole(Node& node, const RootFile& file, std::string& content) {
   return problem.empty() || node.fail(std::move(problem));
 }
 
+// Fills `start`, from a file that is longer.
+bool read_start(Node& node, const RootFile& file, std::string& start) {
+  for (size_t done = 0; done < start.size();) {
+    const ssize_t count = pread(file.descriptor.get(), &start[done], start.size() - done, done);
+    if (count == 0) return node.fail(kChangedWhileRead);
+    if (count < 0 && errno != EINTR) return node.fail_with_errno();
+    done += std::max<ssize_t>(count, 0);
+  }
+  return true;
+}
+
 bool load_content(const Root& root, TreeCursor& cursor, Task& task) {
   RootFile file;
   if (!cursor.open(task.node, file)) return task.fail_to_read(task.node);
@@ -62,11 +73,9 @@ bool load_content(const Root& root, TreeCursor& cursor, Task& task) {
   if (file.status.st_size <= kMaxCopiedBytes) {
     if (!read_whole(task.node, file, task.content)) return task.fail_to_read(task.node);
     start = task.content.substr(0, start.size());
-  } else if (pread(file.descriptor.get(), start.data(), start.size(), 0) >= 0) {
-    task.source = std::make_unique<FileSource>(root, task.node.path, file.status);
   } else {
-    task.node.fail_with_errno();
-    return task.fail_to_read(task.node);
+    if (!read_start(task.node, file, start)) return task.fail_to_read(task.node);
+    task.source = std::make_unique<FileSource>(root, task.node.path, file.status);
   }
   // Otherwise whoever can put a file in the tree could have a seal of their own signed.
   return start != kStatementPrefix ||

@@ -46,17 +46,23 @@ void add_listed(FileJob& job, const Input& list, bool zero_terminated,
       page.deliver();
     });
   } catch (const InputDamage& damage) {
-    throw UsageError(list.name + ": " + damage.fault.detail);
+    const std::string problem = list.name + ": " + damage.fault.detail;
+    if (damage.fault.kind == Fault::kUnreadable) throw std::runtime_error(problem);
+    throw UsageError(problem);
   }
 }
 
 // Whether a file is empty, or begins as a list or a report does.
-bool is_earlier_output(const RootFile& file) {
+bool is_earlier_output(const RootFile& file, const std::string& path) {
   if (file.status.st_size == 0) return true;
   Reader reader(file.descriptor.get());
   Chunk chunk;
   Record record;
-  if (!reader.cut(chunk, 1) || !chunk.next(record) || record.fault) return false;
+  if (!reader.cut(chunk, 1) || !chunk.next(record)) return false;
+  if (record.fault && record.fault->kind == Fault::kUnreadable) {
+    throw std::runtime_error(quote_path(path) + ": " + record.fault->detail);
+  }
+  if (record.fault) return false;
   const auto has = [&](std::string_view name) {
     return std::ranges::count(record.members, name, &Member::name) != 0;
   };
@@ -72,7 +78,7 @@ void refuse_replacing_inputs(const FileJob& job, const PathSet& named) {
     Node node{path};
     cursor.look(node);
     if (node.kind != NodeKind::kFile) continue;
-    if (RootFile file; cursor.open(node, file) && is_earlier_output(file)) continue;
+    if (RootFile file; cursor.open(node, file) && is_earlier_output(file, path)) continue;
     throw UsageError("refusing to write to " + quote_path(path) +
                      ": it is also an input, and not an earlier list or report");
   }

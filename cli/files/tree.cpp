@@ -38,9 +38,7 @@ bool Node::fail(std::string why) {
 
 bool Node::fail_with_errno() {
   const int error = errno;
-  if (error == EMFILE || error == ENFILE || error == ENOMEM) {
-    throw_system_failure("read", quote_path(path));
-  }
+  throw_if_exhausted("read", '"' + path + '"');
   fail(error == ENOTDIR ? "part of its path is not a directory, and links are not followed"
                         : describe_errno(error));
   if (error == ENOENT || error == ENOTDIR) kind = NodeKind::kAbsent;

@@ -12,6 +12,8 @@ namespace gpusign {
 namespace {
 
 [[noreturn]] void refuse(const Input& input, int error) {
+  errno = error;
+  throw_if_exhausted("read", input.name);
   throw UsageError("cannot read " + input.name + ": " + describe_errno(error));
 }
 

@@ -26,7 +26,10 @@ RootFile refuse(std::string problem) {
   return file;
 }
 
-RootFile refuse_errno() { return refuse(describe_errno(errno)); }
+RootFile refuse_errno() {
+  throw_if_exhausted("open", "a file");
+  return refuse(describe_errno(errno));
+}
 
 bool same_time(const timespec& a, const timespec& b) {
   return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
@@ -73,6 +76,7 @@ Root::Root(const std::string& directory) {
     directory_ = Descriptor(::open(resolved.data(), kDirectoryFlags));
   }
   if (!directory_) {
+    throw_if_exhausted("open", directory);
     const std::string reason = describe_errno(errno);
     throw UsageError("cannot use " + directory + " as the root directory: " + reason);
   }
