@@ -12,8 +12,9 @@
 namespace gpusign::certs {
 namespace {
 
-Fault failure(int error) {
-  return {Fault::kUnreadable, "cannot read it: " + describe_errno(error)};
+Fault failure(const std::string& path) {
+  throw_if_exhausted("read", path);
+  return {Fault::kUnreadable, "cannot read it: " + describe_errno(errno)};
 }
 
 BundleFile faulty(const std::string& path, Fault fault) {
@@ -75,10 +76,10 @@ std::optional<BundleFile> FileWalk::visit(const Input& input) {
 
 std::optional<BundleFile> FileWalk::visit(const std::string& path) {
   struct stat status {};
-  if (lstat(path.c_str(), &status) != 0) return faulty(path, failure(errno));
+  if (lstat(path.c_str(), &status) != 0) return faulty(path, failure(path));
   if (S_ISDIR(status.st_mode)) return enter(path);
   if (S_ISLNK(status.st_mode) && stat(path.c_str(), &status) != 0) {
-    return faulty(path, failure(errno));
+    return faulty(path, failure(path));
   }
   if (!S_ISREG(status.st_mode)) {
     return faulty(
@@ -99,7 +100,7 @@ std::optional<BundleFile> FileWalk::visit(const std::string& path) {
 // Gives a file only to report a failure.
 std::optional<BundleFile> FileWalk::enter(const std::string& path) {
   const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(path.c_str()), closedir);
-  if (!stream) return faulty(path, failure(errno));
+  if (!stream) return faulty(path, failure(path));
   Directory directory{path.ends_with('/') ? path : path + '/', {}};
   while (true) {
     errno = 0;
@@ -108,7 +109,7 @@ std::optional<BundleFile> FileWalk::enter(const std::string& path) {
     const std::string_view name = entry->d_name;
     if (name != "." && name != "..") directory.names.emplace_back(name);
   }
-  if (errno != 0) return faulty(path, failure(errno));
+  if (errno != 0) return faulty(path, failure(path));
   std::sort(directory.names.rbegin(), directory.names.rend());
   directories_.push_back(std::move(directory));
   return std::nullopt;
@@ -121,7 +122,7 @@ OpenBundle::OpenBundle(const BundleFile& file, size_t max_object_bytes) : fault_
   const int fd =
       file.path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(file.path.c_str(), flags);
   if (fd < 0) {
-    fault_ = failure(errno);
+    fault_ = failure(file.name);
     return;
   }
   descriptor_ = Descriptor(fd);

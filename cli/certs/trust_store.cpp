@@ -28,7 +28,11 @@ void TrustStore::load(const Input& input, Role role, const Outputs& outputs) {
         const auto refuse = [&](const std::string& problem) {
           throw UsageError(locate(file->name, entry.line, lines) + ": " + problem);
         };
-        if (entry.kind != x509::BundleEntry::kObject) refuse(entry.fault.detail);
+        if (entry.kind != x509::BundleEntry::kObject) {
+          // A block that a failed read cut short is not to blame.
+          const bool unread = piece.fault && piece.fault->kind == Fault::kUnreadable;
+          refuse(unread ? piece.fault->detail : entry.fault.detail);
+        }
         const bool is_crl = x509::looks_like_crl(as_bytes(encoded.view()));
         found |= is_crl == wants_crl;
         try {
