@@ -7,9 +7,11 @@
 #include <csignal>
 #include <new>
 
+#include "cli/allocation.h"
 #include "cli/arguments.h"
 #include "cli/cpu_info.h"
 #include "cli/descriptor.h"
+#include "cli/sudden_end.h"
 #include "gpu/math/stack_wiping.h"
 
 namespace gpusign {
@@ -45,10 +47,12 @@ void set_up_signals() {
 
   // A limit on file size then shows as a failed write, which is reported.
   std::signal(SIGXFSZ, SIG_IGN);
+  catch_ending_signals();
 }
 
 Exit run(int argc, const char* const* argv) {
   const StackWipingScope wiping;
+  end_when_allocation_fails();
   try {
     occupy_standard_descriptors();
     forbid_core_dumps();
@@ -58,8 +62,8 @@ Exit run(int argc, const char* const* argv) {
   } catch (const UsageError& error) {
     say(error.what());
     return Exit::kBadInput;
-  } catch (const std::bad_alloc&) {
-    throw;
+  } catch (const std::bad_alloc&) {  // From mmap or zstd.
+    end_for_lack_of_memory();
   } catch (const std::exception& error) {
     say(error.what());
     return Exit::kSystem;
@@ -69,11 +73,4 @@ Exit run(int argc, const char* const* argv) {
 }  // namespace
 }  // namespace gpusign
 
-int main(int argc, char** argv) {
-  try {
-    return static_cast<int>(gpusign::run(argc, argv));
-  } catch (const std::bad_alloc&) {  // Also from say(), so this must not allocate.
-    static_cast<void>(gpusign::write_fully(STDERR_FILENO, "gpusign: out of memory\n"));
-    return static_cast<int>(gpusign::Exit::kSystem);
-  }
-}
+int main(int argc, char** argv) { return static_cast<int>(gpusign::run(argc, argv)); }

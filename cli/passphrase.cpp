@@ -6,10 +6,12 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <new>
 #include <tuple>
 
 #include "cli/descriptor.h"
 #include "cli/diagnostics.h"
+#include "cli/sudden_end.h"
 
 namespace gpusign {
 namespace {
@@ -23,9 +25,11 @@ class HiddenInput {
   explicit HiddenInput(int terminal) {
     if (tcgetattr(terminal, &saved_mode_) != 0) throw_system_failure("use", "the terminal");
     terminal_ = terminal;
+    // A failed allocation then throws, and so comes through the destructor.
+    saved_new_handler_ = std::set_new_handler(nullptr);
     for (size_t i = 0; i < kSignals.size(); ++i) {
       sigaction(kSignals[i], nullptr, &saved_actions_[i]);
-      if (saved_actions_[i].sa_handler != SIG_DFL) continue;
+      if (saved_actions_[i].sa_handler == SIG_IGN) continue;
       // After a stop, the shell would hand the terminal back with its echo on.
       std::signal(kSignals[i], kSignals[i] == SIGTSTP ? SIG_IGN : restore_and_end);
     }
@@ -38,6 +42,7 @@ class HiddenInput {
   HiddenInput& operator=(const HiddenInput&) = delete;
   ~HiddenInput() {
     restore();
+    std::set_new_handler(saved_new_handler_);
     for (size_t i = 0; i < kSignals.size(); ++i)
       sigaction(kSignals[i], &saved_actions_[i], nullptr);
   }
@@ -55,19 +60,15 @@ class HiddenInput {
 
   static void restore_and_end(int signal) {
     restore();
-    std::signal(signal, SIG_DFL);
-    std::raise(signal);
+    end_by_signal(signal);
   }
 
   static inline int terminal_ = -1;
   static inline termios saved_mode_{};
   std::array<struct sigaction, kSignals.size()> saved_actions_{};
+  std::new_handler saved_new_handler_ = nullptr;
   bool hidden_ = false;
 };
-
-[[noreturn]] void refuse_unreadable(const std::string& name, int error) {
-  throw UsageError("cannot read the passphrase from " + name + ": " + describe_errno(error));
-}
 
 }  // namespace
 
@@ -76,7 +77,8 @@ SecretBytes read_passphrase(int fd, const std::string& name) {
   for (size_t size = 0; size < line.size();) {
     const ssize_t count = read(fd, &line[size], 1);
     if (count < 0 && errno == EINTR) continue;
-    if (count < 0) refuse_unreadable(name, errno);
+    if (count < 0 && errno == EBADF) throw UsageError(name + " is not open for reading");
+    if (count < 0) throw_path_failure("read the passphrase from", name);
     if (count == 0 && size == 0) throw UsageError("there is no passphrase in " + name);
     if (count == 0 || line[size] == '\n') {
       line.resize(size);

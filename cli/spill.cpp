@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "cli/sudden_end.h"
 #include "formats/source.h"
 
 namespace gpusign {
@@ -34,6 +35,7 @@ void Spill::write_file(std::string_view bytes) {
     const char* chosen = secure_getenv("TMPDIR");
     directory_ = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
     std::string path = directory_ + "/gpusign.XXXXXX";
+    const Uninterrupted steps;
     file_ = Descriptor(mkostemp(path.data(), O_CLOEXEC));
     if (!file_ || unlink(path.c_str()) != 0) {
       throw_system_failure("make a temporary file in", directory_);

@@ -26,14 +26,11 @@ StagedFile::StagedFile(std::string destination, mode_t mode, int base)
   if (file_ && access(descriptor_path().c_str(), F_OK) == 0) return;
 
   std::string name = hidden_name();
+  const Uninterrupted steps;
   const int fd = openat(base, name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
   if (fd < 0) throw_path_failure("create", destination_);
   file_ = Descriptor(fd);
-  hidden_ = std::move(name);
-}
-
-StagedFile::~StagedFile() {
-  if (!hidden_.empty()) unlinkat(base_, hidden_.c_str(), 0);
+  hidden_.emplace(base_, std::move(name));
 }
 
 std::string StagedFile::descriptor_path() const { return "/proc/self/fd/" + std::to_string(fd()); }
@@ -64,22 +61,24 @@ void StagedFile::sync() {
 }
 
 void StagedFile::publish_replacing() {
-  if (hidden_.empty()) {  // Only rename can replace, and it needs a name to start from.
+  const Uninterrupted steps;
+  if (!hidden_) {  // Only rename can replace, and it needs a name to start from.
     const std::string source = descriptor_path();
     std::string name = hidden_name();
     if (linkat(AT_FDCWD, source.c_str(), base_, name.c_str(), AT_SYMLINK_FOLLOW) != 0) {
       throw_system_failure("create", destination_);
     }
-    hidden_ = std::move(name);
+    hidden_.emplace(base_, std::move(name));
   }
-  if (renameat(base_, hidden_.c_str(), base_, destination_.c_str()) != 0) {
+  if (renameat(base_, hidden_->path().c_str(), base_, destination_.c_str()) != 0) {
     throw_system_failure("create", destination_);
   }
-  hidden_.clear();
+  hidden_->disown();
+  hidden_.reset();
 }
 
 void StagedFile::publish_new() {
-  const std::string source = hidden_.empty() ? descriptor_path() : hidden_;
+  const std::string source = hidden_ ? hidden_->path() : descriptor_path();
   if (linkat(base_, source.c_str(), base_, destination_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
     throw_system_failure("create", destination_);
   }

@@ -4,26 +4,27 @@
 #include <fcntl.h>
 #include <sys/types.h>
 
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "cli/descriptor.h"
+#include "cli/sudden_end.h"
 
 namespace gpusign {
 
 // Until then it has no name at all, so that even SIGKILL leaves nothing behind. Where the file
-// system cannot do that it has a hidden name, which the destructor removes. Failures throw.
+// system cannot do that it has a hidden name, which only SIGKILL can leave. Failures throw.
 class StagedFile {
  public:
   // `mode` is narrowed by the umask. A relative `destination` starts at the directory `base`.
   StagedFile(std::string destination, mode_t mode, int base = AT_FDCWD);
   StagedFile(const StagedFile&) = delete;
   StagedFile& operator=(const StagedFile&) = delete;
-  ~StagedFile();
 
   [[nodiscard]] int fd() const { return file_.get(); }
   // Empty while the file has no name.
-  [[nodiscard]] const std::string& temporary_name() const { return hidden_; }
+  [[nodiscard]] std::string temporary_name() const { return hidden_ ? hidden_->path() : ""; }
 
   void write(std::string_view bytes);
   // Exactly this mode, whatever the umask.
@@ -40,7 +41,7 @@ class StagedFile {
 
   int base_;
   std::string destination_;
-  std::string hidden_;
+  std::optional<TemporaryName> hidden_;
   Descriptor file_;
   off_t size_ = 0;
   off_t flushed_ = 0;

@@ -1,0 +1,12 @@
+#pragma once
+
+namespace gpusign {
+
+// Makes a failed allocation end the process with exit status 3, in C++, GMP and OpenSSL alike.
+// Call it before any of them is used.
+//
+// To report the failure instead is not safe. GMP aborts. OpenSSL crashes, or answers as it does for
+// a bad key or signature. Streams swallow std::bad_alloc, and it cannot leave a noexcept function.
+void end_when_allocation_fails();
+
+}  // namespace gpusign
