@@ -1,11 +1,13 @@
 #include "cli/keyring.h"
 
+#include <dirent.h>
 #include <pwd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <memory>
 
 #include "cli/diagnostics.h"
 #include "cli/key_io.h"
@@ -48,6 +50,19 @@ std::optional<std::string> key_name_of(std::string_view file_name) {
 
 bool is_keyring_file(std::string_view file_name) {
   return key_name_of(file_name) || is_companion_name(file_name);
+}
+
+// Empty if there is no such directory.
+std::vector<std::string> list_directory(const std::string& directory) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(directory.c_str()), closedir);
+  if (!stream && errno == ENOENT) return {};
+  if (!stream) throw_path_failure("read", directory);
+  std::vector<std::string> names;
+  for (errno = 0; const dirent* entry = readdir(stream.get()); errno = 0) {
+    names.emplace_back(entry->d_name);
+  }
+  if (errno != 0) throw_system_failure("read", directory);
+  return names;
 }
 
 }  // namespace
@@ -97,13 +112,9 @@ bool Keyring::has_secret(const std::string& name) const {
 
 std::vector<std::string> Keyring::names() const {
   std::vector<std::string> names;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(directory_, error), end; !error && entry != end;
-       entry.increment(error)) {
-    if (auto name = key_name_of(entry->path().filename().native())) names.push_back(*name);
+  for (const std::string& file_name : list_directory(directory_)) {
+    if (auto name = key_name_of(file_name)) names.push_back(*name);
   }
-  errno = error.value();
-  if (error && errno != ENOENT) throw_path_failure("read", directory_);
 
   // Version order puts NAME-2 before NAME-10.
   std::sort(names.begin(), names.end(), [](const std::string& a, const std::string& b) {
@@ -225,14 +236,13 @@ bool Keyring::owns(const std::string& path) const {
   std::error_code error;
   static_assert(kMaxCompanionBytes >= kMaxKeyFileBytes);
   if (!target || std::filesystem::file_size(path, error) > kMaxCompanionBytes) return false;
-  for (std::filesystem::directory_iterator entry(directory_, error), end; !error && entry != end;
-       entry.increment(error)) {
-    if (is_keyring_file(entry->path().filename().native()) &&
-        identity_of(entry->path()) == target) {
-      return true;
-    }
+  try {
+    return std::ranges::any_of(list_directory(directory_), [&](const std::string& file_name) {
+      return is_keyring_file(file_name) && identity_of(directory_ + '/' + file_name) == target;
+    });
+  } catch (const UsageError&) {
+    return false;  // A job need not have access to the keyring.
   }
-  return false;
 }
 
 }  // namespace gpusign

@@ -54,6 +54,10 @@ class Keyring {
   // The same for each of `keys`, with one wait for the disk. Each has its files open meanwhile.
   [[nodiscard]] std::vector<std::optional<Key>> add(std::span<const Key> keys) const;
 
+  // Stores NAME.pub for a private key that lacks it, as one does whose making was cut short. A
+  // keyring that cannot be written to is left alone.
+  void restore_public_file(const Key& key) const;
+
   // Stores the tree of a key that has lost it.
   void add_tree(const Key& key) const;
 

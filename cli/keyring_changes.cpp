@@ -11,6 +11,7 @@
 #include "cli/keyring.h"
 #include "cli/output_file.h"
 #include "cli/staged_file.h"
+#include "cli/sudden_end.h"
 
 namespace gpusign {
 namespace {
@@ -110,6 +111,7 @@ std::vector<std::optional<Key>> Keyring::add(std::span<const Key> keys) const {
       const auto& holder =
           earlier.emplace_back(load(name, private_file ? Need::kSecret : Need::kPublic));
       if (holder && !same_key(*holder, keys[i])) continue;
+      const Uninterrupted steps;
       if (state_file && tree_file) {
         state_file->publish_new();
         tree_file->publish_new();
@@ -123,6 +125,19 @@ std::vector<std::optional<Key>> Keyring::add(std::span<const Key> keys) const {
   }
   sync_directory(directory_);
   return earlier;
+}
+
+void Keyring::restore_public_file(const Key& key) const {
+  const std::string path = public_path(key.name);
+  if (name_is_taken(path) || access(directory_.c_str(), W_OK) != 0) return;
+  StagedFile file(path, 0644);
+  fill(file, public_key_pem(key));
+  file.sync();
+  const Descriptor lock = lock_directory(directory_);
+  const std::optional<Key> holder = load(key.name, Need::kSecret);
+  if (!holder || !same_key(*holder, key) || name_is_taken(path)) return;
+  file.publish_new();
+  sync_directory(directory_);
 }
 
 void Keyring::add_tree(const Key& key) const {
@@ -160,6 +175,7 @@ void Keyring::remove(const std::string& name) const {
     paths.push_back(companion_path(Companion::kState, *key));
     paths.push_back(companion_path(Companion::kTree, *key));
   }
+  const Uninterrupted steps;
   for (const std::string& path : paths) {
     if (unlink(path.c_str()) != 0 && errno != ENOENT) throw_path_failure("remove", path);
   }

@@ -38,6 +38,13 @@ std::optional<int> named_descriptor(std::string_view path) {
   return std::nullopt;
 }
 
+// NFS may keep a write error until some descriptor of the file is closed.
+void collect_write_errors(int fd, const std::string& name) {
+  if (!identity_of(fd)) return;
+  const int copy = dup(fd);
+  if (copy < 0 || close(copy) != 0) throw_system_failure("write", name);
+}
+
 }  // namespace
 
 std::optional<FileIdentity> identity_of(const std::string& path) {
@@ -153,15 +160,13 @@ void OutputFile::commit() {
     sync_directory(state_->directory);
     return;
   }
-  // NFS may keep a write error until some descriptor of the file is closed.
-  if (state_->target && close(dup(state_->direct.get())) != 0) {
-    throw_system_failure("write", state_->name);
-  }
+  collect_write_errors(state_->direct.get(), state_->name);
 }
 
 void print(std::string_view text) {
   errno = write_fully(STDOUT_FILENO, text);
   if (errno != 0) throw_system_failure("write", kStandardOutput);
+  collect_write_errors(STDOUT_FILENO, kStandardOutput);
 }
 
 }  // namespace gpusign

@@ -54,6 +54,7 @@ class KeyMaker {
   void make_or_reuse(size_t first, std::span<std::string> lines) {
     const auto reuse = [&](const Key& key, size_t place) {
       check_reusable(key, first + place);
+      keyring_.restore_public_file(key);
       if (stateful()) check_companions(key);
       lines[place] = summary_line(key);
     };

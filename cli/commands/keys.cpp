@@ -152,6 +152,9 @@ Exit run_keys_export(const KeysOptions& options) {
     throw UsageError("a raw key is binary; redirect the output to a file or a pipe");
   }
   if (keyring.owns("/dev/stdout")) throw UsageError("the output is a file of the keyring");
+  if (output.target() && output.target() == identity_of(key.path)) {
+    throw UsageError("refusing to write to standard output: it is also the key " + key.path);
+  }
   if (options.secret) output.keep_private();
   if (options.raw) {
     output.write(as_text(options.secret ? Bytes(key.secret_key) : Bytes(key.public_key)));

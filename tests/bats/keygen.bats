@@ -125,6 +125,25 @@ EOF
   [[ $(keyring_files) == "shared.key shared.pub" ]]
 }
 
+@test "of two keygens of one name and different algorithms at once, one is refused" {
+  for round in {1..10}; do
+    gpusign keygen "key-$round" -a ml-dsa-44 --quiet >one &
+    one=$! one_status=0 other_status=0
+    gpusign keygen "key-$round" -a ml-dsa-65 --quiet >other || other_status=$?
+    wait "$one" || one_status=$?
+    [[ $one_status$other_status == @(02|20) ]]
+    gpusign keys list | grep -Fx "$(cat one other)"
+  done
+  [[ $(keyring_files | wc -w) -eq 20 ]]
+}
+
+@test "a second keygen adds the public file that the first did not get to" {
+  first=$(gpusign keygen alice)
+  mv "$GPUSIGN_KEYRING/alice.pub" kept
+  [[ $(gpusign keygen alice) == "$first" ]]
+  cmp "$GPUSIGN_KEYRING/alice.pub" kept
+}
+
 @test "a keygen that cannot write exits 3 and leaves no part of a key" {
   run -3 bash -c 'ulimit -f 2 && gpusign keygen alice'
   [[ $output == "gpusign: cannot write $GPUSIGN_KEYRING/alice.key: File too large" ]]

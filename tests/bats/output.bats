@@ -60,6 +60,13 @@ setup() {
   refuses "keyring" env -u GPUSIGN_KEYRING gpusign --keyring "$GPUSIGN_KEYRING" verify-certs \
     --ca in.jsonl in.jsonl -o "$GPUSIGN_KEYRING/alice.key"
   refuses "keyring" bash -c 'gpusign verify in.jsonl >>soft'
+  ln alice.pem hard
+  ln "$GPUSIGN_KEYRING/alice.key" hard-in-keyring
+  ln -s "$GPUSIGN_KEYRING" soft-keyring
+  refuses "also the key" gpusign sign -k alice.pem in.jsonl -o hard
+  refuses "also the key" bash -c 'gpusign keys export alice.pem >>hard'
+  refuses "keyring" gpusign convert in.jsonl -o hard-in-keyring
+  refuses "keyring" gpusign convert in.jsonl -o soft-keyring/new.key
   sha256sum --check sums
 }
 
@@ -96,6 +103,16 @@ setup() {
 @test "a failed write is status 3" {
   run -3 gpusign sign -k alice in.jsonl -o /dev/full
   [[ ${#lines[@]} -eq 1 && $output == *"No space left"* ]]
+  mkdir tree && cp in.jsonl tree
+  gpusign sign -k alice in.jsonl -o signed
+  gpusign sign-files -k alice -C tree -o sigs
+  local command
+  for command in "keygen bob" "keys "{list,"show alice","export alice","import carol .keyring/alice.pub"} \
+    {"sign -k alice",verify,convert,inspect}" signed" "verify signed -o verdicts --report -" \
+    "sign-files -k alice -C tree" "verify-files -C tree sigs" devices; do
+    run -3 bash -c "gpusign $command >/dev/full"
+    [[ $output == "gpusign: cannot write standard output: No space left on device" ]]
+  done
 }
 
 @test "a write that fails half way leaves the old output and nothing else" {
