@@ -32,3 +32,15 @@ if(GPUSIGN_WITH_CUDA)
   target_link_options(gpusign_simulated PRIVATE ${wrapped})
   target_link_libraries(gpusign_simulated PRIVATE gpusign_cli)
 endif()
+
+# Preloaded into gpusign by support/faults/sweep.py. Fortified headers would rename what it defines.
+add_library(fault_injector MODULE support/faults/injector.cpp)
+target_compile_options(fault_injector PRIVATE -U_FORTIFY_SOURCE)
+target_link_libraries(fault_injector PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(fault_injector PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# For thread_sanitizer.sh, which need not compile the rest.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+  add_executable(thread_tests unit/pipeline_test.cpp engine/scheduling_test.cpp)
+  target_link_libraries(thread_tests PRIVATE gpusign_cli GTest::gtest_main)
+endif()
