@@ -64,6 +64,7 @@ void stage_private(std::optional<StagedFile>& file, std::string path, Bytes cont
 // This is the one place that makes a state, and only a key that has never signed may get one.
 // Another name for a key of this keyring shares the state that is there.
 void stage_companions(const Keyring& keyring, const Key& key, StagedKey& staged) {
+  if (!key.algorithm->stateful()) return;
   if (key.tree.empty()) {
     if (keyring.owns(key.path)) return;
     throw UsageError("refusing to import a private key: " + why_no_copy(*key.algorithm));
@@ -95,7 +96,7 @@ std::vector<std::optional<Key>> Keyring::add(std::span<const Key> keys) const {
   for (size_t i = 0; i < keys.size(); ++i) {
     const Key& key = keys[i];
     if (!key.secret_key.empty()) {
-      if (key.algorithm->stateful()) stage_companions(*this, key, staged[i]);
+      stage_companions(*this, key, staged[i]);
       stage_private(staged[i].private_file, private_path(key.name), private_key_pem(key));
     }
     fill(staged[i].public_file.emplace(public_path(key.name), 0644), public_key_pem(key));

@@ -11,6 +11,12 @@ namespace {
 constexpr size_t kMaxBystanders = 1024;
 constexpr size_t kMaxBystanderBytes = size_t{32} << 20;
 
+// A block that a failed read cut short is not to blame.
+std::string why_broken(const x509::BundleEntry& entry, const x509::BundlePiece& piece) {
+  if (piece.fault && piece.fault->kind == Fault::kUnreadable) return piece.fault->detail;
+  return entry.fault.detail;
+}
+
 }  // namespace
 
 void TrustStore::load(const Input& input, Role role, const Outputs& outputs) {
@@ -28,11 +34,7 @@ void TrustStore::load(const Input& input, Role role, const Outputs& outputs) {
         const auto refuse = [&](const std::string& problem) {
           throw UsageError(locate(file->name, entry.line, lines) + ": " + problem);
         };
-        if (entry.kind != x509::BundleEntry::kObject) {
-          // A block that a failed read cut short is not to blame.
-          const bool unread = piece.fault && piece.fault->kind == Fault::kUnreadable;
-          refuse(unread ? piece.fault->detail : entry.fault.detail);
-        }
+        if (entry.kind != x509::BundleEntry::kObject) refuse(why_broken(entry, piece));
         const bool is_crl = x509::looks_like_crl(as_bytes(encoded.view()));
         found |= is_crl == wants_crl;
         try {
