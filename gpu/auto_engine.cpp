@@ -1,4 +1,5 @@
 // The engine behind --backend auto.
+#include <system_error>
 #include <thread>
 
 #include "gpu/host/cpu_engine.h"
@@ -56,8 +57,12 @@ class AutoEngine : public Engine {
   void weigh(const Update& update) {
     const std::scoped_lock lock(mutex_);
     update();
-    if (!starter_.joinable() && forecast_.seconds_left() > kGpuStartSeconds) {
+    if (gpu_tried_ || forecast_.seconds_left() <= kGpuStartSeconds) return;
+    gpu_tried_ = true;
+    try {
       starter_ = std::thread([this] { start_gpu(); });
+    } catch (const std::system_error&) {
+      on_fallback_("the system gives no thread to start the GPU on");
     }
   }
 
@@ -76,8 +81,9 @@ class AutoEngine : public Engine {
   CpuEngine cpu_;
   std::unique_ptr<Engine> gpu_;  // The starter's alone until gpu_ready_.
   std::atomic<bool> gpu_ready_ = false;
-  std::mutex mutex_;  // Guards the two below.
+  std::mutex mutex_;  // Guards the three below.
   Forecast forecast_;
+  bool gpu_tried_ = false;
   std::thread starter_;
 };
 

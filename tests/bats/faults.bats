@@ -33,8 +33,8 @@ with_fault() {
   sweep --parts steps --jobs keygen-encrypted sign sign-xmss
 }
 
-@test "signals at random moments harm no key and no output" {
-  sweep --parts moments --most 12 --jobs keygen-many sign
+@test "signals at 200 random moments harm no key and no output" {
+  sweep --parts moments --most 34 --jobs keygen-many sign
 }
 
 @test "where a temporary file needs a name, a closed pipe and a lack of memory remove it too" {
@@ -56,6 +56,14 @@ with_fault() {
   messages 1 >in.jsonl
   (trap '' HUP && FAULT_SIGNAL=1 with_fault change 1 99 sign -k alice in.jsonl -o out)
   gpusign verify out
+}
+
+@test "a long job that can start no thread stays on the CPU" {
+  make_key alice
+  yes '{"msg":"m"}' | head -200000 >in.jsonl
+  with_fault thread 1 999 sign -k alice --threads 4 in.jsonl 2>errors | head -1 >first
+  gpusign verify first
+  [[ $(<errors) == "gpusign: using the CPU: the system gives no thread to start the GPU on" ]]
 }
 
 @test "a write error that only close reports is not lost" {
