@@ -10,8 +10,20 @@ constexpr size_t kNowhere = std::string_view::npos;
 constexpr std::chrono::milliseconds kPatience(100);
 constexpr size_t kFirstWindowBytes = 4096;
 constexpr size_t kLastWindowBytes = size_t{1} << 20;
+constexpr size_t kLongRecordBytes = size_t{4} << 20;
 // With this, a piece that was cut unseen cannot hold an oversized record.
 constexpr size_t kMaxTargetBytes = kMaxRecordBytes / 2;
+
+// Each scan starts again at the front of the record. So a very long one is left alone until a
+// border, a pause or the limit.
+bool is_worth_scanning(size_t size, size_t target) {
+  return size <= std::max(target, kLongRecordBytes) || size > JsonlSplitter::kMaxPendingBytes;
+}
+
+// A pause costs a scan too.
+Clock::duration patience_with(size_t size) {
+  return kPatience * static_cast<int>(1 + size / kLongRecordBytes);
+}
 
 class JsonlCutter : public Cutter {
  public:
@@ -57,11 +69,11 @@ class JsonlCutter : public Cutter {
   void read_records(Piece& piece, size_t target) {
     piece.framing = framing_;
     size_t goal = target;
-    size_t examined = 0;
+    size_t scanned = 0;
     while (true) {
       Source::Outcome outcome = Source::Outcome::kEnd;
       try {
-        outcome = fill(piece.bytes, goal, examined);
+        outcome = fill(piece.bytes, goal, scanned);
       } catch (const InputDamage& damage) {
         split(piece, false);
         if (!piece.fault) piece.fault = damage.fault;
@@ -70,21 +82,26 @@ class JsonlCutter : public Cutter {
       if (outcome == Source::Outcome::kEnd) return finish(piece);
       // After a pause the last record may be whole too, which only the splitter can tell.
       if (outcome == Source::Outcome::kData && cut_at_border(piece)) return;
-      split(piece, false);
-      if (piece.fault) return;
-      if (piece.size != 0) return keep_rest(piece);
-      examined = piece.bytes.size();
+      const size_t size = piece.bytes.size();
+      if (outcome == Source::Outcome::kTimeout || is_worth_scanning(size, target)) {
+        split(piece, false);
+        if (piece.fault) return;
+        if (piece.size != 0) return keep_rest(piece);
+        scanned = size;
+      }
       // Doubling keeps the work of scanning a large record again and again linear.
-      goal = std::min(std::max(goal, 2 * examined), JsonlSplitter::kMaxPendingBytes + 1);
+      goal = std::min(std::max(goal, 2 * size), JsonlSplitter::kMaxPendingBytes + 1);
     }
   }
 
-  // Reads until there are `goal` bytes, or until those after the first `examined` have waited long
+  // Reads until there are `goal` bytes, or until those after the first `scanned` have waited long
   // enough.
-  Source::Outcome fill(Buffer& text, size_t goal, size_t examined) {
+  Source::Outcome fill(Buffer& text, size_t goal, size_t scanned) {
     Clock::time_point deadline = kNoDeadline;
     while (text.size() < goal) {
-      if (deadline == kNoDeadline && text.size() > examined) deadline = Clock::now() + kPatience;
+      if (deadline == kNoDeadline && text.size() > scanned) {
+        deadline = Clock::now() + patience_with(text.size());
+      }
       const Source::Outcome outcome = source_.read(text, goal - text.size(), deadline);
       if (outcome != Source::Outcome::kData) return outcome;
     }

@@ -100,6 +100,16 @@ TEST(Reader, PassesOnASlowProducersRecords) {
   EXPECT_EQ(next_chunk(reader), Lines{});
 }
 
+// The cutter stops scanning a long record, and must still find its end without more input.
+TEST(Reader, PassesOnALongRecordThatNoLineFeedFollows) {
+  const std::string record = record_of_size(8 * kUsualTarget);
+  EXPECT_TRUE(read_file('[' + record + ",{}]") == (Lines{"1:" + record, "1:{}"}));
+  Pipe pipe;
+  const std::jthread producer([&] { pipe.send(record + "{"); });
+  Reader reader(pipe.fd());
+  EXPECT_TRUE(next_chunk(reader) == Lines{"1:" + record});
+}
+
 TEST(Reader, CancelEndsAWaitingCut) {
   const Pipe pipe;
   pipe.send("{\"a\":");
