@@ -12,6 +12,7 @@
 #include "cli/foreign_oids.h"
 #include "cli/key_cipher.h"
 #include "cli/pipeline/prehash.h"
+#include "formats/compression.h"
 #include "formats/key_file.h"
 #include "gpu/stateful.h"
 
@@ -123,6 +124,7 @@ void refuse_if_raw(size_t size) {
 
 [[noreturn]] void refuse_raw(Bytes content, const Algorithm* expected) {
   if (content.empty()) throw KeyFileError("the file is empty");
+  refuse_foreign_compression(content);
   refuse_if_raw(content.size());
   const std::string size = std::to_string(content.size()) + " bytes";
   for (const Algorithm& algorithm : algorithms()) {
@@ -251,6 +253,17 @@ Key decode_file(const std::string& path, Bytes content, const Algorithm* expecte
     return key;
   } catch (const KeyFileError& error) {
     throw UsageError(path + ": " + error.what());
+  } catch (const InputDamage& damage) {
+    throw UsageError(path + ": " + damage.fault.detail);
+  }
+}
+
+SecretBytes without_zstd(SecretBytes content, const std::string& path) {
+  if (content.size() > kMaxKeyFileBytes) return content;  // Decoding names the limit.
+  try {
+    return decompress(content, kMaxKeyFileBytes).value_or(std::move(content));
+  } catch (const InputDamage& damage) {
+    throw UsageError(path + ": " + damage.fault.detail);
   }
 }
 
@@ -262,7 +275,7 @@ KeySource::KeySource(const std::string& path) : path_(path == "-" ? "standard in
   struct stat status {};
   if (!file || fstat(file.get(), &status) != 0) throw_path_failure("read", path_);
   exposed_ = S_ISREG(status.st_mode) && (status.st_mode & 0066) != 0;
-  content_ = read_bounded(file.get(), path_);
+  content_ = without_zstd(read_bounded(file.get(), path_), path_);
 }
 
 bool KeySource::encrypted() const { return survey(content_).encrypted_private_key; }

@@ -1,5 +1,6 @@
 #include "formats/decoded_source.h"
 
+#include "formats/compression.h"
 #include "formats/zstd_stream.h"
 
 namespace gpusign {
@@ -10,11 +11,7 @@ Source& DecodedSource::open() {
     zstd_ = zstd_source(*source);
     source = zstd_.get();
   }
-  if (source->starts_with("\x1f\x8b")) {
-    throw InputDamage{
-        {Fault::kMalformed,
-         "the input is compressed with gzip; pipe it through `gzip -dc`, or use zstd"}};
-  }
+  refuse_foreign_compression(*source);
   const bool big_endian = source->starts_with("\xfe\xff");
   if (big_endian || source->starts_with("\xff\xfe")) {
     utf16_ = utf16_source(*source, big_endian);

@@ -1,11 +1,13 @@
 #include "formats/name_list.h"
 
+#include "formats/compression.h"
 #include "formats/zstd_stream.h"
 
 namespace gpusign {
 namespace {
 
 constexpr size_t kMaxNameBytes = size_t{64} << 10;
+constexpr size_t kMaxEmptyNames = size_t{1} << 20;  // Or /dev/zero would be read for ever.
 constexpr size_t kStepBytes = size_t{256} << 10;
 constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
 
@@ -25,9 +27,12 @@ void check_name(std::string_view name, bool zero_terminated) {
 
 void split(Source& source, bool zero_terminated,
            const std::function<void(std::string_view)>& take) {
+  size_t empty_names = 0;
   const auto give = [&](std::string_view name) {
     check_name(name, zero_terminated);
     if (!zero_terminated && name.ends_with('\r')) name.remove_suffix(1);
+    empty_names = name.empty() ? empty_names + 1 : 0;
+    if (empty_names > kMaxEmptyNames) refuse("it is past the limit of 2^20 empty names in a row");
     if (!name.empty()) take(name);
   };
   const char terminator = zero_terminated ? '\0' : '\n';
@@ -56,9 +61,7 @@ void read_name_list(int fd, bool zero_terminated,
   const std::unique_ptr<Source> zstd =
       starts_with_zstd(descriptor) ? zstd_source(descriptor) : nullptr;
   Source& bytes = zstd ? *zstd : descriptor;
-  if (bytes.starts_with("\x1f\x8b\x08")) {
-    refuse("it is compressed with gzip; pipe it through `gzip -dc`, or use zstd");
-  }
+  refuse_foreign_compression(bytes);
   if (zero_terminated) {
     split(bytes, true, take);
     return;
