@@ -2,6 +2,7 @@
 
 #include "formats/fields.h"
 #include "formats/json_scanner.h"
+#include "formats/pem.h"
 
 namespace gpusign {
 namespace {
@@ -12,6 +13,16 @@ constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 constexpr size_t kLongestToken = 6;
 
 Fault malformed(const char* detail) { return {Fault::kMalformed, detail}; }
+
+Fault not_json(std::string_view text) {
+  if (text.starts_with(pem::kBegin)) {
+    return malformed(
+        "this is not JSON but PEM; a key goes after -k, and a certificate to verify-certs");
+  }
+  return malformed(
+      "this is not JSON; a record is an object that starts with {, and there can be no title, "
+      "header or comment");
+}
 
 constexpr bool is_blank(char c) { return c != '\n' && is_json_space(c); }
 
@@ -135,9 +146,7 @@ bool JsonlSplitter::pass_record(Place& at, Record& record, std::vector<Member>* 
   if (!valid) {
     if (!complete_ && rest.size() - length < kLongestToken) return false;
     record.fault = scanner.fault();
-    if (!object && record.fault->kind == Fault::kMalformed) {
-      record.fault = malformed("this is not JSON; a record is an object that starts with {");
-    }
+    if (!object && record.fault->kind == Fault::kMalformed) record.fault = not_json(rest);
     if (members != nullptr) drop_unfinished_number(*members, rest);
     // The line where it broke may be an indented record that a truncated one ran into.
     const size_t line = rest.substr(0, length + 1).rfind('\n');

@@ -7,14 +7,19 @@
 #include "cli/pipeline/batch_keys.h"
 #include "cli/pipeline/framing.h"
 #include "cli/pipeline/job.h"
+#include "cli/pipeline/lookalike.h"
 
 namespace gpusign {
 namespace {
 
 class Verifier : public Handler {
  public:
-  Verifier(const VerifyOptions& options, KeySet& keys, MessageLoader messages)
-      : options_(options), given_(keys.given()), memo_(keys), messages_(std::move(messages)) {
+  Verifier(const VerifyOptions& options, KeySet& keys, MessageLoader messages, LookalikeHint& hint)
+      : options_(options),
+        given_(keys.given()),
+        memo_(keys),
+        messages_(std::move(messages)),
+        hint_(hint) {
     for (size_t i = 0; i < kReasons.size(); ++i) {
       append_json_string(verdict_json_[i], name_of(kReasons[i].verdict));
       append_json_string(reason_json_[i], kReasons[i].name);
@@ -66,7 +71,10 @@ class Verifier : public Handler {
     }
   }
 
-  void render(const Entry& entry, const Batch& /*batch*/, BlockWriter& writer) override {
+  void render(const Entry& entry, const Batch& batch, BlockWriter& writer) override {
+    if (entry.reason == Reason::kBadSignature && !options_.job.quiet) {
+      for (const Item& item : entry.items) hint_.consider(batch, item, entry.number);
+    }
     if (options_.failures_only && entry.ok()) return;
     std::array<char, 20> digits;
     const char* end = std::to_chars(digits.begin(), digits.end(), entry.number).ptr;
@@ -200,6 +208,7 @@ class Verifier : public Handler {
   std::span<const KnownKey* const> given_;
   KeyMemo memo_;
   MessageLoader messages_;
+  LookalikeHint& hint_;
   ItemFramer framer_{messages_};
   BatchKeys batch_keys_;
   FingerprintMemo fingerprints_;
@@ -219,8 +228,9 @@ Exit run_verify(const VerifyOptions& options) {
   const Root root(options.root);
   const OutputFormat format{Format::kJsonl, output_format_of(options.job).compressed};
   Job job({"verify", "valid", true}, options.job, format, &keys);
+  LookalikeHint hint;
   job.run([&] {
-    return std::make_unique<Verifier>(options, keys, MessageLoader(root, job.targets()));
+    return std::make_unique<Verifier>(options, keys, MessageLoader(root, job.targets()), hint);
   });
   return job.finish();
 }

@@ -87,6 +87,13 @@ class LooseName {
   size_t size_ = 0;
 };
 
+bool is_file_set_line(std::span<const Member> members) {
+  const auto has = [&](std::string_view name) {
+    return std::ranges::find(members, name, &Member::name) != members.end();
+  };
+  return has(R"("v")") && (has(R"("path")") || has(R"("seal")"));
+}
+
 const Member** place_for_other(Fields& fields, const Member& member) {
   const std::string_view name = framing_name(member);
   if (name.empty()) return nullptr;
@@ -124,6 +131,11 @@ bool Fields::read(Entry& entry, Operation operation) {
     if (*place != nullptr) return fail_both(**place, member, entry);
     *place = &member;
   }
+  const bool has_message = message != nullptr || digest != nullptr || mu != nullptr;
+  if (!has_message && is_file_set_line(entry.members)) {
+    return entry.fail(Reason::kMalformed,
+                      "this is a line of a file set; verify-files checks those");
+  }
   if (operation == Operation::kVerify && signature == nullptr) {
     return entry.fail(
         Reason::kMalformed,
@@ -133,7 +145,7 @@ bool Fields::read(Entry& entry, Operation operation) {
                   near_miss(entry.members, {"sig", "sigb64", "sighex", "sigbase64", "signature",
                                             "signatureb64", "signaturehex"}));
   }
-  if (message == nullptr && digest == nullptr && mu == nullptr) {
+  if (!has_message) {
     return entry.fail(
         Reason::kMalformed,
         R"(the record has no message ("msg", "msg_hex", "msg_b64" or "file"))" +
