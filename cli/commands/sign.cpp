@@ -122,7 +122,7 @@ class Signer : public Handler {
     }
     if (fields.public_key != nullptr) {
       if (!decoder_.decode(*fields.public_key, entry)) return nullptr;
-      if (known == nullptr) return look_up(fingerprints_.of(decoder_.bytes()), entry);
+      if (known == nullptr) return look_up_public_half(entry);
       if (as_text(known->key.public_key) == decoder_.text()) return known;
       entry.fail(Reason::kBadKey, R"("key" and the inline public key are different keys)");
       return nullptr;
@@ -150,6 +150,13 @@ class Signer : public Handler {
                                           "the record to sign with another");
     }
     return nullptr;
+  }
+
+  const KnownKey* look_up_public_half(Entry& entry) {
+    const KnownKey* known = look_up(fingerprints_.of(decoder_.bytes()), entry);
+    if (known == nullptr)
+      entry.detail += "; the inline key is public, and signing needs the private key";
+    return known;
   }
 
   // What else the record says about its inline secret key must be true. A name is only a label.
