@@ -32,6 +32,10 @@ Input check_input(const std::string& path) {
   if (S_ISREG(status.st_mode)) {
     input.identity = FileIdentity{status.st_dev, status.st_ino};
     input.size = status.st_size;
+    // Beside other inputs it would pass as an empty manifest, and only its name says otherwise.
+    if (input.size == 0 && (path.ends_with(".gsa") || path.ends_with(".zst"))) {
+      throw UsageError(path + " is truncated: even with no records it would have a header");
+    }
   }
   return input;
 }
