@@ -7,8 +7,11 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O1>")
 
 add_subdirectory(secrets)
 
-file(GLOB unit_sources CONFIGURE_DEPENDS unit/*_test.cpp)
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*_test.cpp fuzz/*.cpp)
+list(FILTER unit_sources EXCLUDE REGEX "/libfuzzer.cpp$")
 add_executable(unit_tests ${unit_sources})
+set_source_files_properties(unit/properties_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS GPUSIGN_FUZZ_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus")
 target_link_libraries(unit_tests PRIVATE gpusign_cli GTest::gtest_main)
 add_test(NAME unit_tests COMMAND unit_tests)
 

@@ -1,0 +1,44 @@
+# For run.sh. It instruments only what each target needs, and leaves the main build alone.
+CLANG ?= clang++
+FLAGS := -std=c++20 -O1 -gline-tables-only -ffp-contract=off -I. -D_GLIBCXX_ASSERTIONS \
+  -fsanitize=address,undefined -fno-sanitize-recover=all
+COVERAGE := -fsanitize=fuzzer-no-link
+VECTOR_SETS := $(if $(filter x86_64,$(shell uname -m)),AVX2 AVX3,NEON)
+
+objects = $(patsubst %.cpp,$(OUT)/objects/%$(2).o,$(wildcard $(1)))
+formats := $(call objects,formats/*.cpp)
+engine := $(call objects,gpu/schemes/*.cpp gpu/schemes/*/*.cpp gpu/math/*.cpp gpu/host/*.cpp \
+    gpu/batch.cpp gpu/host_buffer.cpp gpu/instruction_set.cpp gpu/random_streams.cpp \
+    gpu/single_key.cpp gpu/device/key_cache.cpp gpu/device/wave_runner.cpp) \
+  $(foreach set,$(VECTOR_SETS),$(call objects,gpu/vector/*.cpp gpu/schemes/*/vector/*.cpp,.$(set)))
+fuzzers := $(addprefix $(OUT)/,records archive key_files certificates crls lists signatures \
+  secret_keys)
+state := $(call objects,cli/stateful/companion_file.cpp cli/key.cpp cli/descriptor.cpp \
+  cli/diagnostics.cpp cli/withdrawn.cpp)
+
+$(OUT)/records $(OUT)/archive: $(call objects,tests/fuzz/manifests.cpp) $(formats)
+$(OUT)/key_files: $(call objects,tests/fuzz/key_files.cpp) $(formats)
+$(OUT)/certificates $(OUT)/crls: $(call objects,tests/fuzz/x509.cpp) $(formats)
+$(OUT)/lists: $(call objects,tests/fuzz/lists.cpp) $(formats) $(state) $(engine)
+$(OUT)/signatures $(OUT)/secret_keys: $(call objects,tests/fuzz/schemes.cpp) $(engine)
+
+# Tracing each comparison of a hash or a transform would only slow it.
+$(engine): COVERAGE += -fno-sanitize-coverage=trace-cmp
+
+$(OUT)/objects/%.o: %.cpp
+	mkdir -p $(@D)
+	$(CLANG) $(FLAGS) $(COVERAGE) -MMD -c $< -o $@
+
+define vector_rule
+$(OUT)/objects/%.$(1).o: %.cpp
+	mkdir -p $$(@D)
+	$(CLANG) $(FLAGS) $$(COVERAGE) -DHWY_COMPILE_ONLY_STATIC -DHWY_BASELINE_TARGETS=HWY_$(1) \
+	  -MMD -c $$< -o $$@
+endef
+$(foreach set,$(VECTOR_SETS),$(eval $(call vector_rule,$(set))))
+
+$(fuzzers): $(OUT)/%: tests/fuzz/libfuzzer.cpp
+	$(CLANG) $(FLAGS) -fsanitize=fuzzer -DGPUSIGN_FUZZ_TARGET=$* $(filter %.cpp %.o,$^) \
+	  -lzstd -lcrypto -lgmpxx -lgmp -lhwy -o $@
+
+include $(shell find $(OUT) -name '*.d')

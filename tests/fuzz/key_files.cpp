@@ -1,0 +1,94 @@
+// Key files: PEM, DER, the layouts inside them, and the envelope of an encrypted key.
+#include <algorithm>
+
+#include "formats/der.h"
+#include "formats/key_file.h"
+#include "formats/pem.h"
+#include "tests/fuzz/targets.h"
+
+namespace gpusign::fuzz {
+namespace {
+
+// The layouts know a key only by its sizes, and small ones are within a mutation's reach.
+constexpr size_t kSecretBytes = 13;
+constexpr size_t kPublicBytes = 8;
+
+void check_der(Bytes input, int depth) {
+  try {
+    for (der::Reader reader(input); !reader.at_end();) {
+      const der::Value value = reader.read_any();
+      require(std::ranges::equal(der::encode(value.tag, {value.content}), value.whole),
+              "a value has one encoding");
+      if (value.tag == der::kOid) {
+        const std::string dotted = der::Reader(value.whole).read_oid();
+        require(std::ranges::equal(der::encode_oid(dotted), value.whole), "so has an OID");
+      }
+      if (value.tag == der::kSequence && depth > 0) check_der(value.content, depth - 1);
+    }
+  } catch (const der::Error&) {
+    return;
+  }
+}
+
+void check_pem(std::string_view text) {
+  try {
+    while (const std::optional<pem::Block> block = pem::take_block(text)) {
+      const SecretBytes content = pem::decode(*block);
+      const SecretBytes written = pem::encode("KEY", content);
+      std::string_view rest = as_text(written);
+      require(pem::decode(pem::take_block(rest).value()) == content, "PEM gives back its content");
+    }
+  } catch (const pem::Error&) {
+    return;
+  }
+}
+
+// The ciphertext stands in for what it would decrypt to.
+SecretBytes check_envelope(const EncryptedKey& key) {
+  const KeyDerivation& derivation = key.derivation;
+  if (derivation.digest.empty()) {
+    require(
+        derivation.cost <= kMaxScryptBytes / 128 / derivation.block_size / derivation.parallelism,
+        "scrypt's cost is bounded");
+  } else {
+    require(derivation.cost <= kMaxPbkdf2Iterations, "PBKDF2's cost is bounded");
+    const EncryptedKey again = parse_encrypted_key(encode_encrypted_key(key));
+    require(again.derivation == derivation && again.cipher == key.cipher && again.iv == key.iv &&
+                again.ciphertext == key.ciphertext,
+            "an envelope is read as it was written");
+  }
+  der::Reader padded(key.ciphertext);
+  const Bytes plain = padded.read_any().whole;
+  return {plain.begin(), plain.end()};
+}
+
+void check_public_key(const std::string& oid, const std::vector<uint8_t>& key) {
+  const KeyFile again = parse_key_file(format_public_key(oid, key)).value();
+  require(again.oid == oid && again.public_key == key, "a public key is read as it was written");
+  require(unwrap_public_key(key, kPublicBytes).size() <= key.size(), "unwrapping adds nothing");
+}
+
+void check_private_key(Bytes key) {
+  const PrivateKeyParts parts = split_private_key(key, kSecretBytes, kPublicBytes);
+  require(parts.seed.size() == 32 || parts.secret_key.size() == kSecretBytes, "a key is whole");
+  require(parts.secret_key.empty() || parts.secret_key.size() == kSecretBytes, "or is absent");
+}
+
+}  // namespace
+
+void key_files(std::string_view input) {
+  const Bytes bytes = as_bytes(input);
+  check_der(bytes, 4);
+  check_pem(input);
+  try {
+    const std::optional<KeyFile> file = parse_key_file(bytes, check_envelope);
+    if (!file) return;
+    require(file->public_key || file->private_key, "a key file has a key");
+    if (file->public_key) check_public_key(file->oid, *file->public_key);
+    if (file->private_key) check_private_key(*file->private_key);
+  } catch (const KeyFileError&) {
+    return;
+  }
+}
+
+}  // namespace gpusign::fuzz

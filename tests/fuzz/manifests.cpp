@@ -1,0 +1,120 @@
+// Manifests: JSONL, the archive, and zstd around either.
+#include "formats/archive_layout.h"
+#include "formats/jsonl_splitter.h"
+#include "formats/reader.h"
+#include "formats/writer.h"
+#include "formats/zstd_stream.h"
+#include "tests/fuzz/targets.h"
+
+namespace gpusign::fuzz {
+namespace {
+
+constexpr size_t kOnePiece = size_t{1} << 16;
+// A few bytes of zstd can stand for more records than there is time to read.
+constexpr size_t kMaxRecords = 4096;
+
+struct Reading {
+  friend bool operator==(const Reading&, const Reading&) = default;
+
+  std::string output;  // The sound records, written again.
+  std::vector<uint64_t> positions;
+  std::vector<std::string> faults;
+};
+
+void decode_values(const Record& record) {
+  for (const Member& member : record.members) {
+    std::vector<uint8_t> bytes(member.value.size() + 1);
+    require(decode_value(member, bytes.data()).value_or(0) <= member.value.size(),
+            "a value does not grow when it is decoded");
+  }
+}
+
+Reading read(std::string_view input, size_t target_bytes, Format format = Format::kJsonl) {
+  const MemoryFile file(input);
+  Reader reader(file.fd());
+  BlockWriter writer({format});
+  writer.begin(0);
+  Reading reading;
+  Record record;
+  uint64_t base = 0;
+  for (Chunk chunk; reading.positions.size() < kMaxRecords && reader.cut(chunk, target_bytes);) {
+    while (reading.positions.size() < kMaxRecords && chunk.next(record)) {
+      reading.positions.push_back(base + record.position);
+      decode_values(record);
+      if (record.fault) {
+        reading.faults.push_back(record.fault->detail);
+      } else {
+        writer.add(record.members);
+      }
+    }
+    base += chunk.positions();
+  }
+  Framer framer({format});
+  const Block block = writer.finish();
+  framer.count(block);
+  reading.output = framer.opening().append(block.bytes).append(framer.closing());
+  return reading;
+}
+
+void check_conversions(const std::string& jsonl) {
+  const Reading packed = read(jsonl, kOnePiece, Format::kArchive);
+  const Reading unpacked = read(packed.output, kOnePiece);
+  require(packed.faults.empty() && unpacked.faults.empty(), "what is written can be read");
+  require(unpacked.output == jsonl, "an archive gives back the bytes that went into it");
+}
+
+// Mends the checksums, which would otherwise keep every mutation from the columns.
+std::string reseal(std::string bytes) {
+  using gpusign::archive::Header;
+  uint64_t records = 0;
+  uint64_t sum = 0;
+  for (size_t at = sizeof(gpusign::archive::Opening); at + sizeof(Header) <= bytes.size();) {
+    auto header = load_unaligned<Header>(bytes.data() + at);
+    const bool is_chunk = header.tag == gpusign::archive::kChunkTag;
+    const auto payload = std::string_view(bytes).substr(at + sizeof header, header.payload_bytes);
+    header.records_before = records;
+    header.checksum = is_chunk ? gpusign::archive::hash(payload) : sum;
+    header.check = gpusign::archive::check_of(header);
+    bytes.replace(at, sizeof header, gpusign::archive::bytes_of(header));
+    if (!is_chunk) break;
+    records += header.records;
+    sum += header.check;
+    at += sizeof header + payload.size();
+  }
+  return bytes;
+}
+
+std::string in_two_frames(std::string_view bytes) {
+  static Compressor compressor;
+  std::string frames(compressor.frame(bytes.substr(0, bytes.size() / 2)));
+  return frames.append(compressor.frame(bytes.substr(bytes.size() / 2)));
+}
+
+}  // namespace
+
+void records(std::string_view input) {
+  // A reader's buffers have room to spare, which would hide a read past the end from ASan.
+  JsonlSplitter splitter(input, JsonlFraming::kStart, true);
+  for (Record record; splitter.next(record) == JsonlSplitter::Step::kRecord;) decode_values(record);
+
+  if (input.starts_with("\x28\xb5") || input.find("\x2a\x4d\x18") == 1) return;  // zstd
+  const Reading whole = read(input, kOnePiece);
+  require(read(input, 1 + input.size() % 61) == whole, "the places of the cuts change nothing");
+  check_conversions(whole.output);
+}
+
+void archive(std::string_view input) {
+  if (!input.starts_with(gpusign::archive::kMagic)) {
+    check_conversions(read(input, kOnePiece).output);
+    return;
+  }
+  const std::string sealed = reseal(std::string(input));
+  const Reading whole = read(sealed, kOnePiece);
+  check_conversions(whole.output);
+  require(read(in_two_frames(sealed), kOnePiece) == whole, "compression changes nothing");
+  if (!whole.faults.empty()) return;
+  require(sealed == input || !read(input, kOnePiece).faults.empty(), "a wrong checksum is noticed");
+  require(!read(sealed.substr(0, sealed.size() - 1), kOnePiece).faults.empty(), "a cut is noticed");
+}
+
+}  // namespace gpusign::fuzz

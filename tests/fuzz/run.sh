@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Builds the fuzz targets with clang, ASan and UBSan, and runs each for FUZZ_SECONDS of CPU time.
+#   tests/fuzz/run.sh [TARGET]...
+# Inputs that reach new code collect in build/fuzz/corpus/TARGET, and a later run starts from them.
+# FUZZ_SECONDS=0 only replays them. A failing input is left in build/fuzz; once its fault is fixed,
+# add it to tests/fuzz/corpus/TARGET, which the unit tests replay.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+seconds=${FUZZ_SECONDS:-600}
+work=$PWD/build/fuzz
+targets=("$@")
+[[ $# -gt 0 ]] || targets=(records archive key_files certificates crls lists signatures secret_keys)
+
+mkdir -p "$work"
+for target in "${targets[@]}"; do
+  flock "$work" make --silent -f tests/fuzz/Makefile "OUT=$work" "$work/$target"
+  mkdir -p "$work/corpus/$target"
+  options=(-timeout=60 -malloc_limit_mb=512 -print_final_stats=1 -entropic_scale_per_exec_time=1
+    "-artifact_prefix=$work/$target-")
+  [[ $seconds -gt 0 ]] || options+=(-runs=0)
+  status=0
+  "$work/$target" "${options[@]}" "$work/corpus/$target" "tests/fuzz/corpus/$target" \
+    >"$work/$target.log" 2>&1 &
+  fuzzer=$!
+  trap 'kill "$fuzzer"' EXIT
+  # libFuzzer's own limit is on the clock, which a busy machine would cut short.
+  while [[ $seconds -gt 0 ]] && used=$(ps -o cputimes= -p "$fuzzer"); do
+    if ((used >= seconds)); then
+      kill -USR1 "$fuzzer"
+      break
+    fi
+    sleep 2
+  done
+  wait "$fuzzer" || status=$?
+  trap - EXIT
+  if [[ $status -ne 0 ]]; then
+    tail -n 60 "$work/$target.log" >&2
+    exit 1
+  fi
+  echo "$target: no fault in $(awk '/executed_units/ { print $2 }' "$work/$target.log") runs"
+done
