@@ -6,6 +6,8 @@
 namespace gpusign {
 namespace {
 
+constexpr uint64_t kMaxTrials = 8;  // Each is a verification on the CPU.
+
 bool has_lookalike(const Algorithm& algorithm) {
   return algorithm.name.starts_with("ml-dsa") || algorithm.name.starts_with("dilithium");
 }
@@ -44,9 +46,7 @@ void LookalikeHint::consider(const Batch& batch, const Item& item, uint64_t reco
   if (other == nullptr || item.signature.size != other->signature_bytes) return;
   // At the lowest level even the signatures have one size.
   const bool alike = own.signature_bytes == other->signature_bytes;
-  if (alike && (trials_left_ <= 0 || trials_left_-- <= 0 || !verifies_as(*other, batch, item))) {
-    return;
-  }
+  if (alike && (trials_.fetch_add(1) >= kMaxTrials || !verifies_as(*other, batch, item))) return;
   if (given_.test_and_set()) return;
   say("record " + std::to_string(record_number) + ": the signature " +
       (alike ? "verifies as " : "has the length of ") + std::string(other->name) +

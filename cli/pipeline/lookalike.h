@@ -15,7 +15,7 @@ class LookalikeHint {
   void consider(const Batch& batch, const Item& item, uint64_t record_number);
 
  private:
-  std::atomic<int> trials_left_ = 8;  // Each is a verification on the CPU.
+  std::atomic<uint64_t> trials_ = 0;
   std::atomic_flag given_;
 };
 
