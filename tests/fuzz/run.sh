@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
 # Builds the fuzz targets with clang, ASan and UBSan, and runs each for FUZZ_SECONDS of CPU time.
 #   tests/fuzz/run.sh [TARGET]...
-# Inputs that reach new code collect in build/fuzz/corpus/TARGET, and a later run starts from them.
-# FUZZ_SECONDS=0 only replays them. A failing input is left in build/fuzz; once its fault is fixed,
-# add it to tests/fuzz/corpus/TARGET, which the unit tests replay.
+# It needs Debian's clang, libclang-rt-dev and make.
+#
+# corpus/TARGET has seeds, and corpus/TARGET.found a few inputs that earlier runs found, in base64.
+# The unit tests replay both. New ones collect in build/fuzz/corpus, where a later run goes on;
+# FUZZ_SECONDS=0 only replays them. A failing input is left in build/fuzz: make it a seed.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -16,6 +18,12 @@ mkdir -p "$work"
 for target in "${targets[@]}"; do
   flock "$work" make --silent -f tests/fuzz/Makefile "OUT=$work" "$work/$target"
   mkdir -p "$work/corpus/$target"
+  count=0
+  while read -r line; do
+    count=$((count + 1))
+    base64 -d <<<"$line" >"$work/corpus/$target/found-$count"
+  done <"tests/fuzz/corpus/$target.found"
+
   options=(-timeout=60 -malloc_limit_mb=512 -print_final_stats=1 -entropic_scale_per_exec_time=1
     "-artifact_prefix=$work/$target-")
   [[ $seconds -gt 0 ]] || options+=(-runs=0)

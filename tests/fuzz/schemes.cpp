@@ -66,21 +66,27 @@ Status verify(const Algorithm& algorithm, Bytes public_key, Bytes signature) {
   return batch.items.front().status;
 }
 
-// Under the sanitizers, the others take seconds for a signature. They have no decoder to speak of.
+// Under the sanitizers, SLH-DSA takes seconds to make a key or a signature.
 bool signs_quickly(const Algorithm& algorithm) { return algorithm.scheme->cpu_sign_seconds < 2e-3; }
 
+// Sound if the algorithm signs quickly, and else only of the right lengths.
 struct Sample {
   KeyPair keys;
-  ByteString signature;  // Of the right length, and valid if the algorithm signs quickly.
+  ByteString signature;
 };
 
 const Sample& sample_of(const Algorithm& algorithm) {
   static std::map<const Algorithm*, Sample> samples;
   Sample& sample = samples[&algorithm];
   if (!sample.signature.empty()) return sample;
-  sample.keys = test::seeded_key(algorithm, 1);
-  sample.signature = signs_quickly(algorithm) ? sign(algorithm, sample.keys.secret_key)
-                                              : ByteString(algorithm.signature_bytes, 0x5a);
+  if (signs_quickly(algorithm)) {
+    sample.keys = test::seeded_key(algorithm, 1);
+    sample.signature = sign(algorithm, sample.keys.secret_key);
+  } else {
+    sample.keys.public_key.assign(algorithm.public_key_bytes, 0xa5);
+    sample.keys.secret_key.assign(algorithm.secret_key_bytes, 0xa5);
+    sample.signature.assign(algorithm.signature_bytes, 0x5a);
+  }
   return sample;
 }
 
@@ -159,6 +165,8 @@ void signatures(std::string_view input) {
 
 void secret_keys(std::string_view input) {
   const Algorithm& algorithm = take_algorithm(input);
+  // An SLH-DSA key is four seeds, whose check builds a tree. The sets with the smallest will do.
+  if (!signs_quickly(algorithm) && !algorithm.name.ends_with("128f")) return;
   const Sample& sample = sample_of(algorithm);
   ByteString key(sample.keys.secret_key.begin(), sample.keys.secret_key.end());
   apply_edits(input, key);

@@ -24,24 +24,26 @@ std::string mutate(std::string bytes, std::mt19937& random) {
   }
 }
 
-void replay(const char* name, void (*target)(std::string_view), int mutations) {
-  size_t files = 0;
-  for (const auto& file :
-       std::filesystem::directory_iterator(std::filesystem::path(GPUSIGN_FUZZ_CORPUS) / name)) {
+void replay(const std::string& name, void (*target)(std::string_view), int mutations) {
+  const auto check = [&](std::string_view input) {
+    EXPECT_NO_THROW(target(input)) << "on " << to_hex(as_bytes(input));
+  };
+  const std::string directory = GPUSIGN_FUZZ_CORPUS "/" + name;
+  for (const auto& file : std::filesystem::directory_iterator(directory)) {
     std::ostringstream content;
     content << std::ifstream(file.path(), std::ios::binary).rdbuf();
-    const std::string input = content.str();
-    std::mt19937 random(input.size());
-    for (int round = 0; round <= mutations; ++round) {
-      try {
-        target(round == 0 ? input : mutate(input, random));
-      } catch (const std::exception& error) {
-        ADD_FAILURE() << file.path() << ", mutation " << round << ": " << error.what();
-      }
-    }
-    ++files;
+    const std::string seed = content.str();
+    check(seed);
+    std::mt19937 random(seed.size());
+    for (int round = 0; round < mutations; ++round) check(mutate(seed, random));
   }
-  EXPECT_GT(files, 0U);
+
+  std::ifstream found(directory + ".found");
+  ASSERT_TRUE(found);
+  for (std::string line; std::getline(found, line);) {
+    line.resize(decode_base64(line, reinterpret_cast<uint8_t*>(line.data())).value());
+    check(line);
+  }
 }
 
 TEST(Corpus, Records) { replay("records", fuzz::records, 50); }
