@@ -45,6 +45,7 @@ struct CpuLanes {
 };
 
 template <size_t kSet, InstructionSet kInstructions>
+// NOLINTNEXTLINE(modernize-avoid-c-style-cast): it takes a template's enum argument for one.
 constexpr Kernels kCpuKernels = make_kernels<kSet, HostLauncher, CpuLanes<kInstructions>>();
 
 // SK.seed ‖ SK.prf ‖ PK.seed is the start of SHAKE256(seed ‖ name), so one seed gives unrelated
