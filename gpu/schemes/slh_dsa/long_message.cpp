@@ -48,7 +48,7 @@ bool digest_for_verifying(Params p, const DigestRequest& request, LongMessage& o
   const uint8_t* randomizer = request.signature.data();
   TextHash hash(p, digest_prefix(p, randomizer, request.key.data()), request);
   if (!request.message.read([&](Bytes part) { hash.absorb(part); })) return false;
-  copy_words(out.randomizer.bytes(), randomizer, p.n);
+  std::memcpy(out.randomizer.bytes(), randomizer, p.n);
   out.digest = finish_digest(p, randomizer, request.key.data(), hash.finish());
   return true;
 }
