@@ -4,6 +4,7 @@ project(gpusign VERSION 0.1.0 LANGUAGES CXX)
 option(GPUSIGN_CUDA "Build the GPU back end if the CUDA Toolkit is present" ON)
 option(GPUSIGN_TESTS "Build the tests" OFF)
 option(GPUSIGN_WERROR "Treat warnings as errors" OFF)
+option(GPUSIGN_PCH "Precompile headers: quicker from scratch, but clang's tools cannot read them" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -29,6 +30,15 @@ endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(Threads REQUIRED)
+
+function(gpusign_precompile target)
+  if(GPUSIGN_PCH)
+    set(headers algorithm array atomic chrono condition_variable functional map memory mutex
+                optional span string thread unordered_map vector ${ARGN})
+    list(TRANSFORM headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
+    target_precompile_headers(${target} PRIVATE ${headers})
+  endif()
+endfunction()
 
 add_subdirectory(gpu)
 add_subdirectory(formats)

@@ -9,6 +9,7 @@ add_library(gpusign_cli STATIC ${cli_sources})
 target_include_directories(gpusign_cli SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
 target_link_libraries(gpusign_cli
   PUBLIC gpusign_engine gpusign_formats OpenSSL::Crypto nlohmann_json::nlohmann_json)
+gpusign_precompile(gpusign_cli filesystem)
 set_source_files_properties(arguments.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUSIGN_VERSION="${PROJECT_VERSION}")
 

@@ -13,6 +13,9 @@ add_executable(unit_tests ${unit_sources})
 set_source_files_properties(unit/properties_test.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUSIGN_FUZZ_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus")
 target_link_libraries(unit_tests PRIVATE gpusign_cli GTest::gtest_main)
+gpusign_precompile(unit_tests random gtest/gtest.h)
+# With precompiled headers, GCC 12 sees an overflow in std::string that is not there.
+set_source_files_properties(unit/encoding_test.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 add_test(NAME unit_tests COMMAND unit_tests)
 
 file(GLOB engine_sources CONFIGURE_DEPENDS engine/*_test.cpp support/*.cpp)
@@ -24,6 +27,7 @@ file(GLOB vector_sources CONFIGURE_DEPENDS support/vector/*.cpp)
 gpusign_vector_sources(engine_tests ${vector_sources})
 target_link_libraries(engine_tests PRIVATE
   gpusign_engine gpusign_formats OpenSSL::Crypto nlohmann_json::nlohmann_json GTest::gtest_main)
+gpusign_precompile(engine_tests random gtest/gtest.h)
 add_test(NAME engine_tests COMMAND engine_tests)
 
 # gpusign over a simulated CUDA runtime. The linker sends each call named here to the simulation.
