@@ -37,6 +37,11 @@ HWY_INLINE Words count_bounds_above(Words low, Words middle, Words high) {
   return as_lanes_of<uint32_t>(count);
 }
 
+// make_candidate in each lane.
+HWY_INLINE Words make_candidates(Words low, Words middle, Words high) {
+  return (high & splat(~0xffU)) + count_bounds_above<kBaseTop, kBaseRest>(low, middle, high);
+}
+
 HWY_INLINE Floats narrow(Reals low, Reals high) {
   constexpr hn::Rebind<float, hn::ScalableTag<double>> kHalf;
   return hn::Combine(kFull<float>, hn::DemoteTo(kHalf, high), hn::DemoteTo(kHalf, low));

@@ -43,10 +43,9 @@ struct CallTrials {
   void draw(int place, Lanes<gaussian::Candidate>* out) const {
     std::array<Lanes<uint32_t>, 3> words;
     for (int i = 0; i < 3 * kLists; ++i) words[i % 3][i / 3] = trial(i / 3, place).words[i % 3];
-    const gaussian::Words high = load(words[2].data());
-    const auto base = gaussian::count_bounds_above<gaussian::kBaseTop, gaussian::kBaseRest>(
-        load(words[0].data()), load(words[1].data()), high);
-    store((high & splat(~0xffU)) + base, out->data());
+    store(gaussian::make_candidates(load(words[0].data()), load(words[1].data()),
+                                    load(words[2].data())),
+          out->data());
   }
 
   SamplerCall* calls;

@@ -23,10 +23,8 @@ struct Candidates {
     }
     const auto word = [&](int i) HWY_ATTR { return blocks[i / 16][i % 16]; };
     for (int i = 0; i < kCandidates; ++i) {
-      const gaussian::Words high = word(3 * i + 2);
-      const auto base = gaussian::count_bounds_above<gaussian::kBaseTop, gaussian::kBaseRest>(
-          word(3 * i), word(3 * i + 1), high);
-      store((high & splat(~0xffU)) + base, out[i].data());
+      store(gaussian::make_candidates(word(3 * i), word(3 * i + 1), word(3 * i + 2)),
+            out[i].data());
     }
   }
 
