@@ -9,10 +9,6 @@ setup() {
   make_key alice
 }
 
-manifest() {
-  seq "$1" | sed 's/.*/{"id":&,"msg":"message &"}/'
-}
-
 @test "a million signatures from either back end verify on the other, and no salt repeats" {
   manifest 1000000 >in.jsonl
   gpusign sign -k alice --backend gpu in.jsonl -o gpu.jsonl

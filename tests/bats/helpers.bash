@@ -23,6 +23,11 @@ make_key() {
   gpusign keygen "$1" -a "${2:-falcon-512}" --seed "$(seed_of "$1")" --allow-research --quiet >/dev/null
 }
 
+# manifest COUNT
+manifest() {
+  seq "$1" | sed 's/.*/{"id":&,"msg":"message &"}/'
+}
+
 fingerprint_of() {
   gpusign keys show "$1" --json | jq -r .fingerprint
 }

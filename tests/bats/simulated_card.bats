@@ -10,10 +10,6 @@ setup() {
   make_key alice
 }
 
-manifest() {
-  seq "$1" | sed 's/.*/{"id":&,"msg":"message &"}/'
-}
-
 # fails_at_each_call ARGUMENT...: a job that writes `out`.
 fails_at_each_call() {
   local call=0 status
