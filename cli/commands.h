@@ -7,11 +7,18 @@
 
 #include "cli/diagnostics.h"
 #include "formats/reader.h"
+#include "gpu/cards.h"
 #include "gpu/secret.h"
 
 namespace gpusign {
 
 enum class BackendChoice : uint8_t { kAuto, kGpu, kCpu };
+
+// Part `index` of `count`, from 1.
+struct Shard {
+  uint32_t index;
+  uint32_t count;
+};
 
 // Shared by the commands that stream records.
 struct JobOptions {
@@ -21,6 +28,8 @@ struct JobOptions {
   std::string report;
   std::string keyring;  // Empty for the default.
   BackendChoice backend = BackendChoice::kAuto;
+  Cards cards;
+  std::optional<Shard> shard;
   unsigned threads = 1;  // The parser's default is every core that the process may use.
   bool allow_empty = false;
   bool quiet = false;
@@ -50,9 +59,15 @@ struct BenchOptions {
   std::vector<std::string> algorithms;           // None is all.
   std::vector<std::string> operations;           // "keygen", "sign", "verify"; none is all.
   BackendChoice backend = BackendChoice::kAuto;  // Auto is every back end present.
+  Cards cards;
   unsigned threads = 1;
   size_t batch = 0;  // Records in a batch; 0 for the default.
   bool json = false;
+};
+
+struct SelftestOptions {
+  BackendChoice backend = BackendChoice::kAuto;  // Auto is every back end present.
+  Cards cards;
 };
 
 struct KeygenOptions {
@@ -94,6 +109,6 @@ Exit run_verify(const VerifyOptions& options);
 Exit run_convert(const JobOptions& options);
 Exit run_inspect(const InspectOptions& options);
 Exit run_bench(const BenchOptions& options);
-Exit run_selftest(BackendChoice backend);
+Exit run_selftest(const SelftestOptions& options);
 
 }  // namespace gpusign

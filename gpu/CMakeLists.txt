@@ -6,7 +6,7 @@ list(FILTER scheme_sources EXCLUDE REGEX "/schemes/[^/]+/vector/[^/]+$")
 add_library(gpusign_engine STATIC
   ${scheme_sources}
   auto_engine.cpp batch.cpp host_buffer.cpp instruction_set.cpp random_streams.cpp single_key.cpp
-  device/gpu_engine.cpp device/key_cache.cpp device/wave_runner.cpp
+  device/fleet_engine.cpp device/gpu_engine.cpp device/key_cache.cpp device/wave_runner.cpp
   host/cpu_engine.cpp host/host_device.cpp host/worker_pool.cpp)
 target_link_libraries(gpusign_engine PUBLIC ${GMPXX_LIBRARY} ${GMP_LIBRARY} Threads::Threads)
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "gpu/batch.h"
+#include "gpu/cards.h"
 #include "gpu/engine_error.h"
 #include "gpu/host/worker_pool.h"
 #include "gpu/random_streams.h"
@@ -42,8 +43,11 @@ using EngineFactory = std::function<std::unique_ptr<Engine>(EngineContext&)>;
 
 std::unique_ptr<Engine> make_cpu_engine(EngineContext& context);
 
-// Throws EngineError, with the reason, if there is no usable card.
-std::unique_ptr<Engine> make_gpu_engine(EngineContext& context);
+// Throws EngineError, with the reason, if any of the cards cannot be used.
+std::unique_ptr<Engine> make_gpu_engine(EngineContext& context, const Cards& cards = {});
+
+// Spreads batches over one or more engines.
+std::unique_ptr<Engine> make_fleet_engine(std::vector<std::unique_ptr<Engine>> members);
 
 // Begins on the CPU, and starts the GPU beside it once the job looks long enough to repay that.
 // If the GPU cannot start, `on_fallback` gets the reason, once.

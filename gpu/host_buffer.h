@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 
 namespace gpusign {
 
 // Growable page-aligned memory that a device can pin. It is wiped before it is given back.
 class HostBuffer {
  public:
-  using Unpin = void (*)(void* memory) noexcept;
+  using Unpin = std::function<void(void* memory)>;  // It must not throw.
 
   HostBuffer() = default;
   HostBuffer(const HostBuffer&) = delete;
@@ -28,7 +29,7 @@ class HostBuffer {
   }
 
   [[nodiscard]] bool is_pinned() const { return unpin_ != nullptr; }
-  void mark_pinned(Unpin undo) { unpin_ = undo; }
+  void mark_pinned(Unpin undo) { unpin_ = std::move(undo); }
 
  private:
   void grow(size_t size);
@@ -38,7 +39,7 @@ class HostBuffer {
   size_t size_ = 0;
   size_t high_water_ = 0;
   size_t capacity_ = 0;
-  Unpin unpin_ = nullptr;
+  Unpin unpin_;
 };
 
 }  // namespace gpusign

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include <charconv>
+#include <climits>
 
 #include "cli/cpu_info.h"
 
@@ -11,6 +12,8 @@ namespace gpusign {
 namespace {
 
 constexpr unsigned kMaxThreads = 1024;
+constexpr size_t kMaxCards = 64;
+constexpr size_t kMaxShards = 100000;
 
 CLI::Option* finish(CLI::Option* option, const std::string& type, Command::Presence presence) {
   const auto refuse_empty = [](const std::string& value) -> std::string {
@@ -19,15 +22,48 @@ CLI::Option* finish(CLI::Option* option, const std::string& type, Command::Prese
   return option->type_name(type)->check(refuse_empty)->required(presence == Command::kRequired);
 }
 
+// CLI11's own conversion reads "010" as eight.
+std::optional<size_t> parse_number(std::string_view text, size_t least, size_t most) {
+  size_t number = 0;
+  const char* end = text.data() + text.size();
+  const std::from_chars_result result = std::from_chars(text.data(), end, number);
+  if (result.ec != std::errc() || result.ptr != end || number < least || number > most) return {};
+  return number;
+}
+
 // The error does not quote the text, which may be the passphrase itself.
 int parse_descriptor(const std::string& text) {
-  int fd = -1;
-  const char* end = text.data() + text.size();
-  const std::from_chars_result result = std::from_chars(text.data(), end, fd);
-  if (result.ec != std::errc() || result.ptr != end || fd < 0 || fcntl(fd, F_GETFD) < 0) {
+  const std::optional<size_t> fd = parse_number(text, 0, INT_MAX);
+  if (!fd || fcntl(static_cast<int>(*fd), F_GETFD) < 0) {
     throw UsageError("it must be the number of an open file descriptor");
   }
-  return fd;
+  return static_cast<int>(*fd);
+}
+
+Cards parse_cards(const std::string& text) {
+  Cards cards = {{}, text == "all"};
+  for (size_t from = 0; !cards.all && from <= text.size();) {
+    const size_t comma = std::min(text.find(',', from), text.size());
+    const std::optional<size_t> number = parse_number(text.substr(from, comma - from), 0, INT_MAX);
+    if (!number || cards.named.size() == kMaxCards) {
+      throw UsageError("'" + text + "' is not 'all', or up to " + std::to_string(kMaxCards) +
+                       " numbers from 'gpusign devices', as in 0,1");
+    }
+    cards.named.push_back(static_cast<int>(*number));
+    from = comma + 1;
+  }
+  return cards;
+}
+
+Shard parse_shard(const std::string& text) {
+  const size_t slash = text.find('/');
+  const auto count = parse_number(text.substr(slash + 1), 1, kMaxShards);
+  const auto index = parse_number(text.substr(0, slash), 1, count.value_or(0));
+  if (slash == std::string::npos || !count || !index) {
+    throw UsageError("'" + text + "' is not K/N with K from 1 to N, and N at most " +
+                     std::to_string(kMaxShards));
+  }
+  return {static_cast<uint32_t>(*index), static_cast<uint32_t>(*count)};
 }
 
 }  // namespace
@@ -96,17 +132,14 @@ void Command::operands(const std::string& name, const std::string& help,
   app_.get_option(name)->expected(kEndless, kEndless)->take_all();
 }
 
-// CLI11's own conversion reads "010" as eight.
 void Command::count(const std::string& flags, const std::string& help, size_t most,
                     const std::function<void(size_t)>& set) {
   value(flags, "N", help, [most, set](const std::string& text) {
-    size_t number = 0;
-    const char* end = text.data() + text.size();
-    const std::from_chars_result result = std::from_chars(text.data(), end, number);
-    if (result.ec != std::errc() || result.ptr != end || number < 1 || number > most) {
+    const std::optional<size_t> number = parse_number(text, 1, most);
+    if (!number) {
       throw UsageError("'" + text + "' is not a number from 1 to " + std::to_string(most));
     }
-    set(number);
+    set(*number);
   });
 }
 
@@ -126,6 +159,16 @@ void Command::backend(const std::string& help, BackendChoice& backend) {
   choice("--backend", help, {"auto", "gpu", "cpu"}, [&backend](size_t place) {
     backend = std::array{BackendChoice::kAuto, BackendChoice::kGpu, BackendChoice::kCpu}[place];
   });
+}
+
+void Command::devices(Cards& cards) {
+  value("--devices", "LIST", "The GPUs to use, as in 0,1 or all (default: 0)",
+        [&cards](const std::string& text) { cards = parse_cards(text); });
+}
+
+void Command::shard(std::optional<Shard>& shard) {
+  value("--shard", "K/N", "Do only part K of N; 'gpusign merge' joins the parts",
+        [&shard](const std::string& text) { shard = parse_shard(text); });
 }
 
 void Command::threads(unsigned& threads) {
@@ -148,6 +191,7 @@ void Command::job(JobOptions& job) {
 
 void Command::engine_job(JobOptions& job) {
   backend("Default: auto, which adds the GPU to a long job", job.backend);
+  devices(job.cards);
   this->job(job);
 }
 

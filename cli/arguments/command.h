@@ -72,10 +72,12 @@ class Command {
 
   // Options that several commands share.
   void backend(const std::string& help, BackendChoice& backend);
+  void devices(Cards& cards);
+  void shard(std::optional<Shard>& shard);
   void threads(unsigned& threads);
   void output(JobOptions& job);
   void job(JobOptions& job);
-  void engine_job(JobOptions& job);  // job(), and --backend
+  void engine_job(JobOptions& job);  // job(), --backend and --devices
 
  private:
   CLI::App& app_;

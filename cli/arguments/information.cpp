@@ -22,11 +22,10 @@ void add_devices(Command root) {
 }
 
 void add_selftest(Command root) {
-  static_assert(BackendChoice{} == BackendChoice::kAuto);
-  auto [command, backend] = root.add<BackendChoice>(
-      "selftest", "Check known answers on each back end", "gpusign selftest --backend gpu",
-      [](const BackendChoice& choice) { return run_selftest(choice); });
-  command.backend(kEachBackend, backend);
+  auto [command, options] = root.add("selftest", "Check known answers on each back end",
+                                     "gpusign selftest --backend gpu", run_selftest);
+  command.backend(kEachBackend, options.backend);
+  command.devices(options.cards);
 }
 
 void add_bench(Command root) {
@@ -39,6 +38,7 @@ void add_bench(Command root) {
   command.count("--batch", "Records in a batch", kMaxBenchBatch,
                 [&batch = options.batch](size_t number) { batch = number; });
   command.backend(kEachBackend, options.backend);
+  command.devices(options.cards);
   command.threads(options.threads);
   command.flag("--json", "As a JSON object", options.json);
 }

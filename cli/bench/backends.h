@@ -5,22 +5,24 @@
 
 namespace gpusign {
 
-// The chosen back end, or for kAuto every one that can start; if the GPU cannot, that is noted.
-inline std::vector<Backend> backends_to_exercise(BackendChoice choice) {
-  if (choice == BackendChoice::kCpu) return {Backend::kCpu};
-  if (choice == BackendChoice::kGpu) return {Backend::kGpu};
-  try {
-    EngineContext context(1);
-    make_gpu_engine(context);
-    return {Backend::kCpu, Backend::kGpu};
-  } catch (const EngineError& error) {
-    say(error.what());
-    return {Backend::kCpu};
-  }
-}
+struct OpenBackend {
+  Backend backend;
+  std::unique_ptr<Engine> engine;
+};
 
-inline std::unique_ptr<Engine> make_engine(Backend backend, EngineContext& context) {
-  return backend == Backend::kGpu ? make_gpu_engine(context) : make_cpu_engine(context);
+// The chosen back end, or for kAuto every one that can start; if the GPU cannot, that is noted.
+inline std::vector<OpenBackend> open_backends(BackendChoice choice, const Cards& cards,
+                                              EngineContext& context) {
+  std::vector<OpenBackend> open;
+  if (choice != BackendChoice::kGpu) open.push_back({Backend::kCpu, make_cpu_engine(context)});
+  if (choice == BackendChoice::kCpu) return open;
+  try {
+    open.push_back({Backend::kGpu, make_gpu_engine(context, cards)});
+  } catch (const EngineError& error) {
+    if (choice == BackendChoice::kGpu) throw;
+    say(error.what());
+  }
+  return open;
 }
 
 }  // namespace gpusign

@@ -66,10 +66,14 @@ std::vector<const Algorithm*> chosen_algorithms(const std::vector<std::string>& 
 class Bench {
  public:
   explicit Bench(const BenchOptions& options)
-      : options_(options), context_(options.threads), checker_(make_cpu_engine(context_)) {
-    for (const Backend backend : backends_to_exercise(options.backend)) {
-      engines_.emplace_back(backend, make_engine(backend, context_));
-      if (backend == Backend::kGpu) device_ = list_gpus().front().name;
+      : options_(options),
+        context_(options.threads),
+        checker_(make_cpu_engine(context_)),
+        engines_(open_backends(options.backend, options.cards, context_)) {
+    if (engines_.back().backend == Backend::kGpu) {
+      const std::vector<int> numbers = options.cards.numbers();
+      cards_ = static_cast<unsigned>(numbers.size());
+      device_ = list_gpus().at(numbers.front()).name;
     }
     if (!options.json) {
       print("device: " + device_ + "\n");
@@ -125,8 +129,8 @@ class Bench {
           .cache_id = ++last_cache_id_,
           .batch_size = options_.batch != 0 ? options_.batch : batch,
           .most_to_sign = most_to_sign,
-          .batches_in_flight =
-              std::min(options_.threads, on_gpu ? kGpuBatchesInFlight : kCpuBatchesInFlight)};
+          .batches_in_flight = std::min(
+              options_.threads, on_gpu ? cards_ * kGpuBatchesInFlight : kCpuBatchesInFlight)};
       record(algorithm, operation == Operation::kSign ? "sign" : "verify", backend, distinct,
              on_gpu ? workload.batches_in_flight : options_.threads,
              measure_engine(engine, *checker_, workload));
@@ -152,7 +156,8 @@ class Bench {
   const BenchOptions& options_;
   EngineContext context_;
   std::unique_ptr<Engine> checker_;
-  std::vector<std::pair<Backend, std::unique_ptr<Engine>>> engines_;
+  std::vector<OpenBackend> engines_;
+  unsigned cards_ = 0;
   std::string device_ = "cpu";
   uint64_t last_cache_id_ = 0;
   nlohmann::ordered_json results_ = nlohmann::ordered_json::array();

@@ -127,24 +127,38 @@ bool tells_good_from_bad(Engine& engine, const Algorithm& algorithm, const KeyPa
   return true;
 }
 
-bool passes(Backend backend, const Algorithm& algorithm) {
+// The answers depend on the run's secret and on its first streams, so each gets a run of its own.
+bool passes(const EngineFactory& start, const Algorithm& algorithm) {
   EngineContext context(1, ChaChaKey{1, 2, 3, 4, 5, 6, 7, 8});
+  const std::unique_ptr<Engine> engine = start(context);
   const auto [key, tree] = known_key(algorithm, context.pool);
-  const std::unique_ptr<Engine> engine = make_engine(backend, context);
   Batch signatures;
   return signs_known_answer(*engine, algorithm, key, tree, signatures) &&
          tells_good_from_bad(*engine, algorithm, key, signatures);
 }
 
+// A fleet would give the one batch to its first card.
+bool passes_on_each(const Cards& cards, const Algorithm& algorithm) {
+  return std::ranges::all_of(cards.numbers(), [&](int card) {
+    const auto start = [card](EngineContext& context) {
+      return make_gpu_engine(context, {{card}});
+    };
+    return passes(start, algorithm);
+  });
+}
+
 }  // namespace
 
-Exit run_selftest(BackendChoice backend) {
+Exit run_selftest(const SelftestOptions& options) {
   bool all_passed = true;
-  for (const Backend present : backends_to_exercise(backend)) {
+  EngineContext probing(1);
+  for (const OpenBackend& present : open_backends(options.backend, options.cards, probing)) {
     for (const Algorithm& algorithm : algorithms()) {
-      const bool passed = passes(present, algorithm);
-      print(std::string(passed ? "ok      " : "FAILED  ") + std::string(name_of(present)) + "  " +
-            std::string(algorithm.name) + "\n");
+      const bool passed = present.backend == Backend::kCpu
+                              ? passes(make_cpu_engine, algorithm)
+                              : passes_on_each(options.cards, algorithm);
+      print(std::string(passed ? "ok      " : "FAILED  ") + std::string(name_of(present.backend)) +
+            "  " + std::string(algorithm.name) + "\n");
       all_passed &= passed;
     }
   }

@@ -115,15 +115,18 @@ EngineContext& Run::context() { return context_ ? *context_ : context_.emplace(o
 
 Engine& Run::engine() {
   if (engine_) return *engine_;
+  const auto start_gpu = [this](EngineContext& shared) {
+    return make_gpu_engine(shared, options_.cards);
+  };
   if (options_.backend == BackendChoice::kCpu) {
     engine_ = make_cpu_engine(context());
   } else if (options_.backend == BackendChoice::kGpu) {
-    engine_ = make_gpu_engine(context());
+    engine_ = start_gpu(context());
   } else {
-    engine_ = make_auto_engine(context(), make_gpu_engine,
-                               [quiet = options_.quiet](const std::string& reason) {
-                                 if (!quiet) say("using the CPU: " + reason);
-                               });
+    engine_ =
+        make_auto_engine(context(), start_gpu, [quiet = options_.quiet](const std::string& reason) {
+          if (!quiet) say("using the CPU: " + reason);
+        });
   }
   return *engine_;
 }

@@ -18,38 +18,61 @@ void note_release(cudaError_t status) noexcept {
   if (status != cudaSuccess) release_status = status;
 }
 
+// CUDA keeps a current card for each thread, and any thread may serve any card.
+cudaError_t turn_to(int card) noexcept {
+  thread_local int current = -1;
+  if (current == card) return cudaSuccess;
+  const cudaError_t status = cudaSetDevice(card);
+  current = status == cudaSuccess ? card : -1;
+  return status;
+}
+
+void use(int card) { check_cuda(turn_to(card), "starting"); }
+
 class CudaStream : public Stream {
  public:
-  CudaStream() {
-    cudaStream_t stream = nullptr;
-    check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
-    stream_.reset(stream);
+  explicit CudaStream(int card) : card_(card) {
+    use(card);
+    check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
+  }
+  CudaStream(const CudaStream&) = delete;
+  CudaStream& operator=(const CudaStream&) = delete;
+  ~CudaStream() override {
+    note_release(turn_to(card_));
+    note_release(cudaStreamDestroy(stream_));
   }
 
-  Queue queue() override { return stream_.get(); }
+  Queue queue() override { return handle(); }
 
   void upload(void* to, const void* from, size_t size) override {
-    check_cuda(cudaMemcpyAsync(to, from, size, cudaMemcpyHostToDevice, stream_.get()),
+    check_cuda(cudaMemcpyAsync(to, from, size, cudaMemcpyHostToDevice, handle()),
                "copying to the card");
   }
 
   void download(void* to, const void* from, size_t size) override {
-    check_cuda(cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToHost, stream_.get()),
+    check_cuda(cudaMemcpyAsync(to, from, size, cudaMemcpyDeviceToHost, handle()),
                "copying from the card");
   }
 
   void clear(void* memory, size_t size) override {
-    check_cuda(cudaMemsetAsync(memory, 0, size, stream_.get()), "clearing memory");
+    check_cuda(cudaMemsetAsync(memory, 0, size, handle()), "clearing memory");
   }
 
-  void wait() override { check_cuda(cudaStreamSynchronize(stream_.get()), "running a batch"); }
-  void abandon() noexcept override { note_release(cudaStreamSynchronize(stream_.get())); }
+  void wait() override { check_cuda(cudaStreamSynchronize(handle()), "running a batch"); }
+
+  void abandon() noexcept override {
+    note_release(turn_to(card_));
+    note_release(cudaStreamSynchronize(stream_));
+  }
 
  private:
-  struct Destroy {
-    void operator()(cudaStream_t stream) const { note_release(cudaStreamDestroy(stream)); }
-  };
-  std::unique_ptr<CUstream_st, Destroy> stream_;
+  cudaStream_t handle() {
+    use(card_);
+    return stream_;
+  }
+
+  const int card_;
+  cudaStream_t stream_ = nullptr;
 };
 
 int count_cards() {
@@ -68,13 +91,13 @@ int count_cards() {
 }
 
 // Without this, a card that the build does not cover would fail only at its first batch.
-void require_kernels() {
+void require_kernels(int number) {
   cudaFuncAttributes attributes{};
   const cudaError_t status = cudaFuncGetAttributes(&attributes, probe_kernel());
   if (status == cudaErrorUnsupportedPtxVersion) throw EngineError(kOldDriver);
   if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorInvalidDeviceFunction ||
       status == cudaErrorJitCompilationDisabled || status == cudaErrorJitCompilerNotFound) {
-    const GpuInfo card = list_gpus().front();
+    const GpuInfo card = list_gpus().at(number);
     throw EngineError("no GPU: this build has no kernels for the " + card.name +
                       "; rebuild with -DCMAKE_CUDA_ARCHITECTURES=" +
                       std::to_string(10 * card.major + card.minor));
@@ -84,15 +107,19 @@ void require_kernels() {
 
 class CudaDevice : public Device {
  public:
-  CudaDevice() {
-    count_cards();
+  explicit CudaDevice(int card) : card_(card) {
+    if (const int count = count_cards(); card >= count) {
+      throw EngineError("no GPU " + std::to_string(card) + ": the last is " +
+                        std::to_string(count - 1) + "; see 'gpusign devices'");
+    }
+    use(card);
     // A thread that waits for the card lends its core to those that parse and render.
     check_cuda(cudaSetDeviceFlags(cudaDeviceScheduleYield), "starting");
-    check_cuda(cudaSetDevice(0), "starting");
-    require_kernels();
+    require_kernels(card);
   }
 
   size_t free_bytes() override {
+    use(card_);
     size_t free = 0;
     size_t total = 0;
     check_cuda(cudaMemGetInfo(&free, &total), "asking for free memory");
@@ -100,9 +127,11 @@ class CudaDevice : public Device {
   }
 
   DeviceMemory allocate(size_t size) override {
+    use(card_);
     void* memory = nullptr;
     check_cuda(cudaMalloc(&memory, size), "allocating memory");
-    return {static_cast<uint8_t*>(memory), [size](uint8_t* released) {
+    return {static_cast<uint8_t*>(memory), [size, card = card_](uint8_t* released) {
+              note_release(turn_to(card));
               note_release(cudaMemset(released, 0, size));
               note_release(cudaStreamSynchronize(nullptr));
               note_release(cudaFree(released));
@@ -111,18 +140,25 @@ class CudaDevice : public Device {
 
   void pin(HostBuffer& buffer) override {
     if (buffer.is_pinned() || buffer.capacity() == 0) return;
+    use(card_);
     check_cuda(cudaHostRegister(buffer.data(), buffer.capacity(), cudaHostRegisterPortable),
                "pinning memory");
-    buffer.mark_pinned([](void* memory) noexcept { note_release(cudaHostUnregister(memory)); });
+    buffer.mark_pinned([card = card_](void* memory) {
+      note_release(turn_to(card));
+      note_release(cudaHostUnregister(memory));
+    });
   }
 
-  std::unique_ptr<Stream> open_stream() override { return std::make_unique<CudaStream>(); }
+  std::unique_ptr<Stream> open_stream() override { return std::make_unique<CudaStream>(card_); }
   const Kernels& kernels(const Scheme& scheme) override { return *scheme.cuda_kernels; }
+
+ private:
+  const int card_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> open_cuda_device() { return std::make_unique<CudaDevice>(); }
+std::unique_ptr<Device> open_cuda_device(int card) { return std::make_unique<CudaDevice>(card); }
 
 void check_gpu_released() { check_cuda(release_status, "wiping and releasing memory"); }
 

@@ -35,7 +35,7 @@ class Device {
   virtual const Kernels& kernels(const Scheme& scheme) = 0;
 };
 
-// The first card. Throws EngineError, with the reason, if it cannot be used.
-std::unique_ptr<Device> open_cuda_device();
+// Throws EngineError, with the reason, if the card cannot be used.
+std::unique_ptr<Device> open_cuda_device(int card);
 
 }  // namespace gpusign

@@ -62,10 +62,4 @@ Backend GpuEngine::process(Batch& batch) {
   return Backend::kGpu;
 }
 
-std::unique_ptr<Engine> make_gpu_engine(EngineContext& context) {
-  std::unique_ptr<Device> card = open_cuda_device();
-  const GpuLimits limits = limits_within(card->free_bytes());
-  return std::make_unique<GpuEngine>(context, std::move(card), limits);
-}
-
 }  // namespace gpusign

@@ -61,3 +61,24 @@ fails_at_each_call() {
   "$simulated" verify --backend gpu --threads 8 out.gsa -o verdicts.jsonl
   [[ $(grep -c '"valid"' verdicts.jsonl) == 8000 ]]
 }
+
+@test "--devices spreads a job over the cards that it names, and over no other" {
+  make_key bob ml-dsa-44
+  manifest 20000 >in.jsonl
+  gpusign sign -k bob --deterministic --backend cpu in.jsonl -o expected.jsonl
+  export CARD_COUNT=3 CARD_LOG=copies
+  "$simulated" sign -k bob --deterministic --backend gpu --threads 4 --devices 2,1 in.jsonl | cmp - expected.jsonl
+  [[ $(sort -u copies | xargs) == "1 2" && $(grep -c 1 copies) -gt 3 && $(grep -c 2 copies) -gt 3 ]]
+  rm copies
+  "$simulated" verify -k bob --backend gpu --threads 4 --devices all expected.jsonl >/dev/null
+  [[ $(sort -u copies | xargs) == "0 1 2" ]]
+}
+
+@test "--devices refuses a card that is not there, and a list that is none" {
+  manifest 1 >in.jsonl
+  CARD_COUNT=2 run -3 "$simulated" sign -k alice --backend gpu --devices 0,2 in.jsonl
+  [[ $output == "gpusign: no GPU 2: the last is 1; see 'gpusign devices'" ]]
+  for list in '0,' ,0 0,,1 -1 gpu0 all,1 '0 1'; do
+    refuses "as in 0,1" gpusign sign -k alice --devices="$list" in.jsonl
+  done
+}

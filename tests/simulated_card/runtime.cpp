@@ -1,8 +1,12 @@
-// The CUDA runtime for a card that is not there. Its memory is the host's, and so are its kernels.
+// The CUDA runtime for cards that are not there. Their memory is the host's, and so are their
+// kernels. A call fails if its stream or its memory is not of the thread's current card.
 //
-// CARD_FREE_MIB   its free memory
+// CARD_COUNT      how many there are
+// CARD_LOG        a file that gets the card's number for each copy to one
+// CARD_FREE_MIB   their free memory
 // CARD_TROUBLE    no-driver, old-driver or no-kernel
 // CARD_FAIL_CALL  the number, from 1, of a call that fails. If it is reached, CARD_MARK is created.
+#include <array>
 #include <atomic>
 #include <cstdlib>
 #include <fstream>
@@ -35,15 +39,30 @@ cudaError_t call(const std::function<void()>& effect = [] {}) {
   return cudaSuccess;
 }
 
+struct Allocation {
+  size_t size;
+  int card;
+};
+
+thread_local int current_card = -1;
+std::array<char, 64> streams;  // One address for each card.
+
+cudaStream_t current_stream() { return reinterpret_cast<cudaStream_t>(&streams.at(current_card)); }
+
 struct Memory {
   std::mutex mutex;
   size_t free = number("CARD_FREE_MIB", 80000) << 20;
-  std::map<void*, size_t> sizes;
+  std::map<const void*, Allocation, std::greater<>> allocations;
 };
 
 Memory& memory() {
   static Memory card;
   return card;
+}
+
+bool on_current_card(const void* address) {
+  const std::scoped_lock lock(memory().mutex);
+  return memory().allocations.lower_bound(address)->second.card == current_card;
 }
 
 // The real CudaDevice, but for its kernels. A launch is a call too.
@@ -66,15 +85,17 @@ class SimulatedCard : public Device {
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names.
-std::unique_ptr<Device> open_real() asm("__real__ZN7gpusign16open_cuda_deviceEv");
-std::unique_ptr<Device> open_simulated() asm("__wrap__ZN7gpusign16open_cuda_deviceEv");
-std::unique_ptr<Device> open_simulated() { return std::make_unique<SimulatedCard>(open_real()); }
+std::unique_ptr<Device> open_real(int card) asm("__real__ZN7gpusign16open_cuda_deviceEi");
+std::unique_ptr<Device> open_simulated(int card) asm("__wrap__ZN7gpusign16open_cuda_deviceEi");
+std::unique_ptr<Device> open_simulated(int card) {
+  return std::make_unique<SimulatedCard>(open_real(card));
+}
 
 extern "C" {
 
 cudaError_t __wrap_cudaGetDeviceCount(int* count) {
   if (has_trouble("no-driver") || has_trouble("old-driver")) return cudaErrorInsufficientDriver;
-  return call([&] { *count = 1; });
+  return call([&] { *count = static_cast<int>(number("CARD_COUNT", 1)); });
 }
 
 cudaError_t __wrap_cudaDriverGetVersion(int* version) {
@@ -112,24 +133,31 @@ cudaError_t __wrap_cudaMalloc(void** address, size_t size) {
   if (size > memory().free) return cudaErrorMemoryAllocation;
   return call([&] {
     *address = ::operator new (size, std::align_val_t{256});
-    memory().free -= memory().sizes[*address] = size;
+    memory().free -= size;
+    memory().allocations[*address] = {size, current_card};
   });
 }
 
 cudaError_t __wrap_cudaFree(void* address) {
   const std::scoped_lock lock(memory().mutex);
   return call([&] {
-    memory().free += memory().sizes.at(address);
+    memory().free += memory().allocations.extract(address).mapped().size;
     ::operator delete (address, std::align_val_t{256});
   });
 }
 
-cudaError_t __wrap_cudaMemcpyAsync(void* to, const void* from, size_t size, cudaMemcpyKind /*kind*/,
-                                   cudaStream_t /*stream*/) {
+cudaError_t __wrap_cudaMemcpyAsync(void* to, const void* from, size_t size, cudaMemcpyKind kind,
+                                   cudaStream_t stream) {
+  const bool upload = kind == cudaMemcpyHostToDevice;
+  if (stream != current_stream() || !on_current_card(upload ? to : from)) return cudaErrorUnknown;
+  if (const char* log = std::getenv("CARD_LOG"); log != nullptr && upload) {
+    std::ofstream(log, std::ios::app) << current_card << '\n';
+  }
   return call([&] { std::memcpy(to, from, size); });
 }
 
 cudaError_t __wrap_cudaMemset(void* to, int value, size_t size) {
+  if (!on_current_card(to)) return cudaErrorUnknown;
   return call([&] { std::memset(to, value, size); });
 }
 
@@ -138,12 +166,14 @@ cudaError_t __wrap_cudaMemsetAsync(void* to, int value, size_t size, cudaStream_
 }
 
 cudaError_t __wrap_cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
-  return call([&] { *stream = reinterpret_cast<cudaStream_t>(&memory()); });
+  return call([&] { *stream = current_stream(); });
 }
 
 cudaError_t __wrap_cudaStreamSynchronize(cudaStream_t /*stream*/) { return call(); }
 cudaError_t __wrap_cudaStreamDestroy(cudaStream_t /*stream*/) { return call(); }
-cudaError_t __wrap_cudaSetDevice(int /*card*/) { return call(); }
+cudaError_t __wrap_cudaSetDevice(int card) {
+  return call([&] { current_card = card; });
+}
 cudaError_t __wrap_cudaSetDeviceFlags(unsigned /*flags*/) { return call(); }
 cudaError_t __wrap_cudaHostRegister(void* /*at*/, size_t /*size*/, unsigned /*flags*/) {
   return call();

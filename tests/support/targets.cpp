@@ -77,7 +77,7 @@ std::vector<Target> with_vector_sets(std::initializer_list<Target> targets) {
 std::unique_ptr<Device> open_device(Target target) {
   if (is_cpu(target)) return std::make_unique<HostDevice>(instruction_set_of(target));
   if (target == Target::kEmulated) return std::make_unique<EmulatedDevice>();
-  return open_cuda_device();
+  return open_cuda_device(0);
 }
 
 std::unique_ptr<Engine> open_engine(Target target, EngineContext& context) {
