@@ -1,6 +1,8 @@
 // Runs a scheme's kernels on the card. Launch shapes are chosen here, away from the mathematics.
 #pragma once
 
+#include <algorithm>
+
 #include "gpu/device/cuda_check.h"
 #include "gpu/math/team.h"
 #include "gpu/schemes/kernel.h"
@@ -32,8 +34,19 @@ inline constexpr int kBlockThreads = sizeof(typename Kernel::Shared) * (32 / Ker
                                          ? 32
                                          : 64;
 
+// How many blocks must fit in a multiprocessor's 2^16 registers; 0 leaves it to the compiler.
+// Some cards hold no more than 16.
+template <class Kernel>
+constexpr int resident_blocks() {
+  if constexpr (requires { Kernel::kRegisters; }) {
+    return std::min(65536 / (Kernel::kRegisters * kBlockThreads<Kernel>), 16);
+  } else {
+    return 0;
+  }
+}
+
 template <class Kernel, class Arguments>
-__global__ void __launch_bounds__(kBlockThreads<Kernel>)
+__global__ void __launch_bounds__(kBlockThreads<Kernel>, resident_blocks<Kernel>())
     run_kernel(const Arguments wave, const uint32_t count) {
   constexpr int kLanes = Kernel::kLanes;
   constexpr int kTeams = kBlockThreads<Kernel> / kLanes;

@@ -5,6 +5,7 @@
 //   kLanes      how many GPU lanes share one piece of work
 //   Shared      memory private to those lanes; NoShared if they need none
 //   kSecret     whether Shared must be wiped afterwards
+//   kRegisters  optional: the most that a GPU lane may have, so that more warps fit
 //   run(team, wave, index, shared)
 // and a launcher runs it for each index below a count:
 //   Launcher::launch<Kernel>(queue, wave, count)

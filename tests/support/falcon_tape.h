@@ -32,7 +32,8 @@ std::vector<Tape> record_tape(Bytes secret_key, Bytes salt, ByteString message, 
     Trial* real;
     Trial* imaginary;
   } sampler{sample, tape[0].trials.data(), &tape[0].trials[falcon::kCandidatesInList<P>]};
-  falcon::TreeWalk<P, SoloTeam, Sampler> walk({}, key, sampler);
+  falcon::Subtree subtree;
+  falcon::TreeWalk<P, SoloTeam, Sampler> walk({}, key, sampler, subtree);
   falcon::Spectrum<P> c;
   falcon::Spectrum<P> t;
   to_spectrum(SoloTeam{}, point, P::kLogDegree, c.data());

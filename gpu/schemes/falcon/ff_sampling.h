@@ -9,16 +9,22 @@
 #pragma once
 
 #include <bit>
+#include <utility>
 
 #include "gpu/schemes/falcon/signing_key.h"
 
 namespace gpusign::falcon {
 
+// Nodes of this size and below are walked in shared memory, and the few above in main memory.
+inline constexpr int kSubtreeSize = 128;
+using Subtree = std::array<Complex, kSubtreeSize>;
+
 template <class P, class Team, class Sampler>
 class TreeWalk {
  public:
-  GPUSIGN_HD TreeWalk(const Team& team, const SigningKey<P>& key, Sampler& sampler)
-      : team_(team), key_(key), sampler_(sampler) {
+  GPUSIGN_HD TreeWalk(const Team& team, const SigningKey<P>& key, Sampler& sampler,
+                      Subtree& subtree)
+      : team_(team), key_(key), sampler_(sampler), subtree_(subtree) {
     GPUSIGN_UNROLL(5)
     for (int level = 0; level < kLaneLevels; ++level) {
       const int half = 1 << level;
@@ -37,33 +43,55 @@ class TreeWalk {
       const Complex* roots = &fft_roots()[kHalf];
       const double* slopes = &key_.slopes[level_of(kHalf)][at / 2];
       Complex* odd = t + kHalf;
-      GPUSIGN_UNROLL(4)
-      for (int p = 0; p < kHalf; p += Team::kSize)
-        split(t[p + lane], odd[p + lane], roots[p + lane]);
+      // step(even, odd, p) for each of the lane's pairs.
+      const auto update = [&](const auto& step) {
+        const auto read = [&](int p) {
+          std::pair<Complex, Complex> pair = {t[p], odd[p]};
+          step(pair.first, pair.second, p);
+          return pair;
+        };
+        constexpr int kGroup = kHalf > Team::kSize ? 2 : 1;
+        for_own_places<kHalf, kGroup>(team_, read, [&](int p, const auto& pair) {
+          t[p] = pair.first;
+          odd[p] = pair.second;
+        });
+      };
 
+      update([&](Complex& low, Complex& high, int p) { split(low, high, roots[p]); });
       GPUSIGN_UNROLL(1)  // One copy of the code serves both children.
       for (int child = kHalf; child >= 0; child -= kHalf) {
-        descend<kHalf>(t + child, at + child);
+        enter<kHalf>(t + child, at + child);
         if (child == 0) break;
-        GPUSIGN_UNROLL(4)
-        for (int p = 0; p < kHalf; p += Team::kSize) {
-          const Complex twisted = odd[p + lane] * roots[p + lane];  // serves both L and the merge
-          odd[p + lane] = twisted;
-          t[p + lane] = t[p + lane] + twisted * slopes[p + lane];
-        }
+        update([&](Complex& even, Complex& twisted, int p) {
+          twisted = twisted * roots[p];  // serves both L and the merge
+          even = even + twisted * slopes[p];
+        });
       }
-
-      GPUSIGN_UNROLL(4)
-      for (int p = 0; p < kHalf; p += Team::kSize) {
-        const Complex twisted = odd[p + lane];
-        const Complex even = t[p + lane] - twisted * slopes[p + lane];
-        t[p + lane] = even + twisted;
-        odd[p + lane] = even - twisted;
-      }
+      update([&](Complex& low, Complex& high, int p) {
+        const Complex even = low - high * slopes[p];
+        low = even + high;
+        high = even - high;
+      });
     }
   }
 
  private:
+  template <int kSize>
+  GPUSIGN_HD void enter(Complex* t, int at) {
+    if constexpr (kSize == kSubtreeSize) {
+      copy(t, subtree_.data());
+      descend<kSize>(subtree_.data(), at);
+      copy(subtree_.data(), t);
+    } else {
+      descend<kSize>(t, at);
+    }
+  }
+
+  GPUSIGN_HD void copy(const Complex* from, Complex* to) const {
+    for_own_places<kSubtreeSize, 4>(
+        team_, [&](int p) { return from[p]; }, [&](int p, Complex value) { to[p] = value; });
+  }
+
   static constexpr int level_of(int half) {
     return std::bit_width(static_cast<unsigned>(half)) - 1;
   }
@@ -98,6 +126,7 @@ class TreeWalk {
   Team team_;
   const SigningKey<P>& key_;
   Sampler& sampler_;
+  Subtree& subtree_;
   std::array<Complex, kLaneLevels + 1> lane_roots_;
 };
 

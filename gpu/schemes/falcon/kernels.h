@@ -1,6 +1,8 @@
 // The order in which Falcon's kernels run, for any launcher.
 #pragma once
 
+#include <algorithm>
+
 #include "gpu/instruction_set.h"
 #include "gpu/schemes/falcon/sign.h"
 
@@ -11,7 +13,12 @@ void launch_signing(Queue queue, const Wave& wave) {
   using Draw = DrawCandidates<P, Coins>;
   Launcher::template launch<HashMessage<SignScratch<P>, Coins>>(queue, wave, wave.count);
   Launcher::template launch<Draw>(queue, wave, wave.count * Draw::kDrawsInTask);
-  Launcher::template launch<SampleShortVector<P, Coins>>(queue, wave, wave.count);
+  using Sample = SampleResiduals<P, Coins>;
+  constexpr uint32_t kInWarp = std::max(Launcher::kWarpSize / Sample::kLanes, 1U);
+  const uint32_t teams = (wave.count + kInWarp - 1) / kInWarp * kInWarp;
+  Launcher::template launch<SetTarget<P>>(queue, wave, teams);
+  Launcher::template launch<Sample>(queue, wave, wave.count);
+  Launcher::template launch<ApplyBasis<P>>(queue, wave, wave.count);
   launch_encoding<P, Launcher, SignScratch<P>>(queue, wave);
 }
 

@@ -1,4 +1,4 @@
-// Falcon's sampler, as two kernels. `Coins` is StreamCoins, except where a test replays another
+// Falcon's sampler, as four kernels. `Coins` is StreamCoins, except where a test replays another
 // implementation's randomness.
 #pragma once
 
@@ -24,7 +24,9 @@ inline constexpr int kBlocksInDraw = 3;
 template <class P>
 struct alignas(128) SignScratch {
   std::array<gaussian::Candidate, 2 * kCandidatesInList<P>> candidates;
-  Spectrum<P> parked;  // the half of the target that is not being sampled
+  // The target's two halves, and then their residuals. r0 has r1·L added to it.
+  Spectrum<P> t0;
+  Spectrum<P> t1;
   ShortPolynomial<P> point;
   ShortPolynomial<P> s2;
   Salt salt;
@@ -72,85 +74,91 @@ struct Tails {
   Coins coins;
 };
 
-// From the point c to s2: FFT, ffSampling, norm and inverse FFT, all in one spectrum of shared
-// memory. Eight lanes fill a row of banks, and four candidates at once settle 97% of samples.
-template <class P, class Coins>
-struct SampleShortVector {
-  static constexpr int kLanes = 8;
+// A kernel in which a warp transforms one spectrum.
+template <class P>
+struct FftKernel {
+  static constexpr int kLanes = 32;
   static constexpr bool kSecret = true;
   using Shared = Spectrum<P>;
+};
+
+// A spare team repeats the last task in scratch of its own, and keeps nothing.
+GPUSIGN_HD uint32_t task_of_team(const Wave& wave, uint32_t index) {
+  return index < wave.count ? index : wave.count - 1;
+}
+
+// From the point c: t0 = -cF/q and t1 = cf/q. It runs for the sampler's spare teams too.
+template <class P>
+struct SetTarget : FftKernel<P> {
+  template <class Team>
+  GPUSIGN_HD static void run(const Team& team, const Wave& wave, uint32_t index, Spectrum<P>& c) {
+    const uint32_t task = task_of_team(wave, index);
+    const auto& key = in_main_memory<SigningKey<P>>(wave.tasks[task].key);
+    SignScratch<P>& own = sign_scratch<P>(wave, index);
+    to_spectrum(team, sign_scratch<P>(wave, task).point, P::kLogDegree, c.data());
+    using Column = std::pair<Complex, Complex>;
+    const auto read = [&](int p) { return Column{key.f[p], key.big_f[p]}; };
+    for_own_places<P::kSpectrumSize, 4>(team, read, [&](int p, const Column& column) {
+      const Complex point = c[p] * (1.0 / kQ);
+      own.t1[p] = point * column.first;
+      own.t0[p] = point * column.second * -1.0;
+    });
+  }
+};
+
+// ffSampling. Eight lanes fill a row of banks, and four candidates at once settle 97% of samples.
+// It is one long chain of dependent steps, so its speed is the number of warps that fit.
+template <class P, class Coins>
+struct SampleResiduals {
+  static constexpr int kLanes = 8;
+  static constexpr bool kSecret = true;
+  static constexpr int kRegisters = 96;
+  using Shared = Subtree;
 
   template <class Team>
-  GPUSIGN_HD static void run(const Team& team, const Wave& wave, uint32_t index, Shared& t) {
-    // A spare team repeats the last task, and keeps nothing.
-    const uint32_t task = index < wave.count ? index : wave.count - 1;
+  GPUSIGN_HD static void run(const Team& team, const Wave& wave, uint32_t index, Shared& subtree) {
+    constexpr int kSize = P::kSpectrumSize;
+    const uint32_t task = task_of_team(wave, index);
     const auto& key = in_main_memory<SigningKey<P>>(wave.tasks[task].key);
-    const SignScratch<P>& input = sign_scratch<P>(wave, task);
     SignScratch<P>& own = sign_scratch<P>(wave, index);
-
     gaussian::PairSampler<Team, Tails<Coins>, kCandidatesInList<P>> sampler(
-        team, input.candidates.data(), {Coins(wave.secret, wave.first_stream + task)});
-    TreeWalk<P, Team, decltype(sampler)> walk(team, key, sampler);
+        team, sign_scratch<P>(wave, task).candidates.data(),
+        {Coins(wave.secret, wave.first_stream + task)});
+    TreeWalk<P, Team, decltype(sampler)> walk(team, key, sampler, subtree);
 
-    to_spectrum(team, input.point, P::kLogDegree, t.data());
-    set_target(team, key, t, own.parked);
     GPUSIGN_UNROLL(1)
     for (int child = kSize; child >= 0; child -= kSize) {
-      walk.template descend<kSize>(t.data(), child);
+      walk.template descend<kSize>((child == 0 ? own.t0 : own.t1).data(), child);
       if (child == 0) break;
-      turn_to_first_row(team, key, t, own.parked);
+      const auto read = [&](int p) { return own.t0[p] + own.t1[p] * key.root_l[p]; };
+      for_own_places<kSize, 2>(team, read, [&](int p, Complex shifted) { own.t0[p] = shifted; });
     }
-    const double norm = apply_basis(team, key, t, own.parked);
-
-    round_to_polynomial(team, t.data(), own.s2);
-    const bool short_enough = !sampler.ran_out() && is_short<P>(norm);
+    const bool ran_out = sampler.ran_out();
     if (team.lane() == 0 && index == task) {
-      wave.outcomes[index] = {short_enough ? Result::kUnfinished : Result::kRetry, 0};
+      wave.outcomes[index] = {ran_out ? Result::kRetry : Result::kUnfinished, 0};
     }
   }
+};
 
- private:
-  static constexpr int kSize = P::kSpectrumSize;
-
-  using Pair = std::pair<Complex, Complex>;
-
-  // From c in t: t1 = cf/q in t, and t0 = -cF/q parked.
+// (s1, s2) = r0·(g, -f) + r1·(G, -F), and their norm by Parseval.
+template <class P>
+struct ApplyBasis : FftKernel<P> {
   template <class Team>
-  GPUSIGN_HD static void set_target(const Team& team, const SigningKey<P>& key, Shared& t,
-                                    Shared& parked) {
-    const auto read = [&](int p) { return Pair{key.f[p], key.big_f[p]}; };
-    for_own_places<kSize, 8>(team, read, [&](int p, const Pair& column) {
-      const Complex point = t[p] * (1.0 / kQ);
-      t[p] = point * column.first;
-      parked[p] = point * column.second * -1.0;
-    });
-  }
-
-  // From the residual r1 in t: t0 + r1·L in t, and r1 parked.
-  template <class Team>
-  GPUSIGN_HD static void turn_to_first_row(const Team& team, const SigningKey<P>& key, Shared& t,
-                                           Shared& parked) {
-    const auto read = [&](int p) { return parked[p] + t[p] * key.root_l[p]; };
-    for_own_places<kSize, 8>(team, read, [&](int p, Complex shifted) {
-      parked[p] = t[p];
-      t[p] = shifted;
-    });
-  }
-
-  // (s1, s2) = r0·(g, -f) + r1·(G, -F). Leaves s2 in t, and returns ‖(s1, s2)‖² by Parseval.
-  template <class Team>
-  GPUSIGN_HD static double apply_basis(const Team& team, const SigningKey<P>& key, Shared& t,
-                                       const Shared& parked) {
+  GPUSIGN_HD static void run(const Team& team, const Wave& wave, uint32_t index, Spectrum<P>& s2) {
+    const auto& key = in_main_memory<SigningKey<P>>(wave.tasks[index].key);
+    SignScratch<P>& own = sign_scratch<P>(wave, index);
     double sum = 0;
-    const auto read = [&](int p) {
-      const Complex r1 = parked[p];
-      const Complex r0 = t[p] - r1 * key.root_l[p];
-      const Complex s2 = (r0 * key.f[p] + r1 * key.big_f[p]) * -1.0;
-      sum += squared_norm(r0 * key.g[p] + r1 * key.big_g[p]) + squared_norm(s2);
-      return s2;
-    };
-    for_own_places<kSize, 4>(team, read, [&](int p, Complex s2) { t[p] = s2; });
-    return team_sum(team, sum) * (1.0 / kSize);
+    GPUSIGN_UNROLL(2)
+    for (int p = team.lane(); p < P::kSpectrumSize; p += Team::kSize) {
+      const Complex r1 = own.t1[p];
+      const Complex r0 = own.t0[p] - r1 * key.root_l[p];
+      const Complex second = (r0 * key.f[p] + r1 * key.big_f[p]) * -1.0;
+      sum += squared_norm(r0 * key.g[p] + r1 * key.big_g[p]) + squared_norm(second);
+      s2[p] = second;
+    }
+    const bool short_enough = is_short<P>(team_sum(team, sum) * (1.0 / P::kSpectrumSize));
+    round_to_polynomial(team, s2.data(), own.s2);
+    if (team.lane() == 0 && !short_enough) wave.outcomes[index].result = Result::kRetry;
   }
 };
 

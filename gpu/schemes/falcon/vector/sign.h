@@ -1,4 +1,4 @@
-// Falcon's sampler with a signature in each lane. It follows SampleShortVector and TreeWalk step
+// Falcon's sampler with a signature in each lane. It follows the kernels of ../sign.h step
 // for step. `Draws` is GroupCoins, except where a test replays another implementation's randomness.
 #pragma once
 
