@@ -1,4 +1,4 @@
-// ML-DSA's parts against their plain definitions, and the queue against the serial loop.
+// ML-DSA's parts against their plain definitions, and the rounds against the serial loop.
 #include <random>
 
 #include "gpu/schemes/ml_dsa/keygen.h"
@@ -100,7 +100,7 @@ TEST(MlDsaKeys, RefusesAConsistentKeyWithAWideSecret) {
 
 class MlDsa : public OnTarget {};
 
-// Enough tasks that teams take from the queue, and speculate at its end.
+// Enough tasks that the first rounds try one mask each, and the last several.
 TEST_P(MlDsa, KeepsTheLowestPassingAttempt) {
   const uint32_t count = GetParam() == Target::kGpu ? 5000 : 70;
   for (const char* name : {"ml-dsa-44", "ml-dsa-65", "ml-dsa-87"}) {
@@ -117,6 +117,28 @@ TEST_P(MlDsa, KeepsTheLowestPassingAttempt) {
       }
     }
     EXPECT_TRUE(signatures[0] == signatures[1]) << name;
+  }
+}
+
+// Equal tasks fail together, so a later round has no room for most of them.
+TEST_P(MlDsa, SignsTasksThatOverflowARound) {
+  const Algorithm& algorithm = *find_algorithm("ml-dsa-44");
+  const KeyPair key = seeded_key(algorithm, 1);
+  EngineContext context(1);
+  const std::array engines = {open_engine(Target::kCpu, context), open_engine(GetParam(), context)};
+  const std::array<size_t, 2> counts = {1, GetParam() == Target::kGpu ? 3000U : 13U};
+  for (uint8_t message = 0; message < 8; ++message) {
+    std::array<Batch, 2> batches;
+    for (const int side : {0, 1}) {
+      batches[side].deterministic = true;
+      add_key(batches[side], algorithm, key.secret_key);
+      for (size_t i = 0; i < counts[side]; ++i) add_item(batches[side], 0, {&message, 1});
+      engines[side]->process(batches[side]);
+    }
+    ASSERT_EQ(batches[0].items[0].status, Status::kOk);
+    for (size_t i = 0; i < counts[1]; ++i) {
+      ASSERT_EQ(signature_of(batches[1], i), signature_of(batches[0], 0));
+    }
   }
 }
 

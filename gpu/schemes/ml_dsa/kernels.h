@@ -3,13 +3,10 @@
 
 #include <algorithm>
 
-#include "gpu/schemes/ml_dsa/sign.h"
+#include "gpu/schemes/ml_dsa/rounds.h"
 #include "gpu/schemes/ml_dsa/verify.h"
 
 namespace gpusign::ml_dsa {
-
-// More would waste less on speculation, but leave a card short of warps.
-inline constexpr uint32_t kTasksForWarp = 32;
 
 template <class P, class Launcher>
 void expand_public_keys(Queue queue, const KeyWave& wave) {
@@ -37,10 +34,7 @@ void launch_verification(Queue queue, const Wave& wave) {
 
 template <class P, class Launcher, class Coins>
 void launch_signing(Queue queue, const Wave& wave) {
-  const uint32_t teams =
-      std::max(wave.count / kTasksForWarp, std::min(wave.count, Launcher::kFewestWarps));
-  Launcher::template launch<DeriveSeeds<P, Coins>>(queue, wave, wave.count);
-  Launcher::template launch<SignTasks<typename P::Shape>>(queue, SharedWave{wave, teams}, teams);
+  Rounds<typename P::Shape, Launcher>(queue, wave).template run<DeriveSeeds<P, Coins>>();
   // The self-check starts again from the encoded bytes and the message, over the spent scratch.
   launch_verification<P, Launcher, ExpandedKey<typename P::Shape>, true>(queue, wave);
 }
@@ -48,12 +42,9 @@ void launch_signing(Queue queue, const Wave& wave) {
 template <class P, class Launcher, class Coins = StreamCoins>
 constexpr Routine make_signing_routine() {
   using S = typename P::Shape;
-  constexpr size_t kTeamBytes = Launcher::kWarpSize * sizeof(Attempt<S>);
-  static_assert(kTeamBytes % kTasksForWarp == 0);
-  return {sizeof(SigningKey<S>),
-          std::max(sizeof(Seeds) + kTeamBytes / kTasksForWarp, sizeof(VerifyScratch<S>)),
-          sizeof(TaskQueue) + Launcher::kFewestWarps * kTeamBytes, expand_secret_keys<P, Launcher>,
-          launch_signing<P, Launcher, Coins>};
+  using R = Rounds<S, Launcher>;
+  return {sizeof(SigningKey<S>), std::max(R::kTaskBytes, sizeof(VerifyScratch<S>)), R::kWaveBytes,
+          expand_secret_keys<P, Launcher>, launch_signing<P, Launcher, Coins>};
 }
 
 template <class P, class Launcher>

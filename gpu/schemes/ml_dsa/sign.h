@@ -1,4 +1,8 @@
-// ML-DSA signing: seeds for each task, then a queue of tasks that teams work through.
+// ML-DSA signing, in rounds. Each stage of a round is a kernel of its own, over the attempts of all
+// open tasks: the hashes give an attempt a thread, and the transforms a team.
+//
+// A round may try several of a task's masks at once. They are answered in order and the first to
+// pass is kept, so the result is the serial loop's. That a task took so many attempts is public.
 // `Coins` is StreamCoins, except where a test supplies the randomness of a known answer.
 #pragma once
 
@@ -8,27 +12,88 @@ namespace gpusign::ml_dsa {
 
 // FIPS 204, Appendix C asks for at least 814. The mask's 16-bit counter has room for these.
 inline constexpr uint32_t kMaxAttempts = 1024;
+inline constexpr int kMaxRounds = 31;
 
-// The scratch starts with this. Seeds for each task follow, and then an Attempt for each lane.
-struct alignas(128) TaskQueue {
-  uint32_t next;
+struct OpenTask {
+  uint32_t index;
+  uint32_t attempts;  // made so far
 };
 
-GPUSIGN_HD Seeds* seeds_of(const Wave& wave) {
-  static_assert(sizeof(Seeds) % alignof(TaskQueue) == 0);
-  return reinterpret_cast<Seeds*>(static_cast<TaskQueue*>(wave.scratch) + 1);
-}
+struct TaskList {
+  [[nodiscard]] GPUSIGN_HD uint32_t size() const { return *offered < room ? *offered : room; }
 
+  // False if it is full.
+  GPUSIGN_HD bool offer(OpenTask task) const {
+    const uint32_t place = fetch_add(*offered, 1U);
+    if (place < room) tasks[place] = task;
+    return place < room;
+  }
+
+  uint32_t* offered;
+  OpenTask* tasks;
+  uint32_t room;
+};
+
+// The `offered` of each round's list, and last of the stragglers'.
+using Counters = std::array<uint32_t, kMaxRounds + 1>;
+
+// Attempt a belongs to open task a / each.
+template <class S>
+struct Round : Wave {
+  [[nodiscard]] GPUSIGN_HD bool has_attempt(uint32_t a) const { return a < open.size() * each; }
+  [[nodiscard]] GPUSIGN_HD OpenTask task_of(uint32_t a) const { return open.tasks[a / each]; }
+
+  GPUSIGN_HD void draw_mask(OpenTask task, uint32_t a, int column) const {
+    attempts[a].draw_mask(seeds[task.index], task.attempts + a % each, column);
+  }
+
+  template <class Team>
+  GPUSIGN_HD void commit(const Team& team, OpenTask task, uint32_t a, Workbench<S>& bench) const {
+    attempts[a].commit(team, in_main_memory<SigningKey<S>>(tasks[task.index].key), bench);
+  }
+
+  GPUSIGN_HD void challenge(OpenTask task, uint32_t a) const {
+    attempts[a].challenge(seeds[task.index], tasks[task.index]);
+  }
+
+  // Whether one of the task's attempts, from `first` on, has signed it.
+  template <class Team>
+  GPUSIGN_HD bool respond(const Team& team, OpenTask task, uint32_t first,
+                          SignerBench<S>& bench) const {
+    GPUSIGN_UNROLL(1)
+    for (uint32_t a = first; a < first + each; ++a) {
+      if (!attempts[a].respond(team, tasks[task.index], bench)) continue;
+      if (team.lane() == 0) outcomes[task.index].result = Result::kUnfinished;
+      return true;
+    }
+    return false;
+  }
+
+  Counters* counters;
+  Seeds* seeds;
+  Attempt<S>* attempts;
+  TaskList open;
+  TaskList next;
+  TaskList stragglers;  // for which the next round has no room
+  uint32_t each;
+  uint32_t teams;  // that share the stragglers
+};
+
+// Also opens every task for the first round.
 template <class P, class Coins>
 struct DeriveSeeds : ThreadKernel {
   template <class Team>
-  GPUSIGN_HD static void run(const Team& /*team*/, const Wave& wave, uint32_t index,
-                             NoShared& /*shared*/) {
-    if (index == 0) static_cast<TaskQueue*>(wave.scratch)->next = 0;
+  GPUSIGN_HD static void run(const Team& /*team*/, const Round<typename P::Shape>& wave,
+                             uint32_t index, NoShared& /*shared*/) {
+    if (index == 0) {
+      *wave.counters = {};
+      *wave.open.offered = wave.count;
+    }
+    wave.open.tasks[index] = {index, 0};
     wave.outcomes[index] = {Result::kRetry, 0};
     const Task task = wave.tasks[index];
     const auto& key = in_main_memory<SigningKey<typename P::Shape>>(task.key);
-    Seeds& seeds = seeds_of(wave)[index];
+    Seeds& seeds = wave.seeds[index];
     seeds.mu = message_representative<P>(key.verifying.tr, task);
 
     Hash fresh{};
@@ -47,113 +112,92 @@ struct DeriveSeeds : ThreadKernel {
   }
 };
 
-// A wave, and how many teams share it.
-struct SharedWave : Wave {
-  uint32_t teams;
+// A thread for each column of each attempt.
+template <class S>
+struct DrawMasks : ThreadKernel {
+  template <class Team>
+  GPUSIGN_HD static void run(const Team& /*team*/, const Round<S>& round, uint32_t thread,
+                             NoShared& /*shared*/) {
+    const uint32_t a = thread / S::kColumns;
+    if (round.has_attempt(a)) round.draw_mask(round.task_of(a), a, thread % S::kColumns);
+  }
 };
 
-// A team works in rounds, with one attempt for each lane. The hashing stages give each lane a
-// sponge of its own; the transforms take the attempts in turn, with all lanes on each.
-//
-// A task that is signed makes room for the next in the queue. Once the queue is empty, spare lanes
-// try the open tasks' next few masks at once. They are answered in order and the first to pass is
-// kept, so the result is the serial loop's.
 template <class S>
-struct SignTasks {
+struct Commit {
   static constexpr int kLanes = 32;
   static constexpr bool kSecret = true;
-
-  struct OpenTask {
-    uint32_t index;
-    uint32_t attempts;  // made so far
-  };
-  struct Shared : SignerBench<S> {
-    std::array<OpenTask, kLanes> open;
-  };
+  using Shared = Workbench<S>;
 
   template <class Team>
-  GPUSIGN_HD static void run(const Team& team, const SharedWave& wave, uint32_t index,
-                             Shared& shared) {
-    Attempt<S>* attempts =
-        reinterpret_cast<Attempt<S>*>(seeds_of(wave) + wave.count) + index * Team::kSize;
-    // A small wave is spread thinly, and finishes sooner by speculating from the start.
-    const int share =
-        smaller(static_cast<int>((wave.count - 1) / wave.teams + 1), int{Team::kSize});
-    for (int open = 0;;) {
-      open = take_tasks(team, wave, shared, open, share);
-      if (open == 0) return;
-      const int count = smaller(open * kMostAtOnce, int{Team::kSize});
-      const uint32_t done = run_round(team, wave, shared, open, attempts, count);
-      open = close_tasks(team, shared, open, count, done);
+  GPUSIGN_HD static void run(const Team& team, const Round<S>& round, uint32_t a, Shared& bench) {
+    if (round.has_attempt(a)) round.commit(team, round.task_of(a), a, bench);
+  }
+};
+
+template <class S>
+struct HashCommitments : ThreadKernel {
+  template <class Team>
+  GPUSIGN_HD static void run(const Team& /*team*/, const Round<S>& round, uint32_t a,
+                             NoShared& /*shared*/) {
+    if (round.has_attempt(a)) round.challenge(round.task_of(a), a);
+  }
+};
+
+// A team for each open task.
+template <class S>
+struct Respond {
+  static constexpr int kLanes = 32;
+  static constexpr bool kSecret = true;
+  using Shared = SignerBench<S>;
+
+  template <class Team>
+  GPUSIGN_HD static void run(const Team& team, const Round<S>& round, uint32_t place,
+                             Shared& bench) {
+    if (place >= round.open.size()) return;
+    OpenTask task = round.open.tasks[place];
+    if (round.respond(team, task, place * round.each, bench) || team.lane() != 0) return;
+    task.attempts += round.each;
+    if (!round.next.offer(task)) round.stragglers.offer(task);
+  }
+};
+
+// The whole loop for what the rounds have left, which on a card is seldom anything. `each` is
+// at most a team's size.
+template <class S>
+struct FinishStragglers {
+  static constexpr int kLanes = 32;
+  static constexpr bool kSecret = true;
+  using Shared = SignerBench<S>;
+
+  template <class Team>
+  GPUSIGN_HD static void run(const Team& team, const Round<S>& round, uint32_t index,
+                             Shared& bench) {
+    for (uint32_t place = index; place < round.open.size(); place += round.teams) {
+      OpenTask task = round.open.tasks[place];
+      while (task.attempts < kMaxAttempts && !signs(team, round, task, index * round.each, bench)) {
+        task.attempts += round.each;
+      }
     }
   }
 
  private:
-  // Attempts at one task in a round. All eight fail less than once in five.
-  static constexpr int kMostAtOnce = 8;
-
   template <class Team>
-  GPUSIGN_HD static int take_tasks(const Team& team, const Wave& wave, Shared& shared, int open,
-                                   int share) {
-    uint32_t first = 0;
-    if (team.lane() == 0)
-      first = fetch_add(static_cast<TaskQueue*>(wave.scratch)->next,
-                        static_cast<uint32_t>(share - open));
-    const uint32_t task = team.shuffle(first, 0) + team.lane();
-    const bool takes = team.lane() < share - open && task < wave.count;
-    if (takes) shared.open[open + team.lane()] = {task, 0};
+  GPUSIGN_HD static bool signs(const Team& team, const Round<S>& round, OpenTask task,
+                               uint32_t first, Shared& bench) {
+    const auto lane = static_cast<uint32_t>(team.lane());
     team.sync();
-    return open + count_ones(team.ballot(takes));
-  }
-
-  // Attempt a belongs to open task a % open. Returns a bit for each open task that is now signed.
-  template <class Team>
-  GPUSIGN_HD static uint32_t run_round(const Team& team, const Wave& wave, Shared& shared, int open,
-                                       Attempt<S>* attempts, int count) {
     GPUSIGN_UNROLL(1)
-    for (int job = team.lane(); job < count * S::kColumns; job += Team::kSize) {
-      const int a = job / S::kColumns;
-      const OpenTask task = shared.open[a % open];
-      attempts[a].draw_mask(seeds_of(wave)[task.index], task.attempts + a / open,
-                            job % S::kColumns);
+    for (uint32_t job = lane; job < round.each * S::kColumns; job += Team::kSize) {
+      round.draw_mask(task, first + job / S::kColumns, job % S::kColumns);
     }
     team.sync();
     GPUSIGN_UNROLL(1)
-    for (int a = 0; a < count; ++a) {
-      const Task& task = wave.tasks[shared.open[a % open].index];
-      attempts[a].commit(team, in_main_memory<SigningKey<S>>(task.key), shared);
-    }
+    for (uint32_t a = first; a < first + round.each; ++a) round.commit(team, task, a, bench);
     team.sync();
-    if (team.lane() < count) {
-      const uint32_t task = shared.open[team.lane() % open].index;
-      attempts[team.lane()].challenge(seeds_of(wave)[task], wave.tasks[task]);
-    }
+    if (lane < round.each) round.challenge(task, first + lane);
     team.sync();
-    uint32_t done = 0;
-    GPUSIGN_UNROLL(1)
-    for (int a = 0; a < count; ++a) {
-      const int place = a % open;
-      const uint32_t task = shared.open[place].index;
-      if ((done >> place & 1) != 0 || !attempts[a].respond(team, wave.tasks[task], shared))
-        continue;
-      done |= 1U << place;
-      if (team.lane() == 0) wave.outcomes[task].result = Result::kUnfinished;
-    }
-    return done;
-  }
-
-  // Moves the tasks that stay open to the front, and returns their number.
-  template <class Team>
-  GPUSIGN_HD static int close_tasks(const Team& team, Shared& shared, int open, int count,
-                                    uint32_t done) {
-    const int place = team.lane();
-    OpenTask task = shared.open[place < open ? place : 0];
-    task.attempts += (count - place + open - 1) / open;
-    const bool stays = place < open && (done >> place & 1) == 0 && task.attempts < kMaxAttempts;
-    const uint32_t staying = team.ballot(stays);
-    team.sync();
-    if (stays) shared.open[count_ones(staying & ((1U << place) - 1))] = task;
-    return count_ones(staying);
+    return round.respond(team, task, first, bench);
   }
 };
 

@@ -2,28 +2,14 @@
 #pragma once
 
 #include <algorithm>
-#include <utility>
 
+#include "gpu/schemes/carver.h"
 #include "gpu/schemes/slh_dsa/sha2_hasher.h"
 #include "gpu/schemes/slh_dsa/shake_hasher.h"
 #include "gpu/schemes/slh_dsa/sign.h"
 #include "gpu/schemes/slh_dsa/verify.h"
 
 namespace gpusign::slh_dsa {
-
-// Hands out a wave's scratch, in pieces that keep it 8-aligned.
-class Carver {
- public:
-  explicit Carver(void* scratch) : next_(static_cast<uint8_t*>(scratch)) {}
-
-  template <class T>
-  T* take(size_t count) {
-    return reinterpret_cast<T*>(std::exchange(next_, next_ + count * sizeof(T)));
-  }
-
- private:
-  uint8_t* next_;
-};
 
 constexpr size_t signing_scratch_bytes(Params p) {
   return sizeof(Claim) + sizeof(Plan) + sizeof(Tree) * 2 * trees_in_signature(p) +
