@@ -58,6 +58,7 @@ struct InspectOptions {
 struct BenchOptions {
   std::vector<std::string> algorithms;           // None is all.
   std::vector<std::string> operations;           // "keygen", "sign", "verify"; none is all.
+  std::optional<bool> distinct_keys;             // Unset is both.
   BackendChoice backend = BackendChoice::kAuto;  // Auto is every back end present.
   Cards cards;
   unsigned threads = 1;

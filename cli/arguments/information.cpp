@@ -35,6 +35,8 @@ void add_bench(Command root) {
                      options.algorithms);
   command.repeatable("--op", "keygen|sign|verify", "Only this operation; repeatable",
                      options.operations);
+  command.choice("--keys", "Only with one key, or with one for each record", {"one", "distinct"},
+                 [&keys = options.distinct_keys](size_t place) { keys = place == 1; });
   command.count("--batch", "Records in a batch", kMaxBenchBatch,
                 [&batch = options.batch](size_t number) { batch = number; });
   command.backend(kEachBackend, options.backend);

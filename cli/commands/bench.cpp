@@ -117,6 +117,7 @@ class Bench {
         worth_of(on_gpu ? kGpuBatchWork : kCpuBatchWorkPerThread * options_.threads, algorithm,
                  Operation::kSign, UINT32_MAX);
     for (const bool distinct : {false, true}) {
+      if (distinct != options_.distinct_keys.value_or(distinct)) continue;
       // Some secret keys take the host milliseconds each.
       const bool slow_keys = distinct && operation == Operation::kSign &&
                              algorithm.scheme->recover_public_key != nullptr;

@@ -40,3 +40,12 @@ setup() {
     done
   done
 }
+
+@test "two engines on one card share a job, in order and with no salt twice" {
+  manifest 300000 >in.jsonl
+  gpusign sign -k alice --backend gpu --devices 0,0 in.jsonl -o signed.jsonl
+  [[ $(awk -F'"' '{ print substr($(NF - 1), 1, 48) }' signed.jsonl | LC_ALL=C sort -u | wc -l) == 300000 ]]
+  seq 300000 | sed 's/.*/{"id":&,"n":&,"verdict":"valid"}/' >expected.jsonl
+  gpusign verify -k alice --backend cpu signed.jsonl | cmp - expected.jsonl
+  gpusign verify -k alice --backend gpu --devices 0,0 signed.jsonl | cmp - expected.jsonl
+}

@@ -42,6 +42,36 @@ void sign_through(void (*sign)(Queue, const Wave&), Batch& batch) {
   GpuEngine(context, std::make_unique<TamperedDevice>(sign), {1, {8, 1 << 20}, 0}).process(batch);
 }
 
+TEST(FleetEngine, GivesABatchToTheMemberWithTheFewest) {
+  struct Member : Engine {
+    Backend process(Batch& batch) override {
+      ++batches;
+      meanwhile(batch);
+      return Backend::kGpu;
+    }
+    int batches = 0;
+    std::function<void(Batch&)> meanwhile = [](Batch&) {};
+  };
+  auto slow = std::make_unique<Member>();
+  auto quick = std::make_unique<Member>();
+  const std::array<Member*, 2> seen = {slow.get(), quick.get()};
+  std::vector<std::unique_ptr<Engine>> members;
+  members.push_back(std::move(slow));
+  members.push_back(std::move(quick));
+  const auto fleet = make_fleet_engine(std::move(members));
+
+  seen[0]->meanwhile = [&](Batch& batch) {
+    for (int i = 0; i < 3; ++i) fleet->process(batch);
+    throw EngineError("injected");
+  };
+  Batch batch;
+  for (int round = 1; round <= 2; ++round) {  // A failed batch is no longer counted.
+    EXPECT_THROW(fleet->process(batch), EngineError);
+    EXPECT_EQ(seen[0]->batches, round);
+    EXPECT_EQ(seen[1]->batches, 3 * round);
+  }
+}
+
 TEST(WaveRunner, RetriesOnNewStreams) {
   static std::vector<uint64_t> streams;
   streams.clear();
