@@ -1,12 +1,9 @@
 #include "formats/encoding.h"
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
-
 #include <algorithm>
 #include <array>
 
+#include "formats/base64_avx2.h"
 #include "formats/simd.h"
 
 namespace gpusign {
@@ -88,11 +85,6 @@ inline U8x16 decode_base64_block(const void* in, uint8_t* out) {
   return ~(letter | number | plus | slash);
 }
 
-// Every base64 digit takes the same branch.
-bool is_white_space(uint8_t byte) {
-  return byte <= ' ' && (byte == ' ' || (byte >= '\t' && byte <= '\r'));
-}
-
 size_t remove_white_space(std::string_view text, char* out) {
   const char* const first = out;
   while (text.size() >= 16) {
@@ -109,52 +101,6 @@ size_t remove_white_space(std::string_view text, char* out) {
   return out - first;
 }
 
-#ifdef __x86_64__
-using I8x32 = int8_t __attribute__((vector_size(32)));
-
-// Reads 32 bytes and writes 28, of which 24 count. Returns whether all are standard base64.
-[[gnu::target("avx2")]] inline bool decode_wide_block(const void* in, uint8_t* out) {
-  I8x32 text;
-  std::memcpy(&text, in, sizeof text);
-  const I8x32 upper = (text > 'A' - 1) & (text < 'Z' + 1);
-  const I8x32 lower = (text > 'a' - 1) & (text < 'z' + 1);
-  const I8x32 number = (text > '0' - 1) & (text < '9' + 1);
-  const I8x32 plus = text == '+';
-  const I8x32 slash = text == '/';
-  const I8x32 shift = (upper & -'A') | (lower & (26 - 'a')) | (number & (52 - '0')) |
-                      (plus & (62 - '+')) | (slash & (63 - '/'));
-  const auto digits = reinterpret_cast<__m256i>(text + shift);
-  // Two digits make 12 bits, and two of those make 24, whose bytes then go highest first.
-  const __m256i twelves = _mm256_maddubs_epi16(digits, _mm256_set1_epi16(1 << 8 | 64));
-  const __m256i threes = _mm256_madd_epi16(twelves, _mm256_set1_epi32(1 << 16 | 4096));
-  const __m128i order = _mm_setr_epi8(2, 1, 0, 6, 5, 4, 10, 9, 8, 14, 13, 12, -1, -1, -1, -1);
-  const __m256i packed = _mm256_shuffle_epi8(threes, _mm256_broadcastsi128_si256(order));
-  store_unaligned(out, _mm256_castsi256_si128(packed));
-  store_unaligned(out + 12, _mm256_extracti128_si256(packed, 1));
-  return _mm256_movemask_epi8(reinterpret_cast<__m256i>(upper | lower | number | plus | slash)) ==
-         -1;
-}
-
-// Decodes runs of 64 digits, as PEM has them, from the front of `text`. Returns the bytes written.
-[[gnu::target("avx2")]] size_t take_whole_lines(std::string_view& text, uint8_t* out) {
-  std::string_view rest = text;
-  size_t size = 0;
-  while (rest.size() >= 64) {
-    if (is_white_space(rest.front())) {
-      rest.remove_prefix(1);
-    } else if (decode_wide_block(as_bytes(rest).data(), out + size) &&
-               decode_wide_block(as_bytes(rest).data() + 32, out + size + 24)) {
-      rest.remove_prefix(64);
-      size += 48;
-    } else {
-      break;
-    }
-  }
-  text = rest;
-  return size;
-}
-#endif
-
 }  // namespace
 
 char* encode_hex(Bytes bytes, char* out) {
@@ -169,6 +115,7 @@ char* encode_hex(Bytes bytes, char* out) {
 }
 
 char* encode_base64(Bytes bytes, char* out) {
+  out = encode_base64_bulk(bytes, out);
   for (; bytes.size() >= 14; bytes = bytes.subspan(12), out += 16) {
     encode_base64_block(bytes.data(), out);
   }
@@ -213,6 +160,8 @@ std::optional<size_t> decode_base64(std::string_view text, uint8_t* out) {
   }
   if (text.size() % 4 == 1) return std::nullopt;
   const size_t size = text.size() * 3 / 4;
+  out = decode_base64_bulk(text, out);
+  if (out == nullptr) return std::nullopt;
   U8x16 bad = {};
   for (; text.size() >= 16; text.remove_prefix(16), out += 12) {
     bad |= decode_base64_block(text.data(), out);
@@ -230,10 +179,7 @@ std::optional<size_t> decode_base64(std::string_view text, uint8_t* out) {
 }
 
 std::optional<size_t> decode_base64_lines(std::string_view text, uint8_t* out) {
-  size_t size = 0;
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) size = take_whole_lines(text, out);
-#endif
+  const size_t size = decode_base64_whole_lines(text, out) - out;
   char* digits = reinterpret_cast<char*>(out + size);
   const std::optional<size_t> rest =
       decode_base64({digits, remove_white_space(text, digits)}, out + size);

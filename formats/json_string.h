@@ -11,9 +11,18 @@ namespace gpusign {
 
 // The first quote, backslash, control character or byte outside ASCII; else `end`.
 inline const char* skip_plain(const char* at, const char* end) {
-  for (; end - at >= 16; at += 16) {
-    const auto text = load_unaligned<I8x16>(at);
-    const I8x16 special = (text < ' ') | (text == '"') | (text == '\\');
+  const auto special_at = [](const char* from) {
+    const auto text = load_unaligned<I8x16>(from);
+    return (text < ' ') | (text == '"') | (text == '\\');
+  };
+  for (int step = 1; end - at >= 16; at += 16, ++step) {
+    // A string this long is likely a signature, so stride through it.
+    while (step == 5 && end - at >= 80 &&
+           !any_lane(special_at(at) | special_at(at + 16) | special_at(at + 32) |
+                     special_at(at + 48))) {
+      at += 64;
+    }
+    const I8x16 special = special_at(at);
     if (any_lane(special)) return at + first_lane(special);
   }
   while (at != end && static_cast<int8_t>(*at) >= ' ' && *at != '"' && *at != '\\') ++at;

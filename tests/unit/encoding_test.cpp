@@ -66,12 +66,15 @@ TEST(Encoding, AgreesWithAPlainCodecAtEveryLength) {
 TEST(Encoding, TakesExactlyItsAlphabetInEveryLane) {
   const std::string hex = std::string(kHexDigits) + "ABCDEF";
   const std::string base64 = std::string(kBase64Digits) + "-_";
-  for (size_t lane = 0; lane < 23; ++lane) {
+  for (size_t lane = 0; lane < 55; ++lane) {
     for (int byte = 0; byte < 256; ++byte) {
-      std::string text(24, 'A');
+      std::string text(56, 'A');
       text[lane] = static_cast<char>(byte);
       EXPECT_EQ(decoded<decode_hex>(text).has_value(), hex.find(text[lane]) != hex.npos);
-      EXPECT_EQ(decoded<decode_base64>(text).has_value(), base64.find(text[lane]) != base64.npos);
+      const std::optional<std::string> bytes = decoded<decode_base64>(text);
+      ASSERT_EQ(bytes.has_value(), base64.find(text[lane]) != base64.npos);
+      if (byte == '-' || byte == '_') text[lane] = byte == '-' ? '+' : '/';
+      EXPECT_TRUE(!bytes || spell(*bytes, kBase64Digits, 6) == text);
     }
   }
   EXPECT_EQ(decoded<decode_base64>("-_-_"), "\xfb\xff\xbf");

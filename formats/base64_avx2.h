@@ -1,0 +1,23 @@
+// The bulk of a base64 text, 32 digits at a time, on processors that have AVX2. Each function takes
+// what it has done from the front of its input, and does nothing on other processors.
+#pragma once
+
+#include "formats/encoding.h"
+
+namespace gpusign {
+
+// Every base64 digit takes the same branch.
+inline bool is_white_space(uint8_t byte) {
+  return byte <= ' ' && (byte == ' ' || (byte >= '\t' && byte <= '\r'));
+}
+
+// Returns the end of what it wrote.
+char* encode_base64_bulk(Bytes& bytes, char* out);
+
+// Returns the end of what it wrote, or null if some digit was none. `out` may be the text itself.
+uint8_t* decode_base64_bulk(std::string_view& text, uint8_t* out);
+
+// Runs of 64 digits, as PEM has them, up to the first that is anything else.
+uint8_t* decode_base64_whole_lines(std::string_view& text, uint8_t* out);
+
+}  // namespace gpusign
