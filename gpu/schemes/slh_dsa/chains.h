@@ -44,18 +44,18 @@ GPUSIGN_HD typename H::Node one_time_public_key(const H& hasher, const typename 
   });
 }
 
+struct alignas(4) Chain {
+  uint8_t signature;  // within its pool
+  uint8_t index;
+  uint8_t digit;
+};
+
 // The chains of a few one-time signatures, which a team shares. Lanes that hash in step all wait
 // for the longest chain among them, so chains are handed out in the order of their digits.
 template <int kN, int kMaxSignatures>
 class ChainPool {
  public:
   static constexpr int kChains = chains_for(kN);
-
-  struct Chain {
-    uint8_t signature;
-    uint8_t index;
-    uint8_t digit;
-  };
 
   // By any one lane, for each signature. `node` is what it signs (Algorithm 7, steps 1 to 7).
   GPUSIGN_HD void set_digits(int signature, const uint8_t* node) {
@@ -103,6 +103,6 @@ class ChainPool {
 
 // How many signatures a team pools, at most.
 template <class H>
-inline constexpr int kPooled = H::kWidth > 1 ? H::kWidth : 8;
+inline constexpr int kPooled = H::kWidth > 1 ? H::kWidth : 32;
 
 }  // namespace gpusign::slh_dsa

@@ -1,8 +1,6 @@
 // The order in which SLH-DSA's kernels run, for any launcher.
 #pragma once
 
-#include <algorithm>
-
 #include "gpu/schemes/carver.h"
 #include "gpu/schemes/slh_dsa/sha2_hasher.h"
 #include "gpu/schemes/slh_dsa/shake_hasher.h"
@@ -11,8 +9,13 @@
 
 namespace gpusign::slh_dsa {
 
+constexpr size_t verifying_scratch_bytes(Params p) {
+  const size_t chain_bytes = sizeof(Chain) * (chains_for(p.n) + 1);  // A multiple of 8.
+  return sizeof(Claim) + VerifyJob::ends_bytes(p) + chain_bytes;
+}
+
 constexpr size_t signing_scratch_bytes(Params p) {
-  return sizeof(Claim) + sizeof(Plan) + sizeof(Tree) * 2 * trees_in_signature(p) +
+  return verifying_scratch_bytes(p) + sizeof(Plan) + sizeof(Tree) * 2 * trees_in_signature(p) +
          SignJob::node_bytes(p);
 }
 
@@ -31,7 +34,7 @@ class Routines {
     const uint32_t count = wave.count;
     const uint32_t most_layer_trees = 2 * count * (p.layers - 1);
     Carver scratch(wave.scratch);
-    auto* claims = scratch.take<Claim>(count);
+    scratch.take<uint8_t>(count * verifying_scratch_bytes(p));  // The self-check's.
     const SignJob job = {wave,
                          p,
                          wide,
@@ -48,21 +51,16 @@ class Routines {
     Launcher::template launch<CopyPaths>(queue, job, count * trees_in_signature(p));
     Launcher::template launch<SignRoots<H>>(queue, job, divide_up(count * p.layers, kPooled<H>));
     // The self-check starts again from the encoded bytes and the message.
-    check(queue, {wave, p, wide, claims, true, pooled(count)});
+    check(p, wide, queue, wave, true);
     Launcher::template launch<KeepTrees>(queue, job, count * kept_layers(p));
   }
 
   static void verify(Params p, const LaneHashes* wide, Queue queue, const Wave& wave) {
-    check(queue, {wave, p, wide, static_cast<Claim*>(wave.scratch), false, pooled(wave.count)});
+    check(p, wide, queue, wave, false);
   }
 
  private:
   static uint32_t divide_up(uint32_t count, uint32_t each) { return (count + each - 1) / each; }
-
-  // A full pool wastes the fewest hashes, but a small wave ends sooner if it is spread out.
-  static uint32_t pooled(uint32_t count) {
-    return std::min<uint32_t>(divide_up(count, Launcher::kFewestWarps), kPooled<H>);
-  }
 
   template <class Kernel, class Job>
   static void launch_lanes(Queue queue, const Job& job, uint32_t lanes) {
@@ -79,9 +77,25 @@ class Routines {
     launch_lanes<JoinNodes<H>>(queue, forest, forest.most);
   }
 
-  static void check(Queue queue, const VerifyJob& job) {
-    Launcher::template launch<ReadClaim>(queue, job, job.count);
-    Launcher::template launch<CheckSignatures<H>>(queue, job, divide_up(job.count, job.pooled));
+  static void check(Params p, const LaneHashes* wide, Queue queue, const Wave& wave,
+                    bool self_check) {
+    const uint32_t count = wave.count;
+    const uint32_t chains = count * chains_for(p.n);
+    Carver scratch(wave.scratch);
+    VerifyJob job = {wave,
+                     p,
+                     wide,
+                     self_check,
+                     scratch.take<Claim>(count),
+                     scratch.take<uint8_t>(count * VerifyJob::ends_bytes(p)),
+                     scratch.take<Chain>(chains),
+                     VerifyJob::kFors};
+    Launcher::template launch<ReadClaim>(queue, job, count);
+    launch_lanes<OpenForsTrees<H>>(queue, job, count * p.fors_trees);
+    for (; job.layer < p.layers; ++job.layer) {
+      if (job.layer != VerifyJob::kFors) launch_lanes<EndChains<H>>(queue, job, chains);
+      Launcher::template launch<FindRoots<H>>(queue, job, divide_up(count, kPooled<H>));
+    }
   }
 };
 
@@ -103,8 +117,9 @@ template <size_t kSet, class Launcher, class Lanes = OneLane>
 constexpr Kernels make_kernels() {
   using R = Routines<HasherOf<kSet, Lanes::kWidth>, Launcher>;
   constexpr Params kParams = parameter_set(kSet);
-  const Routine verify = {0, sizeof(Claim), 0, nullptr, Lanes::template call<R::verify, kSet, Wave>,
-                          0};
+  const Routine verify = {
+      0, verifying_scratch_bytes(kParams), 0, nullptr, Lanes::template call<R::verify, kSet, Wave>,
+      0};
   return {{SigningKey::bytes(kParams), signing_scratch_bytes(kParams), 8,
            Lanes::template call<R::expand, kSet, KeyWave>,
            Lanes::template call<R::sign, kSet, Wave>, 0},

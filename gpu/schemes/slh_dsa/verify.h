@@ -16,12 +16,25 @@ struct Claim {
 };
 
 struct VerifyJob : Wave {
+  static constexpr int kFors = -1;  // As a layer.
+
+  // A task's FORS roots or chain ends. No set has more trees than chains.
+  GPUSIGN_HD static constexpr size_t ends_bytes(Params p) {
+    return size_t{1} * p.n * chains_for(p.n);
+  }
+  GPUSIGN_HD uint8_t* end(uint32_t task, int index) const {
+    return ends + task * ends_bytes(p) + p.n * index;
+  }
+
   Params p;
   const LaneHashes* wide;
-  Claim* claims;
   bool self_check;  // Keys are then signing keys, and a task may have been rejected already.
-  uint32_t pooled;  // Signatures for each team.
+  Claim* claims;
+  uint8_t* ends;
+  Chain* chains;  // of the layer in hand, pool by pool
+  int layer;
 };
+static_assert(chains_for(16) >= kMaxForsTrees);
 
 // Any bytes of the right length are a public key, and expanding one takes a hash or two. So the
 // verifier takes keys as they come.
@@ -67,132 +80,123 @@ GPUSIGN_HD_LARGE void climb(const H& hasher, AddressType type, int height, typen
   }
 }
 
-// The layers of one signature follow one another, and the hash over its chains' ends is serial. So
-// a team takes several signatures: all lanes share their FORS trees and then each layer's chains,
-// and a lane for each signature goes on from there to the root.
+// A lane for each FORS tree.
 template <class H>
-class CheckSignatures {
- public:
+struct OpenForsTrees : ThreadKernel {
+  template <class Team>
+  GPUSIGN_HD static void run(const Team& /*team*/, const VerifyJob& job, uint32_t index,
+                             NoShared& /*shared*/) {
+    const Params p = job.p;
+    const uint32_t first = index * H::kWidth;
+    H hasher({job.wide, static_cast<int>(job.count * p.fors_trees - first)});
+    typename H::Node node{};
+    typename H::Number leaf{};
+    std::array<const uint8_t*, H::kWidth> path{};
+    std::array<uint8_t*, H::kWidth> out{};
+    for (int l = 0; l < hasher.lanes(); ++l) {
+      const uint32_t task = (first + l) / p.fors_trees;
+      const auto tree = static_cast<int>((first + l) % p.fors_trees);
+      const Claim& claim = job.claims[task];
+      const uint8_t* opening = job.tasks[task].signature + p.fors_at(tree);
+      hasher.aim(l, claim.seed, claim.route.place(p, 0));
+      leaf[l] = claim.route.fors_leaves[tree];
+      node.load(l, opening);
+      path[l] = opening + H::kN;
+      out[l] = job.end(task, tree);
+    }
+    node = hasher.f(kForsNode, {}, leaf, node);
+    climb(hasher, kForsNode, p.fors_height, leaf, path, node);
+    for (int l = 0; l < hasher.lanes(); ++l) node.store(l, out[l]);
+  }
+};
+
+// A lane for each chain of one layer.
+template <class H>
+struct EndChains : ThreadKernel {
+  template <class Team>
+  GPUSIGN_HD static void run(const Team& /*team*/, const VerifyJob& job, uint32_t index,
+                             NoShared& /*shared*/) {
+    constexpr uint32_t kChains = chains_for(H::kN);
+    const Params p = job.p;
+    const uint32_t first = index * H::kWidth;
+    H hasher({job.wide, static_cast<int>(job.count * kChains - first)});
+    typename H::Node x{};
+    typename H::Number chain_index{};
+    typename H::Number digit{};
+    std::array<uint8_t*, H::kWidth> out{};
+    for (int l = 0; l < hasher.lanes(); ++l) {
+      const Chain chain = job.chains[first + l];
+      const uint32_t task = first / (kPooled<H> * kChains) * kPooled<H> + chain.signature;
+      const Claim& claim = job.claims[task];
+      hasher.aim(l, claim.seed, claim.route.place(p, job.layer));
+      chain_index[l] = chain.index;
+      digit[l] = chain.digit;
+      x.load(l, job.tasks[task].signature + p.chains_at(job.layer) + H::kN * chain.index);
+      out[l] = job.end(task, chain.index);
+    }
+    walk(hasher, chain_index, digit, in_every_lane<H::kWidth>(kChainEnd), x);
+    for (int l = 0; l < hasher.lanes(); ++l) x.store(l, out[l]);
+  }
+};
+
+// A lane for each task goes from its ends to the layer's root, which is serial. The team then lists
+// the chains that sign those roots; the last root decides.
+template <class H>
+struct FindRoots {
   static constexpr int kLanes = 32;
   static constexpr bool kSecret = false;
-
-  struct Shared {
-    static_assert(chains_for(H::kN) >= kMaxForsTrees);
-    alignas(8) std::array<std::array<uint8_t, chains_for(H::kN) * H::kN>, kPooled<H>> ends;
-    ChainPool<H::kN, kPooled<H>> chains;
-  };
+  using Shared = ChainPool<H::kN, kPooled<H>>;
 
   template <class Team>
-  GPUSIGN_HD static void run(const Team& team, const VerifyJob& job, uint32_t index,
-                             Shared& shared) {
-    const Params p = job.p;
-    const uint32_t first = index * job.pooled;
-    const auto count =
-        static_cast<int>(job.count - first < job.pooled ? job.count - first : job.pooled);
-    const Group group = {p, job.wide, job.tasks + first, job.claims + first, count, shared};
+  GPUSIGN_HD static void run(const Team& team, const VerifyJob& job, uint32_t index, Shared& pool) {
+    static_assert(Team::kSize * H::kWidth == kPooled<H>);
+    const uint32_t first = index * kPooled<H>;
+    const int count = smaller(static_cast<int>(job.count - first), kPooled<H>);
     const int own = team.lane() * H::kWidth;
-    constexpr int kStride = Team::kSize * H::kWidth;
-    static_assert(kStride >= kPooled<H>);
-
-    for (int i = own; i < count * p.fors_trees; i += kStride) group.open_fors_trees(i);
-    GPUSIGN_UNROLL(1)
-    for (int layer = kFors; layer < p.layers; ++layer) {
-      if (layer != kFors) {
-        shared.chains.sort(team, count);
-        const int chains = count * chains_for(H::kN);
-        GPUSIGN_UNROLL(1)
-        for (int i = own; i < chains; i += kStride) group.end_chains(i, layer);
+    const bool last = job.layer == job.p.layers - 1;
+    if (own < count) {
+      H hasher({job.wide, count - own});
+      const typename H::Node roots = roots_of(hasher, job, first + own);
+      for (int l = 0; l < hasher.lanes(); ++l) {
+        const uint32_t task = first + own + l;
+        alignas(8) std::array<uint8_t, H::kN> root;
+        roots.store(l, root.data());
+        pool.set_digits(own + l, root.data());
+        if (!last) continue;
+        Result& result = job.outcomes[task].result;
+        const bool agrees = same_words(root.data(), job.claims[task].root, H::kN);
+        result = agrees && result == Result::kUnfinished ? Result::kAccepted : Result::kRejected;
       }
-      team.sync();
-      if (own < count) group.find_roots(own, layer);
     }
-    for (int s = own; s < count && s < own + H::kWidth; ++s) {
-      Result& result = job.outcomes[first + s].result;
-      const bool agrees = same_words(shared.ends[s].data(), group.claims[s].root, H::kN);
-      result = agrees && result == Result::kUnfinished ? Result::kAccepted : Result::kRejected;
+    if (last) return;
+    pool.sort(team, count);
+    for (int i = team.lane(); i < count * Shared::kChains; i += Team::kSize) {
+      job.chains[first * Shared::kChains + i] = pool[i];
     }
   }
 
  private:
-  using Node = typename H::Node;
-  using Number = typename H::Number;
-  static constexpr int kFors = -1;  // As a layer.
-
-  // A team's signatures. Each step does the jobs from `first` on, one in each of a thread's lanes.
-  struct Group {
-    GPUSIGN_HD void open_fors_trees(int first) const {
-      H hasher({wide, count * p.fors_trees - first});
-      Node node{};
-      Number leaf{};
-      std::array<const uint8_t*, H::kWidth> path{};
-      std::array<uint8_t*, H::kWidth> out{};
-      for (int l = 0; l < hasher.lanes(); ++l) {
-        const int s = (first + l) / p.fors_trees;
-        const int tree = (first + l) % p.fors_trees;
-        hasher.aim(l, claims[s].seed, claims[s].route.place(p, 0));
-        leaf[l] = claims[s].route.fors_leaves[tree];
-        node.load(l, tasks[s].signature + p.fors_at(tree));
-        path[l] = tasks[s].signature + p.fors_at(tree) + H::kN;
-        out[l] = &shared.ends[s][H::kN * tree];
-      }
-      node = hasher.f(kForsNode, {}, leaf, node);
-      climb(hasher, kForsNode, p.fors_height, leaf, path, node);
-      for (int l = 0; l < hasher.lanes(); ++l) node.store(l, out[l]);
+  GPUSIGN_HD static typename H::Node roots_of(H& hasher, const VerifyJob& job, uint32_t first) {
+    const Params p = job.p;
+    const bool fors = job.layer == VerifyJob::kFors;
+    typename H::Number leaf{};
+    std::array<const uint8_t*, H::kWidth> path{};
+    for (int l = 0; l < hasher.lanes(); ++l) {
+      const Claim& claim = job.claims[first + l];
+      const Place place = claim.route.place(p, fors ? 0 : job.layer);
+      hasher.aim(l, claim.seed, place);
+      leaf[l] = place.key_pair;
+      path[l] = job.tasks[first + l].signature + p.path_at(job.layer);
     }
-
-    GPUSIGN_HD void end_chains(int first, int layer) const {
-      H hasher({wide, count * chains_for(H::kN) - first});
-      Node x{};
-      Number index{};
-      Number digit{};
-      std::array<uint8_t*, H::kWidth> out{};
-      for (int l = 0; l < hasher.lanes(); ++l) {
-        const auto chain = shared.chains[first + l];
-        const Claim& claim = claims[chain.signature];
-        hasher.aim(l, claim.seed, claim.route.place(p, layer));
-        index[l] = chain.index;
-        digit[l] = chain.digit;
-        x.load(l, tasks[chain.signature].signature + p.chains_at(layer) + H::kN * chain.index);
-        out[l] = &shared.ends[chain.signature][H::kN * chain.index];
-      }
-      walk(hasher, index, digit, in_every_lane<H::kWidth>(kChainEnd), x);
-      for (int l = 0; l < hasher.lanes(); ++l) x.store(l, out[l]);
-    }
-
-    // Leaves each root at the start of its `ends`, and its digits in the pool.
-    GPUSIGN_HD void find_roots(int first, int layer) const {
-      const bool fors = layer == kFors;
-      H hasher({wide, count - first});
-      Number leaf{};
-      std::array<const uint8_t*, H::kWidth> path{};
-      for (int l = 0; l < hasher.lanes(); ++l) {
-        const Place place = claims[first + l].route.place(p, fors ? 0 : layer);
-        hasher.aim(l, claims[first + l].seed, place);
-        leaf[l] = place.key_pair;
-        path[l] = tasks[first + l].signature + p.path_at(layer);
-      }
-      Node node{};
-      node = hasher.t(fors ? kForsRoots : kChainEnds, fors ? p.fors_trees : chains_for(H::kN),
-                      [&](int i) -> const Node& {
-                        for (int l = 0; l < hasher.lanes(); ++l) {
-                          node.load(l, &shared.ends[first + l][H::kN * i]);
-                        }
-                        return node;
-                      });
-      climb(hasher, kTreeNode, fors ? 0 : p.height, leaf, path, node);
-      for (int l = 0; l < hasher.lanes(); ++l) {
-        node.store(l, shared.ends[first + l].data());
-        shared.chains.set_digits(first + l, shared.ends[first + l].data());
-      }
-    }
-
-    Params p;
-    const LaneHashes* wide;
-    const Task* tasks;
-    const Claim* claims;
-    int count;
-    Shared& shared;
-  };
+    typename H::Node node{};
+    node = hasher.t(fors ? kForsRoots : kChainEnds, fors ? p.fors_trees : chains_for(H::kN),
+                    [&](int i) -> const typename H::Node& {
+                      for (int l = 0; l < hasher.lanes(); ++l) node.load(l, job.end(first + l, i));
+                      return node;
+                    });
+    climb(hasher, kTreeNode, fors ? 0 : p.height, leaf, path, node);
+    return node;
+  }
 };
 
 }  // namespace gpusign::slh_dsa
