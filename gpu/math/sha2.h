@@ -84,8 +84,25 @@ GPUSIGN_HD Word sha2_sigma(Word x) {
          (kShiftsLast ? x >> kThird : rotate_left(x, kBits - kThird));
 }
 
+// SHA-256 saturates a GPU's logic unit and leaves its multiplier idle. So its sums go there, as
+// products with a 1 that the compiler cannot see.
+#ifdef __CUDACC__
+[[maybe_unused]] static __constant__ uint32_t unseen_one = 1;
+#endif
+
+template <class Word>
+GPUSIGN_HD Word sha2_add(Word a, Word b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(Word) == 4) {
+    asm("mad.lo.u32 %0, %1, %2, %0;" : "+r"(b) : "r"(a), "r"(unseen_one));
+    a = 0;
+  }
+#endif
+  return a + b;
+}
+
 // The compression function, sections 6.2.2 and 6.4.2. On the device SHA-256 is inlined as about
-// 22 KB of straight code, in which constant words of the block cost nothing. A kernel should reach
+// 24 KB of straight code, in which constant words of the block cost nothing. A kernel should reach
 // it from few places, or it will outgrow the instruction cache.
 template <class Word>
 GPUSIGN_HD_LARGE void sha2_compress(Sha2State<Word>& state, Sha2Block<Word> w) {
@@ -100,19 +117,24 @@ GPUSIGN_HD_LARGE void sha2_compress(Sha2State<Word>& state, Sha2Block<Word> w) {
     if (first > 0) {
       GPUSIGN_UNROLL(16)
       for (int i = 0; i < 16; ++i) {
-        w[i] += sha2_sigma<S::kSmall0[0], S::kSmall0[1], S::kSmall0[2], true>(w[(i + 1) % 16]) +
-                w[(i + 9) % 16] +
-                sha2_sigma<S::kSmall1[0], S::kSmall1[1], S::kSmall1[2], true>(w[(i + 14) % 16]);
+        const Word s0 =
+            sha2_sigma<S::kSmall0[0], S::kSmall0[1], S::kSmall0[2], true>(w[(i + 1) % 16]);
+        const Word s1 =
+            sha2_sigma<S::kSmall1[0], S::kSmall1[1], S::kSmall1[2], true>(w[(i + 14) % 16]);
+        // The first time, plain sums let a block's constant words fold.
+        w[i] = first == 16 ? w[i] + w[(i + 9) % 16] + s0 + s1
+                           : sha2_add(s1, sha2_add(s0, sha2_add(w[(i + 9) % 16], w[i])));
       }
     }
     GPUSIGN_UNROLL(16)
     for (int i = 0; i < 16; ++i) {
       const auto [a, b, c, d, e, f, g, h] = v;
-      const Word t1 = h + sha2_round_constant<Word>(first + i) + w[i] + ((e & f) ^ (~e & g)) +
-                      sha2_sigma<S::kBig1[0], S::kBig1[1], S::kBig1[2], false>(e);
-      const Word t2 =
-          sha2_sigma<S::kBig0[0], S::kBig0[1], S::kBig0[2], false>(a) + ((a & b) | (c & (a | b)));
-      v = {t1 + t2, a, b, c, d + t1, e, f, g};
+      const Word s1 = sha2_sigma<S::kBig1[0], S::kBig1[1], S::kBig1[2], false>(e);
+      const Word s0 = sha2_sigma<S::kBig0[0], S::kBig0[1], S::kBig0[2], false>(a);
+      const Word given = sha2_add(h, sha2_round_constant<Word>(first + i) + w[i]);
+      const Word t1 = sha2_add(s1, sha2_add((e & f) ^ (~e & g), given));
+      const Word t2 = sha2_add(s0, (a & b) | (c & (a | b)));
+      v = {sha2_add(t2, t1), a, b, c, sha2_add(d, t1), e, f, g};
     }
   }
   GPUSIGN_UNROLL(8)
