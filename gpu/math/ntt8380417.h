@@ -79,16 +79,14 @@ struct alignas(16) Quad {
 // A held polynomial at rest. Even and odd quads lie apart, so a warp's accesses are contiguous.
 class Stored {
  public:
-  // Elements 4·quad … 4·quad + 3, counted through all lanes.
-  GPUSIGN_HD void set(int quad, const Quad& four) { quads_[place_of(quad)] = four; }
-
   GPUSIGN_HD int32_t& operator[](int i) { return quads_[place_of(i >> 2)].values[i & 3]; }
 
   template <class Team>
   GPUSIGN_HD void store(const Team& team, const Held<Team>& a) {
     GPUSIGN_UNROLL_ON_DEVICE
     for (int e = 0; e < kHeld<Team>; e += 4) {
-      set(team.lane() * (kHeld<Team> / 4) + e / 4, {{a[e], a[e + 1], a[e + 2], a[e + 3]}});
+      quads_[place_of(team.lane() * (kHeld<Team> / 4) + e / 4)] = {
+          {a[e], a[e + 1], a[e + 2], a[e + 3]}};
     }
   }
 
@@ -107,6 +105,42 @@ class Stored {
  private:
   GPUSIGN_HD static int place_of(int quad) { return (quad & 1) * 32 + (quad >> 1); }
   std::array<Quad, kDegree / 4> quads_;
+};
+
+// NTT values at rest in three bytes each, for where memory is the limit; |value| < 2^23.
+class alignas(16) Narrow {
+ public:
+  // `narrow` is one, or a draft of its bytes that need only be 2-aligned.
+  GPUSIGN_HD static void set(void* narrow, int i, int32_t value) {
+    auto* bytes = static_cast<uint8_t*>(narrow);
+    store_aligned(bytes + 2 * i, static_cast<uint16_t>(value));
+    bytes[2 * kDegree + i] = static_cast<uint8_t>(value >> 16);
+  }
+
+  template <class Team>
+  [[nodiscard]] GPUSIGN_HD Held<Team> load(const Team& team) const {
+    Held<Team> a;
+    const int first = team.lane() * kHeld<Team>;
+#ifdef __CUDA_ARCH__
+    const uint4 low = load_aligned<uint4>(&low_[first]);
+    const uint2 high = load_aligned<uint2>(&high_[first]);
+    const std::array<uint32_t, 4> lows = {low.x, low.y, low.z, low.w};
+    for_each_held(team, [&](int e) {
+      // One permutation picks the three bytes, and fills the fourth with their sign.
+      const int choice = (e % 2 == 0 ? 0x10 : 0x32) | (4 + e % 4) << 8 | (12 + e % 4) << 12;
+      asm("prmt.b32 %0, %1, %2, %3;"
+          : "=r"(a[e])
+          : "r"(lows[e / 2]), "r"(e < 4 ? high.x : high.y), "r"(choice));
+    });
+#else
+    for_each_held(team, [&](int e) { a[e] = high_[first + e] * 65536 + low_[first + e]; });
+#endif
+    return a;
+  }
+
+ private:
+  std::array<uint16_t, kDegree> low_;
+  std::array<int8_t, kDegree> high_;
 };
 
 // Shared memory through which a warp changes who holds what. With a gap of one quad after every
@@ -198,7 +232,8 @@ class Products {
  public:
   GPUSIGN_HD explicit Products(const Team& team) : team_(team) {}
 
-  GPUSIGN_HD Products& add(const Stored& prepared, const Held<Team>& values) {
+  template <class AtRest>
+  GPUSIGN_HD Products& add(const AtRest& prepared, const Held<Team>& values) {
     const Held<Team> factors = prepared.load(team_);
     for_each_held(team_, [&](int e) { sums_[e] += int64_t{factors[e]} * values[e]; });
     return *this;

@@ -62,6 +62,20 @@ TEST(MlDsaMath, SumsEightProductsOfTheLargestInputs) {
   }
 }
 
+TEST(MlDsaMath, EveryPreparedMatrixValueFitsThreeBytes) {
+  int wrong = 0;
+  for (int32_t first = 0; first < kQ; first += kDegree) {
+    Polynomial values;
+    Narrow narrow;
+    for (int i = 0; i < kDegree; ++i) {
+      values[i] = prepare(std::min(first + i, kQ - 1));
+      Narrow::set(&narrow, i, values[i]);
+    }
+    wrong += narrow.load(SoloTeam{}) != values;
+  }
+  EXPECT_EQ(wrong, 0);
+}
+
 TEST(MlDsaCodec, TakesOneEncodingOfAHint) {
   using Encoded = std::array<uint8_t, Shape44::kOmega + Shape44::kRows>;
   Encoded good = {3, 200, 3};
@@ -198,8 +212,8 @@ ByteString sign_with_z(int32_t z, const Hash& mu) {
   Held<SoloTeam> a;
   Commitment<P> w1;
   for (int r = 0; r < P::kRows; ++r) {
-    Stored entry;
-    expand_matrix_entry(rho.data(), r, 0, entry);
+    Narrow entry;
+    expand_matrix_entry(rho.data(), r, 0, &entry);
     a.fill(z);  // The NTT of a constant.
     a = Products(team).add(entry, a).coefficients(exchange);
     for (int32_t& x : a) x = decompose<P>(canonical(x)).high;

@@ -8,10 +8,16 @@
 
 namespace gpusign::ml_dsa {
 
+template <class S, class Launcher>
+void expand_matrices(Queue queue, const KeyWave& wave) {
+  const uint32_t entries = wave.count * ExpandMatrix<S>::kEntries;
+  Launcher::template launch<ExpandMatrix<S>>(queue, wave, (entries - 1) / Launcher::kWarpSize + 1);
+}
+
 template <class P, class Launcher>
 void expand_public_keys(Queue queue, const KeyWave& wave) {
   using S = typename P::Shape;
-  Launcher::template launch<ExpandMatrix<S>>(queue, wave, wave.count * ExpandMatrix<S>::kEntries);
+  expand_matrices<S, Launcher>(queue, wave);
   Launcher::template launch<TransformPublicKey<S>>(queue, wave, wave.count);
   Launcher::template launch<HashPublicKey<S>>(queue, wave, wave.count);
 }
@@ -19,7 +25,7 @@ void expand_public_keys(Queue queue, const KeyWave& wave) {
 template <class P, class Launcher>
 void expand_secret_keys(Queue queue, const KeyWave& wave) {
   using S = typename P::Shape;
-  Launcher::template launch<ExpandMatrix<S>>(queue, wave, wave.count * ExpandMatrix<S>::kEntries);
+  expand_matrices<S, Launcher>(queue, wave);
   Launcher::template launch<TransformSecretKey<P>>(queue, wave, wave.count);
   Launcher::template launch<FinishSecretKey<P>>(queue, wave, wave.count);
 }

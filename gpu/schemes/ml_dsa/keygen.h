@@ -39,8 +39,8 @@ void finish_secret_key(SecretBytes& key) {
   std::memcpy(public_key.data(), key.data(), kRhoBytes);
   bench.template transform<S::kSecretBits>(team, S::kEta, &key[P::kS1At], [](int32_t /*s1*/) {});
   for (int r = 0; r < S::kRows; ++r) {
-    std::array<Stored, S::kColumns> row;
-    for (int s = 0; s < S::kColumns; ++s) expand_matrix_entry(key.data(), r, s, row[s]);
+    MatrixRow<S> row;
+    for (int s = 0; s < S::kColumns; ++s) expand_matrix_entry(key.data(), r, s, &row[s]);
     Held<SoloTeam> t1;
     split_t(team, bench, row, unpack_secret<S>(team, &key[P::kS2At], r), t1, t0);
     for (int32_t& low : t0) low = (1 << (kDroppedBits - 1)) - low;

@@ -10,7 +10,7 @@ namespace gpusign::ml_dsa {
 
 template <class S>
 struct VerifyingKey {
-  Matrix<S> a;
+  std::array<MatrixRow<S>, S::kRows> a;
   std::array<Stored, S::kRows> minus_t1;  // -t1·2^d
   Hash tr;
 };
@@ -28,19 +28,35 @@ struct SigningKey {
   std::array<uint8_t, S::kPublicKeyBytes> public_key;
 };
 
-// Launched with kEntries threads for each key, public or secret: both start with ρ.
+// A lane for each entry of each key, public or secret: both start with ρ. The team writes each
+// entry out together, since a lane's own scattered writes would take as long as its hashing.
 template <class S>
-struct ExpandMatrix : ThreadKernel {
+struct ExpandMatrix {
+  static constexpr int kLanes = 32;
+  static constexpr bool kSecret = false;
   static constexpr uint32_t kEntries = S::kRows * S::kColumns;
+  static constexpr int kWords = sizeof(Narrow) / 4;
+  using Shared = std::array<std::array<uint32_t, kWords + 1>, kLanes>;  // 1 staggers the banks.
 
   template <class Team>
-  GPUSIGN_HD static void run(const Team& /*team*/, const KeyWave& wave, uint32_t thread,
-                             NoShared& /*shared*/) {
-    const KeyTask task = wave.tasks[thread / kEntries];
-    const auto row = static_cast<int>(thread % kEntries / S::kColumns);
-    const auto column = static_cast<int>(thread % S::kColumns);
-    expand_matrix_entry(task.encoded, row, column,
-                        static_cast<VerifyingKey<S>*>(task.expanded)->a[row][column]);
+  GPUSIGN_HD static void run(const Team& team, const KeyWave& wave, uint32_t index,
+                             Shared& drafts) {
+    const uint32_t first = index * Team::kSize;
+    const int count = smaller(static_cast<int>(wave.count * kEntries - first), int{Team::kSize});
+    if (const uint32_t own = first + team.lane(); team.lane() < count) {
+      expand_matrix_entry(wave.tasks[own / kEntries].encoded, own % kEntries / S::kColumns,
+                          own % S::kColumns, drafts[team.lane()].data());
+    }
+    team.sync();
+    GPUSIGN_UNROLL(2)
+    for (int lane = 0; lane < count; ++lane) {
+      const uint32_t entry = first + lane;
+      auto& key = *static_cast<VerifyingKey<S>*>(wave.tasks[entry / kEntries].expanded);
+      auto* out = reinterpret_cast<uint8_t*>(&key.a) + entry % kEntries * sizeof(Narrow);
+      for_own_places<kWords, 6>(
+          team, [&](int i) { return load_aligned<uint32_t>(&drafts[lane][i]); },
+          [&](int i, uint32_t word) { store_aligned(out + 4 * i, word); });
+    }
   }
 };
 
@@ -93,9 +109,8 @@ GPUSIGN_HD Held<Team> unpack_secret(const Team& team, const uint8_t* packed, int
 
 // Splits a row of t = A·s1 + s2 into t1 and t0. The bench holds the NTT of s1.
 template <class S, class Team>
-GPUSIGN_HD void split_t(const Team& team, Workbench<S>& bench,
-                        const std::array<Stored, S::kColumns>& row, const Held<Team>& s2,
-                        Held<Team>& t1, Held<Team>& t0) {
+GPUSIGN_HD void split_t(const Team& team, Workbench<S>& bench, const MatrixRow<S>& row,
+                        const Held<Team>& s2, Held<Team>& t1, Held<Team>& t0) {
   const Held<Team> product = bench.times(team, row).coefficients(bench.exchange);
   for_each_held(team, [&](int e) {
     const Parts parts = power2round(canonical(product[e] + s2[e]));

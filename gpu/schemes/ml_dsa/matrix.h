@@ -6,7 +6,7 @@
 namespace gpusign::ml_dsa {
 
 template <class S>
-using Matrix = std::array<std::array<Stored, S::kColumns>, S::kRows>;
+using MatrixRow = std::array<Narrow, S::kColumns>;
 
 // A team's shared memory. These functions give each lane only its own elements of `vector`.
 template <class S>
@@ -30,8 +30,7 @@ struct Workbench {
   }
 
   template <class Team>
-  GPUSIGN_HD Products<Team> times(const Team& team,
-                                  const std::array<Stored, S::kColumns>& row) const {
+  GPUSIGN_HD Products<Team> times(const Team& team, const MatrixRow<S>& row) const {
     Products<Team> sum(team);
     GPUSIGN_UNROLL_ON_DEVICE
     for (int s = 0; s < S::kColumns; ++s) sum.add(row[s], vector[s].load(team));

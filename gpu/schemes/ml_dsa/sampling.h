@@ -28,12 +28,10 @@ GPUSIGN_HD void sample_matrix_entry(const uint8_t* rho, int row, int column, con
   }
 }
 
-GPUSIGN_HD void expand_matrix_entry(const uint8_t* rho, int row, int column, Stored& prepared) {
-  Quad latest{};
-  sample_matrix_entry(rho, row, column, [&](int i, int32_t value) {
-    latest = {{latest.values[1], latest.values[2], latest.values[3], prepare(value)}};
-    if (i % 4 == 3) prepared.set(i / 4, latest);
-  });
+// Into a Narrow. From below q, a prepared value is within q²/2^33 < 2^23 - q of [0, q].
+GPUSIGN_HD void expand_matrix_entry(const uint8_t* rho, int row, int column, void* prepared) {
+  sample_matrix_entry(rho, row, column,
+                      [&](int i, int32_t value) { Narrow::set(prepared, i, prepare(value)); });
 }
 
 // One polynomial of the mask y, packed as z is.
