@@ -42,6 +42,8 @@ void HostBuffer::grow(size_t size) {
   unpin();
   void* memory = data_ == nullptr ? map(capacity) : remap(data_, capacity_, capacity);
   if (memory == MAP_FAILED) throw std::bad_alloc();
+  // Huge pages halve the time to pin. A refusal costs only that.
+  if (capacity >= (size_t{2} << 20)) madvise(memory, capacity, MADV_HUGEPAGE);
   data_ = static_cast<uint8_t*>(memory);
   capacity_ = capacity;
 }

@@ -20,6 +20,8 @@ GpuLimits limits_within(size_t free_bytes) {
   limits.streams = std::min(limits.streams, left / (kForBatch + kLeastScratch));
   limits.wave.scratch_bytes =
       std::min(limits.wave.scratch_bytes, (left / limits.streams - kForBatch) / kMiB * kMiB);
+  if (left / limits.streams < 3 * limits.wave.most_scratch_bytes)
+    limits.wave.most_scratch_bytes = 0;
   return limits;
 }
 

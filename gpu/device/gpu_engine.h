@@ -8,7 +8,7 @@ namespace gpusign {
 // Together these bound the device memory in use, whatever the input and the number of threads.
 struct GpuLimits {
   size_t streams = 8;  // as many as the driver has hardware queues by default
-  WaveLimits wave = {16384, size_t{192} << 20};
+  WaveLimits wave = {16384, size_t{192} << 20, size_t{512} << 20};
   size_t key_cache_bytes = size_t{1} << 30;
 };
 

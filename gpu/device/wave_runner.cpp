@@ -1,6 +1,7 @@
 #include "gpu/device/wave_runner.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "gpu/math/stack_wiping.h"
 #include "gpu/stateful.h"
@@ -83,10 +84,11 @@ WaveRunner::WaveRunner(DeviceState& state, WaveLimits limits)
   const size_t key_tasks_at = aligned(limits.tasks * sizeof(Task));
   const size_t outcomes_at = key_tasks_at + aligned(limits.tasks * sizeof(KeyTask));
   const size_t digests_at = outcomes_at + aligned(limits.tasks * sizeof(Outcome));
-  const size_t scratch_at = digests_at + aligned(max_digests_ * sizeof(Digest));
-  pinned_.resize(scratch_at);
+  const size_t size = digests_at + aligned(max_digests_ * sizeof(Digest));
+  pinned_.resize(size);
   state.device->pin(pinned_);
-  memory_ = state.device->allocate(scratch_at + limits.scratch_bytes);
+  memory_ = state.device->allocate(size);
+  scratch_ = state.device->allocate(limits.scratch_bytes);
   stream_ = state.device->open_stream();
 
   const auto place = [&]<class T>(Mirrored<T>& array, size_t at) {
@@ -96,7 +98,6 @@ WaveRunner::WaveRunner(DeviceState& state, WaveLimits limits)
   place(key_tasks_, key_tasks_at);
   place(outcomes_, outcomes_at);
   place(digests_, digests_at);
-  scratch_ = memory_.get() + scratch_at;
   keys_.reserve(limits.tasks);
   stream_->clear(outcomes_.device, limits.tasks * sizeof(Outcome));  // No kernel writes padding.
 }
@@ -157,6 +158,7 @@ void WaveRunner::run_rounds(const Work& work, const Scheme& scheme, const Routin
       throw EngineError("signing keeps failing; the hardware is at fault");
     retries_.clear();
     for (size_t next = 0; next < round_.size();) {
+      if (cramped_ && limits_.scratch_bytes < limits_.most_scratch_bytes) grow_scratch();
       next = plan_wave(work, routine, next);
       attach_public_keys(work.batch, scheme, routine);
       expand_keys(work, routine);
@@ -167,6 +169,14 @@ void WaveRunner::run_rounds(const Work& work, const Scheme& scheme, const Routin
   }
 }
 
+// Another process may have taken the memory since the start. Then the waves stay as they are.
+void WaveRunner::grow_scratch() {
+  const size_t size = std::exchange(limits_.most_scratch_bytes, 0);
+  if (state_.device->free_bytes() < 2 * size) return;
+  scratch_ = state_.device->allocate(size);
+  limits_.scratch_bytes = size;
+}
+
 // Takes items from round_[first] on while they and their keys fit, and returns where it stopped.
 size_t WaveRunner::plan_wave(const Work& work, const Routine& routine, size_t first) {
   const size_t key_size = aligned(routine.key_bytes);
@@ -175,7 +185,8 @@ size_t WaveRunner::plan_wave(const Work& work, const Routine& routine, size_t fi
   uint32_t digests = 0;
   size_t next = first;
   for (; next < round_.size() && wave_.size() < limits_.tasks && digests < max_digests_; ++next) {
-    if (routine.scratch_for(wave_.size() + 1) + key_size > keys_from_) break;
+    cramped_ = routine.scratch_for(wave_.size() + 1) + key_size > keys_from_;
+    if (cramped_) break;
     const Item& item = work.batch.items[round_[next]];
     if (key_places_[item.key] == 0) add_key(work, item.key, key_size);
     digests += is_long(item) ? 1 : 0;
@@ -199,7 +210,7 @@ void WaveRunner::add_key(const Work& work, uint32_t index, size_t size) {
     keys_.push_back({index, work.input + key.encoded.offset, std::nullopt, true});
   } else {
     keys_from_ -= size;
-    keys_.push_back({index, scratch_ + keys_from_, std::nullopt, false});
+    keys_.push_back({index, scratch_.get() + keys_from_, std::nullopt, false});
   }
   key_places_[index] = static_cast<uint32_t>(keys_.size());
 }
@@ -319,7 +330,7 @@ void WaveRunner::run_wave(const Work& work, const Scheme& scheme, const Routine&
   const uint64_t first_stream = state_.context.random.reserve(count);
   digest_long_messages(work.batch, scheme, first_stream);
   stream_->upload(tasks_.device, tasks_.host, count * sizeof(Task));
-  routine.run(stream_->queue(), {tasks_.device, outcomes_.device, scratch_, count,
+  routine.run(stream_->queue(), {tasks_.device, outcomes_.device, scratch_.get(), count,
                                  reinterpret_cast<const ChaChaKey*>(state_.secret.get()),
                                  first_stream, work.batch.deterministic});
   stream_->download(outcomes_.host, outcomes_.device, count * sizeof(Outcome));

@@ -13,6 +13,7 @@ void lay_out_results(Batch& batch);
 struct WaveLimits {
   uint32_t tasks;
   size_t scratch_bytes;  // For the tasks of a wave, and for its keys that are not in the cache.
+  size_t most_scratch_bytes = 0;  // It grows to this, once it has cut a wave short.
 };
 
 // What the runners on one device share.
@@ -59,6 +60,7 @@ class WaveRunner {
   };
 
   void run_rounds(const Work& work, const Scheme& scheme, const Routine& routine);
+  void grow_scratch();
   size_t plan_wave(const Work& work, const Routine& routine, size_t first);
   void add_key(const Work& work, uint32_t index, size_t size);
   void attach_public_keys(const Batch& batch, const Scheme& scheme, const Routine& routine);
@@ -70,16 +72,17 @@ class WaveRunner {
   void release_keys() noexcept;
 
   DeviceState& state_;
-  const WaveLimits limits_;
+  WaveLimits limits_;
   const uint32_t max_digests_;
   HostBuffer pinned_;
   DeviceMemory memory_;
+  DeviceMemory scratch_;
   std::unique_ptr<Stream> stream_;
   Mirrored<Task> tasks_{};
   Mirrored<KeyTask> key_tasks_{};
   Mirrored<Outcome> outcomes_{};
   Mirrored<Digest> digests_{};
-  uint8_t* scratch_ = nullptr;
+  bool cramped_ = false;
   size_t keys_from_ = 0;  // Uncached keys fill the scratch from its end down to here.
 
   // Each list holds indices of the batch's items.

@@ -91,6 +91,28 @@ TEST(WaveRunner, RetriesOnNewStreams) {
   EXPECT_EQ(std::set(streams.begin(), streams.end()).size(), streams.size());
 }
 
+TEST(WaveRunner, GrowsItsScratchOnceItHasCutAWaveShort) {
+  static std::vector<uint32_t> waves;
+  waves.clear();
+  const auto accept = [](Queue, const Wave& wave) {
+    waves.push_back(wave.count);
+    std::fill_n(wave.outcomes, wave.count, Outcome{Result::kAccepted, 0});
+  };
+  const Routine& sign = real_kernels().sign;
+  const auto room_for = [&](size_t tasks) {
+    return sign.scratch_for(tasks) + sign.key_bytes + 256;
+  };
+  EngineContext context(1);
+  GpuEngine engine(context, std::make_unique<TamperedDevice>(accept),
+                   {1, {100, room_for(4), room_for(10)}, 1 << 20});
+  for (const size_t count : {4, 4, 26}) {
+    Batch batch;
+    fill(batch, count);
+    engine.process(batch);
+  }
+  EXPECT_EQ(waves, (std::vector<uint32_t>{4, 4, 4, 10, 10, 2}));
+}
+
 TEST(WaveRunner, GivesUpOnEndlessRetries) {
   Batch batch;
   fill(batch, 1);
@@ -168,7 +190,9 @@ TEST(GpuEngine, FitsItsLimitsToTheFreeMemory) {
   for (size_t free = 192 * kMiB; free < 5000 * kMiB; free += 7 * kMiB + 1) {
     const auto [streams, wave, key_cache_bytes] = limits_within(free);
     ASSERT_GE(streams, 1U);
-    ASSERT_LT(streams * (wave.scratch_bytes + 40 * kMiB) + key_cache_bytes, free);
+    ASSERT_LT(
+        streams * (wave.scratch_bytes + wave.most_scratch_bytes + 40 * kMiB) + key_cache_bytes,
+        free);
     for (const Algorithm& algorithm : algorithms()) {
       const Routine& sign = algorithm.scheme->host_kernels.sign;
       ASSERT_LT(sign.scratch_for(1) + sign.key_bytes, wave.scratch_bytes);
