@@ -21,7 +21,7 @@ Fault not_json(std::string_view text) {
   }
   return malformed(
       "this is not JSON; a record is an object that starts with {, and there can be no title, "
-      "header or comment");
+      "header or comment; sign-files signs ordinary files");
 }
 
 constexpr bool is_blank(char c) { return c != '\n' && is_json_space(c); }

@@ -19,7 +19,9 @@ inline std::vector<OpenBackend> open_backends(BackendChoice choice, const Cards&
   try {
     open.push_back({Backend::kGpu, make_gpu_engine(context, cards)});
   } catch (const EngineError& error) {
-    if (choice == BackendChoice::kGpu) throw;
+    if (choice == BackendChoice::kGpu) {
+      throw EngineError(error.what() + std::string("; --backend cpu needs none"));
+    }
     say(error.what());
   }
   return open;

@@ -145,7 +145,8 @@ class Verifier : public Handler {
   bool fail_lookup(const KeyLookup& lookup, Entry& entry) const {
     if (lookup.result == KeyLookup::kNotGiven) return entry.fail(Reason::kUntrustedKey);
     if (lookup.result == KeyLookup::kUnusable) return entry.fail(Reason::kBadKey, lookup.problem);
-    return entry.fail(Reason::kUnknownKey, "the keyring has no key " + quote_name(name_.text()));
+    return entry.fail(Reason::kUnknownKey,
+                      "the keyring has no key " + quote_name(name_.text()) + "; give it with -k");
   }
 
   bool try_given_keys(Attempt& attempt) {

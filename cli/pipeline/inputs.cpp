@@ -14,7 +14,8 @@ namespace {
 [[noreturn]] void refuse(const Input& input, int error) {
   errno = error;
   throw_if_exhausted("read", input.name);
-  throw UsageError("cannot read " + input.name + ": " + describe_errno(error));
+  throw UsageError("cannot read " + input.name + ": " + describe_errno(error) +
+                   (error == EISDIR ? "; name a file, or for a tree see 'man gpusign-files'" : ""));
 }
 
 Input check_input(const std::string& path) {

@@ -40,7 +40,8 @@ bool same_destination(const std::string& a, const std::string& b) {
 }
 
 [[noreturn]] void refuse(const std::string& name, const std::string& role) {
-  throw UsageError("refusing to write to " + name + ": it is also " + role);
+  throw UsageError("refusing to write to " + name + ": it is also " + role +
+                   "; choose another name");
 }
 
 }  // namespace
@@ -121,7 +122,11 @@ Engine& Run::engine() {
   if (options_.backend == BackendChoice::kCpu) {
     engine_ = make_cpu_engine(context());
   } else if (options_.backend == BackendChoice::kGpu) {
-    engine_ = start_gpu(context());
+    try {
+      engine_ = start_gpu(context());
+    } catch (const EngineError& error) {
+      throw EngineError(error.what() + std::string("; --backend cpu needs none"));
+    }
   } else {
     engine_ =
         make_auto_engine(context(), start_gpu, [quiet = options_.quiet](const std::string& reason) {

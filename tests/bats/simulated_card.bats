@@ -77,7 +77,7 @@ fails_at_each_call() {
 @test "--devices refuses a card that is not there, and a list that is none" {
   manifest 1 >in.jsonl
   CARD_COUNT=2 run -3 "$simulated" sign -k alice --backend gpu --devices 0,2 in.jsonl
-  [[ $output == "gpusign: no GPU 2: the last is 1; see 'gpusign devices'" ]]
+  [[ $output == "gpusign: no GPU 2: the last is 1; see 'gpusign devices'"* ]]
   for list in '0,' ,0 0,,1 -1 gpu0 all,1 '0 1'; do
     refuses "as in 0,1" gpusign sign -k alice --devices="$list" in.jsonl
   done
