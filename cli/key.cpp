@@ -10,6 +10,7 @@
 #include <array>
 
 #include "cli/diagnostics.h"
+#include "cli/suggestion.h"
 #include "cli/withdrawn.h"
 
 namespace gpusign {
@@ -66,8 +67,10 @@ std::string summary_line(const Key& key) {
 
 const Algorithm& algorithm_named(std::string_view name) {
   if (const Algorithm* algorithm = find_algorithm(name)) return *algorithm;
-  throw UsageError("unknown algorithm '" + std::string(name) +
-                   "'; 'gpusign algorithms' lists them");
+  std::vector<std::string> names;
+  for (const Algorithm& algorithm : algorithms()) names.emplace_back(algorithm.name);
+  throw UsageError("unknown algorithm '" + std::string(name) + "'" + did_you_mean(name, names) +
+                   "; 'gpusign algorithms' lists them");
 }
 
 void check_research(const Algorithm& algorithm, bool allowed) {

@@ -13,6 +13,7 @@
 #include "cli/key_io.h"
 #include "cli/output_file.h"
 #include "cli/staged_file.h"
+#include "cli/suggestion.h"
 #include "formats/key_file.h"
 
 namespace gpusign {
@@ -52,6 +53,15 @@ bool is_keyring_file(std::string_view file_name) {
   return key_name_of(file_name) || is_companion_name(file_name);
 }
 
+// A directory that cannot be entered is no fault of the key that was asked for.
+bool is_there(const std::string& file) {
+  try {
+    return name_is_taken(file);
+  } catch (const UsageError& error) {
+    refuse_keyring(error);
+  }
+}
+
 // Empty if there is no such directory.
 std::vector<std::string> list_directory(const std::string& directory) {
   const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(directory.c_str()), closedir);
@@ -85,6 +95,10 @@ void check_key_name(const std::string& name) {
                    " ASCII letters, digits and _ . - + @, starting with a letter, digit or _");
 }
 
+void refuse_keyring(const std::exception& cause) {
+  throw UsageError(cause.what() + std::string("; --keyring DIR chooses another keyring"));
+}
+
 Keyring::Keyring(const std::string& directory)
     : directory_(directory.empty() ? default_directory() : directory) {
   while (directory_.size() > 1 && directory_.ends_with('/')) directory_.pop_back();
@@ -103,17 +117,19 @@ std::string Keyring::companion_path(Companion kind, const Key& key) const {
 }
 
 bool Keyring::contains(const std::string& name) const {
-  return is_key_name(name) && (has_secret(name) || name_is_taken(public_path(name)));
+  return is_key_name(name) && (has_secret(name) || is_there(public_path(name)));
 }
 
-bool Keyring::has_secret(const std::string& name) const {
-  return name_is_taken(private_path(name));
-}
+bool Keyring::has_secret(const std::string& name) const { return is_there(private_path(name)); }
 
 std::vector<std::string> Keyring::names() const {
   std::vector<std::string> names;
-  for (const std::string& file_name : list_directory(directory_)) {
-    if (auto name = key_name_of(file_name)) names.push_back(*name);
+  try {
+    for (const std::string& file_name : list_directory(directory_)) {
+      if (auto name = key_name_of(file_name)) names.push_back(*name);
+    }
+  } catch (const UsageError& error) {
+    refuse_keyring(error);
   }
 
   // Version order puts NAME-2 before NAME-10.
@@ -128,7 +144,7 @@ std::optional<Key> Keyring::load(const std::string& name, Need need) const {
   const std::string private_file = private_path(name);
   const std::string public_file = public_path(name);
   std::optional<Key> key;
-  if (name_is_taken(public_file)) key = KeySource(public_file).decode_for(Need::kPublic);
+  if (is_there(public_file)) key = KeySource(public_file).decode_for(Need::kPublic);
 
   // A verifier that is shut out of the private file can do without it.
   const bool read_private =
@@ -203,8 +219,7 @@ Key Keyring::resolve(const std::string& argument, Need need) const {
   std::optional<Key> key = find(argument, need);
   if (!key) {
     if (argument.find('/') == std::string::npos && access(argument.c_str(), F_OK) != 0) {
-      throw UsageError("no key '" + argument + "' in " + directory_ +
-                       ", and no such file; 'gpusign keys list' shows the keys there");
+      refuse_unknown(argument, true);
     }
     key = KeySource(argument).decode_for(need);
     if (key->algorithm->stateful() && key->has_secret) {
@@ -220,6 +235,19 @@ Key Keyring::resolve(const std::string& argument, Need need) const {
     throw UsageError("'" + argument + "' is a public key; signing needs the private key");
   }
   return std::move(*key);
+}
+
+void Keyring::refuse_unknown(const std::string& name, bool may_be_file) const {
+  const std::string problem =
+      "no key '" + name + "' in " + directory_ + (may_be_file ? ", and no such file" : "");
+  const std::vector<std::string> known = names();
+  if (known.empty()) {
+    throw UsageError(problem + "; that keyring " +
+                     (name_is_taken(directory_) ? "is empty" : "does not exist yet") +
+                     ": run 'gpusign keygen NAME' or 'gpusign keys import NAME FILE'");
+  }
+  throw UsageError(problem + did_you_mean(name, known) +
+                   "; 'gpusign keys list' shows the keys there");
 }
 
 bool Keyring::owns(const std::string& path) const {

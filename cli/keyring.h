@@ -17,6 +17,9 @@ namespace gpusign {
 bool is_key_name(std::string_view name);
 void check_key_name(const std::string& name);  // Throws UsageError, with the rule.
 
+// Throws UsageError for a fault of the directory itself, with the next step.
+[[noreturn]] void refuse_keyring(const std::exception& cause);
+
 // Thread-safe. A key that exists but cannot be used throws UsageError, with
 // the remedy.
 class Keyring {
@@ -33,6 +36,9 @@ class Keyring {
   // A -k argument: a name, a fingerprint or a file. Throws unless the key is there and, with
   // Need::kSecret, has its secret half, which if stateful must be this keyring's own.
   [[nodiscard]] Key resolve(const std::string& argument, Need need) const;
+
+  // Throws UsageError for a key that find() did not find, with the next step.
+  [[noreturn]] void refuse_unknown(const std::string& name, bool may_be_file) const;
 
   // Whether writing to `path` would replace or add a key file of this keyring.
   [[nodiscard]] bool owns(const std::string& path) const;

@@ -26,6 +26,14 @@ void create_directories(const std::string& directory) {
   sync_directory(parent);
 }
 
+void create_keyring(const std::string& directory) {
+  try {
+    create_directories(directory);
+  } catch (const UsageError& error) {
+    refuse_keyring(error);
+  }
+}
+
 // Held, until the descriptor closes, by whoever adds or removes files. Readers need no lock: a
 // private key is there before its public one and goes after it, and each appears whole.
 Descriptor lock_directory(const std::string& directory) {
@@ -89,7 +97,7 @@ std::optional<Key> Keyring::add(const Key& key) const {
 std::vector<std::optional<Key>> Keyring::add(std::span<const Key> keys) const {
   if (keys.empty()) return {};
   for (const Key& key : keys) check_key_name(key.name);
-  create_directories(directory_);
+  create_keyring(directory_);
 
   // The slow part comes before the lock, so that many keys can be written at once.
   std::vector<StagedKey> staged(keys.size());

@@ -13,10 +13,7 @@ namespace {
 
 Key require_key(Keyring& keyring, const std::string& name, Need need) {
   std::optional<Key> key = keyring.find(name, need);
-  if (!key) {
-    throw UsageError("no key '" + name + "' in " + keyring.directory() +
-                     "; 'gpusign keys list' shows the keys there");
-  }
+  if (!key) keyring.refuse_unknown(name, false);
   return std::move(*key);
 }
 
