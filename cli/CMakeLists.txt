@@ -18,3 +18,22 @@ target_link_libraries(gpusign PRIVATE gpusign_cli)
 # Binding a symbol late saves the registers, and any key in them, on the stack.
 target_link_options(gpusign PRIVATE LINKER:-z,now)
 install(TARGETS gpusign)
+
+# The completion scripts are installed, and built in for `gpusign completions`.
+foreach(shell bash zsh fish)
+  file(READ completions/gpusign.${shell} ${shell}_script)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS completions/gpusign.${shell})
+endforeach()
+configure_file(completions/scripts.h.in generated/cli/completions/scripts.h @ONLY)
+set_source_files_properties(arguments/information.cpp PROPERTIES
+  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+include(GNUInstallDirs)
+# Debian's zsh looks in site-functions only under /usr/local, and in vendor-completions under /usr.
+set(GPUSIGN_ZSH_DIR zsh/site-functions CACHE STRING "Where in share/ zsh's completion is installed")
+install(FILES completions/gpusign.bash RENAME gpusign
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES completions/gpusign.zsh RENAME _gpusign
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/${GPUSIGN_ZSH_DIR})
+install(FILES completions/gpusign.fish
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)

@@ -6,7 +6,9 @@
 #include <charconv>
 #include <climits>
 
+#include "cli/arguments/grammar.h"
 #include "cli/cpu_info.h"
+#include "cli/suggestion.h"
 
 namespace gpusign {
 namespace {
@@ -16,10 +18,13 @@ constexpr size_t kMaxCards = 64;
 constexpr size_t kMaxShards = 100000;
 
 CLI::Option* finish(CLI::Option* option, const std::string& type, Command::Presence presence) {
-  const auto refuse_empty = [](const std::string& value) -> std::string {
-    return value.empty() ? "the value is empty" : "";
+  const auto find_fault = [type](const std::string& value) -> std::string {
+    if (value.empty()) return "the value is empty";
+    const std::vector<std::string> choices = choices_of(type);
+    if (choices.empty() || std::ranges::find(choices, value) != choices.end()) return "";
+    return "'" + value + "' is not one of " + type + did_you_mean(value, choices);
   };
-  return option->type_name(type)->check(refuse_empty)->required(presence == Command::kRequired);
+  return option->type_name(type)->check(find_fault)->required(presence == Command::kRequired);
 }
 
 // CLI11's own conversion reads "010" as eight.
@@ -144,15 +149,14 @@ void Command::count(const std::string& flags, const std::string& help, size_t mo
 }
 
 void Command::choice(const std::string& flag, const std::string& help,
-                     const std::vector<std::string>& names,
-                     const std::function<void(size_t)>& set) {
+                     const std::vector<std::string>& names, const std::function<void(size_t)>& set,
+                     Presence presence) {
   std::string type;
   for (const std::string& name : names) type += (type.empty() ? "" : "|") + name;
-  value(flag, type, help, [type, names, set](const std::string& text) {
-    const auto found = std::find(names.begin(), names.end(), text);
-    if (found == names.end()) throw UsageError("'" + text + "' is not one of " + type);
-    set(found - names.begin());
-  });
+  const auto set_place = [names, set](const std::string& text) {
+    set(std::ranges::find(names, text) - names.begin());
+  };
+  value(flag, type, help, set_place, presence);
 }
 
 void Command::backend(const std::string& help, BackendChoice& backend) {

@@ -16,7 +16,8 @@ namespace gpusign {
 
 // A handle on one command's grammar. Flags are spelt "-o,--output"; a bare name is positional. An
 // empty value is refused: it is most often a script's unset variable, and must not select a
-// default.
+// default. A value's type, or an operand's name, tells cli/completions/ what to offer, and a type
+// such as "a|b" admits only those words.
 class Command {
  public:
   using Action = std::function<Exit()>;
@@ -68,7 +69,8 @@ class Command {
              const std::function<void(size_t)>& set);
   // One of `names`; `set` gets its place among them.
   void choice(const std::string& flag, const std::string& help,
-              const std::vector<std::string>& names, const std::function<void(size_t)>& set);
+              const std::vector<std::string>& names, const std::function<void(size_t)>& set,
+              Presence presence = kOptional);
 
   // Options that several commands share.
   void backend(const std::string& help, BackendChoice& backend);

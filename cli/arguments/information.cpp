@@ -1,5 +1,7 @@
 // The grammar of the commands that describe and measure this build and machine.
 #include "cli/arguments/command.h"
+#include "cli/completions/scripts.h"
+#include "cli/output_file.h"
 
 namespace gpusign {
 namespace {
@@ -23,7 +25,7 @@ void add_devices(Command root) {
 
 void add_selftest(Command root) {
   auto [command, options] = root.add("selftest", "Check known answers on each back end",
-                                     "gpusign selftest --backend gpu", run_selftest);
+                                     "gpusign selftest", run_selftest);
   command.backend(kEachBackend, options.backend);
   command.devices(options.cards);
 }
@@ -43,10 +45,24 @@ void add_bench(Command root) {
   command.flag("--json", "As a JSON object", options.json);
 }
 
+void add_completions(Command root) {
+  auto [command, shell] = root.add<size_t>(
+      "completions", "Print a shell's completion script",
+      "gpusign completions bash > gpusign.bash && . ./gpusign.bash", [](const size_t& place) {
+        print(kCompletionScripts.at(place));
+        return Exit::kOk;
+      });
+  command.choice(
+      "SHELL", "The shell that is to read it", {"bash", "zsh", "fish"},
+      [&chosen = shell](size_t place) { chosen = place; }, Command::kRequired);
+}
+
 }  // namespace
 
 void add_information_commands(Command root) {
-  for (const auto add : {add_algorithms, add_devices, add_selftest, add_bench}) add(root);
+  for (const auto add : {add_algorithms, add_devices, add_selftest, add_bench, add_completions}) {
+    add(root);
+  }
 }
 
 }  // namespace gpusign

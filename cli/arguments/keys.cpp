@@ -24,7 +24,7 @@ SecretBytes parse_seed(const std::string& hex) {
 
 void add_keygen(Command root) {
   auto [command, options] = root.add("keygen", "Make a key, or reuse the one of that name",
-                                     "gpusign keygen release -a ml-dsa-65", run_keygen);
+                                     "gpusign keygen firmware -a ml-dsa-65", run_keygen);
   command.text("NAME", "", "The key's name in the keyring", options.name, Command::kRequired);
   command.text("-a,--algorithm", "ALG", "Default: falcon-512; see 'gpusign algorithms'",
                options.algorithm);

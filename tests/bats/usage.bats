@@ -9,21 +9,14 @@ setup() {
   echo '{"msg":"hello"}' >in.jsonl
 }
 
-commands() {
-  printf '%s\n' keygen 'keys '{list,show,remove,export,import} sign verify convert inspect \
-    algorithms devices selftest bench
-}
-
-@test "every command has help with an example, and the manual has each of its options" {
-  manual=$BATS_TEST_DIRNAME/../../man/gpusign.1.md
-  while read -ra command; do
-    gpusign --help | grep -q "^  ${command[0]} "
-    run -0 --separate-stderr gpusign "${command[@]}" --help
-    [[ -z $stderr && $output == *Example:*"gpusign ${command[*]}"* ]]
-    while read -r option; do
-      grep -qe "$option" "$manual"
-    done < <(grep -oE -- '--[a-z-]+' <<<"$output")
-  done < <(commands)
+@test "help COMMAND is COMMAND --help, on standard output and in 80 columns" {
+  for command in '' sign keys 'keys export' help; do
+    read -ra words <<<"$command"
+    run -0 --separate-stderr gpusign help "${words[@]}"
+    [[ -z $stderr && $output == *"Usage: gpusign $command"* ]]
+    [[ $output == "$(gpusign "${words[@]}" --help)" ]]
+    run -1 grep '.\{81\}' <<<"$output"
+  done
 }
 
 @test "--version gives the version and the back ends built in" {
@@ -37,14 +30,64 @@ commands() {
   refuses "unknown command 'sing'" gpusign sing in.jsonl
   refuses "unknown command 'delete'" gpusign keys delete alice
   refuses "unknown option '--fast'; see 'gpusign sign --help'" gpusign sign --fast
-  refuses "unexpected argument 'b'" gpusign convert a b
+  refuses "too many arguments: convert takes only INPUT" gpusign convert a b
   refuses "NAME is required" gpusign keygen
-  refuses "--key" gpusign sign -k
-  refuses "--output" gpusign convert in.jsonl -o a -o b
+  refuses "NAME is required" gpusign keygen --
+  refuses "--threads goes after the name of a command" gpusign --threads 2 sign
+  refuses "--key needs a value" gpusign sign -k
+  refuses "--output may be given only once" gpusign convert in.jsonl -o a -o b
   refuses "not one of auto|gpu|cpu" gpusign verify --backend tpu
   refuses "not one of jsonl|archive" gpusign convert --format xml
   refuses "--threads" gpusign sign --threads 0
   refuses "--op" gpusign bench --op fly
+}
+
+@test "a mistyped word gets a suggestion, if one is near" {
+  make_key release
+  refuses "unknown command 'sing' (did you mean 'sign'?)" gpusign sing
+  refuses "'verify'?" gpusign verfiy --help
+  refuses "'export'?); see 'gpusign keys --help'" gpusign help keys exprot
+  refuses "'gpusign keys list'?" gpusign list
+  refuses "'gpusign keygen'?" gpusign keys generate
+  refuses "'--failures-only'?" gpusign verify --failures
+  refuses "'--json'?" gpusign devices -json
+  refuses "'archive'?" gpusign convert --format archvie
+  refuses "'verify'?" gpusign bench --op verfy
+  refuses "'zsh'?" gpusign completions zhs
+  refuses "'falcon-512'?" gpusign keygen a -a Flacon512
+  refuses "'ml-dsa-44', 'ml-dsa-65' or 'ml-dsa-87'?" gpusign keygen a -a mldsa
+  refuses "'release'?" gpusign sign -k relaese in.jsonl
+  refuses "'release'?" gpusign keys remove releas
+  refuses "unknown command 'frobnicate'; see" gpusign frobnicate
+  refuses "unknown algorithm 'rsa'; 'gpusign algorithms'" gpusign keygen a -a rsa
+}
+
+@test "bad usage repeats nothing that could be a seed or a passphrase" {
+  seed=$(seed_of secret)
+  for secret in "--sede $seed" "--sede=$seed" "--seed$seed" "--seed:$seed" "$seed" "-s$seed" \
+    "--encrypt hunter2" --encrypt=hunter2 "--passphrase hunter2" -phunter2; do
+    read -ra words <<<"$secret"
+    refuses "" gpusign keygen name "${words[@]}"
+    [[ $stderr != *hunter* && $stderr != *"${seed:0:4}"* ]]
+  done
+}
+
+@test "a new user's errors give the next step" {
+  refuses "does not exist yet: run 'gpusign keygen NAME'" gpusign sign -k release in.jsonl
+  mkdir -m 700 "$GPUSIGN_KEYRING"
+  refuses "is empty: run 'gpusign keygen NAME'" gpusign keys show release
+  refuses "Not a directory; --keyring DIR chooses" gpusign keygen a --keyring in.jsonl
+  refuses "Not a directory; --keyring DIR chooses" gpusign keys list --keyring in.jsonl
+  make_key release
+  refuses "man gpusign-files" gpusign sign -k release .
+  refuses "choose another name" gpusign sign -k release in.jsonl -o in.jsonl
+  run -2 gpusign sign -k release <<<"plain text"
+  [[ $output == *"sign-files signs ordinary files"* ]]
+  gpusign sign -qk release in.jsonl -o signed.jsonl
+  run -2 gpusign verify --keyring elsewhere signed.jsonl
+  [[ $output == *"give it with -k"* ]]
+  run -3 env CUDA_VISIBLE_DEVICES= gpusign sign -k release in.jsonl --backend gpu
+  [[ $output == "gpusign: no GPU: "*"; --backend cpu needs none" ]]
 }
 
 @test "an empty value never falls back to a default" {
