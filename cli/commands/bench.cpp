@@ -166,11 +166,6 @@ class Bench {
 }  // namespace
 
 Exit run_bench(const BenchOptions& options) {
-  for (const std::string& operation : options.operations) {
-    if (operation != "keygen" && operation != "sign" && operation != "verify") {
-      throw UsageError("--op: '" + operation + "' is not one of keygen|sign|verify");
-    }
-  }
   const std::vector<const Algorithm*> chosen = chosen_algorithms(options.algorithms);
   Bench bench(options);
   for (const Algorithm* algorithm : chosen) bench.measure(*algorithm);
