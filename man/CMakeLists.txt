@@ -2,6 +2,7 @@
 set(pages)
 find_program(LOWDOWN lowdown)
 if(LOWDOWN)
+  find_program(AWK awk REQUIRED)
   include(GNUInstallDirs)
   file(GLOB sources CONFIGURE_DEPENDS *.[1-8].md)
   foreach(source ${sources})
@@ -12,8 +13,9 @@ if(LOWDOWN)
     add_custom_command(OUTPUT ${directory}/${name}
       COMMAND ${CMAKE_COMMAND} -E make_directory ${directory}
       COMMAND ${LOWDOWN} -s -Tman --out-no-smarty --parse-no-super --parse-no-autolink
-              -M "source=gpusign ${PROJECT_VERSION}" -o ${directory}/${name} ${source}
-      DEPENDS ${source}
+              -M "source=gpusign ${PROJECT_VERSION}" -o ${name}.raw ${source}
+      COMMAND ${AWK} -f ${CMAKE_CURRENT_SOURCE_DIR}/polish.awk ${name}.raw > ${directory}/${name}
+      DEPENDS ${source} polish.awk
       VERBATIM)
     list(APPEND pages ${directory}/${name})
     install(FILES ${directory}/${name} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})

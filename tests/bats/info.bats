@@ -36,7 +36,7 @@ EOF
 }
 
 @test "the manual has every algorithm's sizes and OIDs" {
-  cat "$BATS_TEST_DIRNAME"/../../man/gpusign{.1,-algorithms.7}.md | tr -s ' ' | cut -d' ' -f1-5 >manual
+  cat "$BATS_TEST_DIRNAME"/../../man/gpusign-{keys.5,algorithms.7}.md | tr -s ' ' | cut -d' ' -f1-5 >manual
   gpusign algorithms | awk 'NR > 1 { print $1, $2, $3, $4, $5 }' >rows
   run -1 grep -vFxf manual rows
   cut -d' ' -f1-2 manual >oids
