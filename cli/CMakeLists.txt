@@ -29,11 +29,9 @@ set_source_files_properties(arguments/information.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 include(GNUInstallDirs)
-# Debian's zsh looks in site-functions only under /usr/local, and in vendor-completions under /usr.
-set(GPUSIGN_ZSH_DIR zsh/site-functions CACHE STRING "Where in share/ zsh's completion is installed")
 install(FILES completions/gpusign.bash RENAME gpusign
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES completions/gpusign.zsh RENAME _gpusign
-        DESTINATION ${CMAKE_INSTALL_DATADIR}/${GPUSIGN_ZSH_DIR})
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 install(FILES completions/gpusign.fish
         DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)

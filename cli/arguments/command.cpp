@@ -30,9 +30,9 @@ CLI::Option* finish(CLI::Option* option, const std::string& type, Command::Prese
 // CLI11's own conversion reads "010" as eight.
 std::optional<size_t> parse_number(std::string_view text, size_t least, size_t most) {
   size_t number = 0;
-  const char* end = text.data() + text.size();
-  const std::from_chars_result result = std::from_chars(text.data(), end, number);
-  if (result.ec != std::errc() || result.ptr != end || number < least || number > most) return {};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size()) return {};
+  if (number < least || number > most) return {};
   return number;
 }
 
