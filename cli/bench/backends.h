@@ -20,7 +20,7 @@ inline std::vector<OpenBackend> open_backends(BackendChoice choice, const Cards&
     open.push_back({Backend::kGpu, make_gpu_engine(context, cards)});
   } catch (const EngineError& error) {
     if (choice == BackendChoice::kGpu) {
-      throw EngineError(error.what() + std::string("; --backend cpu needs none"));
+      throw EngineError(error.what() + std::string("; try --backend cpu"));
     }
     say(error.what());
   }

@@ -125,7 +125,7 @@ Engine& Run::engine() {
     try {
       engine_ = start_gpu(context());
     } catch (const EngineError& error) {
-      throw EngineError(error.what() + std::string("; --backend cpu needs none"));
+      throw EngineError(error.what() + std::string("; try --backend cpu"));
     }
   } else {
     engine_ =

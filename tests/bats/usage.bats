@@ -87,7 +87,7 @@ setup() {
   run -2 gpusign verify --keyring elsewhere signed.jsonl
   [[ $output == *"give it with -k"* ]]
   run -3 env CUDA_VISIBLE_DEVICES= gpusign sign -k release in.jsonl --backend gpu
-  [[ $output == "gpusign: no GPU: "*"; --backend cpu needs none" ]]
+  [[ $output == "gpusign: no GPU: "*"; try --backend cpu" ]]
 }
 
 @test "an empty value never falls back to a default" {
