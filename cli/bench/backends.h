@@ -19,7 +19,9 @@ inline std::vector<OpenBackend> open_backends(BackendChoice choice, const Cards&
   try {
     open.push_back({Backend::kGpu, make_gpu_engine(context, cards)});
   } catch (const EngineError& error) {
-    if (choice == BackendChoice::kGpu) throw;
+    if (choice == BackendChoice::kGpu) {
+      throw EngineError(error.what() + std::string("; try --backend cpu"));
+    }
     say(error.what());
   }
   return open;
