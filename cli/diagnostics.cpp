@@ -1,15 +1,12 @@
 #include "cli/diagnostics.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <mutex>
 #include <system_error>
 
-#include "cli/descriptor.h"
 #include "cli/misplaced_keys.h"
+#include "cli/status_line.h"
 #include "formats/encoding.h"
 #include "formats/safe_json.h"
 
@@ -49,11 +46,7 @@ std::string printable(std::string_view text) {
 }
 
 void say(std::string_view message) {
-  const std::string line = "gpusign: " + printable(withhold_keys(message)) + '\n';
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
-  // There is nowhere left to report a failure of this write.
-  static_cast<void>(write_fully(STDERR_FILENO, line));
+  write_error_line("gpusign: " + printable(withhold_keys(message)) + '\n');
 }
 
 std::string describe_errno(int error) { return std::generic_category().message(error); }

@@ -14,7 +14,7 @@ engine := $(call objects,gpu/schemes/*.cpp gpu/schemes/*/*.cpp gpu/math/*.cpp gp
 fuzzers := $(addprefix $(OUT)/,records archive key_files certificates crls lists signatures \
   secret_keys)
 state := $(call objects,cli/stateful/companion_file.cpp cli/key.cpp cli/descriptor.cpp \
-  cli/diagnostics.cpp cli/misplaced_keys.cpp cli/withdrawn.cpp)
+  cli/diagnostics.cpp cli/status_line.cpp cli/misplaced_keys.cpp cli/withdrawn.cpp)
 
 $(OUT)/records $(OUT)/archive: $(call objects,tests/fuzz/manifests.cpp) $(formats)
 $(OUT)/key_files: $(call objects,tests/fuzz/key_files.cpp) $(formats)
