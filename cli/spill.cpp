@@ -1,14 +1,7 @@
 #include "cli/spill.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
 #include <cstring>
-
-#include "cli/sudden_end.h"
-#include "formats/source.h"
 
 namespace gpusign {
 namespace {
@@ -31,18 +24,7 @@ void Spill::write(std::string_view bytes) {
 }
 
 void Spill::write_file(std::string_view bytes) {
-  if (!file_) {
-    const char* chosen = secure_getenv("TMPDIR");
-    directory_ = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
-    std::string path = directory_ + "/gpusign.XXXXXX";
-    const Uninterrupted steps;
-    file_ = Descriptor(mkostemp(path.data(), O_CLOEXEC));
-    if (!file_ || unlink(path.c_str()) != 0) {
-      throw_system_failure("make a temporary file in", directory_);
-    }
-  }
-  errno = write_fully(file_.get(), bytes);
-  if (errno != 0) throw_system_failure("write a temporary file in", directory_);
+  (file_ ? *file_ : file_.emplace()).write(bytes);
   file_size_ += bytes.size();
 }
 
@@ -60,11 +42,7 @@ void Spill::refill(size_t size) {
 
   const size_t step =
       std::min<uint64_t>(std::max(size - kept, kStepBytes), file_size_ - file_read_);
-  try {
-    if (step != 0) FileRange{file_.get(), file_read_, step}.read(window_);
-  } catch (const InputDamage& damage) {
-    throw std::runtime_error("a temporary file in " + directory_ + ": " + damage.fault.detail);
-  }
+  if (file_ && step != 0) file_->read(file_read_, step, window_);
   file_read_ += step;
   if (file_read_ < file_size_) return;
   window_.append(pending_.view());

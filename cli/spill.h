@@ -1,8 +1,9 @@
 // Bytes that are written now and read back later, in the same order.
 #pragma once
 
-#include "cli/descriptor.h"
-#include "formats/buffer.h"
+#include <optional>
+
+#include "cli/temporary_file.h"
 
 namespace gpusign {
 
@@ -29,8 +30,7 @@ class Spill {
   Buffer window_;        // What is read next: at first, the part that stayed in memory.
   size_t consumed_ = 0;  // Of the window.
   Buffer pending_;       // What follows the file's bytes.
-  std::string directory_;
-  Descriptor file_;
+  std::optional<TemporaryFile> file_;
   uint64_t file_size_ = 0;
   uint64_t file_read_ = 0;
 };

@@ -1,0 +1,25 @@
+// A file with no name under $TMPDIR, which goes with its last descriptor.
+#pragma once
+
+#include "cli/descriptor.h"
+#include "formats/buffer.h"
+
+namespace gpusign {
+
+// Failures throw.
+class TemporaryFile {
+ public:
+  TemporaryFile();
+
+  void write(std::string_view bytes);
+  // Appends them to `out`.
+  void read(uint64_t offset, size_t size, Buffer& out) const;
+
+  Descriptor release() { return std::move(file_); }
+
+ private:
+  std::string directory_;
+  Descriptor file_;
+};
+
+}  // namespace gpusign
