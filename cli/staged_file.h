@@ -55,4 +55,7 @@ std::string directory_of(const std::string& path);
 
 void sync_directory(const std::string& directory, int base = AT_FDCWD);
 
+// Whether it is a name that a StagedFile may have for a while.
+bool is_staged_name(std::string_view path);
+
 }  // namespace gpusign
