@@ -55,6 +55,11 @@ struct InspectOptions {
   bool json = false;
 };
 
+struct MergeOptions {
+  JobOptions job;
+  std::vector<std::string> keys;  // At most one.
+};
+
 struct BenchOptions {
   std::vector<std::string> algorithms;           // None is all.
   std::vector<std::string> operations;           // "keygen", "sign", "verify"; none is all.
@@ -108,6 +113,7 @@ Exit run_sign(const SignOptions& options);
 Exit run_verify(const VerifyOptions& options);
 Exit run_convert(const JobOptions& options);
 Exit run_inspect(const InspectOptions& options);
+Exit run_merge(const MergeOptions& options);
 Exit run_bench(const BenchOptions& options);
 Exit run_selftest(const SelftestOptions& options);
 

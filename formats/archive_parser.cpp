@@ -93,7 +93,8 @@ bool ArchiveParser::read_key_entries(Column keys) {
                      [](const Member& member) { return archive::is_key_field(member.field); });
 }
 
-void ArchiveParser::select(uint32_t first, uint32_t count) {
+void ArchiveParser::select(uint32_t first, uint32_t count, uint64_t position) {
+  position_ = position;
   for (Column* column : {&texts_, &messages_, &signatures_}) {
     take_bytes(column->items, sum_of(take_bytes(column->lengths, first * sizeof(uint32_t))));
   }

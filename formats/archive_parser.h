@@ -11,8 +11,9 @@ class ArchiveParser {
   // record of this chunk can be read, if that is so.
   std::optional<Fault> open(const archive::Header& header, std::string_view payload);
 
-  // After a successful open(): next() will give only these of the chunk's records.
-  void select(uint32_t first, uint32_t count);
+  // After a successful open(): next() will give only these of the chunk's records, the first of
+  // them at `position`.
+  void select(uint32_t first, uint32_t count, uint64_t position);
 
   // After a successful open(). Repeated fields are left for the caller to find.
   bool next(Record& record);
@@ -29,7 +30,7 @@ class ArchiveParser {
   bool read_key_entries(Column keys);
   bool assemble(std::vector<Member>& members);
 
-  uint32_t position_ = 0;
+  uint64_t position_ = 0;
   Column texts_, messages_, signatures_;
   std::string_view key_indices_, shapes_;
   std::vector<Member> key_members_;

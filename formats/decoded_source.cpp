@@ -29,4 +29,12 @@ std::optional<uint64_t> DecodedSource::bytes_left() const {
   return descriptor_.bytes_left();
 }
 
+std::optional<double> DecodedSource::fraction_read(FilePart part) const {
+  if (!descriptor_.seekable()) return std::nullopt;
+  const uint64_t position = descriptor_.position();
+  if (part.is_whole()) part.end = position + descriptor_.bytes_left();
+  return static_cast<double>(std::clamp(position, part.begin, part.end) - part.begin) /
+         static_cast<double>(part.end - part.begin);
+}
+
 }  // namespace gpusign

@@ -17,6 +17,8 @@ class DecodedSource {
   [[nodiscard]] bool compressed() const { return zstd_ != nullptr; }
   // Known for an uncompressed regular file.
   [[nodiscard]] std::optional<uint64_t> bytes_left() const;
+  // From 0 to 1. Known for any regular file.
+  [[nodiscard]] std::optional<double> fraction_read(FilePart part) const;
   void cancel() { descriptor_.cancel(); }
 
  private:

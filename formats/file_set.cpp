@@ -71,6 +71,14 @@ std::string seal_statement(const Seal& seal) {
   return out;
 }
 
+std::string shard_statement(std::string_view note, const Seal& seal) {
+  std::string out;
+  put_opening(out, "shard");
+  put_string(out, note);
+  put_string(out, seal_statement(seal));
+  return out;
+}
+
 void append_entry_line(std::string& out, std::string_view path, const Content& content,
                        const LineSignature& signature) {
   begin_line(out);

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "formats/encoding.h"
-#include "formats/record.h"
+#include "formats/json_object.h"
 
 namespace gpusign {
 
@@ -46,6 +46,8 @@ struct Seal {
 
 void append_entry_statement(std::string& out, std::string_view path, const Content& content);
 std::string seal_statement(const Seal& seal);
+// What a shard signs in a seal's place: `seal` is over its own entries, and `note` is its head.
+std::string shard_statement(std::string_view note, const Seal& seal);
 
 struct LineSignature {
   std::string_view key;  // A fingerprint. Empty for an entry with no signature.
@@ -68,12 +70,7 @@ struct FileSetLine {
   std::string signature;
 };
 
-struct BadFileSetLine {
-  std::string detail;  // A clause with no file or line.
-  bool newer_version = false;
-};
-
-// Overwrites `line`, or throws BadFileSetLine. `members` have distinct names.
+// Overwrites `line`, or throws BadObject. `members` have distinct names.
 void parse_file_set_line(std::span<const Member> members, FileSetLine& line);
 
 }  // namespace gpusign

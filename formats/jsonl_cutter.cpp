@@ -159,7 +159,28 @@ class JsonlCutter : public Cutter {
   Buffer window_;
 };
 
+// Whether the file's start shows that lines will begin its records.
+bool has_borders(const DescriptorSource& file) {
+  Buffer text;
+  for (size_t size = kFirstWindowBytes; size <= kLastWindowBytes; size *= 4) {
+    text.clear();
+    file.ahead(0, std::min<uint64_t>(size, file.bytes_left())).read(text);
+    JsonlSplitter splitter(text.view(), JsonlFraming::kStart, false);
+    Record record;
+    if (splitter.skip(record) != JsonlSplitter::Step::kRecord) continue;
+    if (splitter.framing() != JsonlFraming::kLines) return false;
+    if (text.view().find(kBorder, splitter.offset()) != kNowhere) return true;
+    if (splitter.skip(record) == JsonlSplitter::Step::kRecord) return false;
+  }
+  return JsonlSplitter::opens_with_object(text.view());
+}
+
 }  // namespace
+
+std::optional<uint64_t> narrow_jsonl(DescriptorSource& file, FilePart part) {
+  if (!has_borders(file)) return std::nullopt;
+  return file.narrow(part, kBorder, 1);
+}
 
 std::unique_ptr<Cutter> jsonl_cutter(Source& source, DescriptorSource* file) {
   return std::make_unique<JsonlCutter>(source, file);

@@ -21,9 +21,10 @@ class JsonlSplitter {
   };
 
   JsonlSplitter() = default;
-  // If `complete`, no more text follows that could be part of a record in this.
-  JsonlSplitter(std::string_view text, JsonlFraming framing, bool complete)
-      : text_(text), here_{0, 0, framing}, complete_(complete) {}
+  // If `complete`, no more text follows that could be part of a record in this. Lines count on from
+  // `line_feeds`.
+  JsonlSplitter(std::string_view text, JsonlFraming framing, bool complete, uint64_t line_feeds = 0)
+      : text_(text), here_{0, line_feeds, framing}, complete_(complete) {}
 
   // Repeated fields are left for the caller to find.
   Step next(Record& record) { return step(record, &record.members); }

@@ -22,6 +22,9 @@ struct Piece {
   uint32_t first_record = 0;
   uint32_t records = 0;
 
+  // The positions before this piece that belong to other shards.
+  uint64_t passed = 0;
+
   // What ended the input, after these records.
   std::optional<Fault> fault;
   uint64_t fault_position = 0;
@@ -34,6 +37,7 @@ struct Piece {
     complete = true;
     header = {};
     first_record = records = 0;
+    passed = 0;
     fault.reset();
     fault_position = 0;
   }
@@ -51,5 +55,11 @@ class Cutter {
 // `file` is the source itself if that is a regular file, else null.
 std::unique_ptr<Cutter> jsonl_cutter(Source& source, DescriptorSource* file);
 std::unique_ptr<Cutter> archive_cutter(Source& source, DescriptorSource* file);
+
+// Each reads little more than `part` of a file that needs no decoding.
+std::unique_ptr<Cutter> archive_part_cutter(DescriptorSource& file, FilePart part);
+// Returns where the part's text begins; or nothing, with the file as it was, if records of this
+// layout cannot be found from the middle.
+std::optional<uint64_t> narrow_jsonl(DescriptorSource& file, FilePart part);
 
 }  // namespace gpusign

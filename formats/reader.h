@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "formats/file_part.h"
 #include "formats/record.h"
 
 namespace gpusign {
@@ -37,7 +38,8 @@ class Chunk {
 class Reader {
  public:
   // Reads the first bytes to recognise the format. `fd` stays open while any chunk is in use.
-  explicit Reader(int fd);
+  // For less than the whole, it is a regular file at its start.
+  explicit Reader(int fd, FilePart part = {});
   ~Reader();
 
   // Puts the next records into `chunk`, reusing its memory; false at the end. JSONL is cut at about
@@ -52,6 +54,13 @@ class Reader {
   [[nodiscard]] bool compressed() const;
   // Known for an uncompressed regular file.
   [[nodiscard]] std::optional<uint64_t> bytes_left() const;
+  // Of the part, from 0 to 1. Known for any regular file.
+  [[nodiscard]] std::optional<double> fraction_read() const;
+
+  // The byte from which lines are counted. It is not 0 if the text before the part went unread.
+  [[nodiscard]] uint64_t origin() const;
+  // Whether a fault has ended the reading.
+  [[nodiscard]] bool cut_short() const;
 
  private:
   struct State;

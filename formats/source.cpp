@@ -14,6 +14,8 @@ namespace gpusign {
 namespace {
 
 constexpr size_t kPeekBytes = 256;
+constexpr size_t kFirstSearchBytes = 4096;
+constexpr size_t kLastSearchBytes = size_t{1} << 20;
 constexpr int kPipeBytes = 1 << 20;  // The most that Linux grants by default.
 constexpr std::chrono::milliseconds kCancelInterval(50);
 
@@ -150,6 +152,33 @@ FileRange DescriptorSource::defer(size_t size) {
 
 void DescriptorSource::unread(size_t size) { seek(position() - size); }
 
+// The first border from `from` on, or `until` if there is none before that.
+uint64_t DescriptorSource::find_border(uint64_t from, uint64_t until, std::string_view marker,
+                                       size_t lead) const {
+  Buffer window;
+  for (size_t step = kFirstSearchBytes; from < until; step = std::min(2 * step, kLastSearchBytes)) {
+    const uint64_t start = from - lead;
+    window.clear();
+    FileRange{fd_, start, std::min<uint64_t>(step + marker.size(), file_size_ - start)}.read(
+        window);
+    const size_t found = window.view().find(marker);
+    if (found != std::string_view::npos) return std::min(from + found, until);
+    from += step;
+  }
+  return until;
+}
+
+uint64_t DescriptorSource::narrow(FilePart part, std::string_view marker, size_t lead) {
+  if (file_size_ != part.size) {
+    throw InputDamage{{Fault::kUnreadable, "the file changed while it was read"}};
+  }
+  const uint64_t begin = part.is_first() ? 0 : find_border(part.begin, part.end, marker, lead);
+  file_size_ = begin == part.end ? begin : find_border(part.end, file_size_, marker, lead);
+  is_narrowed_ = true;
+  seek(begin);
+  return begin;
+}
+
 void DescriptorSource::seek(uint64_t offset) {
   drop_peeked();
   offset_ = offset;
@@ -170,6 +199,7 @@ bool DescriptorSource::wait(Clock::time_point deadline) const {
 }
 
 Source::Outcome DescriptorSource::produce(Buffer& out, size_t limit, Clock::time_point deadline) {
+  if (is_narrowed_) limit = std::min<uint64_t>(limit, file_size_ - offset_);
   char* to = out.room(limit);
   ssize_t count = -1;
   while (count < 0) {

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "formats/buffer.h"
+#include "formats/file_part.h"
 #include "formats/record.h"
 
 namespace gpusign {
@@ -37,7 +38,10 @@ class Source {
   virtual Outcome produce(Buffer& out, size_t limit, Clock::time_point deadline) = 0;
 
   [[nodiscard]] std::string_view peeked() const { return peeked_.view().substr(served_); }
-  void drop_peeked() { served_ = peeked_.size(); }
+  void drop_peeked() {
+    served_ = peeked_.size();
+    ended_ = false;
+  }
 
  private:
   Buffer peeked_;
@@ -63,23 +67,29 @@ class DescriptorSource : public Source {
 
   // The rest is for a regular file, whose size is taken once.
   [[nodiscard]] bool seekable() const { return file_size_ != 0; }
+  [[nodiscard]] uint64_t position() const { return offset_ - peeked().size(); }
   [[nodiscard]] uint64_t bytes_left() const;
   [[nodiscard]] FileRange ahead(uint64_t distance, size_t size) const;
   // Moves past the next `size` bytes without reading them.
   FileRange defer(size_t size);
   void unread(size_t size);
+  // Before the first read. From now on the file is only what lies between the first border in
+  // `part` and the first after it. A border is `lead` bytes into a `marker`. Returns the first.
+  uint64_t narrow(FilePart part, std::string_view marker, size_t lead);
 
  protected:
   Outcome produce(Buffer& out, size_t limit, Clock::time_point deadline) override;
 
  private:
-  [[nodiscard]] uint64_t position() const { return offset_ - peeked().size(); }
   void seek(uint64_t offset);
+  [[nodiscard]] uint64_t find_border(uint64_t from, uint64_t until, std::string_view marker,
+                                     size_t lead) const;
   [[nodiscard]] bool wait(Clock::time_point deadline) const;
 
   int fd_;
   uint64_t file_size_ = 0;
   uint64_t offset_ = 0;
+  bool is_narrowed_ = false;
   std::atomic<bool> cancelled_ = false;
 };
 

@@ -10,14 +10,17 @@
 namespace gpusign {
 
 struct BlockWriter::State {
-  Buffer bytes;
+  Buffer lines;
+  Buffer chunks;
+  bool keeps_lines = false;
   uint64_t records = 0;
   std::optional<ArchiveBuilder> archive;
   std::optional<Compressor> compressor;
 };
 
 BlockWriter::BlockWriter(OutputFormat format) : state_(std::make_unique<State>()) {
-  if (format.format == Format::kArchive) state_->archive.emplace(state_->bytes);
+  if (format.format == Format::kArchive) state_->archive.emplace(state_->chunks);
+  state_->keeps_lines = format.keeps_lines;
   if (format.compressed) state_->compressor.emplace();
 }
 
@@ -25,7 +28,8 @@ BlockWriter::~BlockWriter() = default;
 
 void BlockWriter::begin(uint64_t records_before) {
   State& state = *state_;
-  state.bytes.clear();
+  state.lines.clear();
+  state.chunks.clear();
   state.records = 0;
   if (state.archive) state.archive->begin(records_before);
 }
@@ -36,18 +40,22 @@ void BlockWriter::add(std::span<const Member> members) {
   }
   State& state = *state_;
   ++state.records;
-  if (state.archive) return state.archive->add(members);
-  state.bytes.push_back('{');
-  append_members(state.bytes, members);
-  state.bytes.append("}\n");
+  if (state.archive) {
+    state.archive->add(members);
+    if (!state.keeps_lines) return;
+  }
+  state.lines.push_back('{');
+  append_members(state.lines, members);
+  state.lines.append("}\n");
 }
 
 Block BlockWriter::finish() {
   State& state = *state_;
   if (state.records == 0) return {};
   const uint64_t checksum = state.archive ? state.archive->finish() : 0;
-  const std::string_view bytes = state.bytes.view();
-  return {state.compressor ? state.compressor->frame(bytes) : bytes, state.records, checksum};
+  const std::string_view bytes = (state.archive ? state.chunks : state.lines).view();
+  return {state.compressor ? state.compressor->frame(bytes) : bytes, state.records, checksum,
+          state.lines.view()};
 }
 
 std::string Framer::opening() const {

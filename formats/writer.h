@@ -11,6 +11,7 @@ namespace gpusign {
 struct OutputFormat {
   Format format = Format::kJsonl;
   bool compressed = false;
+  bool keeps_lines = false;  // Even the blocks of an archive have `lines`.
 };
 
 // Bytes that are ready for the output.
@@ -18,6 +19,7 @@ struct Block {
   std::string_view bytes;
   uint64_t records = 0;
   uint64_t checksum = 0;
+  std::string_view lines = {};  // The same records as plain JSONL.
 };
 
 class BlockWriter {

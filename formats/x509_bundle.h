@@ -21,6 +21,7 @@ struct BundlePiece {
   bool is_last = false;
   bool is_whole = false;  // It is all of the input. An input with no object is never cut.
   size_t max_object_bytes = 0;
+  uint64_t lines_passed = 0;   // Those before it that belong to other shards.
   std::optional<Fault> fault;  // What ended the input, after these bytes.
 };
 
@@ -28,7 +29,11 @@ class BundleCutter {
  public:
   BundleCutter(int fd, size_t max_object_bytes);
 
-  // Replaces the piece by the next; false at the end. Every input gives at least one.
+  // Before the first cut. Limits it to a part of a PEM file that needs no decoding, and returns
+  // where that begins. For any other input it returns nothing, and the cutter is of no more use.
+  std::optional<uint64_t> narrow(FilePart part);
+
+  // Replaces the piece by the next; false at the end. Every whole input gives at least one.
   bool cut(BundlePiece& piece, size_t target_bytes = kMaxPieceTarget);
 
   // From any thread. A cut that waits for input throws InputCancelled.
@@ -50,7 +55,39 @@ class BundleCutter {
   bool is_der_ = false;
   bool begun_ = false;  // A piece has been given.
   bool ended_ = false;
-  Buffer carry_;  // What was read from a stream after the last cut.
+  bool ends_early_ = false;  // Another part follows.
+  Buffer carry_;             // What was read from a stream after the last cut.
+};
+
+// Cuts a shard's part of a bundle, which is a regular file at its start unless the part is whole.
+class BundlePartCutter {
+ public:
+  BundlePartCutter(int fd, size_t max_object_bytes, FilePart part);
+
+  // As BundleCutter's.
+  bool cut(BundlePiece& piece, size_t target_bytes = kMaxPieceTarget);
+  void cancel() { cutter_->cancel(); }
+  [[nodiscard]] std::optional<uint64_t> bytes_left() const { return cutter_->bytes_left(); }
+
+  // The byte from which lines are counted. It is not 0 if the text before the part went unread.
+  [[nodiscard]] uint64_t origin() const { return origin_; }
+
+ private:
+  bool cut_decoded(BundlePiece& piece, size_t target_bytes);
+  bool trim(BundlePiece& piece);
+
+  const FilePart part_;
+  std::unique_ptr<BundleCutter> cutter_;
+  uint64_t origin_ = 0;
+  std::optional<Fault> failure_;  // A failed read, not yet given out.
+
+  // Where the part cannot be found by seeking, it is the same share of the decoded bytes.
+  bool trims_ = false;
+  bool ended_ = false;
+  uint64_t begin_ = 0;
+  uint64_t end_ = UINT64_MAX;
+  uint64_t offset_ = 0;  // Of the next piece.
+  uint64_t lines_passed_ = 0;
 };
 
 struct BundleEntry {
@@ -91,6 +128,9 @@ class BundleScanner {
 
 // Whether a PEM block with this label is known to hold no certificate: a key or a request.
 bool is_passed_over(std::string_view label);
+
+// Where the first block begins that the scanner will report, or npos.
+size_t find_reported_block(std::string_view text);
 
 Fault oversized_object(size_t max_object_bytes);
 

@@ -44,16 +44,6 @@ size_t settled_der(BundlePiece& piece, bool at_end) {
   return all.size() - rest.size();
 }
 
-// Where the first block begins that the scanner will report.
-size_t find_reported_block(std::string_view text) {
-  for (size_t at = text.find(pem::kBegin); at != kNowhere; at = text.find(pem::kBegin, at + 1)) {
-    std::string_view rest = text.substr(at + pem::kBegin.size());
-    const std::optional<std::string_view> label = pem::take_label(rest);
-    if (!label || !is_passed_over(*label)) return at;
-  }
-  return kNowhere;
-}
-
 bool ends_with_end_line(std::string_view text) {
   if (!text.ends_with('\n')) return false;
   text.remove_suffix(text.ends_with("\r\n") ? 2 : 1);
@@ -64,6 +54,15 @@ bool ends_with_end_line(std::string_view text) {
 }
 
 }  // namespace
+
+size_t find_reported_block(std::string_view text) {
+  for (size_t at = text.find(pem::kBegin); at != kNowhere; at = text.find(pem::kBegin, at + 1)) {
+    std::string_view rest = text.substr(at + pem::kBegin.size());
+    const std::optional<std::string_view> label = pem::take_label(rest);
+    if (!label || !is_passed_over(*label)) return at;
+  }
+  return kNowhere;
+}
 
 // A section has room for any spelling of an object. A piece that was cut unseen is too small to
 // hold an oversized one.
@@ -77,12 +76,35 @@ std::optional<uint64_t> BundleCutter::bytes_left() const {
   return file_ != nullptr ? std::optional(file_->bytes_left()) : std::nullopt;
 }
 
+std::optional<uint64_t> BundleCutter::narrow(FilePart part) {
+  source_ = &input_.open();
+  file_ = input_.plain_file();
+  if (file_ == nullptr) return std::nullopt;
+  Buffer start;
+  file_->ahead(0, std::min<uint64_t>(kFirstWindowBytes, file_->bytes_left())).read(start);
+  // The first part must hold a block, or it would say that the file has none.
+  const size_t first = find_reported_block(start.view());
+  if (first == kNowhere || start.view().find('\n', first) == kNowhere ||
+      starts_as_der(as_bytes(start.view()))) {
+    return std::nullopt;
+  }
+  if (!part.is_first()) part.begin = std::max<uint64_t>(part.begin, first + 1);
+  part.end = std::max<uint64_t>(part.end, first + 1);
+
+  const uint64_t begin = file_->narrow(part, pem::kBegin, 0);
+  begun_ = !part.is_first();
+  ended_ = file_->bytes_left() == 0;
+  ends_early_ = begin + file_->bytes_left() < part.size;
+  return begin;
+}
+
 bool BundleCutter::cut(BundlePiece& piece, size_t target_bytes) {
   if (ended_) return false;
   piece.bytes.clear();
   piece.deferred.reset();
   piece.fault.reset();
   piece.is_der = is_der_;
+  piece.lines_passed = 0;
   piece.is_last = piece.is_whole = false;
   piece.max_object_bytes = max_object_bytes_;
   const size_t target = std::clamp(target_bytes, kSniffedBytes, kMaxPieceTarget);
@@ -129,7 +151,7 @@ void BundleCutter::read(BundlePiece& piece, size_t target) {
     if (!begun_) piece.is_der = is_der_ = starts_as_der(as_bytes(piece.bytes.view()));
     settled = is_der_ ? settled_der(piece, ended_) : settled_text(piece, outcome);
   }
-  piece.is_last = ended_;
+  piece.is_last = ended_ && !ends_early_;
   piece.is_whole = ended_ && !begun_;
 
   const std::string_view rest = piece.bytes.view().substr(settled);

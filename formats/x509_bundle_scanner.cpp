@@ -60,7 +60,7 @@ Fault oversized_object(size_t max_object_bytes) {
           "it is larger than the limit of " + std::to_string(max_object_bytes >> 20) + " MiB"};
 }
 
-BundleScanner::BundleScanner(BundlePiece& piece) : piece_(piece) {
+BundleScanner::BundleScanner(BundlePiece& piece) : piece_(piece), line_(piece.lines_passed) {
   try {
     if (piece.deferred) piece.deferred->read(piece.bytes);
   } catch (const InputDamage& damage) {

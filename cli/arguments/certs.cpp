@@ -25,6 +25,7 @@ void add_certificate_commands(Command root) {
                options.signature_only);
   command.output(options.job);
   command.flag("--failures-only", "Leave out the valid certificates", options.failures_only);
+  command.shard(options.job.shard);
   command.engine_job(options.job);
 }
 

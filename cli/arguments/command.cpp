@@ -7,13 +7,13 @@
 #include <climits>
 
 #include "cli/cpu_info.h"
+#include "formats/shard_note.h"
 
 namespace gpusign {
 namespace {
 
 constexpr unsigned kMaxThreads = 1024;
 constexpr size_t kMaxCards = 64;
-constexpr size_t kMaxShards = 100000;
 
 CLI::Option* finish(CLI::Option* option, const std::string& type, Command::Presence presence) {
   const auto refuse_empty = [](const std::string& value) -> std::string {

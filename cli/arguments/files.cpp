@@ -26,6 +26,7 @@ void add_sign_files(Command root) {
   command.flag("--seal-only", "Sign just the list, not each file", options.seal_only);
   command.flag("--detached", "Write FILE.sig for each file, and a list only with -o",
                options.detached);
+  command.shard(options.job.shard);
   command.engine_job(options.job);
 }
 
@@ -44,6 +45,7 @@ void add_verify_files(Command root) {
                options.detached);
   command.output(options.job);
   command.flag("--failures-only", "Leave out the valid files", options.failures_only);
+  command.shard(options.job.shard);
   command.engine_job(options.job);
 }
 

@@ -21,6 +21,7 @@ void add_one_input(Command command, JobOptions& job, Command::Presence presence)
 void add_manifests(Command command, JobOptions& job, std::string& root) {
   command.operands("INPUT", "Manifests or archives (default: stdin)", job.inputs);
   command.text("-C,--root", "ROOT", "Where records' \"file\" paths start (default: .)", root);
+  command.shard(job.shard);
   command.engine_job(job);
 }
 
@@ -52,6 +53,7 @@ void add_convert(Command root) {
                                  "gpusign convert signed.jsonl -o signed.gsa.zst", run_convert);
   add_one_input(command, job, Command::kOptional);
   add_record_output(command, job);
+  command.shard(job.shard);
   command.job(job);
 }
 
@@ -64,10 +66,21 @@ void add_inspect(Command root) {
   command.job(options.job);
 }
 
+void add_merge(Command root) {
+  auto [command, options] = root.add("merge", "Join the outputs of a job that ran with --shard",
+                                     "gpusign merge part-*.jsonl -o signed.jsonl", run_merge);
+  command.operands("INPUT", "Every shard's output, in any order (default: stdin)",
+                   options.job.inputs);
+  command.value("-k,--key", "KEY", "The key that seals a file set (default: from the keyring)",
+                [&keys = options.keys](const std::string& key) { keys = {key}; });
+  add_record_output(command, options.job);
+  command.job(options.job);
+}
+
 }  // namespace
 
 void add_record_commands(Command root) {
-  for (const auto add : {add_sign, add_verify, add_convert, add_inspect}) add(root);
+  for (const auto add : {add_sign, add_verify, add_convert, add_inspect, add_merge}) add(root);
 }
 
 }  // namespace gpusign

@@ -32,6 +32,7 @@ Input check_bundle(const std::string& path) {
   if (!is_directory(path)) return check_inputs({path}).front();
   Input input;
   input.path = input.name = path;
+  input.is_directory = true;
   return input;
 }
 
@@ -39,18 +40,37 @@ std::string locate(std::string_view name, std::optional<uint64_t> line, uint64_t
   return std::string(name) + (line ? ':' + std::to_string(earlier_lines + *line + 1) : "");
 }
 
-FileWalk::FileWalk(std::span<const Input> inputs, const Outputs& outputs)
-    : inputs_(inputs), outputs_(outputs) {
+FileWalk::FileWalk(std::span<const Input> inputs, const Outputs& outputs,
+                   std::optional<Division> division)
+    : inputs_(inputs), outputs_(outputs), division_(division) {
   for (const Input& input : inputs) input_bytes_ += input.size;
 }
 
 uint64_t FileWalk::bytes_left() const {
+  if (division_) return division_->weight() - weight_given_;
   uint64_t bytes = input_bytes_;
   for (const Directory& directory : directories_) bytes += directory.names.size() * last_size_;
   return bytes;
 }
 
 std::optional<BundleFile> FileWalk::next() {
+  if (!division_) return next_of_all();
+  while (std::optional<BundleFile> file = next_of_all()) {
+    // A file that cannot be read gets one verdict, so it must not be divided.
+    if (!file->fault && !file->held &&
+        faccessat(AT_FDCWD, file->path.c_str(), R_OK, AT_EACCESS) != 0) {
+      file = faulty(file->path, failure(file->path));
+    }
+    const std::optional<FilePart> part = division_->next(file->size.value_or(0));
+    if (!part) continue;
+    file->part = *part;
+    weight_given_ += part->end - part->begin;
+    return file;
+  }
+  return std::nullopt;
+}
+
+std::optional<BundleFile> FileWalk::next_of_all() {
   std::optional<BundleFile> file;
   while (!file && !(directories_.empty() && inputs_.empty())) {
     if (directories_.empty()) {
@@ -69,9 +89,12 @@ std::optional<BundleFile> FileWalk::next() {
 
 std::optional<BundleFile> FileWalk::visit(const Input& input) {
   input_bytes_ -= input.size;
-  if (!input.identity && is_directory(input.path)) return enter(input.path);
-  return BundleFile{
-      input.path, input.name, input.identity ? std::optional(input.size) : std::nullopt, {}};
+  if (input.is_directory) return enter(input.path);
+  return BundleFile{input.path,
+                    input.name,
+                    input.identity || input.held ? std::optional(input.size) : std::nullopt,
+                    {},
+                    input.held};
 }
 
 std::optional<BundleFile> FileWalk::visit(const std::string& path) {
@@ -115,18 +138,25 @@ std::optional<BundleFile> FileWalk::enter(const std::string& path) {
   return std::nullopt;
 }
 
-OpenBundle::OpenBundle(const BundleFile& file, size_t max_object_bytes) : fault_(file.fault) {
-  if (fault_) return;
+Descriptor open_bundle(const BundleFile& file) {
+  if (file.held) {
+    lseek(file.held->get(), 0, SEEK_SET);
+    return Descriptor(fcntl(file.held->get(), F_DUPFD_CLOEXEC, 0));
+  }
   // What was a regular file may since have become a FIFO, and must not block the run.
   const int flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | (file.size ? O_NONBLOCK : 0);
-  const int fd =
-      file.path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(file.path.c_str(), flags);
-  if (fd < 0) {
-    fault_ = failure(file.name);
+  return Descriptor(file.path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                     : open(file.path.c_str(), flags));
+}
+
+OpenBundle::OpenBundle(const BundleFile& file, size_t max_object_bytes) : fault_(file.fault) {
+  if (fault_) return;
+  descriptor_ = open_bundle(file);
+  if (descriptor_) {
+    cutter_.emplace(descriptor_.get(), max_object_bytes, file.part);
     return;
   }
-  descriptor_ = Descriptor(fd);
-  cutter_.emplace(fd, max_object_bytes);
+  fault_ = failure(file.name);
 }
 
 bool OpenBundle::cut(x509::BundlePiece& piece, size_t target_bytes) {
@@ -135,6 +165,7 @@ bool OpenBundle::cut(x509::BundlePiece& piece, size_t target_bytes) {
   piece.bytes.clear();
   piece.deferred.reset();
   piece.is_der = true;  // It has no lines.
+  piece.lines_passed = 0;
   piece.fault = std::exchange(fault_, std::nullopt);
   return true;
 }

@@ -1,7 +1,7 @@
 // The files behind the inputs of verify-certs, some of which are directories.
 #pragma once
 
-#include "cli/pipeline/inputs.h"
+#include "cli/shards/division.h"
 #include "formats/x509_bundle.h"
 
 namespace gpusign::certs {
@@ -17,9 +17,14 @@ std::string locate(std::string_view name, std::optional<uint64_t> line, uint64_t
 struct BundleFile {
   std::string path;  // "-" for standard input.
   std::string name;
-  std::optional<uint64_t> size;  // For a regular file.
-  std::optional<Fault> fault;    // Why it is not to be opened.
+  std::optional<uint64_t> size;           // For a regular file.
+  std::optional<Fault> fault;             // Why it is not to be opened.
+  std::shared_ptr<Descriptor> held = {};  // As in an Input,
+  FilePart part = {};                     // and so is this.
 };
+
+// Not open, with errno set, on failure.
+Descriptor open_bundle(const BundleFile& file);
 
 // What the run itself writes, which a walk may come upon.
 struct Outputs {
@@ -31,7 +36,9 @@ struct Outputs {
 // link to a file is followed; a link to a directory, a FIFO or a device is a fault.
 class FileWalk {
  public:
-  FileWalk(std::span<const Input> inputs, const Outputs& outputs);
+  // With a `division` it gives only the files that have a part in that.
+  FileWalk(std::span<const Input> inputs, const Outputs& outputs,
+           std::optional<Division> division = std::nullopt);
 
   // Throws UsageError on meeting the target of an output.
   std::optional<BundleFile> next();
@@ -44,6 +51,7 @@ class FileWalk {
     std::vector<std::string> names;  // Those not yet given, last first.
   };
 
+  std::optional<BundleFile> next_of_all();
   std::optional<BundleFile> visit(const Input& input);
   std::optional<BundleFile> visit(const std::string& path);
   std::optional<BundleFile> enter(const std::string& path);
@@ -53,6 +61,8 @@ class FileWalk {
   const Outputs& outputs_;
   std::vector<Directory> directories_;
   uint64_t last_size_ = 0;
+  std::optional<Division> division_;
+  uint64_t weight_given_ = 0;
 };
 
 // A file that cannot be opened gives one piece, with the fault.
@@ -63,11 +73,13 @@ class OpenBundle {
   bool cut(x509::BundlePiece& piece, size_t target_bytes = x509::kMaxPieceTarget);
   void cancel();
   [[nodiscard]] std::optional<uint64_t> bytes_left() const;
+  // The byte from which lines are counted.
+  [[nodiscard]] uint64_t origin() const { return cutter_ ? cutter_->origin() : 0; }
 
  private:
   Descriptor descriptor_;
   std::optional<Fault> fault_;
-  std::optional<x509::BundleCutter> cutter_;
+  std::optional<x509::BundlePartCutter> cutter_;
 };
 
 }  // namespace gpusign::certs

@@ -59,8 +59,9 @@ bool Share::fill(std::vector<Entry>& entries) {
 }
 
 // An only input that is empty gives no records, and the run as a whole reports that.
-Feed::Feed(std::span<const Input> inputs, const Outputs& outputs, bool allow_empty)
-    : walk_(inputs, outputs),
+Feed::Feed(std::span<const Input> inputs, const Outputs& outputs, bool allow_empty,
+           std::optional<Division> division)
+    : walk_(inputs, outputs, division),
       excuses_blank_(allow_empty || (inputs.size() == 1 && !is_directory(inputs.front().path))) {}
 
 bool Feed::deal(Share& share) {
@@ -77,6 +78,10 @@ bool Feed::deal(Share& share) {
   if (large_) left += open_ ? open_->bytes_left().value_or(bytes_dealt_) : large_->size.value_or(0);
   share.shares_to_follow_ =
       static_cast<double>(left) / static_cast<double>(bytes_dealt_ - dealt_before + 1);
+  share.reach_.reset();
+  if (!open_ || open_->bytes_left()) {
+    share.reach_ = static_cast<double>(bytes_dealt_) / static_cast<double>(bytes_dealt_ + left + 1);
+  }
   return true;
 }
 
@@ -99,13 +104,15 @@ bool Feed::deal_piece(Share& share) {
   share.piece_waits_ = true;
   share.continues_file_ = std::exchange(is_begun_, true);
   bytes_dealt_ += share.piece_.size();
+  cut_short_ = share.piece_.fault.has_value();
   return true;
 }
 
 bool Feed::deal_small_files(Share& share) {
   for (uint64_t bytes = 0; bytes < x509::kMaxPieceTarget && share.files_.size() < kMaxSmallFiles;) {
     std::optional<BundleFile> file = walk_.next();
-    if (!file || !file->size || *file->size > kSmallBytes) {
+    if (file) continues_ = !file->part.is_first();
+    if (!file || !file->size || *file->size > kSmallBytes || !file->part.is_whole()) {
       large_ = std::move(file);
       break;
     }

@@ -20,6 +20,10 @@ class Share {
   [[nodiscard]] uint64_t line_feeds() const { return line_feeds_; }
   // A guess at how many times as much input is still to be dealt.
   [[nodiscard]] double shares_to_follow() const { return shares_to_follow_; }
+  // How much of the input has been dealt with it, unless there is a stream.
+  [[nodiscard]] std::optional<double> reach() const { return reach_; }
+  // The byte from which the lines of its file are counted.
+  [[nodiscard]] uint64_t origin() const { return open_ ? open_->origin() : 0; }
 
  private:
   friend class Feed;
@@ -34,6 +38,7 @@ class Share {
   bool continues_file_ = false;
   bool excuses_blank_ = false;
   double shares_to_follow_ = 0;
+  std::optional<double> reach_;
 
   x509::BundlePiece piece_;
   bool piece_waits_ = false;
@@ -46,12 +51,18 @@ class Share {
 
 class Feed {
  public:
-  Feed(std::span<const Input> inputs, const Outputs& outputs, bool allow_empty);
+  Feed(std::span<const Input> inputs, const Outputs& outputs, bool allow_empty,
+       std::optional<Division> division = std::nullopt);
 
   // One thread at a time. False at the end.
   bool deal(Share& share);
   // From any thread. A deal that waits for input throws InputCancelled.
   void cancel();
+
+  // Of the last file that was dealt: whether an earlier shard has its start,
+  [[nodiscard]] bool continues() const { return continues_; }
+  // and whether a fault ended its reading.
+  [[nodiscard]] bool cut_short() const { return cut_short_; }
 
  private:
   bool deal_piece(Share& share);
@@ -63,6 +74,8 @@ class Feed {
   std::optional<BundleFile> large_;  // Open, or next to be.
   bool is_begun_ = false;            // Some of it has been dealt.
   uint64_t bytes_dealt_ = 0;
+  bool continues_ = true;
+  bool cut_short_ = false;
 
   std::mutex cancel_mutex_;           // Guards this group.
   std::shared_ptr<OpenBundle> open_;  // Only the dealing thread changes it.

@@ -79,6 +79,7 @@ class InputWorker : public OrderedWorker {
       Entry& entry = entries_[i];
       if (entry.kind == Entry::kSilent) continue;
       entry.number = writer.next_number();
+      if (share_.origin() != 0) writer.count_lines_from(share_.origin());
       if (entry.line) *entry.line += lines_delivered_;
       if (entry.is_settled) {
         writer.render(entry, descriptions_[i], lines_, tally_);
@@ -95,6 +96,7 @@ class InputWorker : public OrderedWorker {
       writer.write(lines_);
     }
     writer.count(tally_);
+    writer.show_progress(share_.reach());
   }
 
   const Verification& shared_;
@@ -110,6 +112,33 @@ class InputWorker : public OrderedWorker {
   Tally tally_;
   std::string lines_;
   SpoolBlock block_;
+};
+
+class IssuerCollector : public OrderedWorker {
+ public:
+  IssuerCollector(const Verification& shared, Feed& feed)
+      : shared_(shared), feed_(feed), judge_(shared.store, shared.engine, shared.pool) {}
+
+  bool take() override { return feed_.deal(share_); }
+
+  void work() override {
+    tally_ = {};
+    for (bool more = true; more;) {
+      more = share_.fill(entries_);
+      judge_.parse(entries_);
+      judge_.offer(entries_, tally_);
+    }
+  }
+
+  void deliver() override { shared_.writer.count(tally_); }
+
+ private:
+  const Verification& shared_;
+  Feed& feed_;
+  Judge judge_;
+  Share share_;
+  std::vector<Entry> entries_;
+  Tally tally_;  // Only of back ends.
 };
 
 class SpoolWorker : public OrderedWorker {
@@ -142,6 +171,7 @@ class SpoolWorker : public OrderedWorker {
     lines_ += finished_.back();
     shared_.writer.write(lines_);
     shared_.writer.count(tally_);
+    shared_.writer.show_progress(std::nullopt);
   }
 
  private:
@@ -158,10 +188,15 @@ class SpoolWorker : public OrderedWorker {
 
 }  // namespace
 
-void judge_input(const Verification& shared, Feed& feed) {
+uint64_t judge_input(const Verification& shared, Feed& feed) {
   uint64_t lines_delivered = 0;
   run_in_order(shared.workers,
                [&] { return std::make_unique<InputWorker>(shared, feed, lines_delivered); });
+  return lines_delivered;
+}
+
+void collect_issuers(const Verification& shared, Feed& feed) {
+  run_in_order(shared.workers, [&] { return std::make_unique<IssuerCollector>(shared, feed); });
 }
 
 void judge_spool(const Verification& shared) {

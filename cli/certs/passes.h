@@ -21,7 +21,10 @@ struct Verification {
   Spool& spool;
 };
 
-void judge_input(const Verification& shared, Feed& feed);
+// Returns the line feeds in what it read of the last file.
+uint64_t judge_input(const Verification& shared, Feed& feed);
+// For other shards' parts: gives the store their intermediates, and judges nothing.
+void collect_issuers(const Verification& shared, Feed& feed);
 void judge_spool(const Verification& shared);
 
 }  // namespace gpusign::certs

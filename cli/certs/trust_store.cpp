@@ -52,6 +52,8 @@ void TrustStore::load(const Input& input, Role role, const Outputs& outputs) {
 
 // A CRL is enforced whichever option's file it is in.
 void TrustStore::load_object(Bytes encoded, const std::string& file, Role role) {
+  loaded_.add(static_cast<uint64_t>(role));
+  loaded_.add(as_text(encoded));
   const bool signature_only = graph_.policy().signature_only;
   if (!x509::looks_like_crl(encoded)) {
     graph_.add_certificate(encoded, role == Role::kAnchors || signature_only);

@@ -34,6 +34,8 @@ class TrustStore {
 
   // Before any worker starts; anchors first. Throws UsageError unless all of the input is sound.
   void load(const Input& input, Role role, const Outputs& outputs);
+  // Of all that was loaded, and in which roles. Called once.
+  std::string digest() { return loaded_.hex(); }
 
   // The rest is thread-safe. The graph's first update comes with the first call of these two.
   void offer(std::span<const Offer> certificates, SignatureChecker& checker, Tally& tally);
@@ -51,6 +53,8 @@ class TrustStore {
   void keep_bystanders(std::span<const Offer> certificates);
   void admit_bystanders();
   void update(SignatureChecker& checker, Tally& tally);
+
+  JobDigest loaded_;
 
   mutable std::shared_mutex mutex_;  // Guards this group.
   TrustGraph graph_;

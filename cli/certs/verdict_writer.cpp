@@ -59,7 +59,9 @@ void VerdictWriter::render(const Entry& entry, std::string_view description, std
   if (!has_line(entry, style_)) return;
   lines.append(R"({"n":)").append(std::to_string(entry.number)).append(",").append(description);
   if (entry.reason != Reason::kNone) {
-    const std::string detail = locate(entry.file, entry.line) + ": " + entry.detail;
+    const bool from_origin = entry.line && entry.number <= last_from_origin_;
+    const std::string detail = locate(entry.file, entry.line) +
+                               origin_clause(from_origin ? origin_ : 0) + ": " + entry.detail;
     if (verdict_of(entry.reason) == Verdict::kError) run_.show_error(detail);
     lines.append(R"(,"reason":")").append(name_of(entry.reason)).append(R"(","detail":)");
     append_safe_string(lines, detail);
@@ -69,13 +71,13 @@ void VerdictWriter::render(const Entry& entry, std::string_view description, std
 
 void VerdictWriter::write(std::string_view lines) {
   if (lines.empty()) return;
-  run_.output().write(compressor_ ? compressor_->frame(lines) : lines);
+  run_.write_lines(lines, compressor_ ? compressor_->frame(lines) : lines);
   has_written_ = true;
 }
 
 // A zstd file needs at least one frame.
 void VerdictWriter::finish() {
-  if (compressor_ && !has_written_) run_.output().write(compressor_->frame(""));
+  if (compressor_ && !has_written_) run_.write_lines({}, compressor_->frame(""));
 }
 
 }  // namespace gpusign::certs

@@ -33,17 +33,27 @@ class VerdictWriter {
 
   [[nodiscard]] const VerdictStyle& style() const { return style_; }
   uint64_t next_number() { return ++numbered_; }
+  // For the entries numbered so far, which are in a shard's first file.
+  void count_lines_from(uint64_t origin) {
+    origin_ = origin;
+    last_from_origin_ = numbered_;
+  }
+  [[nodiscard]] uint64_t origin() const { return origin_; }
 
   // Counts a numbered entry in `tally`, and appends its line to `lines`.
   void render(const Entry& entry, std::string_view description, std::string& lines, Tally& tally);
   void write(std::string_view lines);
-  void count(const Tally& tally) { run_.count(tally); }
+  void count(const Tally& tally) { run_.add(tally); }
+  // It counts what has been read, settled or not.
+  void show_progress(std::optional<double> fraction) { run_.show_progress(numbered_, fraction); }
   void finish();
 
  private:
   Run& run_;
   const VerdictStyle style_;
   uint64_t numbered_ = 0;
+  uint64_t origin_ = 0;
+  uint64_t last_from_origin_ = 0;
   std::optional<Compressor> compressor_;
   bool has_written_ = false;
 };

@@ -26,7 +26,7 @@ class Sources {
   }
 
   [[nodiscard]] std::span<const Input> all() const { return all_; }
-  [[nodiscard]] std::span<const Input> inputs() const { return all().subspan(roles_.size()); }
+  [[nodiscard]] std::span<Input> inputs() { return std::span(all_).subspan(roles_.size()); }
 
   void load(TrustStore& store, const Outputs& outputs) const {
     for (size_t i = 0; i < roles_.size(); ++i) store.load(all_[i], roles_[i], outputs);
@@ -54,7 +54,7 @@ Outputs outputs_of(const Run& run) {
 }
 
 // A damaged CRL may cover no certificate just because it is damaged. So each is named, and if
-// nothing else has failed, it gets a verdict of its own.
+// nothing else has failed, it gets a verdict of its own. For a shard only merge can tell that.
 void report_unusable_crls(const TrustGraph& graph, Run& run, VerdictWriter& writer) {
   std::vector<Entry> entries;
   for (const RevocationList& list : graph.crls()) {
@@ -71,7 +71,6 @@ void report_unusable_crls(const TrustGraph& graph, Run& run, VerdictWriter& writ
   descriptions.describe(entries, writer.style());
   std::string lines;
   Tally tally;
-  run.clear_progress();
   for (size_t i = 0; i < entries.size(); ++i) {
     Entry& entry = entries[i];
     if (!needs_verdicts || verdict_of(entry.reason) != Verdict::kError) {
@@ -82,7 +81,60 @@ void report_unusable_crls(const TrustGraph& graph, Run& run, VerdictWriter& writ
     writer.render(entry, descriptions[i], lines, tally);
   }
   writer.write(lines);
-  writer.count(tally);
+  if (ShardWriter* shard = run.shard()) {
+    shard->note.last_resort = counts_of(tally);
+    run.exit_with_at_least(tally.exit_status());
+  } else {
+    writer.count(tally);
+  }
+}
+
+bool has_unusable_crl(const TrustStore& store) {
+  return std::ranges::any_of(store.view().graph.crls(), [](const RevocationList& list) {
+    return static_cast<bool>(assess_crl(list));
+  });
+}
+
+void describe_options(const VerifyCertsOptions& options, ShardWriter& shard) {
+  if (options.time) shard.add_option("--at @" + std::to_string(*options.time));
+  shard.add_option("--signature-only", options.signature_only);
+  shard.add_option("--failures-only", options.failures_only);
+  shard.add_option("--allow-empty", options.job.allow_empty);
+}
+
+Division divide(std::span<Input> inputs, const Outputs& outputs, ShardNote& note) {
+  note.piped = hold_streams(inputs);
+  uint64_t total = 0;
+  for (FileWalk walk(inputs, outputs, Division::whole());
+       const std::optional<BundleFile> file = walk.next();) {
+    total += Division::weight_of(file->size.value_or(0));
+  }
+  Likeness likeness(total);
+  for (FileWalk walk(inputs, outputs, Division::whole());
+       const std::optional<BundleFile> file = walk.next();) {
+    likeness.add(file->size.value_or(0), [&] { return open_bundle(*file); });
+  }
+  note.input = likeness.hex();
+  return {note, total};
+}
+
+// Judges the shard's own part. It reads the rest only if something there could change a verdict.
+void judge_part(const Verification& shared, std::span<Input> inputs, const Outputs& outputs,
+                bool allow_empty, ShardNote& note) {
+  note.keys = shared.store.digest();
+  const Division own = divide(inputs, outputs, note);
+  Feed feed(inputs, outputs, allow_empty, own);
+  note.line_feeds = judge_input(shared, feed);
+  if (feed.cut_short()) note.line_feeds.reset();
+  note.continues = feed.continues();
+  note.origin = shared.writer.origin();
+
+  const bool reports_crls = note.index == note.count;
+  if (!shared.spool.is_used() && !(reports_crls && has_unusable_crl(shared.store))) return;
+  for (const Division& others : {own.earlier(), own.later()}) {
+    Feed rest(inputs, outputs, allow_empty, others);
+    collect_issuers(shared, rest);
+  }
 }
 
 Exit verify(const VerifyCertsOptions& options) {
@@ -92,7 +144,7 @@ Exit verify(const VerifyCertsOptions& options) {
   if (options.signature_only && !options.crls.empty()) {
     throw UsageError("--signature-only would not enforce a --crl; give a CRL as INPUT to check it");
   }
-  const Sources sources(options);
+  Sources sources(options);
   Run run({"verify-certs", "valid", true, "certificate"}, options.job, sources.all());
   VerdictWriter writer(run, {options.failures_only, options.signature_only,
                              output_format_of(options.job).compressed});
@@ -104,17 +156,25 @@ Exit verify(const VerifyCertsOptions& options) {
   Spool spool;
   Engine& engine = run.engine();
   const Verification shared{engine, run.pool(), run.workers(), store, writer, spool};
-  Feed feed(sources.inputs(), outputs, options.job.allow_empty);
-  judge_input(shared, feed);
+  ShardWriter* shard = run.shard();
+  if (shard != nullptr) {
+    describe_options(options, *shard);
+    judge_part(shared, sources.inputs(), outputs, options.job.allow_empty, shard->note);
+  } else {
+    Feed feed(sources.inputs(), outputs, options.job.allow_empty);
+    judge_input(shared, feed);
+  }
 
   SignatureChecker checker(engine, run.pool());
   Tally back_ends;
   store.complete(checker, back_ends);
-  run.count(back_ends);
+  run.add(back_ends);
   judge_spool(shared);
 
   if (!run.lacks_records()) {
-    report_unusable_crls(store.view().graph, run, writer);
+    if (shard == nullptr || shard->note.index == shard->note.count) {
+      report_unusable_crls(store.view().graph, run, writer);
+    }
     writer.finish();
   }
   return run.finish(sources.inputs().size() == 1 ? sources.inputs().front().name : "any input");

@@ -16,6 +16,9 @@ class Converter : public Handler {
  public:
   explicit Converter(Job& job) : job_(job) {}
 
+  // So a shard that has been converted still merges.
+  [[nodiscard]] bool takes_bare_notes() const override { return true; }
+
   size_t prepare(Entry& entry, Batch& /*batch*/) override {
     if (!check_size(entry.members, entry)) return 0;
     const bool is_signed = find_member(entry.members, Field::kSigB64) != nullptr ||

@@ -104,6 +104,9 @@ class Signer : public Handler {
     if (known == nullptr) return false;
     const Algorithm& own = *known->key.algorithm;
     if (!check_scheme(named, own, entry) || !check_deterministic(own, entry)) return false;
+    if (known->leaves != nullptr && options_.job.shard) {
+      return entry.fail(Reason::kUnsupported, why_not_sharded(known->key));
+    }
     if (known->key.secret_key.empty()) {
       return entry.fail(Reason::kBadKey,
                         "the keyring has only the public half of " + quote_name(known->key.name));
@@ -246,6 +249,7 @@ Exit run_sign(const SignOptions& options) {
   }
   const Root root(options.root);
   Job job({"sign", "signed"}, options.job, output_format_of(options.job), &keys);
+  if (ShardWriter* shard = job.shard()) shard->add_option("--deterministic", options.deterministic);
   job.run(
       [&] { return std::make_unique<Signer>(options, keys, MessageLoader(root, job.targets())); });
   return job.finish();

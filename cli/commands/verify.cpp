@@ -228,6 +228,10 @@ Exit run_verify(const VerifyOptions& options) {
   const Root root(options.root);
   const OutputFormat format{Format::kJsonl, output_format_of(options.job).compressed};
   Job job({"verify", "valid", true}, options.job, format, &keys);
+  if (ShardWriter* shard = job.shard()) {
+    shard->add_option("--inline-keys", options.inline_keys);
+    shard->add_option("--failures-only", options.failures_only);
+  }
   LookalikeHint hint;
   job.run([&] {
     return std::make_unique<Verifier>(options, keys, MessageLoader(root, job.targets()), hint);

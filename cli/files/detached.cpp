@@ -84,11 +84,17 @@ bool load_content(const Root& root, TreeCursor& cursor, Task& task) {
                        " begins like the signed bytes of a file set, so it can have no .sig file");
 }
 
+// What the workers share, for take().
+struct Walk {
+  Walker walker;
+  uint64_t taken = 0;
+};
+
 // Takes a share of the walk, prepares each task, and runs those that remain under every key.
 class DetachedWorker : public OrderedWorker {
  public:
-  DetachedWorker(FileJob& job, Walker& walker, Operation operation, bool failures_only)
-      : job_(job), batch_(operation), page_(job, failures_only), walker_(walker) {}
+  DetachedWorker(FileJob& job, Walk& walk, Operation operation, bool failures_only)
+      : job_(job), batch_(operation), page_(job, failures_only), walk_(walk) {}
 
   bool take() override {
     tasks_.clear();
@@ -96,10 +102,15 @@ class DetachedWorker : public OrderedWorker {
     for (const KnownKey* key : job_.keys.given()) {
       most = std::min(most, kShareSignatureBytes / key->key.algorithm->signature_bytes);
     }
-    for (Node node; tasks_.size() < most && walker_.next(node);) {
-      tasks_.emplace_back(std::exchange(node, Node()));
+    for (Node node; tasks_.size() < most && walk_.walker.next(node);) {
+      if (is_own(node.path)) tasks_.emplace_back(std::exchange(node, Node()));
     }
-    paths_ahead_ = walker_.paths_ahead();
+    // A shard's size leaves the signature files out.
+    walk_.taken += std::ranges::count_if(tasks_, [&](const Task& task) {
+      return !job_.range.size || !is_signature_name(task.node.path);
+    });
+    paths_ahead_ = job_.range.paths_ahead(walk_.walker, walk_.taken);
+    page_.reach = fraction_done(walk_.taken, paths_ahead_);
     return !tasks_.empty();
   }
 
@@ -121,6 +132,9 @@ class DetachedWorker : public OrderedWorker {
   }
 
  protected:
+  [[nodiscard]] virtual bool is_own(const std::string& path) const {
+    return job_.range.contains(path);
+  }
   // Loads the content, or fails or skips the task. Called from any thread.
   virtual void prepare(TreeCursor& cursor, Task& task) const = 0;
 
@@ -145,14 +159,14 @@ class DetachedWorker : public OrderedWorker {
                : task.fail(Reason::kBadSignature);
   }
 
-  Walker& walker_;
+  Walk& walk_;
   uint64_t paths_ahead_ = 0;
 };
 
 class DetachedSigner : public DetachedWorker {
  public:
-  DetachedSigner(FileJob& job, Walker& walker, bool list_follows)
-      : DetachedWorker(job, walker, Operation::kSign, false),
+  DetachedSigner(FileJob& job, Walk& walk, bool list_follows)
+      : DetachedWorker(job, walk, Operation::kSign, false),
         list_follows_(list_follows),
         key_file_(identity_of(job.keys.given_files().front())) {}
 
@@ -173,6 +187,13 @@ class DetachedSigner : public DetachedWorker {
   }
 
  private:
+  // The shard that will list a signature file must be the one to write it.
+  [[nodiscard]] bool is_own(const std::string& path) const override {
+    const bool stands_for_itself =
+        !job_.range.size || is_signature_name(path) || is_staged_name(path);
+    return job_.range.contains(stands_for_itself ? path : path + std::string(kSignatureSuffix));
+  }
+
   void prepare(TreeCursor& cursor, Task& task) const override {
     const std::string& path = task.node.path;
     const bool is_link = task.node.kind == NodeKind::kLink;
@@ -251,9 +272,9 @@ class DetachedSigner : public DetachedWorker {
 
 class DetachedVerifier : public DetachedWorker {
  public:
-  DetachedVerifier(FileJob& job, Walker& walker, const PathSet& named,
+  DetachedVerifier(FileJob& job, Walk& walk, const PathSet& named,
                    const VerifyFilesOptions& options)
-      : DetachedWorker(job, walker, Operation::kVerify, options.failures_only),
+      : DetachedWorker(job, walk, Operation::kVerify, options.failures_only),
         named_(named),
         allow_added_(options.allow_added) {}
 
@@ -321,9 +342,9 @@ bool is_signature_name(std::string_view path) {
 }
 
 void sign_detached(FileJob& job, const PathSet& named, bool list_follows) {
-  Walker walker(job.root, job.pool, named);
+  Walk walk{Walker(job.root, job.pool, named)};
   run_in_order(job.signing_workers(),
-               [&] { return std::make_unique<DetachedSigner>(job, walker, list_follows); });
+               [&] { return std::make_unique<DetachedSigner>(job, walk, list_follows); });
 }
 
 void verify_detached(FileJob& job, const VerifyFilesOptions& options) {
@@ -339,9 +360,11 @@ void verify_detached(FileJob& job, const VerifyFilesOptions& options) {
     }
   }
   const PathSet named(std::move(paths));
-  Walker walker(job.root, job.pool, named);
+  job.divide(named, true);
+  job.range.omits_staged = false;  // Nothing is being written, so such a file was added.
+  Walk walk{Walker(job.root, job.pool, named)};
   run_in_order(job.run.workers(),
-               [&] { return std::make_unique<DetachedVerifier>(job, walker, named, options); });
+               [&] { return std::make_unique<DetachedVerifier>(job, walk, named, options); });
 }
 
 }  // namespace gpusign

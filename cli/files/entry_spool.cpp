@@ -18,6 +18,7 @@ void EntrySpool::push(const ListedFile& file) {
   const Header header{file.path.size(), file.content, file.signer};
   spill_->write({reinterpret_cast<const char*>(&header), sizeof header});
   spill_->write(file.path);
+  ++size_;
 }
 
 bool EntrySpool::pop(ListedFile& file) {
@@ -26,6 +27,7 @@ bool EntrySpool::pop(ListedFile& file) {
   file.path = spill_->read(header.path_size);
   file.content = header.content;
   file.signer = header.signer;
+  --size_;
   return true;
 }
 

@@ -25,8 +25,10 @@ class EntrySpool {
   void push(const ListedFile& file);
   // After the last push. False at the end.
   bool pop(ListedFile& file);
+  [[nodiscard]] uint64_t size() const { return size_; }
 
  private:
+  uint64_t size_ = 0;
   std::unique_ptr<Spill> spill_ = std::make_unique<Spill>(size_t{32} << 20);
 };
 

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "cli/staged_file.h"
 #include "cli/withdrawn.h"
 #include "formats/file_path.h"
 #include "formats/safe_json.h"
@@ -36,9 +37,25 @@ std::optional<std::string> FileJob::locate(const std::string& name, const char* 
   return real.is_absolute() ? root.relative(real.native()) : std::nullopt;
 }
 
+void FileJob::keep_shard_out_of(const PathSet& walked) {
+  if (run.shard() == nullptr) return;
+  for (const std::string& path : outputs()) {
+    if (!walked.covers(path) || is_staged_name(path)) continue;
+    throw UsageError(
+        "refusing to write a shard's output to " + quote_path(path) +
+        ": the other shards would take it for a file of the set; write it outside the tree");
+  }
+}
+
+void FileJob::divide(const PathSet& named, bool detached) {
+  keep_shard_out_of(named);
+  if (ShardWriter* shard = run.shard())
+    range = divide_tree(root, pool, named, detached, shard->note);
+}
+
 Exit FileJob::finish(const std::string& where) {
   // A zstd file needs a frame, even if no page had text.
-  if (compressed && !run.lacks_records()) run.output().write(Compressor().frame({}));
+  if (compressed && !run.lacks_records()) run.write_lines({}, Compressor().frame({}));
   return run.finish(where);
 }
 
@@ -76,7 +93,8 @@ void Page::close() {
 void Page::deliver() {
   if (!closed_) close();
   for (const std::string& error : errors_) job_.run.show_error(error);
-  job_.run.output().write(closed_.value_or(""));
+  job_.run.write_lines(text, closed_.value_or(""));
+  job_.run.reach(reach);
   job_.run.count(tally);
   text.clear();
   tally = {};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/files/commands.h"
-#include "cli/files/walker.h"
+#include "cli/files/path_range.h"
 #include "cli/pipeline/batch_keys.h"
 #include "cli/pipeline/run.h"
 #include "formats/zstd_stream.h"
@@ -26,6 +26,11 @@ class FileJob {
     return keys.given().front()->leaves != nullptr ? 1 : run.workers();
   }
 
+  // Throws UsageError if a shard would write among `walked`, where the others would come upon it.
+  void keep_shard_out_of(const PathSet& walked);
+  // For a shard, sets `range` to its share of the tree.
+  void divide(const PathSet& named, bool detached);
+
   // Ends the output, and then the run.
   Exit finish(const std::string& where);
 
@@ -35,10 +40,15 @@ class FileJob {
   Run run;
   Engine& engine;
   WorkerPool& pool;
+  PathRange range;  // The paths that are this run's to do.
 
  private:
   PathSet outputs_;
 };
+
+inline double fraction_done(uint64_t done, uint64_t ahead) {
+  return static_cast<double>(done) / static_cast<double>(std::max<uint64_t>(done + ahead, 1));
+}
 
 // The lines, errors and counts of one share of the work.
 class Page {
@@ -59,6 +69,7 @@ class Page {
 
   std::string text;
   Tally tally;
+  std::optional<double> reach;  // How much of the job is done with it.
 
  private:
   FileJob& job_;

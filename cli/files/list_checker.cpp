@@ -210,7 +210,11 @@ class SectionReader : public OrderedWorker {
     }
     try {
       parse_file_set_line(record.members, line_);
-    } catch (const BadFileSetLine& bad) {
+    } catch (const BadObject& bad) {
+      if (!record.members.empty() && is_shard_note(record.members.back())) {
+        return {{Reason::kBadSeal,
+                 "this is a shard, which has no seal; join all of them with 'gpusign merge'"}};
+      }
       return {{bad.newer_version ? Reason::kUnsupported : Reason::kMalformed, bad.detail}};
     }
     if (section_.seal) return after_seal();
@@ -226,7 +230,8 @@ class SectionReader : public OrderedWorker {
   void add_entry(uint64_t position) {
     const size_t start = section_.statements.size();
     append_entry_statement(section_.statements, line_.path, line_.content);
-    const bool selected = reading_.selection.covers(line_.path);
+    const bool selected =
+        reading_.selection.covers(line_.path) && reading_.job.range.contains(line_.path);
     ListedFile file{line_.path, line_.content};
     section_.rows.push_back({std::move(file), position, selected});
     if (!selected || !line_.is_signed) return;

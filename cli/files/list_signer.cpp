@@ -26,9 +26,10 @@ struct Signing {
   FileJob& job;
   const KnownKey& key;
   const size_t share_files;
-  Walker walker;      // For take().
-  Seal seal;          // Its count is for deliver(),
-  Hasher statements;  // and so is this.
+  Walker walker;       // For take().
+  Seal seal;           // Its count is for deliver(),
+  Hasher statements;   // and so is this.
+  uint64_t taken = 0;  // For take().
 };
 
 class ListSigner : public OrderedWorker {
@@ -38,9 +39,11 @@ class ListSigner : public OrderedWorker {
   bool take() override {
     probes_.clear();
     for (Node node; probes_.size() < signing_.share_files && signing_.walker.next(node);) {
-      if (!job_.is_output(node.path)) probes_.push_back({std::move(node)});
+      if (job_.is_output(node.path) || !job_.range.contains(node.path)) continue;
+      probes_.push_back({std::move(node)});
     }
-    files_ahead_ = signing_.walker.paths_ahead();
+    files_ahead_ = job_.range.paths_ahead(signing_.walker, signing_.taken += probes_.size());
+    page_.reach = fraction_done(signing_.taken, files_ahead_);
     return !probes_.empty();
   }
 
@@ -94,17 +97,16 @@ class ListSigner : public OrderedWorker {
 
 void write_seal(FileJob& job, const KnownKey& known, const Seal& seal) {
   Page page(job);
-  KeyedBatch batch(Operation::kSign);
-  batch.add(known, seal_statement(seal));
-  sign_all(batch, job.engine, 0, page.tally);
-  append_seal_line(page.text, seal, known.key.algorithm->name,
-                   {known.key.fingerprint, batch.signature(0)});
-  if (page.text.size() > kMaxRecordBytes) {
-    throw UsageError(
-        "the seal names so many directories that it passes the limit of 64 MiB; "
-        "name their parent, or only the files");
-  }
+  page.text = sign_seal(known, seal, seal_statement(seal), job.engine, page.tally);
   page.deliver();
+}
+
+// A shard gets no seal, or it would pass as a whole set.
+void vouch_for_shard(FileJob& job, ShardWriter& shard, const KnownKey& known, const Seal& seal) {
+  shard.vouch = [&job, &known, seal](std::string_view head) {
+    Tally back_ends;
+    return sign_seal(known, seal, shard_statement(head, seal), job.engine, back_ends);
+  };
 }
 
 uint64_t count_signatures(FileJob& job, const PathSet& named, bool detached, bool per_file) {
@@ -128,6 +130,22 @@ uint64_t count_signatures(FileJob& job, const PathSet& named, bool detached, boo
 }
 
 }  // namespace
+
+std::string sign_seal(const KnownKey& known, const Seal& seal, std::string_view statement,
+                      Engine& engine, Tally& tally) {
+  KeyedBatch batch(Operation::kSign);
+  batch.add(known, statement);
+  sign_all(batch, engine, 0, tally);
+  std::string line;
+  append_seal_line(line, seal, known.key.algorithm->name,
+                   {known.key.fingerprint, batch.signature(0)});
+  if (line.size() > kMaxRecordBytes) {
+    throw UsageError(
+        "the seal names so many directories that it passes the limit of 64 MiB; "
+        "name their parent, or only the files");
+  }
+  return line;
+}
 
 void check_signature_budget(FileJob& job, const PathSet& named, bool detached, bool per_file) {
   const KnownKey& known = *job.keys.given().front();
@@ -155,7 +173,12 @@ void sign_list(FileJob& job, const PathSet& named, bool per_file) {
   if (job.run.lacks_records()) return;
   signing.seal.roots = signing.walker.roots();
   signing.seal.entries = signing.statements.finish();
-  write_seal(job, key, signing.seal);
+  if (ShardWriter* shard = job.run.shard()) {
+    if (shard->note.index != 1) signing.seal.roots.clear();  // Once is enough.
+    vouch_for_shard(job, *shard, key, signing.seal);
+  } else {
+    write_seal(job, key, signing.seal);
+  }
 }
 
 }  // namespace gpusign

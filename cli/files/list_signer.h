@@ -8,6 +8,10 @@ namespace gpusign {
 // Signs with the job's one key. A file that fails is counted, reported and left out.
 void sign_list(FileJob& job, const PathSet& named, bool per_file);
 
+// The seal's line, with a signature of `statement`.
+std::string sign_seal(const KnownKey& known, const Seal& seal, std::string_view statement,
+                      Engine& engine, Tally& tally);
+
 // A list is of no use without its seal, which is signed last. So before a stateful key spends
 // anything on one, this throws UsageError if the key would run out on the way.
 void check_signature_budget(FileJob& job, const PathSet& named, bool detached, bool per_file);

@@ -41,6 +41,7 @@ void add_listed(FileJob& job, const Input& list, bool zero_terminated,
         paths.push_back(std::move(*path));
         return;
       }
+      if (job.run.shard() != nullptr && job.run.shard()->note.index != 1) return;  // Counted once.
       Page page(job);
       page.count(Reason::kUnreadable, describe_outsider(name));
       page.deliver();
@@ -115,6 +116,11 @@ Exit run_sign_files(const SignFilesOptions& options) {
 
   // The list comes second, so that it covers the signature files and does not find them added.
   const bool wants_list = !options.detached || !options.job.output.empty();
+  if (ShardWriter* shard = job.run.shard()) {
+    shard->add_option("--seal-only", options.seal_only);
+    shard->add_option(wants_list ? "--detached -o" : "--detached", options.detached);
+  }
+  job.divide(named, options.detached);
   if (wants_list) check_signature_budget(job, named, options.detached, !options.seal_only);
   if (options.detached) sign_detached(job, named, wants_list);
   if (wants_list) sign_list(job, named, !options.seal_only);

@@ -3,6 +3,7 @@
 #include "cli/files/list_checker.h"
 #include "cli/files/measure.h"
 #include "cli/pipeline/ordered.h"
+#include "cli/shards/job_digest.h"
 #include "formats/file_path.h"
 
 namespace gpusign {
@@ -48,6 +49,10 @@ class Merger {
     return true;
   }
 
+  [[nodiscard]] double fraction_taken() const {
+    return fraction_done(verdicts, list_.entries.size());
+  }
+
   uint64_t verdicts = 0;
 
  private:
@@ -57,7 +62,9 @@ class Merger {
   }
 
   [[nodiscard]] std::optional<Reason> judge_unlisted(const Node& node) const {
-    if (job_.is_output(node.path) || node.path == list_path_) return std::nullopt;
+    if (job_.is_output(node.path) || node.path == list_path_ || !job_.range.contains(node.path)) {
+      return std::nullopt;
+    }
     if (node.kind == NodeKind::kUnreadable) return Reason::kUnreadable;
     if (node.kind != NodeKind::kAbsent) return Reason::kAdded;
     // A root that is gone shows in its entries. A PATH that is nowhere must not pass in silence.
@@ -94,6 +101,7 @@ class Comparer : public OrderedWorker {
       reasons_.push_back(next.reason);
     }
     verdicts_before_ = std::exchange(merger_.verdicts, merger_.verdicts + probes_.size());
+    page_.reach = merger_.fraction_taken();
     return !probes_.empty();
   }
 
@@ -135,6 +143,38 @@ void condemn(FileJob& job, CheckedList& list) {
   page.deliver();
 }
 
+// A list that is not sound cannot be divided by its paths, so the last shard speaks for them all.
+void condemn_as_shard(FileJob& job, const ShardNote& shard, Input& input, const PathSet& selection,
+                      const CheckedList& list) {
+  if (shard.index == shard.count) {
+    job.range = {};
+    CheckedList whole = check_list(job, input, selection);
+    if (whole.flaws.empty()) throw UsageError(input.name + " changed while it was read");
+    condemn(job, whole);
+    return;
+  }
+  Tally flaws;
+  for (const CheckedList::Flaw& flaw : list.flaws) {
+    flaws.add(flaw.reason);
+    say(flaw.detail);
+  }
+  job.run.exit_with_at_least(flaws.exit_status());
+}
+
+void add_shard_options(ShardWriter& shard, const VerifyFilesOptions& options) {
+  shard.add_option("--detached", options.detached);
+  shard.add_option("--allow-added", options.allow_added);
+  shard.add_option("--failures-only", options.failures_only);
+}
+
+void divide_by_list(FileJob& job, ShardNote& note, Input& list, const PathSet& selection) {
+  job.range = divide_list(list, note);
+  JobDigest digest;
+  digest.add(note.input);
+  for (const std::string& path : selection.paths()) digest.add(path);
+  note.input = digest.hex();
+}
+
 // Where a file that the list lacks gets a verdict.
 PathSet places_to_search(const VerifyFilesOptions& options, const CheckedList& list,
                          const PathSet& selection) {
@@ -154,13 +194,23 @@ Exit verify_against_list(JobKind kind, const VerifyFilesOptions& options) {
   if (whole) paths.emplace_back();
   const PathSet selection(std::move(paths));
 
+  ShardWriter* shard = job.run.shard();
+  if (shard != nullptr) {
+    add_shard_options(*shard, options);
+    shard->add_option("PATH", !whole);
+    divide_by_list(job, shard->note, inputs.front(), selection);
+  }
+
   CheckedList list = check_list(job, inputs.front(), selection);
   if (list.flaws.empty()) {
     const PathSet searched = places_to_search(options, list, selection);
+    job.keep_shard_out_of(searched);
     Merger merger(job, list, searched, job.locate(inputs.front().path, "/dev/stdin"));
     run_in_order(job.run.workers(), [&] {
       return std::make_unique<Comparer>(job, merger, list.seal.entries.hash, options.failures_only);
     });
+  } else if (shard != nullptr) {
+    condemn_as_shard(job, shard->note, inputs.front(), selection, list);
   } else {
     condemn(job, list);
   }
@@ -177,6 +227,7 @@ Exit run_verify_files(const VerifyFilesOptions& options) {
     throw UsageError("--detached needs -k, since a signature file does not name its key");
   }
   FileJob job(kind, options, Need::kPublic, {});
+  if (ShardWriter* shard = job.run.shard()) add_shard_options(*shard, options);
   verify_detached(job, options);
   return job.finish(options.operands.empty() ? quote_path(options.root) : "the given paths");
 }

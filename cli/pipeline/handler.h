@@ -39,6 +39,9 @@ class Handler {
   // The batch is empty again.
   virtual void begin(Batch& /*batch*/) {}
 
+  // Whether a line with only a shard's note, as an empty shard has, is a record like any other.
+  [[nodiscard]] virtual bool takes_bare_notes() const { return false; }
+
   // Adds an undamaged record's items to the batch, or fails the entry and adds none. Returns how
   // many bytes the record is expected to grow by.
   virtual size_t prepare(Entry& /*entry*/, Batch& /*batch*/) { return 0; }

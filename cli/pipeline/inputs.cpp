@@ -52,17 +52,25 @@ std::vector<Input> check_inputs(const std::vector<std::string>& paths) {
 
 std::string locate(const Input& input, uint64_t position) {
   return input.name + (input.format == Format::kArchive ? ": record " : ":") +
-         std::to_string(position + 1);
+         std::to_string(position + 1) + origin_clause(input.origin);
+}
+
+std::string origin_clause(uint64_t origin) {
+  return origin == 0 ? "" : " after byte " + std::to_string(origin);
 }
 
 Descriptor open_input(const Input& input) {
-  const int fd = input.path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                   : open(input.path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY);
+  if (input.held) lseek(input.held->get(), 0, SEEK_SET);
+  const int fd = input.held || input.path == "-"
+                     ? fcntl(input.held ? input.held->get() : STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                     : open(input.path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY);
   if (fd < 0) refuse(input, errno);
   return Descriptor(fd);
 }
 
-OpenInput::OpenInput(Input& input) : descriptor_(open_input(input)), reader_(descriptor_.get()) {
+OpenInput::OpenInput(Input& input)
+    : descriptor_(open_input(input)), reader_(descriptor_.get(), input.part) {
+  input.origin = reader_.origin();
   input.format = reader_.format();
   input.compressed = reader_.compressed();
 }

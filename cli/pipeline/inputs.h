@@ -18,6 +18,14 @@ struct Input {
   uint64_t size = 0;                     // and so is this.
   Format format = Format::kJsonl;        // Known once it has been opened,
   bool compressed = false;               // and so is this.
+  bool is_directory = false;             // Only verify-certs takes one.
+
+  std::shared_ptr<Descriptor> held;  // A regular file that is read in the path's place.
+  FilePart part;                     // What a shard reads of it.
+  // Known once that has been read, and as in a ShardNote.
+  uint64_t origin = 0;
+  uint64_t line_feeds = 0;
+  bool cut_short = false;
 };
 
 // No paths is standard input. Throws UsageError for one that is missing, closed to us or a
@@ -26,6 +34,8 @@ std::vector<Input> check_inputs(const std::vector<std::string>& paths);
 
 // "name:12" for a line of JSONL, "name: record 12" in an archive. `position` counts from 0.
 std::string locate(const Input& input, uint64_t position);
+// What follows a line's number if it is counted from `origin`. Nothing for 0.
+std::string origin_clause(uint64_t origin);
 
 // For an input that holds no records. Throws UsageError.
 Descriptor open_input(const Input& input);

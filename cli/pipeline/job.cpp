@@ -2,26 +2,47 @@
 
 #include <utility>
 
+#include "cli/shards/division.h"
+
 namespace gpusign {
 
 Job::Job(JobKind kind, const JobOptions& options, OutputFormat format, const KeySet* keys)
     : format_(format),
       has_engine_(keys != nullptr),
       inputs_(check_inputs(options.inputs)),
-      run_(kind, options, inputs_, keys),
+      run_(kind, options, inputs_, keys, format.format),
       framer_(format) {
   if (format.format == Format::kArchive || format.compressed) run_.expect_binary_output();
 }
 
 bool Job::run(const HandlerFactory& make_handler) {
   Engine* engine = has_engine_ ? &run_.engine() : nullptr;
-  run_pipeline(inputs_, {make_handler, engine, format_, run_.workers()}, *this);
+  const PipelineOptions options = {make_handler, engine, format_, run_.workers()};
+  if (ShardWriter* writer = shard()) {
+    run_shard(*writer, options);
+  } else {
+    run_pipeline(inputs_, options, *this);
+  }
   run_.clear_progress();
   return !run_.lacks_records();
 }
 
+void Job::run_shard(ShardWriter& shard, PipelineOptions options) {
+  ShardNote& note = shard.note;
+  describe_inputs(inputs_, note);
+  std::vector<Input> own = own_inputs(inputs_, note);
+  options.format.keeps_lines = true;
+  run_pipeline(own, options, *this);
+
+  note.is_private = is_private_;
+  note.continues = own.empty() || !own.back().part.is_first();
+  if (own.empty()) return;
+  note.origin = own.front().origin;
+  note.line_feeds = own.back().cut_short ? std::nullopt : std::optional(own.back().line_feeds);
+}
+
 Exit Job::finish() {
-  if (!run_.lacks_records()) {
+  if (!run_.lacks_records() && shard() == nullptr) {
     begin_output();
     output().write(framer_.closing());
   }
@@ -31,9 +52,13 @@ Exit Job::finish() {
 void Job::write(const Block& block, const Tally& of_block) {
   if (!block.bytes.empty()) {
     if (wants_private_ && !std::exchange(is_private_, true)) output().keep_private();
-    begin_output();
-    output().write(block.bytes);
-    framer_.count(block);
+    if (ShardWriter* writer = shard()) {
+      writer->write(block);
+    } else {
+      begin_output();
+      output().write(block.bytes);
+      framer_.count(block);
+    }
   }
   run_.count(of_block);
 }

@@ -18,6 +18,8 @@ class Job : private Destination {
   // The files that the output and the report will replace.
   [[nodiscard]] std::span<const FileIdentity> targets() const { return run_.targets(); }
   OutputFile& output() { return run_.output(); }
+  // Null unless there is --shard.
+  ShardWriter* shard() { return run_.shard(); }
 
   // The output gets mode 0600 before the block that is being rendered reaches it. Thread-safe.
   void keep_private() { wants_private_ = true; }
@@ -32,7 +34,9 @@ class Job : private Destination {
  private:
   void show_error(const std::string& detail) override { run_.show_error(detail); }
   void write(const Block& block, const Tally& of_block) override;
+  void reach(std::optional<double> fraction) override { run_.reach(fraction); }
   void begin_output();
+  void run_shard(ShardWriter& shard, PipelineOptions options);
 
   const OutputFormat format_;
   const bool has_engine_;

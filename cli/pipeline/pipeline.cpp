@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <thread>
+#include <utility>
 
 #include "cli/pipeline/sequencer.h"
 #include "cli/pipeline/workspace.h"
@@ -26,13 +27,19 @@ struct Ticket {
   size_t input = 0;
   std::shared_ptr<OpenInput> keeps_open;
   uint64_t bytes_to_follow = 0;  // A guess, unless every input is a plain file.
+  // How much of all input comes before it, and how much with it. Unknown if there is a stream.
+  std::optional<std::pair<double, double>> reach;
 };
 
 class Pipeline {
  public:
   Pipeline(std::span<Input> inputs, const PipelineOptions& options, Destination& destination)
       : inputs_(inputs), options_(options), destination_(destination), order_(options.workers) {
-    for (const Input& input : inputs) unopened_bytes_ += input.size;
+    for (const Input& input : inputs) {
+      unopened_bytes_ += input.size;
+      has_stream_ |= !input.identity && !input.held;
+    }
+    total_bytes_ = unopened_bytes_;
   }
 
   Tally run() {
@@ -84,6 +91,7 @@ class Pipeline {
       } else if (open_->reader().cut(chunk, chunk_bytes_)) {
         return issue_ticket(chunk);
       } else {
+        inputs_[input_].cut_short = open_->reader().cut_short();
         set_open(nullptr);
         ++input_;
       }
@@ -109,7 +117,17 @@ class Pipeline {
     // A stream of unknown length is taken to be half done.
     const uint64_t to_follow = left.value_or(bytes_cut_) + unopened_bytes_;
     bytes_cut_ += chunk.size();
-    return {chunks_++, input_, open_, to_follow};
+    return {chunks_++, input_, open_, to_follow, advance()};
+  }
+
+  std::optional<std::pair<double, double>> advance() {
+    const std::optional<double> read = open_->reader().fraction_read();
+    if (has_stream_ || !read || total_bytes_ == 0) return std::nullopt;
+    const double left = static_cast<double>(unopened_bytes_) +
+                        (1 - *read) * static_cast<double>(inputs_[input_].size);
+    const double before =
+        std::exchange(fraction_cut_, 1 - left / static_cast<double>(total_bytes_));
+    return std::pair(before, fraction_cut_);
   }
 
   void handle(const Ticket& ticket, Workspace& workspace) {
@@ -135,7 +153,9 @@ class Pipeline {
       const Block block = workspace.render(inputs_[ticket.input], start, tally);
 
       order_.await_turn(ticket.chunk);
+      if (ticket.reach) destination_.reach(more ? ticket.reach->first : ticket.reach->second);
       write(block, tally, workspace.errors());
+      if (!more) inputs_[ticket.input].line_feeds = start.positions + workspace.chunk().positions();
     }
     order_.pass_turn();
   }
@@ -180,6 +200,8 @@ class Pipeline {
   std::span<Input> inputs_;
   const PipelineOptions& options_;
   Destination& destination_;
+  uint64_t total_bytes_ = 0;
+  bool has_stream_ = false;
   Sequencer order_;
   std::atomic<size_t> chunk_bytes_{kFirstChunkBytes};
   std::atomic<bool> stopping_{false};  // No more chunks are cut.
@@ -189,6 +211,7 @@ class Pipeline {
   uint64_t chunks_ = 0;
   uint64_t bytes_cut_ = 0;
   uint64_t unopened_bytes_ = 0;
+  double fraction_cut_ = 0;
   std::vector<std::thread> threads_;
 
   std::mutex stop_mutex_;  // Guards this group. Unlike the other, it is never held while waiting.

@@ -23,6 +23,8 @@ class Destination {
   // The detail of each of the first kMaxErrorsShown errors.
   virtual void show_error(const std::string& detail) = 0;
   virtual void write(const Block& block, const Tally& of_block) = 0;
+  // How much of the input is done with the next write, if that is known.
+  virtual void reach(std::optional<double> /*fraction*/) {}
 };
 
 struct PipelineOptions {

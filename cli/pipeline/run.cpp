@@ -1,25 +1,18 @@
 #include "cli/pipeline/run.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <filesystem>
-#include <tuple>
-#include <utility>
+#include <set>
 
 #include "cli/key_cipher.h"
 #include "cli/keyring.h"
+#include "cli/shards/job_digest.h"
 
 namespace gpusign {
 namespace {
 
-// More would add memory and no speed: one thread at a time reads, and one writes.
-constexpr unsigned kMaxWorkers = 20;
 // They parse and render while as many others wait for the GPU.
 constexpr unsigned kSpareWorkers = 2;
-
-constexpr std::chrono::milliseconds kFirstProgress{1000};
-constexpr std::chrono::milliseconds kProgressInterval{250};
 
 bool is_standard_output(const std::string& path) { return path.empty() || path == "-"; }
 
@@ -54,7 +47,13 @@ OutputFormat output_format_of(const JobOptions& options) {
           compressed};
 }
 
-Run::Run(JobKind kind, const JobOptions& options, std::span<const Input> inputs, const KeySet* keys)
+std::string why_not_sharded(const Key& key) {
+  return "key '" + key.name + "' is " + std::string(key.algorithm->name) +
+         ", and shards on different machines could use one index twice; sign without --shard";
+}
+
+Run::Run(JobKind kind, const JobOptions& options, std::span<const Input> inputs, const KeySet* keys,
+         Format format)
     : options_(options), inputs_(inputs) {
   report_.kind = kind;
   if (!options.report.empty() && same_destination(options.output, options.report)) {
@@ -62,12 +61,31 @@ Run::Run(JobKind kind, const JobOptions& options, std::span<const Input> inputs,
   }
   open_output(output_, options.output, keys);
   if (!options.report.empty()) open_output(report_file_, options.report, keys);
-  if (!output_->is_terminal() && !options.quiet && isatty(STDERR_FILENO) != 0) {
-    next_progress_ = started_ + kFirstProgress;
-  }
+  progress_ = std::make_unique<Progress>(kind.noun, !output_->is_terminal() && !options.quiet);
+  if (options.shard) begin_shard(*options.shard, keys, format);
 }
 
-Run::~Run() { clear_progress(); }
+void Run::begin_shard(Shard shard, const KeySet* keys, Format format) {
+  std::set<std::string> fingerprints;
+  for (const KnownKey* known :
+       keys != nullptr ? keys->given() : std::span<const KnownKey* const>()) {
+    if (known->leaves != nullptr) throw UsageError(why_not_sharded(known->key));
+    fingerprints.insert(known->key.fingerprint);
+  }
+  JobDigest digest;
+  for (const std::string& fingerprint : fingerprints) digest.add(fingerprint);
+
+  shard_ = std::make_unique<ShardWriter>(
+      *output_, OutputFormat{format, output_format_of(options_).compressed});
+  shard_->note.index = shard.index;
+  shard_->note.count = shard.count;
+  shard_->note.command = report_.kind.command;
+  shard_->note.keys = digest.hex();
+}
+
+void Run::write_lines(std::string_view lines, std::string_view bytes) {
+  shard_ ? shard_->write({.bytes = bytes, .lines = lines}) : output_->write(bytes);
+}
 
 void Run::open_output(std::unique_ptr<OutputFile>& file, const std::string& path,
                       const KeySet* keys) {
@@ -138,29 +156,26 @@ unsigned Run::workers() const {
 
 void Run::show_error(const std::string& detail) {
   if (errors_shown_++ >= kMaxErrorsShown && !report_.kind.shows_all_errors) return;
-  clear_progress();
   say(detail);
 }
 
 void Run::count(const Tally& more) {
   report_.tally.add(more);
-  const Clock::time_point now = Clock::now();
-  if (now < next_progress_) return;
-  next_progress_ = now + kProgressInterval;
-  progress_shown_ = true;
-  // The cursor goes back, so that any other message simply covers this one.
-  std::ignore = write_fully(STDERR_FILENO, std::to_string(tally().records()) + ' ' +
-                                               std::string(report_.kind.noun) + "s\r");
+  progress_->update(tally().records());
 }
 
-void Run::clear_progress() {
-  if (std::exchange(progress_shown_, false)) std::ignore = write_fully(STDERR_FILENO, "\x1b[K");
+void Run::show_progress(uint64_t done, std::optional<double> fraction) {
+  progress_->reach(fraction);
+  progress_->update(done);
 }
 
-bool Run::lacks_records() const { return tally().records() == 0 && !options_.allow_empty; }
+bool Run::lacks_records() const {
+  return tally().records() == 0 && !options_.allow_empty && !shard_;
+}
 
 Exit Run::finish(const std::string& where) {
-  clear_progress();
+  progress_->clear();
+  if (shard_) shard_->finish(tally());
   if (!tally().used_cpu && engine_ && options_.backend == BackendChoice::kGpu) {
     report_.tally.used_gpu = true;  // No record got as far as the engine.
   }
@@ -176,7 +191,8 @@ Exit Run::finish(const std::string& where) {
   const bool empty = lacks_records();
   if (!empty) output_->commit();
   report_.seconds = std::chrono::duration<double>(Clock::now() - started_).count();
-  report_.exit_status = empty ? Exit::kBadInput : tally().exit_status();
+  report_.exit_status =
+      empty ? Exit::kBadInput : std::max(report_.exit_status, tally().exit_status());
   if (report_file_) {
     report_file_->write(to_json(report_));
     report_file_->commit();
@@ -191,7 +207,8 @@ Exit Run::finish(const std::string& where) {
     say("only the first " + std::to_string(kMaxErrorsShown) + " of " + std::to_string(errors) +
         " errors are shown");
   }
-  if (!options_.quiet) say(summary_line(report_));
+  const std::string which = shard_ ? name_of_shard(shard_->note) + ": " : "";
+  if (!options_.quiet) say(which + summary_line(report_));
   return report_.exit_status;
 }
 

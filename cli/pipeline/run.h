@@ -7,14 +7,22 @@
 #include "cli/commands.h"
 #include "cli/pipeline/inputs.h"
 #include "cli/pipeline/key_set.h"
+#include "cli/pipeline/progress.h"
 #include "cli/pipeline/report.h"
+#include "cli/shards/shard_writer.h"
 #include "formats/writer.h"
 #include "gpu/engine.h"
 
 namespace gpusign {
 
+// More would add memory and no speed: one thread at a time reads, and one writes.
+inline constexpr unsigned kMaxWorkers = 20;
+
 // --format, else the output's name.
 OutputFormat output_format_of(const JobOptions& options);
+
+// For a stateful key.
+std::string why_not_sharded(const Key& key);
 
 // Members that are not const are for one thread at a time.
 class Run {
@@ -22,12 +30,15 @@ class Run {
   // Throws UsageError for an output that is one of `inputs`, one of `keys`, a key of the keyring or
   // the other output. No file changes before finish(). `inputs` must last until then.
   Run(JobKind kind, const JobOptions& options, std::span<const Input> inputs,
-      const KeySet* keys = nullptr);
+      const KeySet* keys = nullptr, Format format = Format::kJsonl);
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
-  ~Run();
 
   OutputFile& output() { return *output_; }
+  // Null unless there is --shard. All of a shard's output goes through it.
+  ShardWriter* shard() { return shard_.get(); }
+  // For JSONL. `bytes` are the `lines` themselves, or a zstd frame of them.
+  void write_lines(std::string_view lines, std::string_view bytes);
   // The files that the output and the report will replace.
   [[nodiscard]] std::span<const FileIdentity> targets() const { return targets_; }
   // Where the output and the report lie while they are written, if anywhere.
@@ -45,10 +56,21 @@ class Run {
   void show_error(const std::string& detail);
   // Adds to the tally, and shows progress.
   void count(const Tally& more);
+  // The same apart, for work that reaches the tally late.
+  void add(const Tally& more) { report_.tally.add(more); }
+  void show_progress(uint64_t done, std::optional<double> fraction);
   [[nodiscard]] const Tally& tally() const { return report_.tally; }
-  void clear_progress();
+  // How much of the job is done with the next count, if that is known.
+  void reach(std::optional<double> fraction) { progress_->reach(fraction); }
+  void clear_progress() { progress_->clear(); }
+  // For work that had to come before the run.
+  void count_time_from(std::chrono::steady_clock::time_point start) { started_ = start; }
+  // For a failure that is not this run's to count.
+  void exit_with_at_least(Exit status) {
+    report_.exit_status = std::max(report_.exit_status, status);
+  }
 
-  // Whether nothing was counted, and that is an error.
+  // Whether nothing was counted, and that is an error. For a shard it is none.
   [[nodiscard]] bool lacks_records() const;
 
   // Commits the output and gives the summary. If lacks_records(), it leaves the output as it was
@@ -59,22 +81,23 @@ class Run {
   using Clock = std::chrono::steady_clock;
 
   void open_output(std::unique_ptr<OutputFile>& file, const std::string& path, const KeySet* keys);
+  void begin_shard(Shard shard, const KeySet* keys, Format format);
   EngineContext& context();
 
   const JobOptions& options_;
   const std::span<const Input> inputs_;
-  const Clock::time_point started_ = Clock::now();
+  Clock::time_point started_ = Clock::now();
 
   std::unique_ptr<OutputFile> output_;
   std::unique_ptr<OutputFile> report_file_;
+  std::unique_ptr<ShardWriter> shard_;
   std::vector<FileIdentity> targets_;
   std::optional<EngineContext> context_;
   std::unique_ptr<Engine> engine_;
 
   Report report_;
   uint64_t errors_shown_ = 0;
-  Clock::time_point next_progress_ = Clock::time_point::max();
-  bool progress_shown_ = false;
+  std::unique_ptr<Progress> progress_;
 };
 
 }  // namespace gpusign

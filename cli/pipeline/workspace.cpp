@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "formats/shard_note.h"
+
 namespace gpusign {
 namespace {
 
@@ -39,6 +41,7 @@ double Workspace::fullness() const {
 }
 
 void Workspace::take_record() {
+  if (is_bare_note(record_.members) && !record_.fault && !handler_->takes_bare_notes()) return;
   const size_t items_before = batch_.items.size();
   Entry& entry = entries_.emplace_back();
   entry.members = record_.members;

@@ -23,7 +23,7 @@ std::vector<FileSetLine> sound_lines(std::string_view text) {
       if (record.fault) continue;
       try {
         parse_file_set_line(record.members, lines.emplace_back());
-      } catch (const BadFileSetLine&) {
+      } catch (const BadObject&) {
         lines.pop_back();
       }
     }

@@ -1,0 +1,128 @@
+#include "cli/files/path_range.h"
+
+#include "cli/files/detached.h"
+#include "cli/shards/division.h"
+#include "cli/staged_file.h"
+#include "formats/file_path.h"
+
+namespace gpusign {
+namespace {
+
+constexpr size_t kMinMarks = 65536;
+constexpr size_t kMarksPerShard = 8;
+constexpr size_t kSampledFiles = 64;
+constexpr size_t kSampleBytes = 1024;
+
+// Evenly spaced paths out of any number, in bounded memory.
+class Marks {
+ public:
+  explicit Marks(size_t most) : most_(most) {}
+
+  void add(const std::string& path) {
+    if (seen_++ % stride_ != 0) return;
+    paths_.push_back(path);
+    if (paths_.size() <= most_) return;
+    for (size_t i = 1; 2 * i < paths_.size(); ++i) paths_[i] = std::move(paths_[2 * i]);
+    paths_.resize((paths_.size() + 1) / 2);
+    stride_ *= 2;
+  }
+
+  [[nodiscard]] uint64_t seen() const { return seen_; }
+  [[nodiscard]] const std::vector<std::string>& paths() const { return paths_; }
+
+ private:
+  const size_t most_;
+  uint64_t seen_ = 0;
+  uint64_t stride_ = 1;
+  std::vector<std::string> paths_;
+};
+
+// The size, and the bytes at both ends.
+void add_sample(TreeCursor& cursor, Node node, JobDigest& digest) {
+  cursor.look(node);
+  if (std::string target; node.kind == NodeKind::kLink && cursor.read_link(node, target))
+    digest.add(target);
+  RootFile file;
+  if (node.kind != NodeKind::kFile || !cursor.open(node, file)) return;
+  const auto size = static_cast<uint64_t>(file.status.st_size);
+  digest.add(size);
+  std::array<char, kSampleBytes> bytes;
+  for (const uint64_t offset : {uint64_t{0}, size - std::min<uint64_t>(size, kSampleBytes)}) {
+    const ssize_t count =
+        pread(file.descriptor.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    digest.add({bytes.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))});
+  }
+}
+
+// The path of the first entry from a byte of the list on. If the list is not sound it may be any.
+std::optional<std::string> path_at(Input list, uint64_t offset) {
+  if (offset == 0) return "";
+  if (offset >= list.size) return std::nullopt;
+  list.part = {offset, list.size, list.size};
+  OpenInput open(list);
+  Chunk chunk;
+  Record record;
+  while (open.reader().cut(chunk, 1)) {
+    if (!chunk.next(record)) continue;
+    if (record.fault && record.fault->kind == Fault::kUnreadable) {
+      throw UsageError(list.name + ": " + record.fault->detail);
+    }
+    try {
+      FileSetLine line;
+      if (!record.fault) parse_file_set_line(record.members, line);
+      if (!record.fault && !line.seal) return line.path;
+    } catch (const BadObject&) {
+      return std::nullopt;
+    }
+    break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool PathRange::contains(std::string_view path) const {
+  if (omits_staged && is_staged_name(path)) return false;
+  return begin && (begin->empty() || !path_precedes(path, *begin)) &&
+         (!end || path_precedes(path, *end));
+}
+
+uint64_t PathRange::paths_ahead(const Walker& walker, uint64_t taken) const {
+  return size ? *size - std::min(*size, taken) : walker.paths_ahead();
+}
+
+PathRange divide_tree(const Root& root, WorkerPool& pool, const PathSet& named, bool detached,
+                      ShardNote& note) {
+  Marks marks(std::max<size_t>(kMinMarks, kMarksPerShard * note.count));
+  Marks sampled(kSampledFiles);
+  JobDigest digest;
+  Walker walker(root, pool, named);
+  for (Node node; walker.next(node);) {
+    if (detached && (is_signature_name(node.path) || is_staged_name(node.path))) continue;
+    digest.add(node.path);
+    marks.add(node.path);
+    sampled.add(node.path);
+  }
+  digest.add(marks.seen());
+  for (const std::string& directory : walker.roots()) digest.add(directory);
+  TreeCursor cursor(root);
+  for (const std::string& path : sampled.paths()) add_sample(cursor, Node(path), digest);
+  note.input = digest.hex();
+
+  const auto border = [&](uint64_t shards_before) -> std::optional<std::string> {
+    if (shards_before == 0) return "";
+    const size_t mark = portion(marks.paths().size(), shards_before, note.count);
+    return mark < marks.paths().size() ? std::optional(marks.paths()[mark]) : std::nullopt;
+  };
+  return {border(note.index - 1), border(note.index), marks.seen() / note.count, detached};
+}
+
+PathRange divide_list(Input& list, ShardNote& note) {
+  describe_inputs({&list, 1}, note);
+  const auto border = [&](uint64_t shards_before) {
+    return path_at(list, portion(Division::weight_of(list.size), shards_before, note.count));
+  };
+  return {border(note.index - 1), border(note.index), std::nullopt};
+}
+
+}  // namespace gpusign

@@ -1,0 +1,45 @@
+// Seals the shards of a file list as a whole.
+//
+// Each shard has signed its place in the job and the digest of its entries. The seal is made only
+// over entries that match those, so merging puts the key to nothing that it had not signed.
+#pragma once
+
+#include "cli/files/file_job.h"
+#include "cli/files/measure.h"
+#include "cli/shards/shard_reader.h"
+
+namespace gpusign {
+
+// A refusal throws UsageError.
+class Resealer {
+ public:
+  // Not if they are from --detached with no list.
+  static bool is_needed(std::span<const ShardFile> shards);
+
+  // Takes the key from `given`, which has one or none, and else from the keyring.
+  Resealer(std::span<const ShardFile> shards, const std::string& keyring,
+           const std::vector<std::string>& given);
+
+  [[nodiscard]] const KeySet& keys() const { return keys_; }
+
+  // These are called in this order; the middle two for each shard.
+  void check_signatures(Engine& engine);
+  void add(const ShardFile& shard, std::span<const Member> entry);
+  void end(const ShardFile& shard);
+  // The members of the last line.
+  std::vector<Member> seal(Engine& engine);
+
+ private:
+  const std::span<const ShardFile> shards_;
+  const KeySet keys_;
+  const KnownKey& key_;
+
+  Seal whole_;
+  Hasher all_statements_;
+  Hasher shard_statements_;
+  FileSetLine line_;
+  std::string last_path_;
+  std::string text_;
+};
+
+}  // namespace gpusign

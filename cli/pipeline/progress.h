@@ -1,0 +1,43 @@
+// The line that shows how a long job is getting on.
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+namespace gpusign {
+
+struct Standing {
+  uint64_t count = 0;
+  std::string_view noun;  // Its plural adds an s.
+  double seconds = 0;
+  std::optional<double> fraction;  // Of the whole job, if that can be known.
+};
+
+// "1,250,000 records, 620k/s, 42%, 0:03 left", or as much of it as fits in `columns`.
+std::string progress_line(const Standing& standing, size_t columns);
+
+// One thread at a time.
+class Progress {
+ public:
+  // Even if it is `wanted`, it shows only on a terminal that is not dumb, and in the foreground.
+  Progress(std::string_view noun, bool wanted);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress() { clear(); }
+
+  void reach(std::optional<double> fraction) { standing_.fraction = fraction; }
+  // Cheap unless the line is due.
+  void update(uint64_t count);
+  void clear();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  const Clock::time_point started_ = Clock::now();
+  Clock::time_point due_ = Clock::time_point::max();
+  Standing standing_;
+  bool is_shown_ = false;
+};
+
+}  // namespace gpusign

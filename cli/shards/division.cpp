@@ -1,0 +1,120 @@
+#include "cli/shards/division.h"
+
+#include "cli/diagnostics.h"
+#include "cli/temporary_file.h"
+#include "formats/source.h"
+
+namespace gpusign {
+namespace {
+
+constexpr size_t kCopyBytes = size_t{1} << 20;
+constexpr uint64_t kSamples = 64;
+constexpr uint64_t kSampleBytes = 1024;
+
+// Files in /proc claim to be empty, and standard input may have been read in part.
+bool is_stream(const Input& input, const Descriptor& file) {
+  return !input.identity || input.size == 0 || lseek(file.get(), 0, SEEK_CUR) != 0;
+}
+
+void copy_stream(Input& input, const Descriptor& stream, JobDigest& digest) {
+  DescriptorSource source(stream.get());
+  std::optional<TemporaryFile> copy;
+  input.size = 0;
+  try {
+    for (Buffer bytes; source.read(bytes, kCopyBytes) == Source::Outcome::kData; bytes.clear()) {
+      (copy ? *copy : copy.emplace()).write(bytes.view());
+      digest.add_unframed(bytes.view());
+      input.size += bytes.size();
+    }
+  } catch (const InputDamage& damage) {
+    throw UsageError(input.name + ": " + damage.fault.detail);
+  }
+  // An empty FIFO must not be opened again, to wait for another writer.
+  if (!copy && !input.identity) copy.emplace();
+  if (copy) input.held = std::make_shared<Descriptor>(copy->release());
+}
+
+uint64_t total_weight_of(std::span<const Input> inputs) {
+  uint64_t total = 0;
+  for (const Input& input : inputs) total += Division::weight_of(input.size);
+  return total;
+}
+
+}  // namespace
+
+std::string hold_streams(std::span<Input> inputs) {
+  JobDigest digest;
+  bool copied = false;
+  for (Input& input : inputs) {
+    const bool is_named_file = input.identity && input.size != 0 && input.path != "-";
+    if (is_named_file || input.is_directory) continue;
+    Descriptor file = open_input(input);
+    if (is_stream(input, file)) {
+      copy_stream(input, file, digest);
+      copied |= input.size != 0;
+    } else {
+      lseek(file.get(), 0, SEEK_END);  // As if it had been read, in case it is named again.
+      input.held = std::make_shared<Descriptor>(std::move(file));
+    }
+  }
+  return copied ? digest.hex() : "";
+}
+
+Division::Division(const ShardNote& shard, uint64_t total_weight)
+    : begin_(portion(total_weight, shard.index - 1, shard.count)),
+      end_(portion(total_weight, shard.index, shard.count)) {}
+
+std::optional<FilePart> Division::next(uint64_t size) {
+  const uint64_t start = std::exchange(offset_, offset_ + weight_of(size));
+  const uint64_t begin = std::max(begin_, start);
+  const uint64_t end = std::min(end_, offset_);
+  if (begin >= end) return std::nullopt;
+  return FilePart{begin - start, end - start, weight_of(size)};
+}
+
+// The first is at the very start and the last at the very end. Those of a small input cover it.
+uint64_t Likeness::start_of(uint64_t sample) const {
+  if (total_ <= kSamples * kSampleBytes) return sample * kSampleBytes;
+  return portion(total_ - kSampleBytes, sample, kSamples - 1);
+}
+
+void Likeness::add(uint64_t size, const std::function<Descriptor()>& open) {
+  const uint64_t start = std::exchange(offset_, offset_ + Division::weight_of(size));
+  digest_.add(size);
+  Descriptor file;
+  Buffer bytes;
+  for (uint64_t sample = 0; sample < kSamples; ++sample) {
+    const uint64_t begin = std::max(start_of(sample), start);
+    const uint64_t end = std::min(start_of(sample) + kSampleBytes, start + size);
+    if (begin >= end) continue;
+    if (!file) file = open();
+    try {
+      FileRange{file.get(), begin - start, end - begin}.read(bytes);
+    } catch (const InputDamage&) {
+      break;  // The shard that has this part reports it.
+    }
+  }
+  digest_.add(bytes.view());
+}
+
+void describe_inputs(std::span<Input> inputs, ShardNote& note) {
+  note.piped = hold_streams(inputs);
+  Likeness likeness(total_weight_of(inputs));
+  for (const Input& input : inputs) likeness.add(input.size, [&] { return open_input(input); });
+  note.input = likeness.hex();
+}
+
+std::vector<Input> own_inputs(std::span<const Input> inputs, const ShardNote& shard) {
+  Division division(shard, total_weight_of(inputs));
+  std::vector<Input> own;
+  for (const Input& input : inputs) {
+    const std::optional<FilePart> part = division.next(input.size);
+    if (!part) continue;
+    own.push_back(input);
+    own.back().part = *part;
+    own.back().size = part->end - part->begin;
+  }
+  return own;
+}
+
+}  // namespace gpusign

@@ -1,0 +1,32 @@
+// Reads one shard's output, for merge: once to find its note and check it, and again for its
+// records.
+#pragma once
+
+#include <functional>
+
+#include "cli/pipeline/inputs.h"
+#include "cli/pipeline/outcome.h"
+#include "formats/shard_note.h"
+
+namespace gpusign {
+
+struct ShardFile : ParsedShardNote {
+  // "FILE (shard 2/4)"
+  [[nodiscard]] std::string label() const;
+
+  Input* input = nullptr;
+  Tally tally;
+  Tally last_resort;
+  uint64_t lines = 0;     // Without a line that holds only the note.
+  uint64_t checksum = 0;  // Of those.
+  bool note_is_bare = false;
+};
+
+// Throws UsageError, with the next step, unless the input is one whole shard.
+ShardFile examine_shard(Input& input);
+
+// Gives the members of each record, without the note. Throws UsageError, perhaps only after the
+// last, if the file is no longer what was examined.
+void read_shard(const ShardFile& shard, const std::function<void(std::vector<Member>&)>& take);
+
+}  // namespace gpusign

@@ -1,0 +1,53 @@
+// Writes a shard's output, and puts its note into the last record.
+#pragma once
+
+#include <functional>
+
+#include "cli/commands.h"
+#include "cli/output_file.h"
+#include "cli/pipeline/outcome.h"
+#include "formats/buffer.h"
+#include "formats/shard_note.h"
+#include "formats/writer.h"
+
+namespace gpusign {
+
+// "shard 2/4"
+std::string name_of_shard(const ShardNote& note);
+
+ShardNote::Counts counts_of(const Tally& tally);
+// Nothing if there is a reason that this release does not know.
+std::optional<Tally> tally_of(const ShardNote::Counts& counts);
+
+// One thread at a time.
+class ShardWriter {
+ public:
+  ShardWriter(OutputFile& output, OutputFormat format);
+
+  // For an option that changes the output, and so must be the same in all shards.
+  void add_option(std::string_view option, bool given = true);
+
+  // It needs its `lines`. It is held back until the next, since it may be the last.
+  void write(const Block& block);
+  void finish(const Tally& tally);
+
+  ShardNote note;
+  // For a file list: makes the seal line that vouches for the note's head and the entries.
+  std::function<std::string(std::string_view head)> vouch;
+
+ private:
+  void put(const Block& block);
+
+  OutputFile& output_;
+  const OutputFormat format_;
+  Framer framer_;
+  bool is_begun_ = false;
+  uint64_t records_written_ = 0;
+  uint64_t checksum_ = 0;
+
+  Block held_;  // Its views are of these two.
+  Buffer held_bytes_;
+  Buffer held_lines_;
+};
+
+}  // namespace gpusign
