@@ -173,6 +173,7 @@ struct Reader::State {
   }
 
   static Selection select(int fd, FilePart part) {
+    lseek(fd, 0, SEEK_SET);
     State whole(fd, {});
     whole.start();
     uint64_t records = 0;
@@ -182,7 +183,8 @@ struct Reader::State {
     }
     lseek(fd, 0, SEEK_SET);
     const uint64_t first = portion(records, part.begin, part.size);
-    return {first, portion(records, part.end, part.size) - first};
+    // Other cuts may get further into corrupt zstd, and the last part must still reach the fault.
+    return {first, part.is_last() ? UINT64_MAX : portion(records, part.end, part.size) - first};
   }
 
   bool cut_selected(Chunk::State& chunk, size_t target_bytes, Selection& left) {

@@ -111,6 +111,7 @@ class DetachedWorker : public OrderedWorker {
     });
     paths_ahead_ = job_.range.paths_ahead(walk_.walker, walk_.taken);
     page_.reach = fraction_done(walk_.taken, paths_ahead_);
+    taken_ = walk_.taken;
     return !tasks_.empty();
   }
 
@@ -142,6 +143,7 @@ class DetachedWorker : public OrderedWorker {
   std::vector<Task> tasks_;
   KeyedBatch batch_;
   Page page_;
+  uint64_t taken_ = 0;  // By all workers, up to the end of this share.
 
  private:
   void read_answer(Task& task) const {
@@ -183,6 +185,7 @@ class DetachedSigner : public DetachedWorker {
       if (task.skipped || (list_follows_ && task.reason == Reason::kNone)) continue;
       page_.count(task.reason, task.detail);
     }
+    if (list_follows_) page_.shown = taken_;
     page_.deliver();
   }
 
@@ -345,6 +348,7 @@ void sign_detached(FileJob& job, const PathSet& named, bool list_follows) {
   Walk walk{Walker(job.root, job.pool, named)};
   run_in_order(job.signing_workers(),
                [&] { return std::make_unique<DetachedSigner>(job, walk, list_follows); });
+  job.run.begin_stage();
 }
 
 void verify_detached(FileJob& job, const VerifyFilesOptions& options) {

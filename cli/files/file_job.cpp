@@ -94,8 +94,8 @@ void Page::deliver() {
   if (!closed_) close();
   for (const std::string& error : errors_) job_.run.show_error(error);
   job_.run.write_lines(text, closed_.value_or(""));
-  job_.run.reach(reach);
-  job_.run.count(tally);
+  job_.run.add(tally);
+  job_.run.show_progress(shown.value_or(job_.run.tally().records()), reach);
   text.clear();
   tally = {};
   errors_.clear();

@@ -69,7 +69,8 @@ class Page {
 
   std::string text;
   Tally tally;
-  std::optional<double> reach;  // How much of the job is done with it.
+  std::optional<double> reach;    // How much of the job is done with it.
+  std::optional<uint64_t> shown;  // What progress counts, if that is not the tally.
 
  private:
   FileJob& job_;

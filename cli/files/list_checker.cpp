@@ -26,6 +26,7 @@ struct Section {
   std::optional<CheckedList::Flaw> flaw;
   uint64_t flaw_position = 0;
   uint64_t positions = 0;
+  std::optional<double> reach;  // How much of the list has been read with it.
   Tally tally;
 };
 
@@ -50,6 +51,7 @@ class Ledger {
     if (section.seal) last_line_ = std::move(*section.seal);
     if (section.flaw) return stop(*section.flaw, section.flaw_position);
     position_ += section.positions;
+    job_.run.show_progress(count_, section.reach);
     return true;
   }
 
@@ -183,6 +185,7 @@ class SectionReader : public OrderedWorker {
     // A stream of unknown length is taken to be half done.
     bytes_ahead_ = reading_.reader.bytes_left().value_or(reading_.bytes_cut);
     reading_.bytes_cut += chunk_.size();
+    reach_ = reading_.reader.fraction_read();
     return true;
   }
 
@@ -194,6 +197,7 @@ class SectionReader : public OrderedWorker {
     }
     verify();
     section_.positions = chunk_.positions();
+    section_.reach = reach_;
   }
 
   void deliver() override {
@@ -265,6 +269,7 @@ class SectionReader : public OrderedWorker {
   KeyMemo keys_;
   Chunk chunk_;
   uint64_t bytes_ahead_ = 0;
+  std::optional<double> reach_;
   FileSetLine line_;
   Section section_;
   KeyedBatch batch_{Operation::kVerify};
@@ -276,7 +281,9 @@ class SectionReader : public OrderedWorker {
 CheckedList check_list(FileJob& job, Input& input, const PathSet& selection) {
   OpenInput open(input);
   Reading reading{job, selection, open.reader(), 0, Ledger(job, input, selection)};
+  job.run.begin_stage("list line");
   run_in_order(job.run.workers(), [&] { return std::make_unique<SectionReader>(reading); });
+  job.run.begin_stage();
   return reading.ledger.conclude();
 }
 

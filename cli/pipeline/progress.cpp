@@ -89,6 +89,11 @@ Progress::Progress(std::string_view noun, bool wanted) {
   if (wanted && terminal_is_fit()) due_ = started_ + kFirstDelay;
 }
 
+void Progress::begin_stage(std::string_view noun) {
+  standing_ = {0, noun, 0, std::nullopt};
+  started_ = Clock::now();
+}
+
 void Progress::update(uint64_t count) {
   const Clock::time_point now = Clock::now();
   if (now < due_) return;

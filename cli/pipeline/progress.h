@@ -26,6 +26,8 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress() { clear(); }
 
+  // Counting starts again, of other things.
+  void begin_stage(std::string_view noun);
   void reach(std::optional<double> fraction) { standing_.fraction = fraction; }
   // Cheap unless the line is due.
   void update(uint64_t count);
@@ -34,7 +36,7 @@ class Progress {
  private:
   using Clock = std::chrono::steady_clock;
 
-  const Clock::time_point started_ = Clock::now();
+  Clock::time_point started_ = Clock::now();
   Clock::time_point due_ = Clock::time_point::max();
   Standing standing_;
   bool is_shown_ = false;

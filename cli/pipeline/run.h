@@ -62,6 +62,10 @@ class Run {
   [[nodiscard]] const Tally& tally() const { return report_.tally; }
   // How much of the job is done with the next count, if that is known.
   void reach(std::optional<double> fraction) { progress_->reach(fraction); }
+  // Progress counts something else from here on; by default, what the run itself counts.
+  void begin_stage(std::string_view noun = {}) {
+    progress_->begin_stage(noun.empty() ? report_.kind.noun : noun);
+  }
   void clear_progress() { progress_->clear(); }
   // For work that had to come before the run.
   void count_time_from(std::chrono::steady_clock::time_point start) { started_ = start; }

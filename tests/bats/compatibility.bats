@@ -46,3 +46,14 @@ setup() {
   { head -c 6 key.der && printf '\2' && tail -c +8 key.der; } >newer.der
   refuses "version that this gpusign does not know" gpusign keys import new newer.der
 }
+
+@test "shards of version 1 merge" {
+  local shards=$BATS_TEST_DIRNAME/../data/shards-v1
+  run -2 --separate-stderr gpusign merge "$shards"/verify-*
+  [[ $output == "$(<"$shards/verdicts.jsonl")" ]]
+  gpusign merge "$shards"/sign-files-* -o SIGS
+  mkdir tree
+  echo one >tree/a
+  echo two >tree/b
+  gpusign verify-files -k falcon-512 -C tree SIGS
+}

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# --shard and merge, on manifests. tests/unit/file_part_test.cpp tries every place for a border.
+# --shard and merge, on manifests. tests/fuzz/shards.cpp tries the borders on odd input.
 # shellcheck disable=SC2154,SC2030,SC2031 # `run` and run_shards set variables; each test has its own.
 
 load helpers

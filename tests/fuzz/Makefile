@@ -11,8 +11,8 @@ engine := $(call objects,gpu/schemes/*.cpp gpu/schemes/*/*.cpp gpu/math/*.cpp gp
     gpu/batch.cpp gpu/host_buffer.cpp gpu/instruction_set.cpp gpu/random_streams.cpp \
     gpu/single_key.cpp gpu/device/key_cache.cpp gpu/device/wave_runner.cpp) \
   $(foreach set,$(VECTOR_SETS),$(call objects,gpu/vector/*.cpp gpu/schemes/*/vector/*.cpp,.$(set)))
-fuzzers := $(addprefix $(OUT)/,records archive key_files certificates crls lists signatures \
-  secret_keys)
+fuzzers := $(addprefix $(OUT)/,records archive key_files certificates crls lists shards \
+  signatures secret_keys)
 state := $(call objects,cli/stateful/companion_file.cpp cli/key.cpp cli/descriptor.cpp \
   cli/diagnostics.cpp cli/status_line.cpp cli/misplaced_keys.cpp cli/withdrawn.cpp)
 
@@ -20,6 +20,7 @@ $(OUT)/records $(OUT)/archive: $(call objects,tests/fuzz/manifests.cpp) $(format
 $(OUT)/key_files: $(call objects,tests/fuzz/key_files.cpp) $(formats)
 $(OUT)/certificates $(OUT)/crls: $(call objects,tests/fuzz/x509.cpp) $(formats)
 $(OUT)/lists: $(call objects,tests/fuzz/lists.cpp) $(formats) $(state) $(engine)
+$(OUT)/shards: $(call objects,tests/fuzz/shards.cpp) $(formats)
 $(OUT)/signatures $(OUT)/secret_keys: $(call objects,tests/fuzz/schemes.cpp) $(engine)
 
 # Tracing each comparison of a hash or a transform would only slow it.

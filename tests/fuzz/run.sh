@@ -12,7 +12,8 @@ cd "$(dirname "$0")/../.."
 seconds=${FUZZ_SECONDS:-600}
 work=$PWD/build/fuzz
 targets=("$@")
-[[ $# -gt 0 ]] || targets=(records archive key_files certificates crls lists signatures secret_keys)
+[[ $# -gt 0 ]] ||
+  targets=(records archive key_files certificates crls lists shards signatures secret_keys)
 
 mkdir -p "$work"
 for target in "${targets[@]}"; do

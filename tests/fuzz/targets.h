@@ -16,6 +16,7 @@ void key_files(std::string_view input);
 void certificates(std::string_view input);
 void crls(std::string_view input);
 void lists(std::string_view input);
+void shards(std::string_view input);
 void signatures(std::string_view input);
 void secret_keys(std::string_view input);
 

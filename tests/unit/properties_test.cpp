@@ -52,6 +52,11 @@ TEST(Corpus, KeyFiles) { replay("key_files", fuzz::key_files, 200); }
 TEST(Corpus, Certificates) { replay("certificates", fuzz::certificates, 100); }
 TEST(Corpus, Crls) { replay("crls", fuzz::crls, 100); }
 TEST(Corpus, Lists) { replay("lists", fuzz::lists, 50); }
+TEST(Corpus, Shards) {
+  for (const char* name : {"shards", "records", "archive", "certificates"}) {
+    replay(name, fuzz::shards, 20);
+  }
+}
 // A mutation here could choose an algorithm that takes seconds.
 TEST(Corpus, Signatures) { replay("signatures", fuzz::signatures, 0); }
 TEST(Corpus, SecretKeys) { replay("secret_keys", fuzz::secret_keys, 0); }
