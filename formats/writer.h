@@ -19,7 +19,7 @@ struct Block {
   std::string_view bytes;
   uint64_t records = 0;
   uint64_t checksum = 0;
-  std::string_view lines = {};  // The same records as plain JSONL.
+  std::string_view lines;  // The same records as plain JSONL.
 };
 
 class BlockWriter {

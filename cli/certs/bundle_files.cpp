@@ -41,7 +41,7 @@ std::string locate(std::string_view name, std::optional<uint64_t> line, uint64_t
 }
 
 FileWalk::FileWalk(std::span<const Input> inputs, const Outputs& outputs,
-                   std::optional<Division> division)
+                   const std::optional<Division>& division)
     : inputs_(inputs), outputs_(outputs), division_(division) {
   for (const Input& input : inputs) input_bytes_ += input.size;
 }
@@ -55,13 +55,14 @@ uint64_t FileWalk::bytes_left() const {
 
 std::optional<BundleFile> FileWalk::next() {
   if (!division_) return next_of_all();
+  Division& division = *division_;
   while (std::optional<BundleFile> file = next_of_all()) {
     // A file that cannot be read gets one verdict, so it must not be divided.
     if (!file->fault && !file->held &&
         faccessat(AT_FDCWD, file->path.c_str(), R_OK, AT_EACCESS) != 0) {
       file = faulty(file->path, failure(file->path));
     }
-    const std::optional<FilePart> part = division_->next(file->size.value_or(0));
+    const std::optional<FilePart> part = division.next(file->size.value_or(0));
     if (!part) continue;
     file->part = *part;
     weight_given_ += part->end - part->begin;

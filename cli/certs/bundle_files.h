@@ -17,10 +17,10 @@ std::string locate(std::string_view name, std::optional<uint64_t> line, uint64_t
 struct BundleFile {
   std::string path;  // "-" for standard input.
   std::string name;
-  std::optional<uint64_t> size;           // For a regular file.
-  std::optional<Fault> fault;             // Why it is not to be opened.
-  std::shared_ptr<Descriptor> held = {};  // As in an Input,
-  FilePart part = {};                     // and so is this.
+  std::optional<uint64_t> size;                // For a regular file.
+  std::optional<Fault> fault;                  // Why it is not to be opened.
+  std::shared_ptr<Descriptor> held = nullptr;  // As in an Input,
+  FilePart part = {};                          // and so is this.
 };
 
 // Not open, with errno set, on failure.
@@ -38,7 +38,7 @@ class FileWalk {
  public:
   // With a `division` it gives only the files that have a part in that.
   FileWalk(std::span<const Input> inputs, const Outputs& outputs,
-           std::optional<Division> division = std::nullopt);
+           const std::optional<Division>& division = std::nullopt);
 
   // Throws UsageError on meeting the target of an output.
   std::optional<BundleFile> next();

@@ -60,7 +60,7 @@ bool Share::fill(std::vector<Entry>& entries) {
 
 // An only input that is empty gives no records, and the run as a whole reports that.
 Feed::Feed(std::span<const Input> inputs, const Outputs& outputs, bool allow_empty,
-           std::optional<Division> division)
+           const std::optional<Division>& division)
     : walk_(inputs, outputs, division),
       excuses_blank_(allow_empty || (inputs.size() == 1 && !is_directory(inputs.front().path))) {}
 

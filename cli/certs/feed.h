@@ -52,7 +52,7 @@ class Share {
 class Feed {
  public:
   Feed(std::span<const Input> inputs, const Outputs& outputs, bool allow_empty,
-       std::optional<Division> division = std::nullopt);
+       const std::optional<Division>& division = std::nullopt);
 
   // One thread at a time. False at the end.
   bool deal(Share& share);

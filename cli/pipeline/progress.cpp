@@ -77,8 +77,9 @@ std::string progress_line(const Standing& standing, size_t columns) {
     if (seconds < kLongestForecast)
       left = std::string(", ") + as_clock(static_cast<uint64_t>(seconds)) + " left";
   }
-  for (const std::string& line :
-       {count + rate + percent + left, count + rate + left, count + left, count}) {
+  const std::array lines = {count + rate + percent + left, count + rate + left, count + left,
+                            count};
+  for (const std::string& line : lines) {
     if (line.size() < columns) return line;  // Some terminals wrap on reaching the last column.
   }
   return {};

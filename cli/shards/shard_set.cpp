@@ -128,7 +128,8 @@ std::vector<ShardFile> gather_shards(std::span<Input> inputs, unsigned workers) 
       shards, [](const ShardFile& shard) { return !shard.note.piped.empty(); });
   if (piped != shards.end()) refuse_foreign(shards, *piped);
 
-  std::ranges::stable_sort(shards, {}, [](const ShardFile& shard) { return shard.note.index; });
+  std::ranges::sort(
+      shards, {}, [](const ShardFile& shard) { return std::pair(shard.note.index, shard.input); });
   refuse_repeated(shards);
   refuse_missing(shards);
   return shards;

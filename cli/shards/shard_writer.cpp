@@ -72,7 +72,8 @@ void ShardWriter::write(const Block& block) {
   held_lines_.append(block.lines);
   held_bytes_.clear();
   if (!is_plain) held_bytes_.append(block.bytes);
-  held_ = {(is_plain ? held_lines_ : held_bytes_).view(), records, block.checksum};
+  held_ = {(is_plain ? held_lines_ : held_bytes_).view(), records, block.checksum,
+           held_lines_.view()};
 }
 
 void ShardWriter::put(const Block& block) {
@@ -90,7 +91,7 @@ void ShardWriter::finish(const Tally& tally) {
 
   BlockWriter writer(format_);
   writer.begin(records_written_);
-  JsonlSplitter splitter(held_lines_.view(), JsonlFraming::kLines, true);
+  JsonlSplitter splitter(held_.lines, JsonlFraming::kLines, true);
   Record record;
   bool attached = false;
   for (uint64_t left = held_.records; left != 0; --left) {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # --shard and merge, on manifests. tests/fuzz/shards.cpp tries the borders on odd input.
-# shellcheck disable=SC2154,SC2030,SC2031 # `run` and run_shards set variables; each test has its own.
+# shellcheck disable=SC2154,SC2034,SC2016 # Variables go to and from run_shards; sed has its own $.
 
 load helpers
 load shards
@@ -115,9 +115,9 @@ messy() {
   touch -d 2001-01-01 elsewhere/copy.jsonl
   gpusign keys export alice --private >elsewhere/key.pem
   chmod 600 elsewhere/key.pem
-  gpusign "${sign[@]}" in.jsonl --shard 1/2 >1
-  gpusign sign -k elsewhere/key.pem --deterministic elsewhere/copy.jsonl --shard 2/2 >2
-  gpusign merge 2 1 | cmp - <(gpusign "${sign[@]}" in.jsonl)
+  gpusign "${sign[@]}" in.jsonl --shard 1/2 >first
+  gpusign sign -k elsewhere/key.pem --deterministic elsewhere/copy.jsonl --shard 2/2 >second
+  gpusign merge second first | cmp - <(gpusign "${sign[@]}" in.jsonl)
 }
 
 @test "merge names a missing or repeated shard, and leaves its output alone" {
@@ -165,9 +165,9 @@ messy() {
 }
 
 @test "shards that read different pipes differ, wherever the change lies" {
-  manifest 20000 | gpusign convert --shard 1/2 >1
-  manifest 20000 | sed 's/message 200"/massage 200"/' | gpusign convert --shard 2/2 >2
-  refuses "it had other input" gpusign merge 1 2
+  manifest 20000 | gpusign convert --shard 1/2 >first
+  manifest 20000 | sed 's/message 200"/massage 200"/' | gpusign convert --shard 2/2 >second
+  refuses "it had other input" gpusign merge first second
 }
 
 @test "merge needs few descriptors for many shards" {

@@ -84,7 +84,7 @@ void check_note(std::string_view input) {
   if (!scanner.scan_value()) return;
   std::string head;
   try {
-    head = parse_shard_note({input.data(), scanner.position()}, 0).head;
+    head = parse_shard_note(input.substr(0, scanner.position() - input.data()), 0).head;
   } catch (const BadObject&) {
     return;
   }
