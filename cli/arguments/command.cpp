@@ -9,13 +9,13 @@
 #include "cli/arguments/grammar.h"
 #include "cli/cpu_info.h"
 #include "cli/suggestion.h"
+#include "formats/shard_note.h"
 
 namespace gpusign {
 namespace {
 
 constexpr unsigned kMaxThreads = 1024;
 constexpr size_t kMaxCards = 64;
-constexpr size_t kMaxShards = 100000;
 
 CLI::Option* finish(CLI::Option* option, const std::string& type, Command::Presence presence) {
   const auto find_fault = [type](const std::string& value) -> std::string {

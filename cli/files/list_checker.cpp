@@ -26,6 +26,7 @@ struct Section {
   std::optional<CheckedList::Flaw> flaw;
   uint64_t flaw_position = 0;
   uint64_t positions = 0;
+  std::optional<double> reach;  // How much of the list has been read with it.
   Tally tally;
 };
 
@@ -50,6 +51,7 @@ class Ledger {
     if (section.seal) last_line_ = std::move(*section.seal);
     if (section.flaw) return stop(*section.flaw, section.flaw_position);
     position_ += section.positions;
+    job_.run.show_progress(count_, section.reach);
     return true;
   }
 
@@ -183,6 +185,7 @@ class SectionReader : public OrderedWorker {
     // A stream of unknown length is taken to be half done.
     bytes_ahead_ = reading_.reader.bytes_left().value_or(reading_.bytes_cut);
     reading_.bytes_cut += chunk_.size();
+    reach_ = reading_.reader.fraction_read();
     return true;
   }
 
@@ -194,6 +197,7 @@ class SectionReader : public OrderedWorker {
     }
     verify();
     section_.positions = chunk_.positions();
+    section_.reach = reach_;
   }
 
   void deliver() override {
@@ -210,7 +214,11 @@ class SectionReader : public OrderedWorker {
     }
     try {
       parse_file_set_line(record.members, line_);
-    } catch (const BadFileSetLine& bad) {
+    } catch (const BadObject& bad) {
+      if (!record.members.empty() && is_shard_note(record.members.back())) {
+        return {{Reason::kBadSeal,
+                 "this is a shard, which has no seal; join all of them with 'gpusign merge'"}};
+      }
       return {{bad.newer_version ? Reason::kUnsupported : Reason::kMalformed, bad.detail}};
     }
     if (section_.seal) return after_seal();
@@ -226,7 +234,8 @@ class SectionReader : public OrderedWorker {
   void add_entry(uint64_t position) {
     const size_t start = section_.statements.size();
     append_entry_statement(section_.statements, line_.path, line_.content);
-    const bool selected = reading_.selection.covers(line_.path);
+    const bool selected =
+        reading_.selection.covers(line_.path) && reading_.job.range.contains(line_.path);
     ListedFile file{line_.path, line_.content};
     section_.rows.push_back({std::move(file), position, selected});
     if (!selected || !line_.is_signed) return;
@@ -260,6 +269,7 @@ class SectionReader : public OrderedWorker {
   KeyMemo keys_;
   Chunk chunk_;
   uint64_t bytes_ahead_ = 0;
+  std::optional<double> reach_;
   FileSetLine line_;
   Section section_;
   KeyedBatch batch_{Operation::kVerify};
@@ -271,7 +281,9 @@ class SectionReader : public OrderedWorker {
 CheckedList check_list(FileJob& job, Input& input, const PathSet& selection) {
   OpenInput open(input);
   Reading reading{job, selection, open.reader(), 0, Ledger(job, input, selection)};
+  job.run.begin_stage("list line");
   run_in_order(job.run.workers(), [&] { return std::make_unique<SectionReader>(reading); });
+  job.run.begin_stage();
   return reading.ledger.conclude();
 }
 
