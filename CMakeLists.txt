@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(gpusign VERSION 0.1.0 LANGUAGES CXX)
 
 option(GPUSIGN_CUDA "Build the GPU back end if the CUDA Toolkit is present" ON)
+option(GPUSIGN_RELEASE "Build for every GPU architecture, and not only this machine's" OFF)
 option(GPUSIGN_TESTS "Build the tests" OFF)
 option(GPUSIGN_WERROR "Treat warnings as errors" OFF)
 option(GPUSIGN_PCH "Precompile headers: quicker from scratch, but clang's tools cannot read them" OFF)
@@ -22,7 +23,10 @@ include(gpu/vector.cmake)
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno;-Wall;-Wextra;-Wshadow>"
   "$<$<COMPILE_LANGUAGE:CXX>:-Wconversion;-Wno-sign-conversion>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--expt-relaxed-constexpr;-lineinfo>")
+  "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--expt-relaxed-constexpr>")
+# Line numbers serve profilers. A release is small instead: the driver unpacks only what it loads.
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CUDA>:$<IF:$<BOOL:${GPUSIGN_RELEASE}>,-Xfatbin=-compress-all,-lineinfo>>")
 if(GPUSIGN_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>"
                       "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
