@@ -16,21 +16,12 @@ check() {
   gpusign verify-certs --quiet --at 2030-01-01 "$@"
 }
 
-# reasons ARGUMENT...: each verdict's reason, or "valid", on one line; then the exit status.
-reasons() {
-  local status=0
-  check "$@" >.verdicts || status=$?
-  jq -rs --arg status $status 'map(.reason // .verdict) + [$status] | join(" ")' .verdicts
-}
-
-# gives EXPECTED ARGUMENT...
+# gives "OUTCOME... STATUS" ARGUMENT...
 gives() {
-  local got
-  got=$(reasons "${@:2}")
-  [[ $got == "$1" ]] && return
-  echo "${*:2}: expected '$1', got '$got'"
-  head -n 5 .verdicts
-  return 1
+  local status=0
+  check "${@:2}" >.verdicts || status=$?
+  echo "${*:2}: exit status $status"
+  assert_verdicts "${1%?}" .verdicts && [[ $status == "${1: -1}" ]]
 }
 
 der_of() {

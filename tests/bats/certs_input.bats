@@ -141,7 +141,8 @@ in_order() {
   gives "valid malformed 2" "${trust[@]}" <(cat leaf0 && printf %s -----BEG)
   gives "valid malformed 2" "${trust[@]}" <(der_of leaf0 && echo)
   gives "malformed 2" "${trust[@]}" <(der_of leaf0 | head -c -1)
-  [[ $(reasons "${trust[@]}" <(zstd <three.pem | head -c -1)) == *"malformed 2" ]]
+  run -2 --separate-stderr check "${trust[@]}" <(zstd <three.pem | head -c -1)
+  assert_verdicts malformed - <<<"${lines[-1]}"
 }
 
 @test "a certificate that is signed but irregular fails closed" {

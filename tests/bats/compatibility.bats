@@ -19,7 +19,7 @@ setup() {
   for input in "$archive" "$archive.zst"; do
     gpusign convert "$input" | cmp - "${archive%.gsa}.jsonl"
     run -2 --separate-stderr gpusign verify "$input"
-    [[ $(reasons <<<"$output") == "ok ok ok ok ok ok malformed" ]]
+    assert_verdicts "valid valid valid valid valid valid malformed"
   done
 }
 

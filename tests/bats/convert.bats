@@ -37,7 +37,7 @@ setup() {
   run -2 gpusign convert in.jsonl -o out.gsa
   [[ ${lines[0]} == "gpusign: in.jsonl:2: "* ]]
   gpusign convert out.gsa | jq -se '.[1] | keys_unsorted == ["id", "error", "reason"] and .id == 2'
-  [[ $(gpusign verify out.gsa | reasons) == "ok malformed ok" ]]
+  gpusign verify out.gsa | assert_verdicts "valid malformed valid" -
 }
 
 @test "convert keeps an output with a secret key private" {

@@ -31,8 +31,8 @@ print(digest.hexdigest(*map(int, sys.argv[3:])))' "$@"
 
 @test "a signature holds only under its context" {
   records '{msg: "m", ctx: "app"}' | gpusign sign -k fips >signed.jsonl
-  [[ $(jq -c '., del(.ctx) + {ctx_hex: "617070"}, .ctx = "apq", .ctx = "", del(.ctx)' signed.jsonl |
-    gpusign verify | reasons) == "ok ok bad_signature bad_signature bad_signature" ]]
+  jq -c '., del(.ctx) + {ctx_hex: "617070"}, .ctx = "apq", .ctx = "", del(.ctx)' signed.jsonl |
+    gpusign verify | assert_verdicts "valid valid bad_signature bad_signature bad_signature" -
   [[ $(records '{msg: "m"} | ., .ctx = "", .ctx_hex = ""' | distinct_signatures) == 1 ]]
 }
 
@@ -42,7 +42,7 @@ print(digest.hexdigest(*map(int, sys.argv[3:])))' "$@"
   [[ $(reasons <signed.jsonl) == "ok too_large too_large too_large malformed malformed" ]]
   head -1 signed.jsonl | jq -c '., .ctx += "c", .ctx += "c" * 256' >longer.jsonl
   run -1 --separate-stderr gpusign verify longer.jsonl
-  [[ $(reasons <<<"$output") == "ok bad_signature bad_signature" ]]
+  assert_verdicts "valid bad_signature bad_signature"
 }
 
 @test "only ML-DSA and SLH-DSA take a context, or a stand-in for the message" {
@@ -53,8 +53,8 @@ print(digest.hexdigest(*map(int, sys.argv[3:])))' "$@"
     run -2 --separate-stderr gpusign sign -k "$alg" in.jsonl
     [[ $(reasons <<<"$output") == "unsupported unsupported unsupported" ]]
     [[ $stderr == *"$alg takes no context"*"$alg needs the message itself"* ]]
-    [[ $(jq -c '.sig_hex = "00"' in.jsonl | gpusign verify -k "$alg" | reasons) == \
-      "unsupported unsupported unsupported" ]]
+    jq -c '.sig_hex = "00"' in.jsonl | gpusign verify -k "$alg" |
+      assert_verdicts "unsupported unsupported unsupported" -
   done
 }
 
@@ -69,8 +69,8 @@ print(digest.hexdigest(*map(int, sys.argv[3:])))' "$@"
         {hash: "sha256", digest_hex: $digest})' >in.jsonl
     [[ $(distinct_signatures <in.jsonl) == 4 ]]
   done
-  [[ $(grep -m1 '"ctx"' signed.jsonl | jq -c '., del(.ctx), .ctx += "c", .hash = "sha256"' |
-    gpusign verify | reasons) == "ok bad_signature bad_signature bad_signature" ]]
+  grep -m1 '"ctx"' signed.jsonl | jq -c '., del(.ctx), .ctx += "c", .hash = "sha256"' |
+    gpusign verify | assert_verdicts "valid bad_signature bad_signature bad_signature" -
   [[ $(records '{msg: "m", ctx: ("c" * 256)}, {mu_hex: ("00" * 64)}' | gpusign sign -k fips | reasons) == \
     "too_large unsupported" ]]
 }
@@ -123,7 +123,7 @@ END
   [[ $(reasons <<<"$output") == "$expected" && $output != *sig_b64* ]]
   [[ $stderr == *'unknown hash "md5"'*'"digest_hex" has 64 bytes, but sha2-256 has 32'* ]]
   records '{msg: "m"}' | gpusign sign -k fips | jq -c "del(.msg) | $ways" >signed.jsonl
-  [[ $(gpusign verify signed.jsonl | reasons) == "$expected" ]]
+  gpusign verify signed.jsonl | assert_verdicts "$expected" -
 }
 
 @test "beside a message, the new fields are the user's own where the algorithm lacks them" {
@@ -132,8 +132,8 @@ END
     make_key "$alg" "$alg"
     echo "{\"msg\":\"m\",$own}" | gpusign sign -k "$alg" --format archive | gpusign convert >signed.jsonl
     grep -F "$own" signed.jsonl
-    [[ $(jq -c '., {msg, sig_b64}, {msg, sig_b64, hash: "sha2-256"}, del(.key, .alg)' signed.jsonl |
-      gpusign verify -k fips -k "$alg" | reasons) == "ok ok ok ok" ]]
+    jq -c '., {msg, sig_b64}, {msg, sig_b64, hash: "sha2-256"}, del(.key, .alg)' signed.jsonl |
+      gpusign verify -k fips -k "$alg" | assert_verdicts "valid valid valid valid" -
   done
 }
 
@@ -147,6 +147,7 @@ END
   gpusign verify -k falcon -k other -k fips signed.gsa
   gpusign verify -k other -k falcon -k fips signed.gsa
   run -1 gpusign verify -k falcon -k other signed.gsa
-  [[ $(gpusign convert signed.gsa | jq -c 'select(.ctx).ctx = "c" * 256 | select(.digest_hex).hash = "md5"' |
-    gpusign verify -k falcon -k fips | reasons) == "bad_signature ok ok unsupported ok" ]]
+  gpusign convert signed.gsa | jq -c 'select(.ctx).ctx = "c" * 256 | select(.digest_hex).hash = "md5"' |
+    gpusign verify -k falcon -k fips |
+    assert_verdicts "bad_signature valid valid unsupported valid" -
 }

@@ -1,6 +1,7 @@
 # Shared by every test file: `load helpers`, then call common_setup from setup().
 
-bats_require_minimum_version 1.5.0
+# The library that we ship has the keyring, the keys and the assertions on verdicts.
+BATS_LIB_PATH=${BASH_SOURCE[0]%/*}/../../samples/bats bats_load_library gpusign
 
 # Gives the test an empty directory and keyring of its own, and the binary under test as `gpusign`.
 common_setup() {
@@ -9,27 +10,8 @@ common_setup() {
   ln -sf "$GPUSIGN" "$BATS_TEST_TMPDIR/.bin/gpusign"
   export GPUSIGN
   export PATH="$BATS_TEST_TMPDIR/.bin:$PATH"
-  export GPUSIGN_KEYRING="$BATS_TEST_TMPDIR/.keyring"
+  use_temporary_keyring
   cd "$BATS_TEST_TMPDIR" || return
-}
-
-# seed_of TEXT: 32 bytes in hex.
-seed_of() {
-  printf %s "$1" | sha256sum | cut -c1-64
-}
-
-# make_key NAME [ALG]: the same name always gives the same key. Prints nothing.
-make_key() {
-  gpusign keygen "$1" -a "${2:-falcon-512}" --seed "$(seed_of "$1")" --allow-research --quiet >/dev/null
-}
-
-# manifest COUNT
-manifest() {
-  seq "$1" | sed 's/.*/{"id":&,"msg":"message &"}/'
-}
-
-fingerprint_of() {
-  gpusign keys show "$1" --json | jq -r .fingerprint
 }
 
 # refuses TEXT COMMAND...: the command exits 2, with no output and one line of error holding TEXT.

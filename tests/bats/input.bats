@@ -64,14 +64,14 @@ frames() { split -b 500 --filter 'zstd -q'; }
 @test "base64 may lack its padding or use the URL alphabet, in a record and in PEM" {
   gpusign keys export alice | sed '/^-----/!{y,+/,-_,;s/=//g}' >public
   jq -c '.sig_b64 |= (gsub("[+]"; "-") | gsub("/"; "_") | gsub("="; ""))' signed.jsonl >url.jsonl
-  [[ $(gpusign verify -k ./public url.jsonl | reasons) == "ok ok ok" ]]
+  gpusign verify -k ./public url.jsonl | assert_verdicts "valid valid valid" -
 }
 
 @test "a near miss in a manifest is named" {
   says 'it has "MSG"' gpusign sign -k alice <<<'{"MSG":"a"}'
   says 'it has "message"' gpusign sign -k alice <<<'{"message":"a"}'
   says "no title, header or comment" gpusign verify <(echo Release 7 && cat signed.jsonl)
-  [[ $(reasons <<<"$output") == "malformed ok ok ok" ]]
+  assert_verdicts "malformed valid valid valid"
   says "PEM; a key goes after -k" gpusign verify <(gpusign keys export alice)
   says "verify-files checks those" gpusign verify <(gpusign sign-files -k alice --quiet signed.jsonl)
 }

@@ -23,7 +23,7 @@ setup() {
   printf '%s\n' '{"msg":"hi\n"}' | gpusign sign -k alice >signed.jsonl
   jq -c 'del(.msg) | . + ({msg_hex: "68690A"}, {msg_b64: "aGkK"}, {file: "message"}, {msg: "hi"})' \
     signed.jsonl >spellings.jsonl
-  [[ $(gpusign verify spellings.jsonl | reasons) == "ok ok ok bad_signature" ]]
+  gpusign verify spellings.jsonl | assert_verdicts "valid valid valid bad_signature" -
 }
 
 @test "sign keeps the order of many records with mixed keys and forms, and never repeats a salt" {
@@ -152,7 +152,7 @@ END
   base64 -w0 root/sub/3000000 >content
   tail -1 signed.jsonl | jq -c --rawfile b content 'del(.file) + {msg_b64: $b}' | gpusign verify
   echo >>root/sub/3000000
-  [[ $(gpusign verify -C root signed.jsonl | reasons) == "ok ok ok bad_signature" ]]
+  gpusign verify -C root signed.jsonl | assert_verdicts "valid valid valid bad_signature" -
 }
 
 @test "sign reads only regular files beneath the root" {

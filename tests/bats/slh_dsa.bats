@@ -60,10 +60,10 @@ print(hashlib.shake_256(sys.stdin.buffer.read()).hexdigest(48))')
   jq -nc --rawfile sig sig '{msg: "m", sig_hex: $sig} | ., .msg = "n", .sig_hex += "00",
     .sig_hex |= .[:-2], .sig_hex = "", .sig_hex += "00" * 65536' >in.jsonl
   run -1 --separate-stderr gpusign verify -k quick in.jsonl
-  [[ $(reasons <<<"$output") == "ok$(printf ' bad_signature%.0s' {1..5})" ]]
+  assert_verdicts "valid$(printf ' bad_signature%.0s' {1..5})"
   # The same bytes are a public key of both sets.
   gpusign keys export quick --raw | gpusign keys import twin - -a slh-dsa-shake-128f
-  [[ $(head -1 in.jsonl | gpusign verify -k twin | reasons) == bad_signature ]]
+  head -1 in.jsonl | gpusign verify -k twin | assert_verdicts bad_signature -
 }
 
 @test "an SLH-DSA private key whose seeds do not give its root is refused" {
@@ -126,8 +126,8 @@ ways = (pure, {}), (hashed, sha256), (pure, sha256), (hashed, {}), (hashed, {"ha
 Path("leaves.pem").write_bytes(b"".join(issue(leaf, *way) for way in ways))
 END
   local wrong="bad_signature bad_signature bad_signature"
-  [[ $(gpusign verify-certs --ca pure.pem leaves.pem | reasons) == "ok ok $wrong" ]]
-  [[ $(gpusign verify-certs --ca hashed.pem leaves.pem | reasons) == "bad_signature ok $wrong" ]]
+  gpusign verify-certs --ca pure.pem leaves.pem | assert_verdicts "valid valid $wrong" -
+  gpusign verify-certs --ca hashed.pem leaves.pem | assert_verdicts "bad_signature valid $wrong" -
 }
 
 @test "the longest signatures pass through archives, file sets and detached files" {
@@ -143,7 +143,7 @@ END
   gpusign verify-files -k large -C tree tree.sigs
   gpusign verify-files -k large -C tree --detached
   printf 2 | dd of=tree/long conv=notrunc status=none
-  [[ $(gpusign verify-files -k large -C tree --detached | reasons) == "bad_signature ok" ]]
+  gpusign verify-files -k large -C tree --detached | assert_verdicts "bad_signature valid" -
 }
 
 @test "memory does not grow with the number of long signatures" {

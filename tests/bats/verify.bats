@@ -11,10 +11,10 @@ setup() {
   echo '{"msg":"m"}' | gpusign sign -k alice --quiet >signed.jsonl
 }
 
-# edited FILTER OPTION...: the reasons given to what a jq filter makes of alice's record.
+# edited FILTER OPTION...: the verdicts on what a jq filter makes of alice's record.
 edited() {
   jq -c "def alice: \"$(raw_key alice)\"; def bob: \"$(raw_key bob)\"; $1" signed.jsonl |
-    gpusign verify "${@:2}" | reasons
+    gpusign verify "${@:2}"
 }
 
 @test "verify writes one exact line for each record, numbered across inputs" {
@@ -40,46 +40,48 @@ edited() {
 
 @test "verify with -k trusts those keys alone" {
   local ways='., .key = "alice", del(.key) + {pk_b64: alice}, del(.key), .key = "nobody"'
-  [[ $(edited "$ways" -k alice) == "ok ok ok ok unknown_key" ]]
-  [[ $(edited "$ways" -k bob) == \
-    "untrusted_key untrusted_key untrusted_key bad_signature unknown_key" ]]
-  [[ $(edited "$ways" -k bob -k alice) == "ok ok ok ok unknown_key" ]]
+  edited "$ways" -k alice | assert_verdicts "valid valid valid valid unknown_key" -
+  edited "$ways" -k bob |
+    assert_verdicts "untrusted_key untrusted_key untrusted_key bad_signature unknown_key" -
+  edited "$ways" -k bob -k alice | assert_verdicts "valid valid valid valid unknown_key" -
   gpusign keys export alice >alice.pem
-  [[ $(edited "$ways" -k alice.pem) == "ok ok ok ok unknown_key" ]]
+  edited "$ways" -k alice.pem | assert_verdicts "valid valid valid valid unknown_key" -
 }
 
 @test "verify without -k trusts the keyring" {
   local ways='., .key = "alice", . + {pk_b64: alice}, del(.key)'
-  [[ $(edited "$ways") == "ok ok ok unknown_key" ]]
-  [[ $(edited "$ways" --keyring empty) == "unknown_key unknown_key untrusted_key unknown_key" ]]
+  edited "$ways" | assert_verdicts "valid valid valid unknown_key" -
+  edited "$ways" --keyring empty |
+    assert_verdicts "unknown_key unknown_key untrusted_key unknown_key" -
 }
 
 @test "verify --inline-keys adds the record's own key to what is trusted" {
   local ways='., . + {pk_b64: alice}, (del(.key) | .pk_b64 = (alice, bob, alice[4:]))'
-  [[ $(edited "$ways" --inline-keys -k bob) == "untrusted_key ok ok bad_signature bad_key" ]]
-  [[ $(edited 'del(.alg) + {pk_b64: alice}' --inline-keys --keyring empty) == malformed ]]
+  edited "$ways" --inline-keys -k bob |
+    assert_verdicts "untrusted_key valid valid bad_signature bad_key" -
+  edited 'del(.alg) + {pk_b64: alice}' --inline-keys --keyring empty | assert_verdicts malformed -
 }
 
 @test "verify never accepts a record that names one key and carries another" {
   local ways
   ways=".pk_b64 = alice | .key = (\"bob\", \"$(fingerprint_of bob)\", \"0\" * 64)"
-  [[ $(edited "$ways") == "bad_key bad_key bad_key" ]]
-  [[ $(edited "$ways" --inline-keys) == "bad_key bad_key bad_key" ]]
-  [[ $(edited "$ways" -k alice) == "untrusted_key untrusted_key untrusted_key" ]]
-  [[ $(edited '.pk_b64 = bob') == bad_key ]]
+  edited "$ways" | assert_verdicts "bad_key bad_key bad_key" -
+  edited "$ways" --inline-keys | assert_verdicts "bad_key bad_key bad_key" -
+  edited "$ways" -k alice | assert_verdicts "untrusted_key untrusted_key untrusted_key" -
+  edited '.pk_b64 = bob' | assert_verdicts bad_key -
 }
 
 @test "verify lets alg pick a form but not a scheme" {
-  [[ $(edited '.alg = ("FALCON_PADDED_512", "falcon-1024", "rsa"), del(.alg), .ctx = "c"') == \
-    "ok bad_key unsupported ok unsupported" ]]
+  edited '.alg = ("FALCON_PADDED_512", "falcon-1024", "rsa"), del(.alg), .ctx = "c"' |
+    assert_verdicts "valid bad_key unsupported valid unsupported" -
   make_key large falcon-1024
-  [[ $(edited 'del(.key), del(.key, .alg)' -k large -k alice) == "ok ok" ]]
-  [[ $(edited 'del(.key)' -k large) == bad_key ]]
+  edited 'del(.key), del(.key, .alg)' -k large -k alice | assert_verdicts "valid valid" -
+  edited 'del(.key)' -k large | assert_verdicts bad_key -
 }
 
 @test "verify calls a signature of the wrong length invalid" {
-  [[ $(edited '.sig_b64 = ("", .sig_b64[:400], "AAAA" * 9999)') == \
-    "bad_signature bad_signature bad_signature" ]]
+  edited '.sig_b64 = ("", .sig_b64[:400], "AAAA" * 9999)' |
+    assert_verdicts "bad_signature bad_signature bad_signature" -
 }
 
 @test "verify says what is wrong with a malformed record, and where" {
@@ -87,7 +89,7 @@ edited() {
     . + {pk_hex: "00", pk_b64: "AA"}, .msg = 7, .sig_b64 = "*",
     del(.sig_b64) + {error: "e", reason: "unknown_key"}, .msg = "n", .' signed.jsonl >in.jsonl
   run -2 --separate-stderr gpusign verify in.jsonl --quiet
-  [[ $(reasons <<<"$output") == "$(printf 'malformed %.0s' {1..8})bad_signature ok" ]]
+  assert_verdicts "$(printf 'malformed %.0s' {1..8})bad_signature valid"
   [[ ${#stderr_lines[@]} -eq 8 ]]
   [[ ${lines[0]} == '{"n":1,"verdict":"error","reason":"malformed","detail":"in.jsonl:1: '* ]]
   [[ ${stderr_lines[1]} == 'gpusign: in.jsonl:2: '*'it has "message"'* ]]
@@ -106,7 +108,8 @@ edited() {
 @test "verify fails on a truncated archive, and says so in its output" {
   gpusign convert signed.jsonl --format archive | head -c -1 >cut.gsa
   run -2 --separate-stderr gpusign verify cut.gsa
-  [[ $(reasons <<<"$output") == "ok malformed" && $stderr == "gpusign: cut.gsa: record 2: "* ]]
+  assert_verdicts "valid malformed"
+  [[ $stderr == "gpusign: cut.gsa: record 2: "* ]]
 }
 
 @test "verify --backend gpu uses the card or fails with status 3" {

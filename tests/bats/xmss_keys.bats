@@ -148,7 +148,7 @@ END
   for number in 1 2 3; do
     gpusign verify-certs --signature-only $number.der || true
   done >verdicts.jsonl
-  [[ $(reasons <verdicts.jsonl) == "ok bad_signature unsupported" ]]
+  assert_verdicts "valid bad_signature unsupported" verdicts.jsonl
 }
 
 @test "the vectors get their verdicts through the command" {
