@@ -1,23 +1,25 @@
 #!/usr/bin/env bash
 # Installs whichever Debian or Ubuntu packages are missing for a purpose, and says which.
-# Usage: install-packages.sh [build | test | lint | cross]
-# `test` includes `build`, and the other two include `test`.
+# Usage: install-packages.sh [build | test | lint | cross | slurm]
+# `test` includes `build`, and the others include `test`.
 set -euo pipefail
 
 build=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libzstd-dev libxxhash-dev libssl-dev
-  libgmp-dev libhwy-dev lowdown)
-test=(libgtest-dev bats jq zstd openssl python3-venv valgrind)
+  libgmp-dev libhwy-dev lowdown dpkg-dev file)
+test=(libgtest-dev bats jq zstd openssl python3-venv valgrind man-db parallel)
 # From version 22 clang-tidy passes over system headers, which makes it several times faster.
 lint=(clang-format clang-tidy-22 shellcheck)
 cross=(g++-aarch64-linux-gnu qemu-user)
+slurm=(slurmctld slurmd slurm-client munge iproute2 procps)
 
 case ${1:-build} in
   build) wanted=("${build[@]}") ;;
   test) wanted=("${build[@]}" "${test[@]}") ;;
   lint) wanted=("${build[@]}" "${test[@]}" "${lint[@]}") ;;
   cross) wanted=("${build[@]}" "${test[@]}" "${cross[@]}") ;;
+  slurm) wanted=("${build[@]}" "${test[@]}" "${slurm[@]}") ;;
   *)
-    echo "usage: $0 [build | test | lint | cross]" >&2
+    echo "usage: $0 [build | test | lint | cross | slurm]" >&2
     exit 2
     ;;
 esac
