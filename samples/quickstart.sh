@@ -5,7 +5,8 @@ set -euo pipefail
 cd "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/.."
 
 samples/install-packages.sh build
-[[ -f build/build.ninja ]] || cmake -S . -B build -G Ninja
+# Every time, so that a CUDA Toolkit installed since the last run is found.
+cmake -S . -B build -G Ninja --log-level=NOTICE
 cmake --build build --target gpusign man
 
 show() {
@@ -31,4 +32,4 @@ if ((status != 1)); then
   exit 1
 fi
 
-printf '\nAll went as it should. Next: %s --help\n' "$PWD/build/gpusign"
+printf '\nAll went as it should. To install: sudo cmake --install %q\n' "$PWD/build"
