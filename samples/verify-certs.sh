@@ -1,9 +1,13 @@
 #!/usr/bin/env bash
 # Checks a bundle of ML-DSA certificates against a root and a CRL. It writes no file. The binary is
-# $GPUSIGN, or else build/gpusign, which samples/quickstart.sh builds.
+# $GPUSIGN, or else the checkout's build/gpusign, or else the one on the path.
 set -euo pipefail
 samples=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
-gpusign=$(realpath "${GPUSIGN:-$samples/../build/gpusign}")
+gpusign=$(PATH=$samples/../build:$PATH command -v "${GPUSIGN:-gpusign}") || {
+  echo "There is no ${GPUSIGN:-gpusign}; samples/quickstart.sh builds it." >&2
+  exit 2
+}
+gpusign=$(realpath "$gpusign")
 cd "$samples/certificates"
 
 # expect STATUS ARGUMENT...
