@@ -45,6 +45,7 @@ function(gpusign_precompile target)
 endfunction()
 
 include(GNUInstallDirs)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME gpusign)
 add_subdirectory(gpu)
 add_subdirectory(formats)
 add_subdirectory(cli)

@@ -6,6 +6,7 @@
 #
 # A SOURCE is a .deb, a .tar.gz, a build directory, or a git URL to clone and build as the README
 # says. The default is this checkout's last commit, as a file:// URL, which takes many minutes.
+# It needs bats, jq, man and readelf.
 set -euo pipefail
 umask 022
 checkout=$(realpath "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/..")
@@ -28,6 +29,7 @@ hand_over() {
 }
 
 build_from() {
+  "$checkout/samples/install-packages.sh" test
   # The user may not be able to read the URL, and git distrusts another's repository.
   git clone --quiet --bare "$1" "$home/origin.git"
   hand_over "$home/origin.git"
@@ -49,7 +51,8 @@ try() {
     *://*) prefix=$home/.local && build_from "$1" ;;
     *.deb) dpkg-deb --extract "$1" "$place" ;;
     *.tar.gz) mkdir "$prefix" && tar -xpzf "$1" -C "$prefix" --strip-components=1 ;;
-    *) cmake --install "$1" --prefix "$prefix" >/dev/null ;;
+    # Naming the component spares the list of what the user has installed from this build.
+    *) cmake --install "$1" --component gpusign --prefix "$prefix" >/dev/null ;;
   esac
   install -m 644 "$checkout/tests/support/installed.bats" "$home"
   as_user PREFIX="$prefix" PAGES="$(basename -s .md "$checkout"/man/*.[1-8].md)" \
@@ -57,5 +60,4 @@ try() {
 }
 
 (($# > 0)) || set -- "file://$checkout"
-"$checkout/samples/install-packages.sh" test
 for source in "$@"; do try "$source"; done

@@ -10,6 +10,16 @@ setup() {
   [[ -f $build/CPackConfig.cmake ]] || skip "gpusign is not in its build directory"
   [[ -d $build/man/man1 ]] || skip "the man pages are not built; they need lowdown"
   command -v man >/dev/null || skip "no man"
+  installed_before=$(what_is_installed)
+}
+
+what_is_installed() {
+  stat --format=%y "$build/install_manifest.txt" 2>/dev/null || echo nothing
+}
+
+# The README's way to uninstall reads that list.
+teardown() {
+  [[ -z ${installed_before:-} || $(what_is_installed) == "$installed_before" ]]
 }
 
 # package GENERATOR: under a umask that must not reach the package.
