@@ -84,4 +84,5 @@ enable_language(CUDA)
 # CMake before 3.25.2 does not know this flag.
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+message(STATUS "gpusign: building for the GPU architectures ${CMAKE_CUDA_ARCHITECTURES}")
 set(GPUSIGN_WITH_CUDA ON)
