@@ -47,5 +47,6 @@ package() (
   dpkg-deb --contents gpusign_*.deb >contents
   grep -q ' ./usr/lib/bats/gpusign/load.bash$' contents
   grep -q ' ./usr/share/man/man1/gpusign.1.gz$' contents
+  grep -q ' ./usr/share/zsh/vendor-completions/_gpusign$' contents
   run -1 grep -vE '^(drwxr-xr-x|-rwxr-xr-x|-rw-r--r--) root/root ' contents
 }

@@ -37,6 +37,13 @@ setup() {
   [[ $(man gpusign) == *"post-quantum signatures"* ]]
 }
 
+@test "each shell's completion is where that shell looks" {
+  local share=$PREFIX/share
+  gpusign completions bash | cmp - "$share/bash-completion/completions/gpusign"
+  gpusign completions fish | cmp - "$share/fish/vendor_completions.d/gpusign.fish"
+  gpusign completions zsh | cmp - "$share"/zsh/*/_gpusign
+}
+
 @test "a copy of the sample suite finds the library, and passes" {
   cp -r "$samples/bats/suite" test
   # This bats has put its own insides first on the path.
