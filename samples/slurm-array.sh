@@ -6,7 +6,7 @@
 #
 # The options are the array's, such as `--gpus=1 --cpus-per-task=8`. Variables such as SBATCH_ACCOUNT
 # reach both jobs. Each node needs gpusign, the key, and the same paths to MANIFEST, OUT and the
-# current directory, where the logs go. The merge job's exit status is that of one `gpusign sign`.
+# current directory, where the logs go. The merge job succeeds only if every record was signed.
 set -euo pipefail
 
 # A shard appears whole or not at all, so a task can be run again at any point.

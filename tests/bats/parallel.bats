@@ -35,7 +35,9 @@ setup() {
   manifest 9 >in.jsonl
   echo old >out.jsonl
   run -2 "$sample" nobody in.jsonl out.jsonl 3
-  GPUSIGN_ISA=none run -3 "$sample" alice in.jsonl out.jsonl 3
+  local foreign=neon
+  [[ $HOSTTYPE == x86_64 ]] || foreign=avx2
+  GPUSIGN_ISA=$foreign run -3 "$sample" alice in.jsonl out.jsonl 3
   run -2 "$sample" alice absent.jsonl out.jsonl 3
   run -2 "$sample" alice in.jsonl out.jsonl 0
   run -2 "$sample" alice in.jsonl ./in.jsonl 3
