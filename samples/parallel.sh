@@ -13,8 +13,8 @@ if (($# < 4)) || [[ ! $4 =~ ^[1-9][0-9]*$ ]]; then
 fi
 key=$1 shards=$4
 manifest=$(realpath -e -- "$2") && out=$(realpath -- "$3") || exit 2
-if [[ $out -ef $manifest ]]; then
-  echo "OUT would replace MANIFEST; give it another name." >&2
+if [[ $out -ef $manifest || $out -ef $key ]]; then
+  echo "OUT would replace MANIFEST or KEY; give it another name." >&2
   exit 2
 fi
 

@@ -38,8 +38,8 @@ submit() {
   fi
   local key=$1 shards=$4 manifest out parts array merge
   manifest=$(realpath -e -- "$2") && out=$(realpath -- "$3") || exit 2
-  if [[ $out -ef $manifest ]]; then
-    echo "OUT would replace MANIFEST; give it another name." >&2
+  if [[ $out -ef $manifest || $out -ef $key ]]; then
+    echo "OUT would replace MANIFEST or KEY; give it another name." >&2
     exit 2
   fi
   parts=$(mktemp -d "$out.shards.XXXXXX")

@@ -41,6 +41,9 @@ setup() {
   run -2 "$sample" alice absent.jsonl out.jsonl 3
   run -2 "$sample" alice in.jsonl out.jsonl 0
   run -2 "$sample" alice in.jsonl ./in.jsonl 3
+  gpusign keys export alice --private >alice.pem
+  run -2 "$sample" ./alice.pem in.jsonl alice.pem 3
+  grep -q "PRIVATE KEY" alice.pem
   [[ $(<out.jsonl) == old && $(<in.jsonl) == "$(manifest 9)" ]]
   run ! compgen -G '*.shards.*'
 }
