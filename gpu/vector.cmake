@@ -19,6 +19,8 @@ function(gpusign_vector_sources target)
     target_include_directories(${target}_${set} SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
     target_compile_definitions(${target}_${set} PRIVATE
       HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_${set})
+    # No other compiler's code is passed a vector, so notes on GCC's old ABI would only alarm.
+    target_compile_options(${target}_${set} PRIVATE -Wno-psabi)
     if(set STREQUAL NEON)
       # Highway's own functions ask for this. The compiler never uses it unbidden.
       target_compile_options(${target}_${set} PRIVATE -march=armv8-a+crypto)
