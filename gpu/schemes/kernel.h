@@ -9,10 +9,10 @@
 //   run(team, wave, index, shared)
 // and a launcher runs it for each index below a count:
 //   Launcher::launch<Kernel>(queue, wave, count)
-// Its kWarpSize is the most lanes that it gives a team, and its kFewestWarps is how many it would
-// have a small wave spread over.
-// Teams that share a warp must all run, so with 1 < kLanes < 32 the index can reach the next
-// multiple of kMaxTeamsInWarp. Scratch is there for those spare teams; tasks are not.
+// The launcher's kWarpSize is the most lanes that it gives a team. A wave that would fill fewer
+// than its kFewestWarps leaves the processor idle, so a scheme may spend the rest on a lower
+// latency. Teams that share a warp must all run, so with 1 < kLanes < 32 the index can reach the
+// next multiple of kMaxTeamsInWarp. Scratch is there for those spare teams; tasks are not.
 #pragma once
 
 #include "gpu/math/chacha20.h"

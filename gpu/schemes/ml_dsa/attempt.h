@@ -31,9 +31,11 @@ class alignas(128) Attempt {
   // The whole team: w = A·y.
   template <class Team>
   GPUSIGN_HD void commit(const Team& team, const SigningKey<S>& key, Workbench<S>& bench) {
+    prefetch(team, key.verifying.a[0]);
     bench.template transform<S::kZBits>(team, S::kGamma1, mask(0), [](int32_t /*y*/) {});
     GPUSIGN_UNROLL(1)
     for (int r = 0; r < S::kRows; ++r) {
+      if (r + 1 < S::kRows) prefetch(team, key.verifying.a[r + 1]);
       Held<Team> w = bench.times(team, key.verifying.a[r]).coefficients(bench.exchange);
       for_each_held(team, [&](int e) { w[e] = canonical(w[e]); });
       w_[r].store(team, w);
@@ -53,6 +55,9 @@ class alignas(128) Attempt {
   template <class Team>
   GPUSIGN_HD bool respond(const Team& team, const Task& task, SignerBench<S>& bench) {
     const auto& key = in_main_memory<SigningKey<S>>(task.key);
+    prefetch(team, key.secrets[0]);
+    prefetch(team, w_[0]);
+    prefetch(team, y_[0]);
     const Held<Team> c = c_.transformed(team, bench.exchange);
     GPUSIGN_UNROLL(1)
     for (int r = 0; r < S::kRows; ++r) {

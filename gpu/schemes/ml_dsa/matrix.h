@@ -8,6 +8,19 @@ namespace gpusign::ml_dsa {
 template <class S>
 using MatrixRow = std::array<Narrow, S::kColumns>;
 
+// Starts to bring `object` into a card's L2 cache. A key that signs once is seldom there.
+template <class Team, class T>
+GPUSIGN_HD void prefetch([[maybe_unused]] const Team& team, [[maybe_unused]] const T& object) {
+#ifdef __CUDA_ARCH__
+  GPUSIGN_UNROLL_ON_DEVICE
+  for (size_t first = 0; first < sizeof object; first += 128 * Team::kSize) {
+    const size_t at = first + 128 * team.lane();
+    if (at < sizeof object)
+      asm volatile("prefetch.L2 [%0];" ::"l"(reinterpret_cast<const char*>(&object) + at));
+  }
+#endif
+}
+
 // A team's shared memory. These functions give each lane only its own elements of `vector`.
 template <class S>
 struct Workbench {

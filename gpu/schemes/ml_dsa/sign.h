@@ -148,6 +148,7 @@ struct HashCommitments : ThreadKernel {
 template <class S>
 struct Respond {
   static constexpr int kLanes = 32;
+  static constexpr int kRegisters = 96;
   static constexpr bool kSecret = true;
   using Shared = SignerBench<S>;
 
