@@ -71,10 +71,14 @@ Key from_parts(const Algorithm& algorithm, const PrivateKeyParts& parts) {
 }
 
 // RFC 9881 gives the private key's form under NIST's OIDs for ML-DSA.
-bool follows_rfc9881(const Algorithm& algorithm) { return algorithm.name.starts_with("ml-dsa"); }
+bool follows_rfc9881(const Algorithm& algorithm) {
+  return algorithm.family == SchemeFamily::kMlDsa;
+}
 
 // RFC 9909 does so for SLH-DSA, whose private key ends with its public key.
-bool follows_rfc9909(const Algorithm& algorithm) { return algorithm.name.starts_with("slh-dsa"); }
+bool follows_rfc9909(const Algorithm& algorithm) {
+  return algorithm.family == SchemeFamily::kSlhDsa;
+}
 
 SecretBytes encode_pkcs8(const Key& key) {
   const std::string_view oid = key.algorithm->oids.front();
@@ -129,7 +133,7 @@ void refuse_if_raw(size_t size) {
   const std::string size = std::to_string(content.size()) + " bytes";
   for (const Algorithm& algorithm : algorithms()) {
     // Some libraries keep a Falcon key's polynomials without the byte that gives their degree.
-    if (algorithm.name.starts_with("falcon") && has_raw_size(algorithm, content.size() + 1)) {
+    if (algorithm.family == SchemeFamily::kFalcon && has_raw_size(algorithm, content.size() + 1)) {
       throw KeyFileError("at " + size + " it looks like a raw " + name_of(algorithm) +
                          " key without its header byte");
     }

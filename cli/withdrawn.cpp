@@ -8,7 +8,7 @@ namespace gpusign {
 
 void warn_if_withdrawn(const Algorithm& algorithm) {
   static std::atomic_flag warned;
-  if (!algorithm.status.starts_with("withdrawn") || warned.test() || warned.test_and_set()) return;
+  if (!algorithm.withdrawn || warned.test() || warned.test_and_set()) return;
   say("warning: " + std::string(algorithm.name) + " was " + std::string(algorithm.status) +
       "; use it for research and measurement only");
 }

@@ -12,6 +12,9 @@ namespace gpusign {
 
 struct Scheme;
 
+// For rules that a standard, or the habits of a scheme's users, lay down outside the scheme itself.
+enum class SchemeFamily : uint8_t { kFalcon, kMlDsa, kDilithium, kSlhDsa, kXmss, kMitaka, kHawk };
+
 // What only some algorithms offer.
 struct Features {
   bool deterministic = false;  // It is safe to sign with no randomness.
@@ -28,6 +31,7 @@ struct Algorithm {
   [[nodiscard]] uint32_t leaves() const { return uint32_t{1} << tree_height; }
 
   std::string_view name;
+  SchemeFamily family;
   const Scheme* scheme;
   uint8_t form;  // Its meaning is the scheme's own.
   size_t public_key_bytes;
@@ -39,6 +43,7 @@ struct Algorithm {
   Features features;
   std::vector<std::string_view> oids;  // The first is written; all are read.
   int tree_height = 0;
+  bool withdrawn = false;  // Any use of it warns.
 };
 
 std::span<const Algorithm> algorithms();

@@ -101,7 +101,7 @@ SignatureMethod engine_method(const Algorithm& algorithm, const Prehash* prehash
   warn_if_withdrawn(algorithm);
   const std::string name(algorithm.name);
   // RFC 9909 allows HashSLH-DSA.
-  if (!signature_only && prehash != nullptr && name.starts_with("ml-dsa")) {
+  if (!signature_only && prehash != nullptr && algorithm.family == SchemeFamily::kMlDsa) {
     return refuse("pre-hashed " + name + ", which RFC 9881 forbids; see --signature-only");
   }
   if (!signature_only && algorithm.research) {

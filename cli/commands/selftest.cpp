@@ -52,7 +52,7 @@ constexpr std::array<size_t, 13> kMessageSizes = {0,  1,  7,   8,   32,   33,   
 
 // One SLH-DSA signature takes thousands of hashes, or with an 's' set millions.
 std::span<const size_t> message_sizes(const Algorithm& algorithm) {
-  if (!algorithm.name.starts_with("slh-dsa")) return kMessageSizes;
+  if (algorithm.family != SchemeFamily::kSlhDsa) return kMessageSizes;
   return std::span(kMessageSizes).last(algorithm.name.ends_with('s') ? 1 : 2);
 }
 

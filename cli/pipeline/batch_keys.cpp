@@ -116,7 +116,7 @@ std::string describe_bad_key(const Batch& batch, const Item& item) {
   if (key.encoded.size == algorithm.public_key_bytes) {
     return text + ": it has the length of a public key";
   }
-  if (algorithm.name.starts_with("falcon") && key.encoded.size + 1 == expected) {
+  if (algorithm.family == SchemeFamily::kFalcon && key.encoded.size + 1 == expected) {
     return text + ": it is one byte short, like a key without its header byte";
   }
   return text + ": it has " + std::to_string(key.encoded.size) + " bytes, not " +

@@ -9,7 +9,7 @@ namespace {
 constexpr uint64_t kMaxTrials = 8;  // Each is a verification on the CPU.
 
 bool has_lookalike(const Algorithm& algorithm) {
-  return algorithm.name.starts_with("ml-dsa") || algorithm.name.starts_with("dilithium");
+  return algorithm.family == SchemeFamily::kMlDsa || algorithm.family == SchemeFamily::kDilithium;
 }
 
 const Algorithm* lookalike_of(const Algorithm& own) {

@@ -31,6 +31,7 @@ template <class P>
 Algorithm describe(std::string_view name, Form form, std::initializer_list<std::string_view> oids) {
   return {
       .name = name,
+      .family = SchemeFamily::kFalcon,
       .scheme = scheme<P>(),
       .form = form,
       .public_key_bytes = P::kPublicKeyBytes,

@@ -44,6 +44,7 @@ Algorithm describe(int category, std::string_view oid) {
                                 .cuda_kernels = GPUSIGN_IF_CUDA(cuda_kernels<P>()),
                                 .recover_public_key = recover_public_key<P>};
   return {.name = P::kName,
+          .family = SchemeFamily::kHawk,
           .scheme = &scheme,
           .form = 0,
           .public_key_bytes = P::kPublicKeyBytes,
@@ -53,7 +54,8 @@ Algorithm describe(int category, std::string_view oid) {
           .status = "withdrawn in July 2026 after a key-recovery attack",
           .research = true,
           .features = {},
-          .oids = {oid}};
+          .oids = {oid},
+          .withdrawn = true};
 }
 
 }  // namespace

@@ -25,6 +25,7 @@ Algorithm describe(std::string_view name, int category, std::string_view status,
           for_each_vector_set<const Kernels*>([](auto set) { return vector_kernels<P, set>(); }),
   };
   return {.name = name,
+          .family = SchemeFamily::kMitaka,
           .scheme = &scheme,
           .form = falcon::kPadded,
           .public_key_bytes = P::kPublicKeyBytes,

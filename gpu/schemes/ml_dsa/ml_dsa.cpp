@@ -55,6 +55,7 @@ Algorithm describe(std::string_view name, std::string_view oid) {
                                 .vector_kernels = for_each_vector_set<const Kernels*>(
                                     [](auto set) { return VectorCode<P, set>::kernels(); })};
   return {.name = name,
+          .family = P::kStandard ? SchemeFamily::kMlDsa : SchemeFamily::kDilithium,
           .scheme = &scheme,
           .form = 0,
           .public_key_bytes = P::kPublicKeyBytes,

@@ -109,6 +109,7 @@ void add_algorithms(std::vector<Algorithm>& list) {
   for (size_t set = 0; set < kSetCount; ++set) {
     const Params p = parameter_set(set);
     list.push_back({.name = kNamings[set].name,
+                    .family = SchemeFamily::kSlhDsa,
                     .scheme = &schemes[set],
                     .form = 0,
                     .public_key_bytes = size_t{2} * p.n,

@@ -51,6 +51,7 @@ Algorithm describe(std::string_view name) {
       .cuda_kernels = GPUSIGN_IF_CUDA(cuda_kernels<kHeight>()),
   };
   return {.name = name,
+          .family = SchemeFamily::kXmss,
           .scheme = &scheme,
           .form = 0,
           .public_key_bytes = kPublicKeyBytes,
