@@ -15,10 +15,12 @@ std::string describe_failure(std::string_view action, const std::string& path, i
 
 }  // namespace
 
-int write_fully(int fd, std::string_view bytes) {
+int write_fully(int fd, std::string_view bytes, std::optional<off_t> offset) {
   while (!bytes.empty()) {
-    const ssize_t written = ::write(fd, bytes.data(), bytes.size());
+    const ssize_t written = offset ? pwrite(fd, bytes.data(), bytes.size(), *offset)
+                                   : ::write(fd, bytes.data(), bytes.size());
     if (written > 0) {
+      if (offset) *offset += written;
       bytes.remove_prefix(written);
     } else if (written == 0) {
       return ENOSPC;
@@ -30,6 +32,17 @@ int write_fully(int fd, std::string_view bytes) {
     }
   }
   return 0;
+}
+
+ssize_t read_fully(int fd, void* bytes, size_t size, off_t offset) {
+  ssize_t done = 0;
+  while (static_cast<size_t>(done) < size) {
+    const ssize_t count = pread(fd, static_cast<char*>(bytes) + done, size - done, offset + done);
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) return -1;
+    if (count > 0) done += count;
+  }
+  return done;
 }
 
 void throw_system_failure(std::string_view action, const std::string& path) {

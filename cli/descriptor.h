@@ -1,8 +1,10 @@
-// File descriptors: ownership, complete writes, and what a failed call means for the exit status.
+// File descriptors: ownership, complete reads and writes, and what a failed call means for the exit
+// status.
 #pragma once
 
 #include <unistd.h>
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -29,7 +31,11 @@ class Descriptor {
 };
 
 // Goes on through signals, short writes and a full non-blocking pipe. Returns 0, or an errno.
-[[nodiscard]] int write_fully(int fd, std::string_view bytes);
+// With an `offset` it writes there, and leaves the descriptor's own alone.
+[[nodiscard]] int write_fully(int fd, std::string_view bytes, std::optional<off_t> offset = {});
+
+// Fills `bytes` from `offset` on, as far as the file goes. Returns the count, or -1 with errno set.
+[[nodiscard]] ssize_t read_fully(int fd, void* bytes, size_t size, off_t offset);
 
 // Throws "cannot ACTION PATH: reason" for the current errno, as a failure of the system.
 [[noreturn]] void throw_system_failure(std::string_view action, const std::string& path);

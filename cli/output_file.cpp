@@ -142,6 +142,12 @@ void OutputFile::write(std::string_view bytes) {
   if (errno != 0) throw_system_failure("write", state_->name);
 }
 
+UnfinishedWrite OutputFile::begin_write(std::string_view bytes) {
+  if (state_->staged) return state_->staged->begin_write(bytes);
+  write(bytes);
+  return {};
+}
+
 void OutputFile::keep_private() {
   if (state_->staged) {
     state_->staged->set_mode(kPrivateMode);

@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "cli/mapped_writer.h"
+
 namespace gpusign {
 
 // What tells two names of one file apart from two files.
@@ -39,6 +41,8 @@ class OutputFile {
   [[nodiscard]] std::string temporary_name() const;
 
   void write(std::string_view bytes);
+  // The same, but it may only make room. What it returns must be done before commit().
+  [[nodiscard]] UnfinishedWrite begin_write(std::string_view bytes);
   // The file will have mode 0600.
   void keep_private();
   void commit();

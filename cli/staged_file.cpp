@@ -14,20 +14,22 @@ namespace gpusign {
 namespace {
 
 constexpr off_t kFlushBytes = off_t{32} << 20;
+// Less is written sooner than its pages can be mapped.
+constexpr size_t kLeastMappedBytes = size_t{1} << 20;
 
 }  // namespace
 
 StagedFile::StagedFile(std::string destination, mode_t mode, int base)
     : base_(base),
       destination_(std::move(destination)),
-      file_(openat(base, directory_of(destination_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC,
-                   mode)) {
+      file_(
+          openat(base, directory_of(destination_).c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode)) {
   // Naming such a file takes /proc, which a chroot may lack.
   if (file_ && access(descriptor_path().c_str(), F_OK) == 0) return;
 
   std::string name = hidden_name();
   const Uninterrupted steps;
-  const int fd = openat(base, name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+  const int fd = openat(base, name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
   if (fd < 0) throw_path_failure("create", destination_);
   file_ = Descriptor(fd);
   hidden_.emplace(base_, std::move(name));
@@ -56,6 +58,17 @@ void StagedFile::write(std::string_view bytes) {
     sync_file_range(fd(), flushed_, size_ - flushed_, SYNC_FILE_RANGE_WRITE);
     flushed_ = size_;
   }
+}
+
+UnfinishedWrite StagedFile::begin_write(std::string_view bytes) {
+  const bool large = bytes.size() >= kLeastMappedBytes;
+  if (large && !mapped_ && !hidden_ && MappedWriter::suits(fd()))
+    mapped_.emplace(fd(), destination_);
+  if (!large || !mapped_) {
+    write(bytes);
+    return {};
+  }
+  return mapped_->append(std::exchange(size_, size_ + static_cast<off_t>(bytes.size())), bytes);
 }
 
 void StagedFile::set_mode(mode_t mode) {

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "cli/descriptor.h"
+#include "cli/mapped_writer.h"
 #include "cli/sudden_end.h"
 
 namespace gpusign {
@@ -27,6 +28,8 @@ class StagedFile {
   [[nodiscard]] std::string temporary_name() const { return hidden_ ? hidden_->path() : ""; }
 
   void write(std::string_view bytes);
+  // The same, but it may only make room. What it returns must be done before sync().
+  [[nodiscard]] UnfinishedWrite begin_write(std::string_view bytes);
   // Exactly this mode, whatever the umask.
   void set_mode(mode_t mode);
   void sync();
@@ -43,6 +46,7 @@ class StagedFile {
   std::string destination_;
   std::optional<TemporaryName> hidden_;
   Descriptor file_;
+  std::optional<MappedWriter> mapped_;
   off_t size_ = 0;
   off_t flushed_ = 0;
 };

@@ -57,13 +57,9 @@ bool read_whole(Node& node, const RootFile& file, std::string& content) {
 
 // Fills `start`, from a file that is longer.
 bool read_start(Node& node, const RootFile& file, std::string& start) {
-  for (size_t done = 0; done < start.size();) {
-    const ssize_t count = pread(file.descriptor.get(), &start[done], start.size() - done, done);
-    if (count == 0) return node.fail(kChangedWhileRead);
-    if (count < 0 && errno != EINTR) return node.fail_with_errno();
-    done += std::max<ssize_t>(count, 0);
-  }
-  return true;
+  const ssize_t count = read_fully(file.descriptor.get(), start.data(), start.size(), 0);
+  if (count < 0) return node.fail_with_errno();
+  return static_cast<size_t>(count) == start.size() || node.fail(kChangedWhileRead);
 }
 
 bool load_content(const Root& root, TreeCursor& cursor, Task& task) {

@@ -5,6 +5,12 @@
 #include "cli/shards/division.h"
 
 namespace gpusign {
+namespace {
+
+// Filling a file from several threads takes more CPU time, which fewer workers cannot spare.
+constexpr unsigned kManyWorkers = 8;
+
+}  // namespace
 
 Job::Job(JobKind kind, const JobOptions& options, OutputFormat format, const KeySet* keys)
     : format_(format),
@@ -49,18 +55,23 @@ Exit Job::finish() {
   return run_.finish(inputs_.size() == 1 ? inputs_.front().name : "any input");
 }
 
-void Job::write(const Block& block, const Tally& of_block) {
-  if (!block.bytes.empty()) {
-    if (wants_private_ && !std::exchange(is_private_, true)) output().keep_private();
-    if (ShardWriter* writer = shard()) {
-      writer->write(block);
-    } else {
-      begin_output();
-      output().write(block.bytes);
-      framer_.count(block);
-    }
-  }
+UnfinishedWrite Job::write(const Block& block, const Tally& of_block) {
+  UnfinishedWrite rest = block.bytes.empty() ? nullptr : write_block(block);
   run_.count(of_block);
+  return rest;
+}
+
+UnfinishedWrite Job::write_block(const Block& block) {
+  if (wants_private_ && !std::exchange(is_private_, true)) output().keep_private();
+  if (ShardWriter* writer = shard()) {
+    writer->write(block);
+    return {};
+  }
+  begin_output();
+  framer_.count(block);
+  if (run_.workers() >= kManyWorkers) return output().begin_write(block.bytes);
+  output().write(block.bytes);
+  return {};
 }
 
 void Job::begin_output() {

@@ -33,8 +33,9 @@ class Job : private Destination {
 
  private:
   void show_error(const std::string& detail) override { run_.show_error(detail); }
-  void write(const Block& block, const Tally& of_block) override;
+  UnfinishedWrite write(const Block& block, const Tally& of_block) override;
   void reach(std::optional<double> fraction) override { run_.reach(fraction); }
+  UnfinishedWrite write_block(const Block& block);
   void begin_output();
   void run_shard(ShardWriter& shard, PipelineOptions options);
 

@@ -154,10 +154,13 @@ class Pipeline {
 
       order_.await_turn(ticket.chunk);
       if (ticket.reach) destination_.reach(more ? ticket.reach->first : ticket.reach->second);
-      write(block, tally, workspace.errors());
-      if (!more) inputs_[ticket.input].line_feeds = start.positions + workspace.chunk().positions();
+      const UnfinishedWrite rest = write(block, tally, workspace.errors());
+      if (!more) {
+        inputs_[ticket.input].line_feeds = start.positions + workspace.chunk().positions();
+        order_.pass_turn();
+      }
+      if (rest) rest();
     }
-    order_.pass_turn();
   }
 
   void adapt_chunk_bytes(size_t bytes, double batches) {
@@ -179,13 +182,14 @@ class Pipeline {
     return tally;
   }
 
-  void write(const Block& block, const Tally& tally, std::span<const Entry* const> errors) {
+  UnfinishedWrite write(const Block& block, const Tally& tally,
+                        std::span<const Entry* const> errors) {
     uint64_t shown = tally_.count(Verdict::kError);
     for (const Entry* entry : errors) {
       if (shown++ < kMaxErrorsShown) destination_.show_error(entry->detail);
     }
     tally_.add(tally);
-    destination_.write(block, tally);
+    return destination_.write(block, tally);
   }
 
   void stop(std::exception_ptr failure) {

@@ -5,6 +5,7 @@
 // workers and not the input.
 #pragma once
 
+#include "cli/mapped_writer.h"
 #include "cli/pipeline/handler.h"
 #include "cli/pipeline/inputs.h"
 #include "gpu/engine.h"
@@ -22,7 +23,8 @@ class Destination {
   virtual ~Destination() = default;
   // The detail of each of the first kMaxErrorsShown errors.
   virtual void show_error(const std::string& detail) = 0;
-  virtual void write(const Block& block, const Tally& of_block) = 0;
+  // What it returns is done while other blocks have their turn.
+  [[nodiscard]] virtual UnfinishedWrite write(const Block& block, const Tally& of_block) = 0;
   // How much of the input is done with the next write, if that is known.
   virtual void reach(std::optional<double> /*fraction*/) {}
 };

@@ -15,7 +15,7 @@
 
 namespace gpusign {
 
-// More would add memory and no speed: one thread at a time reads, and one writes.
+// More would add memory and no speed: few threads at a time can read or write.
 inline constexpr unsigned kMaxWorkers = 20;
 
 // --format, else the output's name.

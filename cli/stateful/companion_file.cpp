@@ -33,12 +33,9 @@ std::vector<uint8_t> read_content(int fd, const std::string& path) {
   if (fstat(fd, &status) != 0) throw_system_failure("read", path);
   if (!S_ISREG(status.st_mode)) throw UsageError(path + " is not a regular file");
   std::vector<uint8_t> content(std::min<size_t>(status.st_size, kMaxCompanionBytes));
-  for (size_t done = 0; done < content.size();) {
-    const ssize_t count = pread(fd, &content[done], content.size() - done, done);
-    if (count < 0 && errno != EINTR) throw_system_failure("read", path);
-    if (count == 0) content.resize(done);
-    done += std::max<ssize_t>(count, 0);
-  }
+  const ssize_t count = read_fully(fd, content.data(), content.size(), 0);
+  if (count < 0) throw_system_failure("read", path);
+  content.resize(count);
   return content;
 }
 

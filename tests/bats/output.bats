@@ -123,6 +123,18 @@ setup() {
   [[ $(cat kept/out) == old && $(ls -A kept) == out ]]
 }
 
+@test "many threads fill a file of tmpfs with the same bytes, or leave it as it was" {
+  [[ -w /dev/shm && $(stat -f -c %T /dev/shm) == tmpfs ]] || skip "no tmpfs"
+  local shm refused=0
+  shm=$(mktemp -d -p /dev/shm)
+  seq 30000 | jq -c '{id: ., msg: ("\(.) " * 150)}' >in.jsonl
+  gpusign convert --threads 12 in.jsonl -o "$shm/out"
+  (ulimit -f 9000 && gpusign convert --threads 12 in.jsonl -o "$shm/out") || refused=$?
+  mv "$shm" result
+  [[ $refused -eq 3 && $(ls -A result) == out ]]
+  cmp in.jsonl result/out
+}
+
 @test "a closed pipe ends the run quietly" {
   messages 200000 >in.jsonl
   # shellcheck disable=SC2016 # The inner shell expands it.

@@ -87,16 +87,18 @@ class FakeEngine : public Engine {
 class Collector : public Destination {
  public:
   void show_error(const std::string& detail) override { errors.push_back(detail); }
-  void write(const Block& block, const Tally& /*of_block*/) override {
+  UnfinishedWrite write(const Block& block, const Tally& /*of_block*/) override {
     if (blocks == failing_block) throw std::runtime_error("disk full");
     text += block.bytes;
     ++blocks;
+    return rest;
   }
 
   std::string text;
   std::vector<std::string> errors;
   std::atomic<size_t> blocks{0};
   size_t failing_block = SIZE_MAX;
+  UnfinishedWrite rest;
 };
 
 class PipelineTest : public testing::Test {
@@ -253,6 +255,17 @@ TEST_F(PipelineTest, AWriteFailureStopsTheWork) {
     EXPECT_STREQ(error.what(), "disk full");
   }
   EXPECT_LE(engine_.calls, output_.failing_block + kWorkers);
+}
+
+TEST_F(PipelineTest, FinishesEachWriteAndHeedsItsFailure) {
+  add_file(numbered_records(1, 5000));
+  std::atomic<size_t> finished{0};
+  output_.rest = [&] { ++finished; };
+  run(kLargeGrowth);
+  EXPECT_EQ(finished, output_.blocks);
+
+  output_.rest = [] { throw std::runtime_error("disk full"); };
+  EXPECT_THROW(run(kLargeGrowth), std::runtime_error);
 }
 
 TEST_F(PipelineTest, AFailureEndsTheWaitForAStalledPipe) {
