@@ -112,6 +112,8 @@ Exit run_merge(const MergeOptions& options) {
   std::optional<Resealer> resealer;
   if (command.lines == Lines::kEntries && Resealer::is_needed(shards)) {
     resealer.emplace(shards, options.job.keyring, options.keys);
+    resealer->protect(options.job.output);
+    resealer->protect(options.job.report);
   } else if (!options.keys.empty()) {
     throw UsageError("only the shards of a list from sign-files need a key; leave out -k");
   }

@@ -1,5 +1,7 @@
 #include "cli/files/path_range.h"
 
+#include <fcntl.h>
+
 #include "cli/files/detached.h"
 #include "cli/shards/division.h"
 #include "cli/staged_file.h"
@@ -12,6 +14,7 @@ constexpr size_t kMinMarks = 65536;
 constexpr size_t kMarksPerShard = 8;
 constexpr size_t kSampledFiles = 64;
 constexpr size_t kSampleBytes = 1024;
+constexpr size_t kSizedAtOnce = 16384;
 
 // Evenly spaced paths out of any number, in bounded memory.
 class Marks {
@@ -37,7 +40,26 @@ class Marks {
   std::vector<std::string> paths_;
 };
 
-// The size, and the bytes at both ends.
+// Empties `nodes`. Whatever has no size here is reported by the shard whose share it is.
+void add_paths_and_sizes(const Root& root, WorkerPool& pool, std::vector<Node>& nodes,
+                         JobDigest& digest) {
+  std::vector<uint64_t> sizes(nodes.size());
+  for_each_path(root, pool, nodes.size(), [&](TreeCursor& cursor, size_t i) {
+    const std::optional<TreeCursor::Place> place = cursor.reach(nodes[i]);
+    struct stat status {};
+    if (place && fstatat(place->directory, place->name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        !S_ISDIR(status.st_mode)) {
+      sizes[i] = status.st_size;
+    }
+  });
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    digest.add(nodes[i].path);
+    digest.add(sizes[i]);
+  }
+  nodes.clear();
+}
+
+// The bytes at both ends.
 void add_sample(TreeCursor& cursor, Node node, JobDigest& digest) {
   cursor.look(node);
   if (std::string target; node.kind == NodeKind::kLink && cursor.read_link(node, target))
@@ -45,11 +67,10 @@ void add_sample(TreeCursor& cursor, Node node, JobDigest& digest) {
   RootFile file;
   if (node.kind != NodeKind::kFile || !cursor.open(node, file)) return;
   const auto size = static_cast<uint64_t>(file.status.st_size);
-  digest.add(size);
   std::array<char, kSampleBytes> bytes;
   for (const uint64_t offset : {uint64_t{0}, size - std::min<uint64_t>(size, kSampleBytes)}) {
     const ssize_t count =
-        pread(file.descriptor.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+        read_fully(file.descriptor.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
     digest.add({bytes.data(), static_cast<size_t>(std::max<ssize_t>(count, 0))});
   }
 }
@@ -97,12 +118,15 @@ PathRange divide_tree(const Root& root, WorkerPool& pool, const PathSet& named, 
   Marks sampled(kSampledFiles);
   JobDigest digest;
   Walker walker(root, pool, named);
+  std::vector<Node> unsized;
   for (Node node; walker.next(node);) {
     if (detached && (is_signature_name(node.path) || is_staged_name(node.path))) continue;
-    digest.add(node.path);
     marks.add(node.path);
     sampled.add(node.path);
+    unsized.push_back(node);
+    if (unsized.size() == kSizedAtOnce) add_paths_and_sizes(root, pool, unsized, digest);
   }
+  add_paths_and_sizes(root, pool, unsized, digest);
   digest.add(marks.seen());
   for (const std::string& directory : walker.roots()) digest.add(directory);
   TreeCursor cursor(root);

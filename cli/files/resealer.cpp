@@ -1,5 +1,7 @@
 #include "cli/files/resealer.h"
 
+#include <filesystem>
+
 #include "cli/files/list_signer.h"
 #include "formats/file_path.h"
 
@@ -37,8 +39,9 @@ std::string choose_key(const ShardFile& shard, const std::string& keyring,
 }  // namespace
 
 bool Resealer::is_needed(std::span<const ShardFile> shards) {
-  return std::ranges::any_of(shards,
-                             [](const ShardFile& shard) { return shard.list || shard.lines != 0; });
+  return std::ranges::any_of(shards, [](const ShardFile& shard) {
+    return shard.list || shard.lines != 0 || shard.note.options != "--detached";
+  });
 }
 
 Resealer::Resealer(std::span<const ShardFile> shards, const std::string& keyring,
@@ -53,6 +56,23 @@ Resealer::Resealer(std::span<const ShardFile> shards, const std::string& keyring
   if (signer != key_.key.fingerprint) {
     throw UsageError("the shards were signed by the key " + signer +
                      ", and only that may seal them; give it with -k");
+  }
+}
+
+void Resealer::protect(const std::string& output) {
+  std::error_code error;
+  const std::filesystem::path real = std::filesystem::canonical(output, error);
+  const uint64_t size = std::filesystem::file_size(real, error);
+  if (!error && output != "-") replaced_.push_back({output, real, size});
+}
+
+// The tree's root is unknown here, so a file is recognised by the end of its path and its size.
+void Resealer::refuse_replacing_entry() const {
+  for (const Replaced& file : replaced_) {
+    if (file.size != line_.content.size || !file.real_path.ends_with('/' + line_.path)) continue;
+    throw UsageError("refusing to write to " + file.name + ": the shards signed it, as " +
+                     quote_path(line_.path) +
+                     "; choose another name, or remove it and run the shards again");
   }
 }
 
@@ -75,6 +95,7 @@ void Resealer::add(const ShardFile& shard, std::span<const Member> entry) {
   }
   if (line_.seal || !path_precedes(last_path_, line_.path))
     refuse(shard, "has a line out of place");
+  refuse_replacing_entry();
   last_path_ = line_.path;
   text_.clear();
   append_entry_statement(text_, line_.path, line_.content);

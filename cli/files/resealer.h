@@ -22,6 +22,9 @@ class Resealer {
 
   [[nodiscard]] const KeySet& keys() const { return keys_; }
 
+  // Refuses from now on an entry for this file, which the merge would replace.
+  void protect(const std::string& output);
+
   // These are called in this order; the middle two for each shard.
   void check_signatures(Engine& engine);
   void add(const ShardFile& shard, std::span<const Member> entry);
@@ -30,10 +33,19 @@ class Resealer {
   std::vector<Member> seal(Engine& engine);
 
  private:
+  struct Replaced {
+    std::string name;
+    std::string real_path;
+    uint64_t size;
+  };
+
+  void refuse_replacing_entry() const;
+
   const std::span<const ShardFile> shards_;
   const KeySet keys_;
   const KnownKey& key_;
 
+  std::vector<Replaced> replaced_;
   Seal whole_;
   Hasher all_statements_;
   Hasher shard_statements_;

@@ -83,6 +83,30 @@ unsigned() {
   gpusign merge parts/1 elsewhere -o SIGS
 }
 
+@test "a change of size makes a shard foreign, also in a file that is not sampled" {
+  seq 1000 | split -l 1 -a 3 -d - tree/f
+  run_shards 2 "${sign[@]}"
+  local name
+  for name in f998 f999; do
+    cp "tree/$name" kept
+    echo more >>"tree/$name"
+    sign_tree --shard 2/2 -o odd
+    refuses "it had other input" gpusign merge parts/1 odd
+    cp kept "tree/$name"
+  done
+}
+
+@test "merge replaces no file that the shards signed, not even an earlier list" {
+  run_shards 2 "${sign[@]}"
+  refuses "the shards signed it" gpusign merge parts/* -o tree/a
+  refuses "the shards signed it" gpusign merge parts/* -o SIGS --report tree/docs/c
+  gpusign merge parts/* -o tree/SIGS
+  gpusign merge parts/* -o tree/SIGS
+  run_shards 2 "${sign[@]}"
+  refuses "the shards signed it" gpusign merge parts/* -o tree/SIGS
+  gpusign verify-files -k alice -C tree tree/SIGS
+}
+
 @test "a shard's output may not lie where the others would walk" {
   refuses "write it outside the tree" sign_tree --shard 1/2 -o tree/part
   sign_tree -o SIGS
