@@ -57,14 +57,16 @@ using U32x8 = uint32_t __attribute__((vector_size(32)));
   return out;
 }
 
-[[gnu::target("avx2")]] uint8_t* decode_blocks(std::string_view& text, uint8_t* out) {
+[[gnu::target("avx2")]] bool decode_blocks(std::string_view& text, uint8_t*& out) {
   Bytes rest = as_bytes(text);
+  uint8_t* to = out;
   int bad = 0;
-  for (; rest.size() >= 32; rest = rest.subspan(32), out += 24) {
-    bad |= decode_block(rest.data(), out);
+  for (; rest.size() >= 32; rest = rest.subspan(32), to += 24) {
+    bad |= decode_block(rest.data(), to);
   }
   text = as_text(rest);
-  return bad == 0 ? out : nullptr;
+  out = to;
+  return bad == 0;
 }
 
 [[gnu::target("avx2")]] uint8_t* decode_lines(std::string_view& text, uint8_t* out) {
@@ -89,8 +91,8 @@ char* encode_base64_bulk(Bytes& bytes, char* out) {
   return __builtin_cpu_supports("avx2") ? encode_blocks(bytes, out) : out;
 }
 
-uint8_t* decode_base64_bulk(std::string_view& text, uint8_t* out) {
-  return __builtin_cpu_supports("avx2") ? decode_blocks(text, out) : out;
+bool decode_base64_bulk(std::string_view& text, uint8_t*& out) {
+  return !__builtin_cpu_supports("avx2") || decode_blocks(text, out);
 }
 
 uint8_t* decode_base64_whole_lines(std::string_view& text, uint8_t* out) {
@@ -104,7 +106,7 @@ uint8_t* decode_base64_whole_lines(std::string_view& text, uint8_t* out) {
 namespace gpusign {
 
 char* encode_base64_bulk(Bytes& /*bytes*/, char* out) { return out; }
-uint8_t* decode_base64_bulk(std::string_view& /*text*/, uint8_t* out) { return out; }
+bool decode_base64_bulk(std::string_view& /*text*/, uint8_t*& /*out*/) { return true; }
 uint8_t* decode_base64_whole_lines(std::string_view& /*text*/, uint8_t* out) { return out; }
 
 }  // namespace gpusign

@@ -14,8 +14,8 @@ inline bool is_white_space(uint8_t byte) {
 // Returns the end of what it wrote.
 char* encode_base64_bulk(Bytes& bytes, char* out);
 
-// Returns the end of what it wrote, or null if some digit was none. `out` may be the text itself.
-uint8_t* decode_base64_bulk(std::string_view& text, uint8_t* out);
+// Moves `out`, which may be the text itself, past what it wrote. False if some digit was none.
+bool decode_base64_bulk(std::string_view& text, uint8_t*& out);
 
 // Runs of 64 digits, as PEM has them, up to the first that is anything else.
 uint8_t* decode_base64_whole_lines(std::string_view& text, uint8_t* out);

@@ -160,8 +160,7 @@ std::optional<size_t> decode_base64(std::string_view text, uint8_t* out) {
   }
   if (text.size() % 4 == 1) return std::nullopt;
   const size_t size = text.size() * 3 / 4;
-  out = decode_base64_bulk(text, out);
-  if (out == nullptr) return std::nullopt;
+  if (!decode_base64_bulk(text, out)) return std::nullopt;
   U8x16 bad = {};
   for (; text.size() >= 16; text.remove_prefix(16), out += 12) {
     bad |= decode_base64_block(text.data(), out);
