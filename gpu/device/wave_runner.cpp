@@ -172,6 +172,7 @@ void WaveRunner::run_rounds(const Work& work, const Scheme& scheme, const Routin
 // Another process may have taken the memory since the start. Then the waves stay as they are.
 void WaveRunner::grow_scratch() {
   const size_t size = std::exchange(limits_.most_scratch_bytes, 0);
+  const std::scoped_lock lock(state_.growth_mutex);
   if (state_.device->free_bytes() < 2 * size) return;
   scratch_ = state_.device->allocate(size);
   limits_.scratch_bytes = size;

@@ -2,6 +2,8 @@
 // key expansion, long messages, retries and the self-check are written once.
 #pragma once
 
+#include <mutex>
+
 #include "gpu/device/key_cache.h"
 #include "gpu/engine.h"
 
@@ -24,6 +26,7 @@ struct DeviceState {
   std::unique_ptr<Device> device;
   DeviceMemory secret;
   KeyCache key_cache;
+  std::mutex growth_mutex;  // So that two runners do not count on the same free memory.
 };
 
 // One stream and its scratch. One thread uses it at a time.
