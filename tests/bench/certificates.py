@@ -16,8 +16,8 @@ from pathlib import Path
 sys.dont_write_bytecode = True
 sys.path.append(str(Path(__file__).resolve().parent.parent / "support"))
 
+from jobs import run  # noqa: E402
 from pki import Party, Pki, envelope, name, pem, tbs_certificate  # noqa: E402
-from whole_process import run  # noqa: E402
 
 ALGORITHM = "ml-dsa-65"
 FIRST_SERIAL = 1 << 62

@@ -13,7 +13,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from whole_process import run
+from jobs import run
 
 FILE_BYTES = 4096
 FILES_PER_DIRECTORY = 500
