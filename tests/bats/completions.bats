@@ -10,7 +10,7 @@ setup() {
   unset XDG_CONFIG_HOME XDG_DATA_HOME XDG_CACHE_HOME
   make_key release
   make_key ops@example.org
-  GPUSIGN_KEYRING="other ring" make_key spare
+  GPUSIGN_KEYRING="$PWD/other ring" make_key spare
   touch 'input $(touch ran) `touch ran`.jsonl' "$GPUSIGN_KEYRING/"'r$(touch ran).pub' vendor.pem
   mkdir dist
   touch distraction

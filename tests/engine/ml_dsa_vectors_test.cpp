@@ -35,21 +35,7 @@ TEST_P(MlDsaVectors, Verify) {
 }
 
 TEST_P(MlDsaVectors, SignDeterministically) {
-  for (const char* file : kSigningFiles) {
-    std::vector<Row> cases = rows(file);
-    std::erase_if(cases, [](const Row& row) { return row.at("deterministic") != "true"; });
-    EXPECT_FALSE(cases.empty());
-    Batch batch;
-    batch.deterministic = true;
-    for (const Row& row : cases) {
-      Framed(row).add_to(batch,
-                         add_key(batch, *find_algorithm(row.at("alg")), bytes_of(row, "sk_hex")));
-    }
-    process(batch);
-    for (size_t i = 0; i < cases.size(); ++i) {
-      EXPECT_EQ(to_hex(signature_of(batch, i)), cases[i].at("sig_hex")) << cases[i].at("id");
-    }
-  }
+  for (const char* file : kSigningFiles) expect_signatures(rows(file));
 }
 
 GPUSIGN_TEST_EVERYWHERE(MlDsaVectors);

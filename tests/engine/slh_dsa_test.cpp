@@ -50,21 +50,7 @@ TEST_P(SlhDsaVectors, Verify) { expect_verdicts(rows("slh-dsa/verify.jsonl")); }
 
 TEST_P(SlhDsaVectors, SignDeterministically) {
   for (const char* file : {"sign.jsonl", "prehash-sign.jsonl"}) {
-    std::vector<Row> cases = affordable_rows(file);
-    std::erase_if(cases, [](const Row& row) { return row.at("deterministic") != "true"; });
-    EXPECT_FALSE(cases.empty());
-    Batch batch;
-    batch.deterministic = true;
-    for (const Row& row : cases) {
-      Framed(row).add_to(batch,
-                         add_key(batch, *find_algorithm(row.at("alg")), bytes_of(row, "sk_hex")));
-      batch.keys.back().wants_public_key = true;
-    }
-    process(batch);
-    for (size_t i = 0; i < cases.size(); ++i) {
-      EXPECT_TRUE(signature_of(batch, i) == bytes_of(cases[i], "sig_hex")) << cases[i].at("id");
-      EXPECT_EQ(to_hex(batch.output_at(batch.keys[i].public_key)), cases[i].at("pk_hex"));
-    }
+    expect_signatures(affordable_rows(file));
   }
 }
 

@@ -64,12 +64,17 @@ TEST_P(StackWiping, LeavesNothingOfKeysOrSigning) {
   }
 }
 
+// Which signer goes deeper than the spared frames depends on the instruction set.
 TEST_P(StackWiping, IsNeeded) {
-  const Algorithm& algorithm = *find_algorithm("falcon-512");
-  RoutineDriver signer(algorithm, algorithm.scheme->cpu_kernels().sign,
-                       SeededKeys(algorithm).secret);
-  std::vector<ByteString> signatures(1);
-  EXPECT_GT(bytes_left_by([&] { signer.run(signatures); }), 8 * kAllowed);
+  ptrdiff_t left = 0;
+  for (const char* name : {"falcon-512", "ml-dsa-87"}) {
+    const Algorithm& algorithm = *find_algorithm(name);
+    RoutineDriver signer(algorithm, algorithm.scheme->cpu_kernels().sign,
+                         SeededKeys(algorithm).secret);
+    std::vector<ByteString> signatures(1);
+    left += bytes_left_by([&] { signer.run(signatures); });
+  }
+  EXPECT_GT(left, 8 * kAllowed);
 }
 
 GPUSIGN_TEST_ON(StackWiping, Target::kCpu);

@@ -107,6 +107,25 @@ void OnVectors::expect_verdicts(const std::vector<Row>& cases) {
   }
 }
 
+void OnVectors::expect_signatures(std::vector<Row> cases) {
+  std::erase_if(cases, [](const Row& row) { return row.at("deterministic") != "true"; });
+  EXPECT_FALSE(cases.empty());
+  Batch batch;
+  batch.deterministic = true;
+  for (const Row& row : cases) {
+    Framed(row).add_to(batch,
+                       add_key(batch, *find_algorithm(row.at("alg")), bytes_of(row, "sk_hex")));
+    batch.keys.back().wants_public_key = row.contains("pk_hex");
+  }
+  process(batch);
+  for (size_t i = 0; i < cases.size(); ++i) {
+    SCOPED_TRACE(cases[i].at("id"));
+    EXPECT_TRUE(signature_of(batch, i) == bytes_of(cases[i], "sig_hex"));
+    if (!batch.keys[i].wants_public_key) continue;
+    EXPECT_EQ(to_hex(batch.output_at(batch.keys[i].public_key)), cases[i].at("pk_hex"));
+  }
+}
+
 void OnVectors::expect_public_keys(const std::vector<Row>& cases) {
   Batch batch;
   for (const Row& row : cases) {

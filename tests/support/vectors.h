@@ -33,6 +33,8 @@ class OnVectors : public OnTarget {
   static std::vector<Row> rows(const std::string& path);
   static void process(Batch& batch);
   static void expect_verdicts(const std::vector<Row>& cases);
+  // Of the cases that are deterministic, which must be some.
+  static void expect_signatures(std::vector<Row> cases);
   static void expect_public_keys(const std::vector<Row>& cases);
 };
 
