@@ -34,6 +34,7 @@ make_results() {
   gpusign sign -qk release manifest.jsonl -o signed.jsonl
   gpusign convert -q signed.jsonl -o signed.gsa
   gpusign sign-files -qk release -C dist -o dist/SIGS.jsonl
+  for k in 1 2; do gpusign sign -qk release manifest.jsonl --shard "$k/2" -o "part-$k.jsonl"; done
 }
 
 # Made afresh, since the example judges them as of now.
