@@ -7,6 +7,8 @@
 namespace gpusign {
 namespace {
 
+constexpr size_t kEntriesAhead = 8;
+
 Reason reason_for(Fault::Kind kind) {
   if (kind == Fault::kTooLarge) return Reason::kTooLarge;
   return kind == Fault::kUnreadable ? Reason::kUnreadable : Reason::kMalformed;
@@ -63,7 +65,12 @@ Block Workspace::render(const Input& input, Extent start, Tally& tally) {
   writer_.begin(start.records);
   const Member* members = members_.data();
   const Item* items = batch_.items.data();
-  for (size_t i = 0; i < entries_.size(); ++i) {
+  const Member* ahead = members;
+  for (size_t i = 0, next = 0; i < entries_.size(); ++i) {
+    // The chunk has left the cache by now, and a verdict repeats the id, which usually comes first.
+    for (; next < std::min(i + kEntriesAhead, shapes_.size()); ahead += shapes_[next++].members) {
+      if (shapes_[next].members != 0) __builtin_prefetch(ahead->value.data());
+    }
     Entry& entry = entries_[i];
     const Shape& shape = shapes_[i];
     entry.number = start.records + i + 1;
