@@ -48,6 +48,7 @@ struct alignas(4) Chain {
   uint8_t signature;  // within its pool
   uint8_t index;
   uint8_t digit;
+  uint8_t spare = 0;  // A chain is read as one word, so all of it must have been written.
 };
 
 // The chains of a few one-time signatures, which a team shares. Lanes that hash in step all wait
