@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "cli/commands.h"
+#include "cli/pipeline/failed_record.h"
 #include "cli/pipeline/fields.h"
 #include "cli/pipeline/job.h"
 

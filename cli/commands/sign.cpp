@@ -1,6 +1,7 @@
 // gpusign sign: adds a signature to each record.
 #include "cli/commands.h"
 #include "cli/pipeline/batch_keys.h"
+#include "cli/pipeline/failed_record.h"
 #include "cli/pipeline/framing.h"
 #include "cli/pipeline/job.h"
 

@@ -5,6 +5,7 @@
 
 #include "cli/commands.h"
 #include "cli/pipeline/batch_keys.h"
+#include "cli/pipeline/failed_record.h"
 #include "cli/pipeline/framing.h"
 #include "cli/pipeline/job.h"
 #include "cli/pipeline/lookalike.h"
