@@ -5,26 +5,14 @@ import json
 import math
 import sys
 from collections.abc import Iterator
-from html import escape
+
+from svg import HOLLOW, SOLID, line, mark, opening, power_of_ten, text
 
 Rates = dict[str, dict[tuple[str, str], float]]  # by algorithm, then by operation and back end
 
 OPERATIONS = ("sign", "verify")
 LABELS, PANEL, GAP, TOP, ROW = 150, 330, 34, 74, 20  # pixels
-MARKS = {"cpu": 'fill="#fff" stroke="#b3541e" stroke-width="2"', "gpu": 'fill="#1f5fa8"'}
-
-
-def text(x: float, y: float, words: str, anchor: str = "middle", weight: str = "normal") -> str:
-    place = f'x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}" font-weight="{weight}"'
-    return f"<text {place}>{escape(words)}</text>"
-
-
-def line(x1: float, y1: float, x2: float, y2: float, colour: str) -> str:
-    return f'<path d="M{x1:.1f} {y1:.1f}L{x2:.1f} {y2:.1f}" stroke="{colour}"/>'
-
-
-def mark(x: float, y: float, backend: str) -> str:
-    return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="4.5" {MARKS[backend]}/>'
+MARKS = {"cpu": HOLLOW, "gpu": SOLID}
 
 
 def panel(rates: Rates, operation: str, left: int, decades: range) -> Iterator[str]:
@@ -35,27 +23,21 @@ def panel(rates: Rates, operation: str, left: int, decades: range) -> Iterator[s
     yield text(left + PANEL / 2, TOP - 10, operation.capitalize(), weight="bold")
     for decade in decades:
         yield line(x_of(10**decade), TOP, x_of(10**decade), bottom, "#e2e2e2")
-        label = f"{10 ** (decade % 3)}{('', 'k', 'M', 'G')[decade // 3]}"
-        yield text(x_of(10**decade), bottom + 16, label)
+        yield text(x_of(10**decade), bottom + 16, power_of_ten(decade))
     for row, measured in enumerate(rates.values()):
         y = TOP + ROW * (row + 0.5)
         xs = {backend: x_of(rate) for (op, backend), rate in measured.items() if op == operation}
         yield line(min(xs.values(), default=left), y, max(xs.values(), default=left), y, "#999")
-        yield from (mark(x, y, backend) for backend, x in xs.items())
+        yield from (mark(x, y, MARKS[backend]) for backend, x in xs.items())
 
 
 def chart(rates: Rates, legend: dict[str, str]) -> Iterator[str]:
     logs = [math.log10(rate) for measured in rates.values() for rate in measured.values()]
     decades = range(max(math.floor(min(logs)), 0), math.floor(max(logs)) + 2)
-    width, height = LABELS + 2 * (PANEL + GAP), TOP + ROW * len(rates) + 30
-    yield (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        'font-family="sans-serif" font-size="12" fill="#222">'
-    )
-    yield '<rect width="100%" height="100%" fill="#fff"/>'
+    yield from opening(LABELS + 2 * (PANEL + GAP), TOP + ROW * len(rates) + 30)
     yield text(LABELS, 20, "Operations a second with one key, on a log scale", "start", "bold")
     for place, (backend, name) in enumerate(sorted(legend.items())):
-        yield mark(LABELS + 5 + 150 * place, 37, backend)
+        yield mark(LABELS + 5 + 150 * place, 37, MARKS[backend])
         yield text(LABELS + 16 + 150 * place, 41, name, "start")
     for row, name in enumerate(rates):
         yield text(LABELS - 12, TOP + ROW * row + 14, name, "end")
