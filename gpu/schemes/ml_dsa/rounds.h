@@ -55,9 +55,9 @@ class Rounds {
   }
 
  private:
-  // Attempts at each task. Masks past the one that passes are wasted, 8% in all, but they save
+  // Attempts at each task. Masks past the one that passes add a sixth to the work, but they save
   // rounds, each of which costs four launches and their latency.
-  static constexpr std::array<uint32_t, 11> kEach = {1, 1, 1, 1, 2, 2, 3, 4, 8, 16, 32};
+  static constexpr std::array<uint32_t, 8> kEach = {1, 1, 2, 2, 3, 4, 8, 32};
   // Fewer tasks than this, on average, are not worth a round.
   static constexpr double kNegligible = 0.03;
 
