@@ -253,7 +253,7 @@ void Keyring::refuse_unknown(const std::string& name, bool may_be_file) const {
 bool Keyring::owns(const std::string& path) const {
   for (const std::string& name : {path, final_name(path)}) {
     std::error_code missing;
-    if (is_keyring_file(name.substr(name.rfind('/') + 1)) &&
+    if (is_keyring_file(last_component(name)) &&
         std::filesystem::equivalent(directory_of(name), directory_, missing)) {
       return true;
     }

@@ -38,7 +38,7 @@ StagedFile::StagedFile(std::string destination, mode_t mode, int base)
 std::string StagedFile::descriptor_path() const { return "/proc/self/fd/" + std::to_string(fd()); }
 
 bool is_staged_name(std::string_view path) {
-  const std::string_view name = path.substr(path.rfind('/') + 1);
+  const std::string_view name = last_component(path);
   return name.size() == std::string_view(".gpusign-0123456789abcdef.tmp").size() &&
          name.starts_with(".gpusign-") && name.ends_with(".tmp");
 }

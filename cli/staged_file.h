@@ -57,6 +57,10 @@ bool name_is_taken(const std::string& path);
 // All before the last component; "." for a bare name.
 std::string directory_of(const std::string& path);
 
+inline std::string_view last_component(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
 void sync_directory(const std::string& directory, int base = AT_FDCWD);
 
 // Whether it is a name that a StagedFile may have for a while.

@@ -49,6 +49,8 @@ class Framer {
   void count(const Block& block);
   [[nodiscard]] std::string closing() const;
 
+  [[nodiscard]] uint64_t records() const { return records_; }
+
  private:
   OutputFormat format_;
   uint64_t records_ = 0;

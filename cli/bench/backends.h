@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "gpu/engine.h"
+#include "cli/required_gpu.h"
 
 namespace gpusign {
 
@@ -15,14 +15,14 @@ inline std::vector<OpenBackend> open_backends(BackendChoice choice, const Cards&
                                               EngineContext& context) {
   std::vector<OpenBackend> open;
   if (choice != BackendChoice::kGpu) open.push_back({Backend::kCpu, make_cpu_engine(context)});
-  if (choice == BackendChoice::kCpu) return open;
-  try {
-    open.push_back({Backend::kGpu, make_gpu_engine(context, cards)});
-  } catch (const EngineError& error) {
-    if (choice == BackendChoice::kGpu) {
-      throw EngineError(error.what() + std::string("; try --backend cpu"));
+  if (choice == BackendChoice::kGpu) {
+    open.push_back({Backend::kGpu, require_gpu_engine(context, cards)});
+  } else if (choice == BackendChoice::kAuto) {
+    try {
+      open.push_back({Backend::kGpu, make_gpu_engine(context, cards)});
+    } catch (const EngineError& error) {
+      say(error.what());
     }
-    say(error.what());
   }
   return open;
 }

@@ -21,12 +21,12 @@ BundleFile faulty(const std::string& path, Fault fault) {
   return {path, path, 0, std::move(fault)};
 }
 
-}  // namespace
-
 bool is_directory(const std::string& path) {
   struct stat status {};
   return path != "-" && stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
+
+}  // namespace
 
 Input check_bundle(const std::string& path) {
   if (!is_directory(path)) return check_inputs({path}).front();
@@ -140,14 +140,8 @@ std::optional<BundleFile> FileWalk::enter(const std::string& path) {
 }
 
 Descriptor open_bundle(const BundleFile& file) {
-  if (file.held) {
-    lseek(file.held->get(), 0, SEEK_SET);
-    return Descriptor(fcntl(file.held->get(), F_DUPFD_CLOEXEC, 0));
-  }
   // What was a regular file may since have become a FIFO, and must not block the run.
-  const int flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | (file.size ? O_NONBLOCK : 0);
-  return Descriptor(file.path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                     : open(file.path.c_str(), flags));
+  return open_to_read(file.path, file.held.get(), file.size ? O_NONBLOCK : 0);
 }
 
 OpenBundle::OpenBundle(const BundleFile& file, size_t max_object_bytes) : fault_(file.fault) {

@@ -6,8 +6,6 @@
 
 namespace gpusign::certs {
 
-bool is_directory(const std::string& path);
-
 // As check_inputs(), but a directory is accepted.
 Input check_bundle(const std::string& path);
 

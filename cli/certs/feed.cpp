@@ -62,7 +62,7 @@ bool Share::fill(std::vector<Entry>& entries) {
 Feed::Feed(std::span<const Input> inputs, const Outputs& outputs, bool allow_empty,
            const std::optional<Division>& division)
     : walk_(inputs, outputs, division),
-      excuses_blank_(allow_empty || (inputs.size() == 1 && !is_directory(inputs.front().path))) {}
+      excuses_blank_(allow_empty || (inputs.size() == 1 && !inputs.front().is_directory)) {}
 
 bool Feed::deal(Share& share) {
   share.files_.clear();

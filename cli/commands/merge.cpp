@@ -1,6 +1,7 @@
 // gpusign merge: joins the outputs of a job's shards into what the whole job would have written.
 #include "cli/commands.h"
 #include "cli/files/resealer.h"
+#include "cli/framed_output.h"
 #include "cli/pipeline/run.h"
 #include "cli/shards/renumberer.h"
 #include "cli/shards/shard_set.h"
@@ -48,9 +49,8 @@ OutputFormat format_for(const ShardedCommand& command, const JobOptions& options
 
 class RecordSink {
  public:
-  RecordSink(OutputFile& output, OutputFormat format)
-      : output_(output), writer_(format), framer_(format) {
-    output_.write(framer_.opening());
+  RecordSink(OutputFile& output, OutputFormat format) : output_(output, format), writer_(format) {
+    output_.open();
     writer_.begin(0);
   }
 
@@ -65,21 +65,18 @@ class RecordSink {
 
   void close() {
     flush();
-    output_.write(framer_.closing());
+    output_.close();
   }
 
  private:
   void flush() {
-    const Block block = writer_.finish();
-    output_.write(block.bytes);
-    framer_.count(block);
+    output_.write(writer_.finish());
     writer_.begin(records_);
     bytes_ = 0;
   }
 
-  OutputFile& output_;
+  FramedOutput output_;
   BlockWriter writer_;
-  Framer framer_;
   uint64_t records_ = 0;
   size_t bytes_ = 0;
 };

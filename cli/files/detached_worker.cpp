@@ -1,11 +1,12 @@
 #include "cli/files/detached_worker.h"
 
+#include "cli/staged_file.h"
 #include "formats/file_set.h"
 
 namespace gpusign {
 
 bool is_signature_name(std::string_view path) {
-  const std::string_view name = path.substr(path.rfind('/') + 1);
+  const std::string_view name = last_component(path);
   return name.size() > kSignatureSuffix.size() && name.ends_with(kSignatureSuffix);
 }
 
@@ -31,7 +32,7 @@ std::string subject_of(const std::string& signature_path) {
 
 bool has_subject(TreeCursor& cursor, const std::string& signature_path) {
   Node subject{subject_of(signature_path)};
-  const std::string_view name = std::string_view(subject.path).substr(subject.path.rfind('/') + 1);
+  const std::string_view name = last_component(subject.path);
   if (name == "." || name == ".." || is_signature_name(name)) return false;
   cursor.look(subject);
   return subject.kind != NodeKind::kAbsent && subject.kind != NodeKind::kDirectory;

@@ -60,13 +60,19 @@ std::string origin_clause(uint64_t origin) {
   return origin == 0 ? "" : " after byte " + std::to_string(origin);
 }
 
+Descriptor open_to_read(const std::string& path, const Descriptor* held, int flags) {
+  if (held != nullptr) {
+    lseek(held->get(), 0, SEEK_SET);
+    return Descriptor(fcntl(held->get(), F_DUPFD_CLOEXEC, 0));
+  }
+  return Descriptor(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | flags));
+}
+
 Descriptor open_input(const Input& input) {
-  if (input.held) lseek(input.held->get(), 0, SEEK_SET);
-  const int fd = input.held || input.path == "-"
-                     ? fcntl(input.held ? input.held->get() : STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                     : open(input.path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY);
-  if (fd < 0) refuse(input, errno);
-  return Descriptor(fd);
+  Descriptor file = open_to_read(input.path, input.held.get());
+  if (!file) refuse(input, errno);
+  return file;
 }
 
 OpenInput::OpenInput(Input& input)

@@ -37,6 +37,10 @@ std::string locate(const Input& input, uint64_t position);
 // What follows a line's number if it is counted from `origin`. Nothing for 0.
 std::string origin_clause(uint64_t origin);
 
+// `held` from its start if there is one, and else `path`, where "-" is standard input. `flags` are
+// for open(2). Not open, with errno set, on failure.
+Descriptor open_to_read(const std::string& path, const Descriptor* held, int flags = 0);
+
 // For an input that holds no records. Throws UsageError.
 Descriptor open_input(const Input& input);
 

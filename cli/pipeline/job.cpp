@@ -17,7 +17,7 @@ Job::Job(JobKind kind, const JobOptions& options, OutputFormat format, const Key
       has_engine_(keys != nullptr),
       inputs_(check_inputs(options.inputs)),
       run_(kind, options, inputs_, keys, format.format),
-      framer_(format) {
+      framed_(run_.output(), format) {
   if (format.format == Format::kArchive || format.compressed) run_.expect_binary_output();
 }
 
@@ -48,10 +48,7 @@ void Job::run_shard(ShardWriter& shard, PipelineOptions options) {
 }
 
 Exit Job::finish() {
-  if (!run_.lacks_records() && shard() == nullptr) {
-    begin_output();
-    output().write(framer_.closing());
-  }
+  if (!run_.lacks_records() && shard() == nullptr) framed_.close();
   return run_.finish(inputs_.size() == 1 ? inputs_.front().name : "any input");
 }
 
@@ -67,15 +64,9 @@ UnfinishedWrite Job::write_block(const Block& block) {
     writer->write(block);
     return {};
   }
-  begin_output();
-  framer_.count(block);
-  if (run_.workers() >= kManyWorkers) return output().begin_write(block.bytes);
-  output().write(block.bytes);
+  if (run_.workers() >= kManyWorkers) return framed_.begin_write(block);
+  framed_.write(block);
   return {};
-}
-
-void Job::begin_output() {
-  if (!std::exchange(output_begun_, true)) output().write(framer_.opening());
 }
 
 }  // namespace gpusign

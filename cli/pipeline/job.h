@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include "cli/framed_output.h"
 #include "cli/pipeline/pipeline.h"
 #include "cli/pipeline/run.h"
 
@@ -36,16 +37,14 @@ class Job : private Destination {
   UnfinishedWrite write(const Block& block, const Tally& of_block) override;
   void reach(std::optional<double> fraction) override { run_.reach(fraction); }
   UnfinishedWrite write_block(const Block& block);
-  void begin_output();
   void run_shard(ShardWriter& shard, PipelineOptions options);
 
   const OutputFormat format_;
   const bool has_engine_;
   std::vector<Input> inputs_;
   Run run_;
-  Framer framer_;
+  FramedOutput framed_;
 
-  bool output_begun_ = false;
   std::atomic<bool> wants_private_{false};
   bool is_private_ = false;
 };

@@ -6,6 +6,7 @@
 
 #include "cli/key_cipher.h"
 #include "cli/keyring.h"
+#include "cli/required_gpu.h"
 #include "cli/shards/job_digest.h"
 
 namespace gpusign {
@@ -134,18 +135,14 @@ EngineContext& Run::context() { return context_ ? *context_ : context_.emplace(o
 
 Engine& Run::engine() {
   if (engine_) return *engine_;
-  const auto start_gpu = [this](EngineContext& shared) {
-    return make_gpu_engine(shared, options_.cards);
-  };
   if (options_.backend == BackendChoice::kCpu) {
     engine_ = make_cpu_engine(context());
   } else if (options_.backend == BackendChoice::kGpu) {
-    try {
-      engine_ = start_gpu(context());
-    } catch (const EngineError& error) {
-      throw EngineError(error.what() + std::string("; try --backend cpu"));
-    }
+    engine_ = require_gpu_engine(context(), options_.cards);
   } else {
+    const auto start_gpu = [this](EngineContext& shared) {
+      return make_gpu_engine(shared, options_.cards);
+    };
     engine_ =
         make_auto_engine(context(), start_gpu, [quiet = options_.quiet](const std::string& reason) {
           if (!quiet) say("using the CPU: " + reason);

@@ -1,7 +1,5 @@
 #include "cli/shards/shard_writer.h"
 
-#include <utility>
-
 #include "formats/jsonl_splitter.h"
 
 namespace gpusign {
@@ -51,7 +49,7 @@ std::optional<Tally> tally_of(const ShardNote::Counts& counts) {
 }
 
 ShardWriter::ShardWriter(OutputFile& output, OutputFormat format)
-    : output_(output), format_(format), framer_(format) {}
+    : output_(output, format), format_(format) {}
 
 void ShardWriter::add_option(std::string_view option, bool given) {
   if (given) note.options.append(note.options.empty() ? "" : " ").append(option);
@@ -65,7 +63,7 @@ void ShardWriter::write(const Block& block) {
     checksum_ = chain_line(checksum_, line);
     rest.remove_prefix(line.size() + 1);
   }
-  if (held_.records != 0) put(held_);
+  if (held_.records != 0) output_.write(held_);
 
   const bool is_plain = block.bytes.data() == block.lines.data();
   held_lines_.clear();
@@ -76,13 +74,6 @@ void ShardWriter::write(const Block& block) {
            held_lines_.view()};
 }
 
-void ShardWriter::put(const Block& block) {
-  if (!std::exchange(is_begun_, true)) output_.write(framer_.opening());
-  output_.write(block.bytes);
-  framer_.count(block);
-  records_written_ += block.records;
-}
-
 void ShardWriter::finish(const Tally& tally) {
   note.counts = counts_of(tally);
   const std::string head = note_head(note);
@@ -90,7 +81,7 @@ void ShardWriter::finish(const Tally& tally) {
   const Member member = {Field::kOther, false, kShardMember, text};
 
   BlockWriter writer(format_);
-  writer.begin(records_written_);
+  writer.begin(output_.records());
   JsonlSplitter splitter(held_.lines, JsonlFraming::kLines, true);
   Record record;
   bool attached = false;
@@ -100,8 +91,8 @@ void ShardWriter::finish(const Tally& tally) {
     writer.add(record.members);
   }
   if (!attached) writer.add({&member, 1});
-  put(writer.finish());
-  output_.write(framer_.closing());
+  output_.write(writer.finish());
+  output_.close();
 }
 
 }  // namespace gpusign

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "cli/commands.h"
-#include "cli/output_file.h"
+#include "cli/framed_output.h"
 #include "cli/pipeline/outcome.h"
 #include "formats/buffer.h"
 #include "formats/shard_note.h"
@@ -36,13 +36,8 @@ class ShardWriter {
   std::function<std::string(std::string_view head)> vouch;
 
  private:
-  void put(const Block& block);
-
-  OutputFile& output_;
+  FramedOutput output_;
   const OutputFormat format_;
-  Framer framer_;
-  bool is_begun_ = false;
-  uint64_t records_written_ = 0;
   uint64_t checksum_ = 0;
 
   Block held_;  // Its views are of these two.
