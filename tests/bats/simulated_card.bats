@@ -21,7 +21,7 @@ fails_at_each_call() {
     CARD_FAIL_CALL=$call timeout 20 "$simulated" "$@" --backend gpu --quiet -o out 2>errors || status=$?
     [[ -e mark ]] || break
     echo "call $call: status $status, $(<errors)"
-    [[ $status == 3 && $(<errors) == "gpusign: "*GPU*"simulated fault"* && $(wc -l <errors) == 1 ]]
+    [[ $status == 3 && $(<errors) == "gpusign: "*GPU*"simulated fault"?("; try --backend cpu") && $(wc -l <errors) == 1 ]]
     [[ $(<out) == before && -z $(find . -maxdepth 1 -name '*out?*') ]]
   done
   ((status == 0 && call > 40))
