@@ -58,6 +58,7 @@ struct InspectOptions {
 struct MergeOptions {
   JobOptions job;
   std::vector<std::string> keys;  // At most one.
+  bool force = false;
 };
 
 struct BenchOptions {

@@ -1,7 +1,10 @@
 #include "cli/descriptor.h"
 
+#include <fcntl.h>
 #include <poll.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 
 #include "cli/diagnostics.h"
@@ -11,6 +14,12 @@ namespace {
 
 std::string describe_failure(std::string_view action, const std::string& path, int error) {
   return "cannot " + std::string(action) + ' ' + path + ": " + describe_errno(error);
+}
+
+bool lies_in_path(int error) {
+  constexpr std::array kErrors = {ENOENT, ENOTDIR, EISDIR,       EACCES,
+                                  EPERM,  ELOOP,   ENAMETOOLONG, ENXIO};
+  return std::ranges::count(kErrors, error) != 0;
 }
 
 }  // namespace
@@ -52,10 +61,31 @@ void throw_system_failure(std::string_view action, const std::string& path) {
 
 void throw_path_failure(std::string_view action, const std::string& path) {
   const int error = errno;
-  for (const int users : {ENOENT, ENOTDIR, EISDIR, EACCES, EPERM, ELOOP, ENAMETOOLONG, ENXIO}) {
-    if (error == users) throw UsageError(describe_failure(action, path, error));
-  }
+  if (lies_in_path(error)) throw UsageError(describe_failure(action, path, error));
   throw_system_failure(action, path);
+}
+
+void require_answer(const std::string& path) {
+  if (!lies_in_path(errno)) throw_system_failure("examine", path);
+}
+
+std::optional<struct stat> status_of(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) == 0) return status;
+  require_answer(path);
+  return std::nullopt;
+}
+
+struct stat status_of(int fd) {
+  struct stat status {};
+  if (fstat(fd, &status) != 0) throw_system_failure("examine", "descriptor " + std::to_string(fd));
+  return status;
+}
+
+bool may_access(const std::string& path, int mode) {
+  if (faccessat(AT_FDCWD, path.c_str(), mode, AT_EACCESS) == 0) return true;
+  if (errno != EROFS) require_answer(path);
+  return false;
 }
 
 void throw_if_exhausted(std::string_view action, std::string_view path) {

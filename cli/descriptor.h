@@ -2,6 +2,7 @@
 // status.
 #pragma once
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <optional>
@@ -42,6 +43,15 @@ class Descriptor {
 
 // The same, but as a UsageError if the fault lies in the path: it is missing, forbidden, and so on.
 [[noreturn]] void throw_path_failure(std::string_view action, const std::string& path);
+
+// After a call on a path has failed: returns if errno says something about the path itself. Any
+// other failure is no answer, and is thrown as a failure of the system.
+void require_answer(const std::string& path);
+
+// stat(2) and access(2). Each gives nothing, or false, only for such an answer.
+std::optional<struct stat> status_of(const std::string& path);
+struct stat status_of(int fd);
+bool may_access(const std::string& path, int mode);
 
 // For callers that blame an input for what goes wrong. Throws, as a failure of the system, if errno
 // says that descriptors or memory ran out, which is no fault of the input's.

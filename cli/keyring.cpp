@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
-#include <filesystem>
 #include <memory>
 
 #include "cli/diagnostics.h"
@@ -50,7 +49,7 @@ std::optional<std::string> key_name_of(std::string_view file_name) {
 }
 
 bool is_keyring_file(std::string_view file_name) {
-  return key_name_of(file_name) || is_companion_name(file_name);
+  return key_name_of(file_name) || is_companion_name(file_name) || file_name == kKeyringLockName;
 }
 
 // A directory that cannot be entered is no fault of the key that was asked for.
@@ -148,7 +147,7 @@ std::optional<Key> Keyring::load(const std::string& name, Need need) const {
 
   // A verifier that is shut out of the private file can do without it.
   const bool read_private =
-      key && need == Need::kPublic ? access(private_file.c_str(), R_OK) == 0 : has_secret(name);
+      key && need == Need::kPublic ? may_access(private_file, R_OK) : has_secret(name);
   std::optional<KeySource> source;
   if (read_private) source.emplace(private_file);
   if (source && need == Need::kPublic && source->encrypted()) {
@@ -218,7 +217,7 @@ std::optional<Key> Keyring::find(std::string_view name_or_fingerprint, Need need
 Key Keyring::resolve(const std::string& argument, Need need) const {
   std::optional<Key> key = find(argument, need);
   if (!key) {
-    if (argument.find('/') == std::string::npos && access(argument.c_str(), F_OK) != 0) {
+    if (argument.find('/') == std::string::npos && !may_access(argument, F_OK)) {
       refuse_unknown(argument, true);
     }
     key = KeySource(argument).decode_for(need);
@@ -252,18 +251,20 @@ void Keyring::refuse_unknown(const std::string& name, bool may_be_file) const {
 
 bool Keyring::owns(const std::string& path) const {
   for (const std::string& name : {path, final_name(path)}) {
-    std::error_code missing;
-    if (is_keyring_file(last_component(name)) &&
-        std::filesystem::equivalent(directory_of(name), directory_, missing)) {
+    if (!is_keyring_file(last_component(name))) continue;
+    const auto parent = status_of(directory_of(name));
+    const auto own = status_of(directory_);
+    if (parent && own && parent->st_dev == own->st_dev && parent->st_ino == own->st_ino)
       return true;
-    }
   }
   // A key file may itself be a link, hard or symbolic, to somewhere else. Only an existing file
   // small enough to be one is worth the search.
-  const std::optional<FileIdentity> target = identity_of(path);
-  std::error_code error;
   static_assert(kMaxCompanionBytes >= kMaxKeyFileBytes);
-  if (!target || std::filesystem::file_size(path, error) > kMaxCompanionBytes) return false;
+  const std::optional<struct stat> status = status_of(path);
+  if (!status || !S_ISREG(status->st_mode) || status->st_size > off_t{kMaxCompanionBytes}) {
+    return false;
+  }
+  const FileIdentity target{status->st_dev, status->st_ino};
   try {
     return std::ranges::any_of(list_directory(directory_), [&](const std::string& file_name) {
       return is_keyring_file(file_name) && identity_of(directory_ + '/' + file_name) == target;

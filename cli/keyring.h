@@ -13,6 +13,8 @@
 
 namespace gpusign {
 
+inline constexpr std::string_view kKeyringLockName = ".lock";
+
 // A name is safe as a file name and in a shell, and is never taken for a path or a fingerprint.
 bool is_key_name(std::string_view name);
 void check_key_name(const std::string& name);  // Throws UsageError, with the rule.

@@ -36,9 +36,11 @@ void create_keyring(const std::string& directory) {
 
 // Held, until the descriptor closes, by whoever adds or removes files. Readers need no lock: a
 // private key is there before its public one and goes after it, and each appears whole.
+// NFS passes a lock to its server only for a regular file that is open for writing.
 Descriptor lock_directory(const std::string& directory) {
-  Descriptor file(open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!file) throw_path_failure("open", directory);
+  const std::string path = directory + '/' + std::string(kKeyringLockName);
+  Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666));
+  if (!file) throw_path_failure("open", path);
   while (flock(file.get(), LOCK_EX) != 0) {
     if (errno != EINTR) throw_system_failure("lock", directory);
   }
@@ -138,7 +140,7 @@ std::vector<std::optional<Key>> Keyring::add(std::span<const Key> keys) const {
 
 void Keyring::restore_public_file(const Key& key) const {
   const std::string path = public_path(key.name);
-  if (name_is_taken(path) || access(directory_.c_str(), W_OK) != 0) return;
+  if (name_is_taken(path) || !may_access(directory_, W_OK)) return;
   StagedFile file(path, 0644);
   fill(file, public_key_pem(key));
   file.sync();

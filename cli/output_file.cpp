@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <array>
 #include <cerrno>
 #include <charconv>
+#include <climits>
 #include <filesystem>
 
 #include "cli/diagnostics.h"
@@ -48,23 +50,31 @@ void collect_write_errors(int fd, const std::string& name) {
 }  // namespace
 
 std::optional<FileIdentity> identity_of(const std::string& path) {
-  struct stat status {};
-  return stat(path.c_str(), &status) == 0 ? identity_if_regular(status) : std::nullopt;
+  const std::optional<struct stat> status = status_of(path);
+  return status ? identity_if_regular(*status) : std::nullopt;
 }
 
-std::optional<FileIdentity> identity_of(int fd) {
-  struct stat status {};
-  return fstat(fd, &status) == 0 ? identity_if_regular(status) : std::nullopt;
-}
+std::optional<FileIdentity> identity_of(int fd) { return identity_if_regular(status_of(fd)); }
 
 std::string final_name(const std::string& path) {
   std::filesystem::path name = path;
   for (int links = 0; links < kMaxLinks && !named_descriptor(name.native()); ++links) {
-    std::error_code not_a_link;
-    const std::filesystem::path target = std::filesystem::read_symlink(name, not_a_link);
-    if (not_a_link) break;
-    name = name.parent_path() / target;
+    std::array<char, PATH_MAX> target;
+    const ssize_t size = readlink(name.c_str(), target.data(), target.size());
+    if (size < 0 && errno != EINVAL) require_answer(path);
+    if (size < 0) break;
+    name = name.parent_path() / std::string_view(target.data(), size);
   }
+  return name;
+}
+
+std::string real_name(const std::string& path) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  fs::path name = fs::absolute(final_name(path), error);
+  if (!error) name = fs::weakly_canonical(name, error);
+  errno = error.value();
+  if (error) require_answer(path);
   return name;
 }
 
@@ -81,10 +91,10 @@ struct OutputFile::State {
       if (errno != ENOENT || destination.ends_with('/')) throw_path_failure("create", name);
       staged.emplace(destination, 0666);
     } else if (S_ISREG(existing.st_mode)) {
-      // A rename would get past the protection that a read-only file was given.
-      if (access(name.c_str(), W_OK) != 0) throw_path_failure("write", name);
+      check_replaceable(destination, existing);
       target = identity_if_regular(existing);
-      inherit_access(staged.emplace(destination, kPrivateMode).fd(), existing);
+      replaces_content = existing.st_size != 0;
+      staged.emplace(destination, kPrivateMode).inherit_access(existing);
     } else {
       direct = Descriptor(open(name.c_str(), O_WRONLY | O_NOCTTY | O_CLOEXEC));
       if (!direct) throw_path_failure("write", name);
@@ -92,17 +102,27 @@ struct OutputFile::State {
     directory = directory_of(destination);
   }
 
-  static void inherit_access(int fd, const struct stat& existing) {
-    // Only root can keep the owner. Rights given to one group must not pass to another.
-    const bool same_group = fchown(fd, existing.st_uid, existing.st_gid) == 0 ||
-                            fchown(fd, static_cast<uid_t>(-1), existing.st_gid) == 0;
-    // Where the file system has no modes this fails, and nothing is lost.
-    fchmod(fd, existing.st_mode & (same_group ? 0777 : 0707));
+  // The rename comes after the whole job, so whatever would stop it is looked for now.
+  void check_replaceable(const std::string& destination, const struct stat& existing) const {
+    // A rename would get past the protection that a read-only file was given.
+    if (access(name.c_str(), W_OK) != 0) throw_path_failure("write", name);
+    struct statx more {};
+    if (statx(AT_FDCWD, name.c_str(), 0, 0, &more) != 0) require_answer(name);
+    const std::optional<struct stat> parent = status_of(directory_of(destination));
+    const uid_t user = geteuid();
+    const bool is_mounted = (more.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
+    if (is_mounted || (parent && (parent->st_mode & S_ISVTX) != 0 && user != 0 &&
+                       user != parent->st_uid && user != existing.st_uid)) {
+      throw UsageError("cannot replace " + name + " whole: it is " +
+                       (is_mounted ? "a mount point" : "another user's, in a sticky directory") +
+                       "; redirect standard output to it, or choose another name");
+    }
   }
 
   std::string name;  // For messages.
   std::string directory;
   std::optional<FileIdentity> target;
+  bool replaces_content = false;
   // Exactly one of these is in use.
   std::optional<StagedFile> staged;
   Descriptor direct;
@@ -126,6 +146,8 @@ OutputFile::OutputFile(const std::string& path) : state_(std::make_unique<State>
 OutputFile::~OutputFile() = default;
 
 std::optional<FileIdentity> OutputFile::target() const { return state_->target; }
+
+bool OutputFile::replaces_content() const { return state_->replaces_content; }
 
 bool OutputFile::is_terminal() const { return state_->direct && isatty(state_->direct.get()) != 0; }
 

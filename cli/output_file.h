@@ -27,6 +27,9 @@ std::optional<FileIdentity> identity_of(int fd);
 // which need not exist yet.
 std::string final_name(const std::string& path);
 
+// The same, absolute and free of links. Empty if its directory cannot be entered.
+std::string real_name(const std::string& path);
+
 // A file is written under no name, or a temporary one, and takes its own in commit(). Standard
 // output ("" or "-"), devices and pipes are written directly. Failures throw.
 class OutputFile {
@@ -36,6 +39,8 @@ class OutputFile {
 
   // The regular file that this output overwrites or appends to, if there is one.
   [[nodiscard]] std::optional<FileIdentity> target() const;
+  // Whether commit() would replace a file that is not empty.
+  [[nodiscard]] bool replaces_content() const;
   [[nodiscard]] bool is_terminal() const;
   // The name that it has until commit(), where the file system needs one. Else empty.
   [[nodiscard]] std::string temporary_name() const;

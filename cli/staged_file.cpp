@@ -1,12 +1,16 @@
 #include "cli/staged_file.h"
 
 #include <fcntl.h>
+#include <linux/limits.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <vector>
 
+#include "cli/diagnostics.h"
 #include "formats/encoding.h"
 #include "gpu/random_streams.h"
 
@@ -75,6 +79,28 @@ void StagedFile::set_mode(mode_t mode) {
   if (fchmod(fd(), mode) != 0) throw_system_failure("set the mode of", destination_);
 }
 
+void StagedFile::inherit_access(const struct stat& existing) {
+  // Only root can keep the owner. Rights given to one group must not pass to another.
+  const bool same_group = fchown(fd(), existing.st_uid, existing.st_gid) == 0 ||
+                          fchown(fd(), static_cast<uid_t>(-1), existing.st_gid) == 0;
+  mode_t mode = existing.st_mode & (same_group ? 0777 : 0707);
+  // With an ACL, the mode's group bits are its mask, and not the group's rights.
+  std::vector<char> acl(XATTR_SIZE_MAX);
+  for (const char* kind : {"system.posix_acl_access", "system.nfs4_acl"}) {
+    const ssize_t size = getxattr(destination_.c_str(), kind, acl.data(), acl.size());
+    const auto is_absent = [] { return errno == ENODATA || errno == ENOTSUP; };
+    if (size < 0 && errno == ENOTSUP) continue;
+    if (size < 0 && !is_absent()) throw_system_failure("read the ACL of", destination_);
+    // The directory's default ACL may have given the new file one that the old did not have.
+    const bool copied = size < 0 ? fremovexattr(fd(), kind) == 0 || is_absent()
+                                 : same_group && fsetxattr(fd(), kind, acl.data(), size, 0) == 0;
+    if (!copied) mode &= 0700;
+    if (copied && size >= 0) return;  // That has set the mode too.
+  }
+  // Where the file system has no modes this fails, and the file stays private.
+  fchmod(fd(), mode);
+}
+
 void StagedFile::sync() {
   if (fsync(fd()) != 0) throw_system_failure("write", destination_);
 }
@@ -98,9 +124,14 @@ void StagedFile::publish_replacing() {
 
 void StagedFile::publish_new() {
   const std::string source = hidden_ ? hidden_->path() : descriptor_path();
-  if (linkat(base_, source.c_str(), base_, destination_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+  if (linkat(base_, source.c_str(), base_, destination_.c_str(), AT_SYMLINK_FOLLOW) == 0) return;
+  if (errno != EPERM && errno != ENOTSUP && errno != ENOSYS) {
     throw_system_failure("create", destination_);
   }
+  // The file system has no hard links, so the lock alone keeps the name free until the rename.
+  if (name_is_taken(destination_))
+    throw UsageError("cannot create " + destination_ + ": it exists");
+  publish_replacing();
 }
 
 bool name_is_taken(const std::string& path) {

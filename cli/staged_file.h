@@ -32,11 +32,14 @@ class StagedFile {
   [[nodiscard]] UnfinishedWrite begin_write(std::string_view bytes);
   // Exactly this mode, whatever the umask.
   void set_mode(mode_t mode);
+
+  // The owner, mode and ACL of the file at the destination, or else less than those allow.
+  void inherit_access(const struct stat& existing);
   void sync();
 
   // Each follows sync(). The new name is durable after sync_directory().
   void publish_replacing();
-  void publish_new();  // Fails if the name is taken.
+  void publish_new();  // Fails if the name is taken. The caller holds the keyring's lock.
 
  private:
   [[nodiscard]] std::string descriptor_path() const;

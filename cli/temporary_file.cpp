@@ -1,6 +1,7 @@
 #include "cli/temporary_file.h"
 
 #include <fcntl.h>
+#include <sys/statvfs.h>
 
 #include <cerrno>
 #include <cstdlib>
@@ -19,6 +20,12 @@ TemporaryFile::TemporaryFile() {
   if (!file_ || unlink(path.c_str()) != 0) {
     throw_system_failure("make a temporary file in", directory_);
   }
+}
+
+uint64_t TemporaryFile::free_bytes() const {
+  struct statvfs system {};
+  if (fstatvfs(file_.get(), &system) != 0) throw_system_failure("examine", directory_);
+  return system.f_blocks == 0 ? UINT64_MAX : uint64_t{system.f_bavail} * system.f_frsize;
 }
 
 void TemporaryFile::write(std::string_view bytes) {

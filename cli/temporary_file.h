@@ -11,6 +11,9 @@ class TemporaryFile {
  public:
   TemporaryFile();
 
+  // On its file system. Unlimited if that does not say.
+  [[nodiscard]] uint64_t free_bytes() const;
+
   void write(std::string_view bytes);
   // Appends them to `out`.
   void read(uint64_t offset, size_t size, Buffer& out) const;

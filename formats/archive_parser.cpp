@@ -107,7 +107,10 @@ bool ArchiveParser::next(Record& record) {
   record.members.clear();
   record.fault.reset();
   record.position = position_++;
-  if (!assemble(record.members)) {
+  const bool assembled = assemble(record.members);
+  if (record.members.size() > kMaxRecordFields) {
+    record.fault = overfull_record();
+  } else if (!assembled) {
     record.fault = Fault{Fault::kMalformed, "the record's columns in the archive are invalid"};
   } else if (!fits_record_limit(record.members)) {
     record.members.clear();

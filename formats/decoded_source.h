@@ -7,7 +7,7 @@ namespace gpusign {
 
 class DecodedSource {
  public:
-  explicit DecodedSource(int fd) : descriptor_(fd) {}
+  explicit DecodedSource(int fd, Tap tap = {}) : descriptor_(fd, std::move(tap)) {}
 
   // Called once. It waits for the first bytes, and may throw InputDamage.
   Source& open();

@@ -90,6 +90,11 @@ Fault oversized_record() {
   return {Fault::kTooLarge, "the record is larger than the limit of 64 MiB"};
 }
 
+Fault overfull_record() {
+  return {Fault::kTooLarge,
+          "the record has more than the limit of " + std::to_string(kMaxRecordFields) + " fields"};
+}
+
 void RepeatFinder::check(Record& record) {
   uint32_t seen = 0;
   size_t others = 0;

@@ -14,6 +14,7 @@ Spelling spelling_of(Field field);
 Member classify(std::string_view name, std::string_view value);
 
 Fault oversized_record();
+Fault overfull_record();
 
 // Finds a name that a record has twice, however it is escaped, in O(n log n).
 class RepeatFinder {

@@ -95,10 +95,9 @@ bool JsonScanner::member(int depth) {
   if (!reach_token()) return false;
   const char* first = at_;
   if (!value(depth)) return false;
-  if (depth == 1 && members_ != nullptr) {
-    members_->push_back(classify({name, name_end}, {first, at_}));
-  }
-  return true;
+  if (depth != 1) return true;
+  if (members_ != nullptr) members_->push_back(classify({name, name_end}, {first, at_}));
+  return ++fields_ <= kMaxRecordFields || fail(Problem::kTooWide);
 }
 
 bool JsonScanner::container(int depth, char closer) {
@@ -127,6 +126,7 @@ Fault JsonScanner::fault() const {
     case Problem::kCutShort: break;
     case Problem::kTooDeep:
       return {Fault::kTooLarge, "the record is nested deeper than the limit of 64 levels"};
+    case Problem::kTooWide: return overfull_record();
     case Problem::kNoValue: return broken("expected a value");
     case Problem::kNoName: return broken("expected a field name in double quotes");
     case Problem::kNoColon: return broken("expected a colon after a field name");

@@ -30,6 +30,7 @@ class JsonScanner {
   enum class Problem : uint8_t {
     kCutShort,
     kTooDeep,
+    kTooWide,
     kNoValue,
     kNoName,
     kNoColon,
@@ -56,6 +57,7 @@ class JsonScanner {
   const char* at_;
   const char* end_;
   std::vector<Member>* members_;
+  size_t fields_ = 0;
   uint64_t line_feeds_ = 0;
   Problem problem_ = Problem::kCutShort;
 };

@@ -3,6 +3,7 @@
 #include "formats/fields.h"
 #include "formats/json_scanner.h"
 #include "formats/pem.h"
+#include "formats/source.h"
 
 namespace gpusign {
 namespace {
@@ -22,6 +23,29 @@ Fault not_json(std::string_view text) {
   return malformed(
       "this is not JSON; a record is an object that starts with {, and there can be no title, "
       "header or comment; sign-files signs ordinary files");
+}
+
+// Where a broken value ends, if its brackets and quotes pair up on its first line: in an array at
+// the comma or bracket after it, and otherwise at an object that follows directly. Else the end of
+// that line or of the text.
+size_t end_by_brackets(std::string_view text, bool in_array) {
+  size_t depth = 0;
+  bool in_string = false;
+  bool escaped = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '\n') return at;
+    if (in_string) {
+      in_string = c != '"' || escaped;
+      escaped = c == '\\' && !escaped;
+      continue;
+    }
+    if (depth == 0 && !is_json_space(c) && (in_array ? c == ',' || c == ']' : at != 0)) return at;
+    in_string = c == '"';
+    if (c == '{' || c == '[') ++depth;
+    if ((c == '}' || c == ']') && depth != 0) --depth;
+  }
+  return text.size();
 }
 
 constexpr bool is_blank(char c) { return c != '\n' && is_json_space(c); }
@@ -93,6 +117,7 @@ JsonlSplitter::Step JsonlSplitter::step(Record& record, std::vector<Member>* mem
   if ((whole ? at.offset : text_.size()) - here_.offset > kMaxPendingBytes || at.oversized) {
     record.members.clear();
     record.fault = oversized_record();
+    record.fault->detail += ", so the rest of the input is skipped";
     return Step::kOversized;
   }
   if (!whole) return Step::kNone;
@@ -147,10 +172,11 @@ bool JsonlSplitter::pass_record(Place& at, Record& record, std::vector<Member>* 
     if (!complete_ && rest.size() - length < kLongestToken) return false;
     record.fault = scanner.fault();
     if (!object && record.fault->kind == Fault::kMalformed) record.fault = not_json(rest);
+    if (looks_like_utf16(rest)) record.fault = malformed(kUnmarkedUtf16);
     if (members != nullptr) drop_unfinished_number(*members, rest);
     // The line where it broke may be an indented record that a truncated one ran into.
     const size_t line = rest.substr(0, length + 1).rfind('\n');
-    return resume(at, start, start + (line == kNowhere ? length : line));
+    return resume(at, start, start + (line == kNowhere ? length : line), *record.fault);
   }
 
   Place after = {start + length, at.line_feeds + scanner.line_feeds(), at.framing};
@@ -159,7 +185,7 @@ bool JsonlSplitter::pass_record(Place& at, Record& record, std::vector<Member>* 
   if (!decided) return false;
   const bool junk = record.fault.has_value();
   if (!object) record.fault = malformed("a record must be a JSON object, which starts with {");
-  if (junk) return resume(at, start, start + length);
+  if (junk) return resume(at, start, start + length, *record.fault);
   at = after;
   return true;
 }
@@ -186,9 +212,31 @@ bool JsonlSplitter::pass_separator(Place& at, Record& record) const {
   return true;
 }
 
-// Moves from the start of a broken record to its end: the first line after `from` that starts with
-// `{` and is indented no deeper, or that closes the array.
-bool JsonlSplitter::resume(Place& at, size_t start, size_t from) const {
+// Moves from the start of a broken record, which was sound up to `from`, to its end.
+bool JsonlSplitter::resume(Place& at, size_t start, size_t from, Fault& fault) const {
+  const bool in_array = at.framing == JsonlFraming::kArray;
+  const size_t end = start + end_by_brackets(text_.substr(start), in_array);
+  if (end == text_.size() && !complete_) return false;
+  const char next = end < text_.size() ? text_[end] : '\n';
+  if (in_array ? next != '\n' : next == '{' && text_[start] == '{') {
+    at.offset = in_array ? end + 1 : end;
+    if (next == ']') at.framing = JsonlFraming::kStart;
+    at.oversized = end - start > kMaxRecordBytes;
+    return true;
+  }
+  if (!resume_by_lines(at, start, from)) return false;
+  std::string_view skipped = text_.substr(start, at.offset - start);
+  skipped = skipped.substr(0, skipped.find_last_not_of(" \t\r\n") + 1);
+  if (skipped.find('{', from - start + 1) != kNowhere) {
+    fault.detail += "; " + std::to_string(skipped.size()) +
+                    " bytes are skipped, with any other records in them";
+  }
+  return true;
+}
+
+// The end is the first line after `from` that starts with `{` and is indented no deeper, or that
+// closes the array.
+bool JsonlSplitter::resume_by_lines(Place& at, size_t start, size_t from) const {
   const size_t indent = indent_of(start);
   size_t end = text_.find('\n', from);
   for (; end != kNowhere; end = text_.find('\n', end + 1)) {

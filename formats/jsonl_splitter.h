@@ -56,7 +56,8 @@ class JsonlSplitter {
   bool pass_record(Place& at, Record& record, std::vector<Member>* members) const;
   bool pass_line_end(Place& at, Record& record) const;
   bool pass_separator(Place& at, Record& record) const;
-  bool resume(Place& at, size_t start, size_t from) const;
+  bool resume(Place& at, size_t start, size_t from, Fault& fault) const;
+  bool resume_by_lines(Place& at, size_t start, size_t from) const;
 
   void skip_space(Place& at) const;
   [[nodiscard]] size_t indent_of(size_t start) const;

@@ -80,6 +80,7 @@ void append_members(Buffer& out, std::span<const Member> members) {
 }
 
 bool fits_record_limit(std::span<const Member> members) {
+  if (members.size() > kMaxRecordFields) return false;
   // A byte takes at most six characters, and a field's own name with its punctuation thirteen.
   size_t bound = 2;
   for (const Member& member : members) bound += member.name.size() + 6 * member.value.size() + 13;

@@ -17,7 +17,8 @@ constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
 
 void check_name(std::string_view name, bool zero_terminated) {
   if (!zero_terminated && name.find('\0') != std::string_view::npos) {
-    refuse("it has a zero byte; use -0 for a list from `find -print0`");
+    refuse("it has a zero byte; use -0 for a list from `find -print0`" +
+           (looks_like_utf16(name) ? std::string(", unless ") + kUnmarkedUtf16 : ""));
   }
   if (name.size() > kMaxNameBytes) {
     refuse(std::string("a name is longer than the limit of 64 KiB") +

@@ -124,7 +124,7 @@ uint64_t Chunk::positions() const {
 size_t Chunk::size() const { return state_->piece.size; }
 
 struct Reader::State {
-  State(int fd, FilePart wanted) : input(fd), part(wanted) {}
+  State(int fd, FilePart wanted, Tap tap = {}) : input(fd, std::move(tap)), part(wanted) {}
 
   DecodedSource input;
   const FilePart part;
@@ -173,7 +173,7 @@ struct Reader::State {
   }
 
   static Selection select(int fd, FilePart part) {
-    lseek(fd, 0, SEEK_SET);
+    seek_to(fd, 0);
     State whole(fd, {});
     whole.start();
     uint64_t records = 0;
@@ -181,7 +181,7 @@ struct Reader::State {
     for (chunk.reset(); whole.cut(chunk.piece, kCountingBytes); chunk.reset()) {
       records += chunk.count().records;
     }
-    lseek(fd, 0, SEEK_SET);
+    seek_to(fd, 0);
     const uint64_t first = portion(records, part.begin, part.size);
     // Other cuts may get further into corrupt zstd, and the last part must still reach the fault.
     return {first, part.is_last() ? UINT64_MAX : portion(records, part.end, part.size) - first};
@@ -200,6 +200,7 @@ struct Reader::State {
       const uint64_t given = std::min(left.to_give, count.records - before);
       left.to_give -= given;
       chunk.piece.passed = passed;
+      cut_short &= before + given == count.records;  // Or the fault is a later part's to give.
       before + given < count.records ? chunk.rewind(before, before + given) : chunk.rewind(before);
       return true;
     }
@@ -222,7 +223,8 @@ struct Reader::State {
   }
 };
 
-Reader::Reader(int fd, FilePart part) : state_(std::make_unique<State>(fd, part)) {
+Reader::Reader(int fd, FilePart part, Tap tap)
+    : state_(std::make_unique<State>(fd, part, std::move(tap))) {
   state_->start();
   if (!state_->selection) return;
   try {

@@ -6,6 +6,7 @@
 
 #include "formats/file_part.h"
 #include "formats/record.h"
+#include "formats/source.h"
 
 namespace gpusign {
 
@@ -39,7 +40,7 @@ class Reader {
  public:
   // Reads the first bytes to recognise the format. `fd` stays open while any chunk is in use.
   // For less than the whole, it is a regular file at its start.
-  explicit Reader(int fd, FilePart part = {});
+  explicit Reader(int fd, FilePart part = {}, Tap tap = {});
   ~Reader();
 
   // Puts the next records into `chunk`, reusing its memory; false at the end. JSONL is cut at about

@@ -12,6 +12,7 @@ namespace gpusign {
 
 inline constexpr size_t kMaxRecordBytes = size_t{64} << 20;
 inline constexpr int kMaxRecordDepth = 64;
+inline constexpr size_t kMaxRecordFields = 100000;  // Each takes 40 bytes, however short its text.
 
 enum class Field : uint8_t {
   kOther,
@@ -43,14 +44,17 @@ struct Member {
   bool decoded = false;
   std::string_view name;   // JSON text as written, quotes included; empty for the field's own name.
   std::string_view value;  // JSON text as written, unless decoded.
+
+  // Table exporters write null for an empty cell, so it counts as absent.
+  [[nodiscard]] bool is_null() const { return !decoded && value == "null"; }
 };
 
 // The bytes that a string member stands for: text unescaped, hex and base64 decoded, according to
 // its field. `out` has room for value.size() bytes. Nothing if it is no such string.
 std::optional<size_t> decode_value(const Member& member, uint8_t* out);
 
-// Whether these members, as one line of JSONL, are within kMaxRecordBytes. A record that was read
-// may outgrow the limit when a signature is added.
+// Whether these members, as one line of JSONL, are within the limits on bytes and fields. A record
+// that was read may outgrow them when a signature is added.
 bool fits_record_limit(std::span<const Member> members);
 
 // Why a record could not be read.

@@ -7,6 +7,7 @@
 namespace gpusign {
 namespace {
 
+constexpr size_t kMaxReasons = 256;  // Bounds a quadratic search.
 constexpr std::string_view kListName = R"(,"list":)";
 constexpr std::string_view kCheckName = R"(,"check":)";
 
@@ -29,6 +30,7 @@ std::string check_of(std::string_view rest_of_note, uint64_t lines) {
 
 ShardNote::Counts take_counts(JsonObject& object, std::string_view name) {
   const std::vector<Member> members = members_of(name, object.take(name).value);
+  if (members.size() > kMaxReasons) refuse_member(name, "has too many reasons");
   JsonObject inner(members);
   ShardNote::Counts counts;
   for (const Member& member : members) {
@@ -51,6 +53,7 @@ void take_head(JsonObject& object, ShardNote& note) {
   if (object.has("piped")) object.take_string("piped", note.piped);
   note.counts = take_counts(object, "counts");
   if (object.has("last_resort")) note.last_resort = take_counts(object, "last_resort");
+  if (object.has("failure")) object.take_string("failure", note.failure);
   note.is_private = object.take_flag("private");
   note.origin = object.take_number("origin");
   note.line_feeds.reset();
@@ -76,6 +79,7 @@ std::string note_head(const ShardNote& note) {
   if (!note.piped.empty()) append_safe_string(begin_member(out, "piped"), note.piped);
   add_counts(out, "counts", note.counts);
   if (!note.last_resort.empty()) add_counts(out, "last_resort", note.last_resort);
+  if (!note.failure.empty()) append_safe_string(begin_member(out, "failure"), note.failure);
   if (note.is_private) begin_member(out, "private") += "true";
   begin_member(out, "origin") += std::to_string(note.origin);
   if (note.line_feeds) begin_member(out, "line_feeds") += std::to_string(*note.line_feeds);

@@ -27,6 +27,9 @@ struct ShardNote {
 
   Counts counts;
   Counts last_resort;  // Of the verdicts at the end that stand only if nothing else has failed.
+  // What went wrong beyond the shard's own records, such as a rejected list or a directory that
+  // cannot be listed. Only if every shard has met the same do they add up to the whole job.
+  std::string failure;
   bool is_private = false;
 
   // The byte from which the lines of the shard's first input are counted.

@@ -124,16 +124,24 @@ void FileRange::read(Buffer& out) const {
   out.commit(size);
 }
 
-DescriptorSource::DescriptorSource(int fd) : fd_(fd) {
+void seek_to(int fd, uint64_t offset) {
+  if (lseek(fd, static_cast<off_t>(offset), SEEK_SET) < 0) throw failed_read();
+}
+
+DescriptorSource::DescriptorSource(int fd, Tap tap) : fd_(fd), tap_(std::move(tap)) {
   struct stat status = {};
-  if (fstat(fd, &status) != 0) return;  // The first read reports it.
+  const off_t offset = fstat(fd, &status) != 0   ? -1
+                       : S_ISREG(status.st_mode) ? lseek(fd, 0, SEEK_CUR)
+                                                 : 0;
+  if (offset < 0) {
+    failure_ = failed_read();
+    return;
+  }
   // Fewer, larger reads. A refusal costs only speed.
   if (S_ISFIFO(status.st_mode)) fcntl(fd, F_SETPIPE_SZ, kPipeBytes);
-  if (!S_ISREG(status.st_mode)) return;
-  const off_t offset = lseek(fd, 0, SEEK_CUR);
-  if (offset < 0) return;
   offset_ = offset;
-  file_size_ = status.st_size;  // Zero in /proc, whose files are then read as streams.
+  // The size is zero in /proc, whose files are then read as streams.
+  if (S_ISREG(status.st_mode) && !tap_) file_size_ = status.st_size;
 }
 
 uint64_t DescriptorSource::bytes_left() const {
@@ -199,6 +207,7 @@ bool DescriptorSource::wait(Clock::time_point deadline) const {
 }
 
 Source::Outcome DescriptorSource::produce(Buffer& out, size_t limit, Clock::time_point deadline) {
+  if (failure_) throw *failure_;
   if (is_narrowed_) limit = std::min<uint64_t>(limit, file_size_ - offset_);
   char* to = out.room(limit);
   ssize_t count = -1;
@@ -210,10 +219,11 @@ Source::Outcome DescriptorSource::produce(Buffer& out, size_t limit, Clock::time
   }
   out.commit(count);
   offset_ += count;
+  if (tap_) tap_({to, static_cast<size_t>(count)});
   if (count > 0) return Outcome::kData;
   if (seekable()) {
     if (offset_ < file_size_) throw shrunken_file();
-    lseek(fd_, static_cast<off_t>(offset_), SEEK_SET);  // As plain reads would have left it.
+    seek_to(fd_, offset_);  // As plain reads would have left it.
   }
   return Outcome::kEnd;
 }

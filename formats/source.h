@@ -3,7 +3,9 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <memory>
+#include <optional>
 
 #include "formats/buffer.h"
 #include "formats/file_part.h"
@@ -59,9 +61,16 @@ struct FileRange {
   void read(Buffer& out) const;
 };
 
+// Sets a regular file's offset, or throws InputDamage.
+void seek_to(int fd, uint64_t offset);
+
+// Sees every byte of an input once and in order, before any decoding.
+using Tap = std::function<void(std::string_view)>;
+
 class DescriptorSource : public Source {
  public:
-  explicit DescriptorSource(int fd);
+  // With a `tap`, even a regular file is read as a stream.
+  explicit DescriptorSource(int fd, Tap tap = {});
 
   void cancel() { cancelled_ = true; }
 
@@ -87,11 +96,21 @@ class DescriptorSource : public Source {
   [[nodiscard]] bool wait(Clock::time_point deadline) const;
 
   int fd_;
+  Tap tap_;
+  std::optional<InputDamage> failure_;  // Of the constructor. The first read throws it.
   uint64_t file_size_ = 0;
   uint64_t offset_ = 0;
   bool is_narrowed_ = false;
   std::atomic<bool> cancelled_ = false;
 };
+
+// Whether text begins with two ASCII characters in UTF-16. With no byte-order mark it is refused.
+inline bool looks_like_utf16(std::string_view text) {
+  return text.size() >= 4 && (text[0] == 0) != (text[1] == 0) && (text[0] == 0) == (text[2] == 0) &&
+         (text[1] == 0) == (text[3] == 0);
+}
+inline constexpr const char* kUnmarkedUtf16 =
+    "this looks like UTF-16 with no byte-order mark; save it as UTF-8";
 
 // Turns UTF-16 into UTF-8. What is not UTF-16 becomes what is not UTF-8, and so costs one record.
 std::unique_ptr<Source> utf16_source(Source& inner, bool big_endian);

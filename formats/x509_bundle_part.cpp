@@ -19,7 +19,7 @@ uint64_t decoded_size(int fd, size_t max_object_bytes) {
   BundleCutter cutter(fd, max_object_bytes);
   uint64_t size = 0;
   for (BundlePiece piece; cutter.cut(piece); size += piece.size()) throw_if_unreadable(piece);
-  lseek(fd, 0, SEEK_SET);
+  seek_to(fd, 0);
   return size;
 }
 
@@ -50,7 +50,7 @@ BundlePartCutter::BundlePartCutter(int fd, size_t max_object_bytes, FilePart par
       origin_ = *begin;
       return;
     }
-    lseek(fd, 0, SEEK_SET);
+    seek_to(fd, 0);
     const uint64_t size = decoded_size(fd, max_object_bytes);
     if (!part.is_first()) begin_ = std::max<uint64_t>(portion(size, part.begin, part.size), 1);
     if (!part.is_last()) end_ = std::max<uint64_t>(portion(size, part.end, part.size), 1);

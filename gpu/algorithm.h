@@ -67,6 +67,9 @@ KeyPair generate_key_pair(const Algorithm& algorithm, std::span<const uint8_t, k
 std::optional<std::vector<uint8_t>> derive_public_key(const Algorithm& algorithm,
                                                       std::span<const uint8_t> secret_key);
 
+// By its length and any header alone.
+bool has_signature_form(const Algorithm& algorithm, std::span<const uint8_t> signature);
+
 bool is_public_key(const Algorithm& algorithm, std::span<const uint8_t> public_key);
 
 }  // namespace gpusign

@@ -43,6 +43,13 @@ std::optional<std::vector<uint8_t>> derive_public_key(const Algorithm& algorithm
   return public_key;
 }
 
+bool has_signature_form(const Algorithm& algorithm, std::span<const uint8_t> signature) {
+  const Scheme& scheme = *algorithm.scheme;
+  return signature.size() >= scheme.min_signature_bytes &&
+         signature.size() <= scheme.max_signature_bytes &&
+         (scheme.has_signature_form == nullptr || scheme.has_signature_form(signature));
+}
+
 bool is_public_key(const Algorithm& algorithm, std::span<const uint8_t> public_key) {
   const Kernels& kernels = algorithm.scheme->cpu_kernels();
   return public_key.size() == algorithm.public_key_bytes &&

@@ -19,4 +19,4 @@ gpusign=${GPUSIGN:-gpusign}
 
 # The recipient, who has only the public key. Any modified, missing or added file is named, and
 # makes the exit status 1.
-"$gpusign" verify-files -k "./$key.pem" -C "$directory" "$directory/SIGS.jsonl" --failures-only
+"$gpusign" verify-files -k "./$key.pem" -C "$directory" "$directory/SIGS.jsonl" . --failures-only

@@ -59,4 +59,19 @@ job 0 verify-files -k falcon-512-1 -C tree --detached 1 2 3 -o verdicts
 python3 -B "$support/make_pki.py" "$build/gpusign" bulk 5000
 job 1 verify-certs --at 2030-01-01 --ca root.pem --crl ca.crl ca.pem leaves.pem -o verdicts
 job 1 verify-certs --at 2030-01-01 --ca root.pem leaves.pem ca.pem leaves.pem -o verdicts
+
+# shards STATUS ARGUMENT...: three shards, whatever their statuses below 3, and their merge.
+shards() {
+  local index
+  for index in 1 2 3; do
+    gpusign "${@:2}" --threads 8 --shard "$index/3" -o "part-$index" || (($? < 3))
+  done
+  job "$1" merge part-1 part-2 <(cat part-3) -o merged
+}
+
+shards 0 sign in.jsonl
+shards 0 verify signed.jsonl signed.gsa.zst
+shards 0 sign-files -k falcon-512-1 -C tree
+shards 1 verify-files -C tree sigs.zst
+shards 1 verify-certs --at 2030-01-01 --ca root.pem leaves.pem ca.pem leaves.pem
 echo "ThreadSanitizer reported nothing."

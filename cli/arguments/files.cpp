@@ -26,6 +26,8 @@ void add_sign_files(Command root) {
   command.flag("--seal-only", "Sign just the list, not each file", options.seal_only);
   command.flag("--detached", "Write FILE.sig for each file, and a list only with -o",
                options.detached);
+  command.flag("--force", "Replace SIGS despite errors, and another program's FILE.sig",
+               options.force);
   command.shard(options.job.shard);
   command.engine_job(options.job);
 }
@@ -33,7 +35,7 @@ void add_sign_files(Command root) {
 void add_verify_files(Command root) {
   auto [command, options] =
       root.add("verify-files", "Name each modified, missing and added file",
-               "gpusign verify-files -k release.pem -C dist dist/SIGS.jsonl --failures-only",
+               "gpusign verify-files -k release.pem -C dist dist/SIGS.jsonl . --failures-only",
                run_verify_files);
   command.repeatable("-k,--key", "KEY", "Trust this key, not the keyring; repeatable",
                      options.keys);

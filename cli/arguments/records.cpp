@@ -73,6 +73,8 @@ void add_merge(Command root) {
                    options.job.inputs);
   command.value("-k,--key", "KEY", "The key that seals a file set (default: from the keyring)",
                 [&keys = options.keys](const std::string& key) { keys = {key}; });
+  command.flag("--force", "Replace a file set's list although some files had errors",
+               options.force);
   add_record_output(command, options.job);
   command.job(options.job);
 }

@@ -8,6 +8,7 @@
 #include <cerrno>
 
 #include "cli/diagnostics.h"
+#include "formats/shard_note.h"
 
 namespace gpusign::certs {
 namespace {
@@ -21,28 +22,18 @@ BundleFile faulty(const std::string& path, Fault fault) {
   return {path, path, 0, std::move(fault)};
 }
 
-bool is_directory(const std::string& path) {
-  struct stat status {};
-  return path != "-" && stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 }  // namespace
-
-Input check_bundle(const std::string& path) {
-  if (!is_directory(path)) return check_inputs({path}).front();
-  Input input;
-  input.path = input.name = path;
-  input.is_directory = true;
-  return input;
-}
 
 std::string locate(std::string_view name, std::optional<uint64_t> line, uint64_t earlier_lines) {
   return std::string(name) + (line ? ':' + std::to_string(earlier_lines + *line + 1) : "");
 }
 
-FileWalk::FileWalk(std::span<const Input> inputs, const Outputs& outputs,
+FileWalk::FileWalk(std::span<const Input> inputs, const Outputs& outputs, bool allow_empty,
                    const std::optional<Division>& division)
-    : inputs_(inputs), outputs_(outputs), division_(division) {
+    : inputs_(inputs),
+      outputs_(outputs),
+      reports_empty_(inputs.size() > 1 && !allow_empty),
+      division_(division) {
   for (const Input& input : inputs) input_bytes_ += input.size;
 }
 
@@ -62,6 +53,8 @@ std::optional<BundleFile> FileWalk::next() {
         faccessat(AT_FDCWD, file->path.c_str(), R_OK, AT_EACCESS) != 0) {
       file = faulty(file->path, failure(file->path));
     }
+    if (file->fault && first_fault_.empty()) first_fault_ = file->name + ": " + file->fault->detail;
+    sizes_ = chain_line(sizes_, std::to_string(file->size.value_or(0)));
     const std::optional<FilePart> part = division.next(file->size.value_or(0));
     if (!part) continue;
     file->part = *part;
@@ -71,10 +64,19 @@ std::optional<BundleFile> FileWalk::next() {
   return std::nullopt;
 }
 
+void FileWalk::expect_same_as(const FileWalk& other) const {
+  if (sizes_ == other.sizes_) return;
+  const std::string& fault = first_fault_.empty() ? other.first_fault_ : first_fault_;
+  throw UsageError("the input changed while it was divided" + (fault.empty() ? "" : "; " + fault));
+}
+
 std::optional<BundleFile> FileWalk::next_of_all() {
   std::optional<BundleFile> file;
-  while (!file && !(directories_.empty() && inputs_.empty())) {
-    if (directories_.empty()) {
+  while (!file && !(directories_.empty() && inputs_.empty() && barren_ == nullptr)) {
+    if (directories_.empty() && barren_ != nullptr) {
+      file = faulty(barren_->path, {Fault::kMalformed, "the directory holds no file"});
+    } else if (directories_.empty()) {
+      if (inputs_.front().is_directory && reports_empty_) barren_ = &inputs_.front();
       file = visit(inputs_.front());
       inputs_ = inputs_.subspan(1);
     } else if (Directory& directory = directories_.back(); directory.names.empty()) {
@@ -85,6 +87,7 @@ std::optional<BundleFile> FileWalk::next_of_all() {
       file = visit(path);
     }
   }
+  barren_ = nullptr;
   return file;
 }
 

@@ -6,9 +6,6 @@
 
 namespace gpusign::certs {
 
-// As check_inputs(), but a directory is accepted.
-Input check_bundle(const std::string& path);
-
 // "name:12", or just the name if there is no line. Lines count from 0, and on from `earlier_lines`.
 std::string locate(std::string_view name, std::optional<uint64_t> line, uint64_t earlier_lines = 0);
 
@@ -35,11 +32,15 @@ struct Outputs {
 class FileWalk {
  public:
   // With a `division` it gives only the files that have a part in that.
-  FileWalk(std::span<const Input> inputs, const Outputs& outputs,
+  FileWalk(std::span<const Input> inputs, const Outputs& outputs, bool allow_empty = true,
            const std::optional<Division>& division = std::nullopt);
 
   // Throws UsageError on meeting the target of an output.
   std::optional<BundleFile> next();
+  // For two walks with a division that have ended. Throws UsageError unless they met the same
+  // sizes, since a shard's borders would else have moved from one to the other.
+  void expect_same_as(const FileWalk& other) const;
+
   // A guess at the bytes in the files still to come.
   [[nodiscard]] uint64_t bytes_left() const;
 
@@ -57,10 +58,14 @@ class FileWalk {
   std::span<const Input> inputs_;  // Those not yet begun,
   uint64_t input_bytes_ = 0;       // and their size.
   const Outputs& outputs_;
+  const bool reports_empty_;
+  const Input* barren_ = nullptr;  // A directory that has given no file so far.
   std::vector<Directory> directories_;
   uint64_t last_size_ = 0;
   std::optional<Division> division_;
   uint64_t weight_given_ = 0;
+  uint64_t sizes_ = 0;  // A checksum.
+  std::string first_fault_;
 };
 
 // A file that cannot be opened gives one piece, with the fault.

@@ -32,6 +32,7 @@ bool Share::next_piece() {
 void Share::add(std::vector<Entry>& entries) const {
   Entry& entry = entries.emplace_back();
   entry.file = files_[opened_ - 1].name;
+  entry.is_foreseen = files_[opened_ - 1].fault.has_value();
   if (found_.line) entry.line = line_feeds_ + *found_.line;
   if (found_.kind != x509::BundleEntry::kObject) entry.fail(reason_of(found_), found_.fault.detail);
 }
@@ -61,7 +62,7 @@ bool Share::fill(std::vector<Entry>& entries) {
 // An only input that is empty gives no records, and the run as a whole reports that.
 Feed::Feed(std::span<const Input> inputs, const Outputs& outputs, bool allow_empty,
            const std::optional<Division>& division)
-    : walk_(inputs, outputs, division),
+    : walk_(inputs, outputs, allow_empty, division),
       excuses_blank_(allow_empty || (inputs.size() == 1 && !inputs.front().is_directory)) {}
 
 bool Feed::deal(Share& share) {
@@ -105,6 +106,7 @@ bool Feed::deal_piece(Share& share) {
   share.continues_file_ = std::exchange(is_begun_, true);
   bytes_dealt_ += share.piece_.size();
   cut_short_ = share.piece_.fault.has_value();
+  if (cut_short_ && !file.part.is_last()) failure_ = stopped_in(file.name, file.part);
   return true;
 }
 

@@ -64,6 +64,10 @@ class Feed {
   // and whether a fault ended its reading.
   [[nodiscard]] bool cut_short() const { return cut_short_; }
 
+  // For the note of a shard that stopped short of the next one's part. Else empty.
+  [[nodiscard]] const std::string& failure() const { return failure_; }
+  [[nodiscard]] const FileWalk& walk() const { return walk_; }
+
  private:
   bool deal_piece(Share& share);
   bool deal_small_files(Share& share);
@@ -76,6 +80,7 @@ class Feed {
   uint64_t bytes_dealt_ = 0;
   bool continues_ = true;
   bool cut_short_ = false;
+  std::string failure_;
 
   std::mutex cancel_mutex_;           // Guards this group.
   std::shared_ptr<OpenBundle> open_;  // Only the dealing thread changes it.

@@ -18,6 +18,7 @@ struct Entry {
   std::optional<uint64_t> line;
   uint64_t number = 0;  // From 1, across all inputs. Known once its turn has come.
   Bytes encoded;
+  bool is_foreseen = false;  // Its file was known to be faulty when the input was divided.
 
   Kind kind = kUnread;
   x509::Certificate parsed;  // Of a CRL, only what x509::Signed holds.

@@ -125,6 +125,11 @@ class IssuerCollector : public OrderedWorker {
     tally_ = {};
     for (bool more = true; more;) {
       more = share_.fill(entries_);
+      // The shard that owns this part may well read it, and then the whole job has its issuers.
+      for (const Entry& entry : entries_) {
+        if (entry.reason != Reason::kUnreadable || entry.is_foreseen) continue;
+        throw UsageError(std::string(entry.file) + ": " + entry.detail);
+      }
       judge_.parse(entries_);
       judge_.offer(entries_, tally_);
     }

@@ -17,8 +17,8 @@ class Sources {
     add(options.anchors, TrustStore::Role::kAnchors);
     add(options.untrusted, TrustStore::Role::kUntrusted);
     add(options.crls, TrustStore::Role::kCrls);
-    for (const std::string& path : options.job.inputs) all_.push_back(check_bundle(path));
-    if (options.job.inputs.empty()) all_.push_back(check_bundle("-"));
+    for (const std::string& path : options.job.inputs) all_.push_back(check_input(path, true));
+    if (options.job.inputs.empty()) all_.push_back(check_input("-"));
     if (std::count_if(all_.begin(), all_.end(), [](const Input& in) { return in.path == "-"; }) >
         1) {
       throw UsageError("standard input can be read only once");
@@ -35,7 +35,7 @@ class Sources {
  private:
   void add(const std::vector<std::string>& paths, TrustStore::Role role) {
     for (const std::string& path : paths) {
-      all_.push_back(check_bundle(path));
+      all_.push_back(check_input(path, true));
       roles_.push_back(role);
     }
   }
@@ -102,38 +102,39 @@ void describe_options(const VerifyCertsOptions& options, ShardWriter& shard) {
   shard.add_option("--allow-empty", options.job.allow_empty);
 }
 
-Division divide(std::span<Input> inputs, const Outputs& outputs, ShardNote& note) {
+// Judges the shard's own part. It reads the rest only if something there could change a verdict.
+void judge_part(const Verification& shared, std::span<Input> inputs, const Outputs& outputs,
+                bool allow_empty, Run& run) {
+  ShardNote& note = run.shard()->note;
+  note.keys = shared.store.digest();
   note.piped = hold_streams(inputs);
   uint64_t total = 0;
-  for (FileWalk walk(inputs, outputs, Division::whole());
-       const std::optional<BundleFile> file = walk.next();) {
+  FileWalk first(inputs, outputs, allow_empty, Division::whole());
+  while (const std::optional<BundleFile> file = first.next()) {
     total += Division::weight_of(file->size.value_or(0));
   }
   Likeness likeness(total);
-  for (FileWalk walk(inputs, outputs, Division::whole());
-       const std::optional<BundleFile> file = walk.next();) {
+  FileWalk second(inputs, outputs, allow_empty, Division::whole());
+  while (const std::optional<BundleFile> file = second.next()) {
     likeness.add(file->size.value_or(0), [&] { return open_bundle(*file); });
   }
+  second.expect_same_as(first);
   note.input = likeness.hex();
-  return {note, total};
-}
 
-// Judges the shard's own part. It reads the rest only if something there could change a verdict.
-void judge_part(const Verification& shared, std::span<Input> inputs, const Outputs& outputs,
-                bool allow_empty, ShardNote& note) {
-  note.keys = shared.store.digest();
-  const Division own = divide(inputs, outputs, note);
+  const Division own(note, total);
   Feed feed(inputs, outputs, allow_empty, own);
   note.line_feeds = judge_input(shared, feed);
+  feed.walk().expect_same_as(first);
   if (feed.cut_short()) note.line_feeds.reset();
+  if (!feed.failure().empty()) run.note_failure(feed.failure());
   note.continues = feed.continues();
   note.origin = shared.writer.origin();
-
   const bool reports_crls = note.index == note.count;
   if (!shared.spool.is_used() && !(reports_crls && has_unusable_crl(shared.store))) return;
   for (const Division& others : {own.earlier(), own.later()}) {
     Feed rest(inputs, outputs, allow_empty, others);
     collect_issuers(shared, rest);
+    rest.walk().expect_same_as(first);
   }
 }
 
@@ -159,7 +160,7 @@ Exit verify(const VerifyCertsOptions& options) {
   ShardWriter* shard = run.shard();
   if (shard != nullptr) {
     describe_options(options, *shard);
-    judge_part(shared, sources.inputs(), outputs, options.job.allow_empty, shard->note);
+    judge_part(shared, sources.inputs(), outputs, options.job.allow_empty, run);
   } else {
     Feed feed(sources.inputs(), outputs, options.job.allow_empty);
     judge_input(shared, feed);

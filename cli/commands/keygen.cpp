@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "cli/commands.h"
+#include "cli/descriptor.h"
 #include "cli/key_cipher.h"
 #include "cli/keyring.h"
 #include "cli/output_file.h"
@@ -132,7 +133,7 @@ class KeyMaker {
   // A tree that is gone follows from the private key. Nothing can bring back a state.
   void check_companions(const Key& key) const {
     if (signatures_left(keyring_, key) == 0) say("warning: key '" + key.name + "' is spent");
-    if (access(keyring_.companion_path(Companion::kTree, key).c_str(), F_OK) != 0) {
+    if (!may_access(keyring_.companion_path(Companion::kTree, key), F_OK)) {
       Key whole = keyring_.resolve(key.name, Need::kSecret);
       if (!same_key(whole, key)) refuse(key.name, "and was replaced just now");
       whole.tree = compute_tree(algorithm_, whole.secret_key, pool_);

@@ -127,7 +127,10 @@ Exit run_merge(const MergeOptions& options) {
 
   uint64_t lines = 0;
   const Tally total = settle(shards, options.job.allow_empty, lines);
-  if (total.records() == 0 && !options.job.allow_empty) return run.finish("any shard");
+  run.add(total);
+  if (run.lacks_records() || (resealer && !admit_list(run, lines, options.force))) {
+    return run.finish("any shard");
+  }
 
   RecordSink sink(run.output(), format);
   Renumberer renumberer(command.lines == Lines::kVerdicts);
@@ -144,7 +147,6 @@ Exit run_merge(const MergeOptions& options) {
   }
   if (resealer) sink.add(resealer->seal(run.engine()));
   sink.close();
-  run.add(total);
   return run.finish("any shard");
 }
 

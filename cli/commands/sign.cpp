@@ -143,7 +143,7 @@ class Signer : public Handler {
 
   const KnownKey* look_up(std::string_view text, Entry& entry) {
     const KeyLookup& lookup = memo_.find(text);
-    if (lookup.result == KeyLookup::kFound) return lookup.known;
+    if (lookup.result == KeyLookup::kFound) return lookup.known.get();
     if (lookup.result == KeyLookup::kUnusable) {
       entry.fail(Reason::kBadKey, lookup.problem);
     } else if (given_.empty()) {

@@ -19,6 +19,7 @@ struct SignFilesOptions : FileOptions {
   std::string files_from;
   bool zero_terminated = false;
   bool seal_only = false;
+  bool force = false;
 };
 
 // The first operand is the list, unless the signatures are detached.

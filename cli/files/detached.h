@@ -11,7 +11,7 @@ bool is_signature_name(std::string_view path);
 
 // If a list follows, it is left to count the files that went well, and to cover links and any
 // signature file that has lost its subject.
-void sign_detached(FileJob& job, const PathSet& named, bool list_follows);
+void sign_detached(FileJob& job, const PathSet& named, bool list_follows, bool force);
 
 void verify_detached(FileJob& job, const VerifyFilesOptions& options);
 

@@ -3,6 +3,7 @@
 
 #include "cli/files/detached_worker.h"
 #include "cli/staged_file.h"
+#include "formats/json_string.h"
 
 namespace gpusign {
 namespace detached {
@@ -10,9 +11,10 @@ namespace {
 
 class DetachedSigner : public DetachedWorker {
  public:
-  DetachedSigner(FileJob& job, Walk& walk, bool list_follows)
+  DetachedSigner(FileJob& job, Walk& walk, bool list_follows, bool force)
       : DetachedWorker(job, walk, Operation::kSign, false),
         list_follows_(list_follows),
+        force_(force),
         key_file_(identity_of(job.keys.given_files().front())) {}
 
   void work() override {
@@ -44,8 +46,9 @@ class DetachedSigner : public DetachedWorker {
     const std::string& path = task.node.path;
     const bool is_link = task.node.kind == NodeKind::kLink;
     const bool is_file = task.node.kind == NodeKind::kFile;
+    const bool is_readable = task.node.kind != NodeKind::kUnreadable;
     const bool is_signature = is_file && is_signature_name(path);
-    if (job_.is_output(path) || (list_follows_ && (!is_file || is_signature)) ||
+    if (job_.is_output(path) || (list_follows_ && is_readable && (!is_file || is_signature)) ||
         (is_signature && has_subject(cursor, path))) {
       task.skipped = true;
     } else if (is_link || is_signature) {
@@ -76,8 +79,24 @@ class DetachedSigner : public DetachedWorker {
       return errno == ENOENT || cannot_write(task, describe_errno(errno));
     }
     if (!S_ISREG(status.st_mode)) return cannot_write(task, "it is not a regular file");
-    return key_file_ != FileIdentity{status.st_dev, status.st_ino} ||
-           cannot_write(task, "it is the key");
+    if (key_file_ == FileIdentity{status.st_dev, status.st_ino}) {
+      return cannot_write(task, "it is the key");
+    }
+    return force_ || status.st_size == 0 || check_form(cursor, node, task);
+  }
+
+  // PGP and SSH name their signatures FILE.sig too.
+  bool check_form(TreeCursor& cursor, Node& earlier, Task& task) const {
+    const Algorithm& algorithm = *job_.keys.given().front()->key.algorithm;
+    RootFile file;
+    std::string content;
+    if (!cursor.open(earlier, file) ||
+        (file.status.st_size <= kMaxSignatureBytes && !read_whole(earlier, file, content))) {
+      return cannot_write(task, earlier.problem);
+    }
+    return (has_signature_form(algorithm, as_bytes(content)) && !is_utf8(content)) ||
+           cannot_write(task, "it is not a " + std::string(algorithm.name) +
+                                  " signature, and may be another program's; --force replaces it");
   }
 
   void write_signature(TreeCursor& cursor, Task& task) const {
@@ -113,16 +132,18 @@ class DetachedSigner : public DetachedWorker {
   }
 
   const bool list_follows_;
+  const bool force_;
   const std::optional<FileIdentity> key_file_;
 };
 
 }  // namespace
 }  // namespace detached
 
-void sign_detached(FileJob& job, const PathSet& named, bool list_follows) {
-  detached::Walk walk{Walker(job.root, job.pool, named)};
-  run_in_order(job.signing_workers(),
-               [&] { return std::make_unique<detached::DetachedSigner>(job, walk, list_follows); });
+void sign_detached(FileJob& job, const PathSet& named, bool list_follows, bool force) {
+  detached::Walk walk{job.walk(named)};
+  run_in_order(job.signing_workers(), [&] {
+    return std::make_unique<detached::DetachedSigner>(job, walk, list_follows, force);
+  });
   job.run.begin_stage();
 }
 

@@ -5,8 +5,6 @@ namespace gpusign {
 namespace detached {
 namespace {
 
-constexpr off_t kMaxSignatureBytes = off_t{64} << 10;
-
 class DetachedVerifier : public DetachedWorker {
  public:
   DetachedVerifier(FileJob& job, Walk& walk, const PathSet& named,
@@ -90,7 +88,7 @@ void verify_detached(FileJob& job, const VerifyFilesOptions& options) {
   const PathSet named(std::move(paths));
   job.divide(named, true);
   job.range.omits_staged = false;  // Nothing is being written, so such a file was added.
-  detached::Walk walk{Walker(job.root, job.pool, named)};
+  detached::Walk walk{job.walk(named)};
   run_in_order(job.run.workers(), [&] {
     return std::make_unique<detached::DetachedVerifier>(job, walk, named, options);
   });

@@ -15,14 +15,6 @@ namespace {
 
 constexpr size_t kShareFiles = 512;
 constexpr size_t kShareSignatureBytes = size_t{4} << 20;
-constexpr off_t kMaxCopiedBytes = off_t{16} << 10;
-
-// Fills `start`, from a file that is longer.
-bool read_start(Node& node, const RootFile& file, std::string& start) {
-  const ssize_t count = read_fully(file.descriptor.get(), start.data(), start.size(), 0);
-  if (count < 0) return node.fail_with_errno();
-  return static_cast<size_t>(count) == start.size() || node.fail(kChangedWhileRead);
-}
 
 }  // namespace
 
@@ -46,19 +38,12 @@ bool read_whole(Node& node, const RootFile& file, std::string& content) {
 bool load_content(const Root& root, TreeCursor& cursor, Task& task) {
   RootFile file;
   if (!cursor.open(task.node, file)) return task.fail_to_read(task.node);
-  std::string start(kStatementPrefix.size(), '\0');
-  if (file.status.st_size <= kMaxCopiedBytes) {
-    if (!read_whole(task.node, file, task.content)) return task.fail_to_read(task.node);
-    start = task.content.substr(0, start.size());
-  } else {
-    if (!read_start(task.node, file, start)) return task.fail_to_read(task.node);
-    task.source = std::make_unique<FileSource>(root, task.node.path, file.status);
-  }
-  // Otherwise whoever can put a file in the tree could have a seal of their own signed.
-  return start != kStatementPrefix ||
-         task.fail(Reason::kUnsupported,
-                   quote_path(task.node.path) +
-                       " begins like the signed bytes of a file set, so it can have no .sig file");
+  // Verifying is screened too, or a seal's signature would pass as that of a file.
+  task.source = std::make_unique<FileSource>(root, task.node.path, file.status, true);
+  if (!task.source->is_small()) return true;
+  const std::unique_ptr<FileSource> source = std::move(task.source);
+  return source->read_from(file, [&](Bytes part) { task.content += as_text(part); }) ||
+         task.fail(source->failure());
 }
 
 bool DetachedWorker::take() {
@@ -67,8 +52,10 @@ bool DetachedWorker::take() {
   for (const KnownKey* key : job_.keys.given()) {
     most = std::min(most, kShareSignatureBytes / key->key.algorithm->signature_bytes);
   }
-  for (Node node; tasks_.size() < most && walk_.walker.next(node);) {
-    if (is_own(node.path)) tasks_.emplace_back(std::exchange(node, Node()));
+  size_t bytes = 0;
+  for (Node node; tasks_.size() < most && bytes < kMaxChunkPathBytes && walk_.walker.next(node);) {
+    if (is_own(node.path))
+      bytes += tasks_.emplace_back(std::exchange(node, Node())).node.path.size();
   }
   // A shard's size leaves the signature files out.
   walk_.taken += std::ranges::count_if(tasks_, [&](const Task& task) {
@@ -108,8 +95,7 @@ void DetachedWorker::read_answer(Task& task) const {
     if (status == Status::kOk) return;
     unreadable |= status == Status::kUnreadable;
   }
-  unreadable ? task.fail(Reason::kUnreadable, task.source->failure())
-             : task.fail(Reason::kBadSignature);
+  unreadable ? task.fail(task.source->failure()) : task.fail(Reason::kBadSignature);
 }
 
 }  // namespace detached

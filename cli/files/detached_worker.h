@@ -7,6 +7,8 @@
 
 namespace gpusign::detached {
 
+inline constexpr off_t kMaxSignatureBytes = off_t{64} << 10;
+
 std::string subject_of(const std::string& signature_path);
 // Whether a walk gives a verdict on the subject of this signature file.
 bool has_subject(TreeCursor& cursor, const std::string& signature_path);
@@ -20,7 +22,8 @@ struct Task {
     detail = std::move(sentence);
     return false;
   }
-  bool fail_to_read(const Node& what) { return fail(Reason::kUnreadable, what.complaint()); }
+  bool fail(Failure failure) { return fail(failure.reason, std::move(failure.detail)); }
+  bool fail_to_read(const Node& what) { return fail(what.reason, what.complaint()); }
   [[nodiscard]] bool pending() const { return !skipped && reason == Reason::kNone; }
 
   Node node;

@@ -1,7 +1,5 @@
 #include "cli/files/file_job.h"
 
-#include <filesystem>
-
 #include "cli/staged_file.h"
 #include "cli/withdrawn.h"
 #include "formats/file_path.h"
@@ -30,11 +28,32 @@ FileJob::FileJob(JobKind kind, const FileOptions& options, Need need, std::span<
 }
 
 std::optional<std::string> FileJob::locate(const std::string& name, const char* standard) const {
-  namespace fs = std::filesystem;
-  std::error_code error;
-  const fs::path absolute = fs::absolute(final_name(name == "-" ? standard : name), error);
-  const fs::path real = fs::weakly_canonical(absolute, error);
-  return real.is_absolute() ? root.relative(real.native()) : std::nullopt;
+  const std::string real = real_name(name == "-" ? standard : name);
+  return real.empty() ? std::nullopt : root.relative(real);
+}
+
+Walker FileJob::walk(const PathSet& named) {
+  return {root, pool, named,
+          [this](const Node& node) { run.note_failure("cannot read " + quote_path(node.path)); }};
+}
+
+void FileJob::count_stray_links(std::span<const Probe> probes) {
+  for (const Probe& probe : probes) {
+    if (probe.leads_outside && stray_links_++ == 0) first_stray_link_ = probe.node.path;
+  }
+}
+
+bool admit_list(Run& run, uint64_t entries, bool force) {
+  if (run.lacks_records()) return false;
+  if (run.shard() != nullptr || run.tally().count(Verdict::kError) == 0)
+    return !run.withholds_output();
+  if (entries == 0) {
+    run.withhold_output("nothing was signed, so no list is written");
+  } else if (run.output().replaces_content() && !force) {
+    run.withhold_output(
+        "the list would be incomplete, so the earlier one is left as it was; --force replaces it");
+  }
+  return !run.withholds_output();
 }
 
 void FileJob::keep_shard_out_of(const PathSet& walked) {
@@ -55,7 +74,13 @@ void FileJob::divide(const PathSet& named, bool detached) {
 
 Exit FileJob::finish(const std::string& where) {
   // A zstd file needs a frame, even if no page had text.
-  if (compressed && !run.lacks_records()) run.write_lines({}, Compressor().frame({}));
+  if (compressed && !run.withholds_output()) run.write_lines({}, Compressor().frame({}));
+  if (stray_links_ != 0) {
+    const std::string others = " and " + std::to_string(stray_links_ - 1) + " more lead";
+    say("warning: the link " + quote_path(first_stray_link_) +
+        (stray_links_ == 1 ? " leads" : others) +
+        " outside the given paths; a link is signed as its text, and not what it leads to");
+  }
   return run.finish(where);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/files/commands.h"
+#include "cli/files/measure.h"
 #include "cli/files/path_range.h"
 #include "cli/pipeline/batch_keys.h"
 #include "cli/pipeline/run.h"
@@ -31,6 +32,12 @@ class FileJob {
   // For a shard, sets `range` to its share of the tree.
   void divide(const PathSet& named, bool detached);
 
+  // Every shard walks the whole tree, so each notes all that it cannot list.
+  Walker walk(const PathSet& named);
+
+  // For links that have been measured, in the order of the output.
+  void count_stray_links(std::span<const Probe> probes);
+
   // Ends the output, and then the run.
   Exit finish(const std::string& where);
 
@@ -44,11 +51,19 @@ class FileJob {
 
  private:
   PathSet outputs_;
+  uint64_t stray_links_ = 0;
+  std::string first_stray_link_;
 };
 
 inline double fraction_done(uint64_t done, uint64_t ahead) {
   return static_cast<double>(done) / static_cast<double>(std::max<uint64_t>(done + ahead, 1));
 }
+
+// Chunks of paths end at this many bytes, so that long paths take no more memory than short ones.
+inline constexpr size_t kMaxChunkPathBytes = size_t{1} << 20;
+
+// Whether a list may be written. If not, the run is told why. `entries` are those that were signed.
+bool admit_list(Run& run, uint64_t entries, bool force);
 
 // The lines, errors and counts of one share of the work.
 class Page {

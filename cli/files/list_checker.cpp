@@ -105,7 +105,7 @@ class Ledger {
   }
 
   void check_seal(const FileSetLine& line, const Seal& seal) {
-    const KnownKey* known = find_key(line.key);
+    const std::shared_ptr<const KnownKey> known = find_key(line.key);
     if (known == nullptr) return;
     if (!statements_) statements_.emplace(seal.entries.hash);
     const Digest entries = statements_->finish();
@@ -123,7 +123,7 @@ class Ledger {
   }
 
   // Null if the list has been rejected.
-  const KnownKey* find_key(const std::string& fingerprint) {
+  std::shared_ptr<const KnownKey> find_key(const std::string& fingerprint) {
     if (!is_fingerprint(fingerprint)) {
       reject(R"(the seal's "key" is not a fingerprint)");
       return nullptr;

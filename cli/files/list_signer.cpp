@@ -24,6 +24,7 @@ void sign_all(KeyedBatch& batch, Engine& engine, uint64_t items_to_follow, Tally
 // What the workers share.
 struct Signing {
   FileJob& job;
+  const PathSet& named;
   const KnownKey& key;
   const size_t share_files;
   Walker walker;       // For take().
@@ -38,8 +39,11 @@ class ListSigner : public OrderedWorker {
 
   bool take() override {
     probes_.clear();
-    for (Node node; probes_.size() < signing_.share_files && signing_.walker.next(node);) {
+    size_t bytes = 0;
+    for (Node node; probes_.size() < signing_.share_files && bytes < kMaxChunkPathBytes &&
+                    signing_.walker.next(node);) {
       if (job_.is_output(node.path) || !job_.range.contains(node.path)) continue;
+      bytes += node.path.size();
       probes_.push_back({std::move(node)});
     }
     files_ahead_ = job_.range.paths_ahead(signing_.walker, signing_.taken += probes_.size());
@@ -48,12 +52,12 @@ class ListSigner : public OrderedWorker {
   }
 
   void work() override {
-    measure(job_.root, job_.pool, hash_for(*signing_.key.key.algorithm), probes_);
+    measure(job_.root, job_.pool, hash_for(*signing_.key.key.algorithm), signing_.named, probes_);
     sign_statements();
     size_t item = 0;
     for (Probe& probe : probes_) {
       if (!probe.has_content()) {
-        page_.count(Reason::kUnreadable, probe.node.complaint());
+        page_.count(probe.node.reason, probe.node.complaint());
         continue;
       }
       LineSignature signature;
@@ -68,6 +72,7 @@ class ListSigner : public OrderedWorker {
   void deliver() override {
     signing_.statements.update(as_bytes(statements_));
     signing_.seal.count += page_.tally.count(Verdict::kValid);
+    job_.count_stray_links(probes_);
     page_.deliver();
   }
 
@@ -160,17 +165,18 @@ void check_signature_budget(FileJob& job, const PathSet& named, bool detached, b
                    (detached ? " and no --detached" : "") + " needs one");
 }
 
-void sign_list(FileJob& job, const PathSet& named, bool per_file) {
+void sign_list(FileJob& job, const PathSet& named, bool per_file, bool force) {
   const KnownKey& key = *job.keys.given().front();
   const Algorithm& algorithm = *key.key.algorithm;
   Signing signing{job,
+                  named,
                   key,
                   std::min(kMaxShareFiles, kMaxShareSignatureBytes / algorithm.signature_bytes),
-                  Walker(job.root, job.pool, named),
+                  job.walk(named),
                   {per_file, {}, 0, {}},
                   Hasher(hash_for(algorithm))};
   run_in_order(job.signing_workers(), [&] { return std::make_unique<ListSigner>(signing); });
-  if (job.run.lacks_records()) return;
+  if (!admit_list(job.run, signing.seal.count, force)) return;
   signing.seal.roots = signing.walker.roots();
   signing.seal.entries = signing.statements.finish();
   if (ShardWriter* shard = job.run.shard()) {

@@ -6,7 +6,7 @@
 namespace gpusign {
 
 // Signs with the job's one key. A file that fails is counted, reported and left out.
-void sign_list(FileJob& job, const PathSet& named, bool per_file);
+void sign_list(FileJob& job, const PathSet& named, bool per_file, bool force);
 
 // The seal's line, with a signature of `statement`.
 std::string sign_seal(const KnownKey& known, const Seal& seal, std::string_view statement,

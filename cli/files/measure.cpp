@@ -5,6 +5,8 @@
 
 #include <mutex>
 
+#include "cli/output_file.h"
+
 namespace gpusign {
 namespace {
 
@@ -53,14 +55,20 @@ Digest Hasher::finish() {
   return digest;
 }
 
-void measure(const Root& root, WorkerPool& pool, HashKind hash, std::span<Probe> probes) {
+void measure(const Root& root, WorkerPool& pool, HashKind hash, const PathSet& covered,
+             std::span<Probe> probes) {
   std::mutex mutex;
   std::vector<Probe*> large;
   for_each_path(root, pool, probes.size(), [&](TreeCursor& cursor, size_t i) {
     Probe& probe = probes[i];
     if (!probe.wanted) return;
     cursor.look(probe.node);
-    if (probe.node.kind == NodeKind::kLink) measure_link(cursor, hash, probe);
+    if (probe.node.kind == NodeKind::kLink) {
+      measure_link(cursor, hash, probe);
+      const std::string real = real_name(root.prefix() + probe.node.path);
+      const std::optional<std::string> path = real.empty() ? std::nullopt : root.relative(real);
+      probe.leads_outside = !path || !covered.covers(*path);
+    }
     if (probe.node.kind == NodeKind::kFile && !measure_file(cursor, hash, kMaxSmallBytes, probe)) {
       const std::scoped_lock lock(mutex);
       large.push_back(&probe);

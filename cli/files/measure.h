@@ -4,6 +4,7 @@
 #include <openssl/sha.h>
 
 #include "cli/files/tree.h"
+#include "cli/files/walker.h"
 #include "formats/file_set.h"
 #include "gpu/algorithm.h"
 
@@ -38,9 +39,11 @@ struct Probe {
   // A file that cannot be this, by its kind or size, is not read and gets no digest.
   std::optional<Content> expected = std::nullopt;
   Content found{};
+  bool leads_outside = false;  // It is a link, to something that the job does not cover.
 };
 
 // Gives each wanted probe a kind, and `found` if that kind has content.
-void measure(const Root& root, WorkerPool& pool, HashKind hash, std::span<Probe> probes);
+void measure(const Root& root, WorkerPool& pool, HashKind hash, const PathSet& covered,
+             std::span<Probe> probes);
 
 }  // namespace gpusign

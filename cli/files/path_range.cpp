@@ -11,10 +11,11 @@ namespace gpusign {
 namespace {
 
 constexpr size_t kMinMarks = 65536;
+constexpr size_t kMaxMarkBytes = size_t{128} << 20;
 constexpr size_t kMarksPerShard = 8;
 constexpr size_t kSampledFiles = 64;
 constexpr size_t kSampleBytes = 1024;
-constexpr size_t kSizedAtOnce = 16384;
+constexpr size_t kSizedAtOnceBytes = size_t{2} << 20;
 
 // Evenly spaced paths out of any number, in bounded memory.
 class Marks {
@@ -24,7 +25,9 @@ class Marks {
   void add(const std::string& path) {
     if (seen_++ % stride_ != 0) return;
     paths_.push_back(path);
-    if (paths_.size() <= most_) return;
+    bytes_ += path.size();
+    if (paths_.size() <= most_ && bytes_ <= kMaxMarkBytes) return;
+    bytes_ /= 2;
     for (size_t i = 1; 2 * i < paths_.size(); ++i) paths_[i] = std::move(paths_[2 * i]);
     paths_.resize((paths_.size() + 1) / 2);
     stride_ *= 2;
@@ -35,6 +38,7 @@ class Marks {
 
  private:
   const size_t most_;
+  size_t bytes_ = 0;  // Roughly.
   uint64_t seen_ = 0;
   uint64_t stride_ = 1;
   std::vector<std::string> paths_;
@@ -119,12 +123,16 @@ PathRange divide_tree(const Root& root, WorkerPool& pool, const PathSet& named, 
   JobDigest digest;
   Walker walker(root, pool, named);
   std::vector<Node> unsized;
+  size_t unsized_bytes = 0;
   for (Node node; walker.next(node);) {
     if (detached && (is_signature_name(node.path) || is_staged_name(node.path))) continue;
     marks.add(node.path);
     sampled.add(node.path);
     unsized.push_back(node);
-    if (unsized.size() == kSizedAtOnce) add_paths_and_sizes(root, pool, unsized, digest);
+    unsized_bytes += sizeof node + node.path.size();
+    if (unsized_bytes < kSizedAtOnceBytes) continue;
+    add_paths_and_sizes(root, pool, unsized, digest);
+    unsized_bytes = 0;
   }
   add_paths_and_sizes(root, pool, unsized, digest);
   digest.add(marks.seen());

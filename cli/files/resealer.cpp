@@ -1,7 +1,5 @@
 #include "cli/files/resealer.h"
 
-#include <filesystem>
-
 #include "cli/files/list_signer.h"
 #include "formats/file_path.h"
 
@@ -60,10 +58,10 @@ Resealer::Resealer(std::span<const ShardFile> shards, const std::string& keyring
 }
 
 void Resealer::protect(const std::string& output) {
-  std::error_code error;
-  const std::filesystem::path real = std::filesystem::canonical(output, error);
-  const uint64_t size = std::filesystem::file_size(real, error);
-  if (!error && output != "-") replaced_.push_back({output, real, size});
+  if (output.empty() || output == "-") return;
+  if (const std::optional<struct stat> status = status_of(output)) {
+    replaced_.push_back({output, real_name(output), static_cast<uint64_t>(status->st_size)});
+  }
 }
 
 // The tree's root is unknown here, so a file is recognised by the end of its path and its size.

@@ -33,10 +33,13 @@ std::vector<std::string> existing_operands(const FileJob& job, const SignFilesOp
   return paths;
 }
 
-void add_listed(FileJob& job, const Input& list, bool zero_terminated,
+// False if the list has no name.
+bool add_listed(FileJob& job, const Input& list, bool zero_terminated,
                 std::vector<std::string>& paths) {
+  bool has_name = false;
   try {
     read_name_list(open_input(list).get(), zero_terminated, [&](std::string_view name) {
+      has_name = true;
       if (std::optional<std::string> path = job.root.relative(name)) {
         paths.push_back(std::move(*path));
         return;
@@ -51,6 +54,7 @@ void add_listed(FileJob& job, const Input& list, bool zero_terminated,
     if (damage.fault.kind == Fault::kUnreadable) throw std::runtime_error(problem);
     throw UsageError(problem);
   }
+  return has_name;
 }
 
 // Whether a file is empty, or begins as a list or a report does.
@@ -78,8 +82,10 @@ void refuse_replacing_inputs(const FileJob& job, const PathSet& named) {
     if (!named.covers(path)) continue;
     Node node{path};
     cursor.look(node);
-    if (node.kind != NodeKind::kFile) continue;
-    if (RootFile file; cursor.open(node, file) && is_earlier_output(file, path)) continue;
+    RootFile file;
+    if (node.kind == NodeKind::kFile) cursor.open(node, file);
+    if (node.kind == NodeKind::kUnreadable) throw UsageError(node.complaint());
+    if (node.kind != NodeKind::kFile || is_earlier_output(file, path)) continue;
     throw UsageError("refusing to write to " + quote_path(path) +
                      ": it is also an input, and not an earlier list or report");
   }
@@ -106,7 +112,11 @@ Exit run_sign_files(const SignFilesOptions& options) {
 
   std::vector<std::string> paths = existing_operands(job, options);
   if (!lists.empty()) {
-    add_listed(job, lists.front(), options.zero_terminated, paths);
+    if (!add_listed(job, lists.front(), options.zero_terminated, paths) && !paths.empty() &&
+        !options.job.allow_empty) {
+      job.run.lack_records(lists.front().name);
+      return job.finish(lists.front().name);
+    }
   } else if (paths.empty()) {
     paths.emplace_back();
   }
@@ -122,8 +132,8 @@ Exit run_sign_files(const SignFilesOptions& options) {
   }
   job.divide(named, options.detached);
   if (wants_list) check_signature_budget(job, named, options.detached, !options.seal_only);
-  if (options.detached) sign_detached(job, named, wants_list);
-  if (wants_list) sign_list(job, named, !options.seal_only);
+  if (options.detached) sign_detached(job, named, wants_list, options.force);
+  if (wants_list) sign_list(job, named, !options.seal_only, options.force);
 
   if (!lists.empty()) return job.finish(lists.front().name);
   return job.finish(options.operands.empty() ? quote_path(options.root) : "the given paths");

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "cli/pipeline/outcome.h"
 #include "cli/pipeline/root.h"
 #include "gpu/host/worker_pool.h"
 
@@ -32,7 +33,8 @@ struct Node {
 
   std::string path;
   NodeKind kind;
-  std::string problem;  // If it is absent or unreadable.
+  std::string problem;                  // If it is absent or unreadable,
+  Reason reason = Reason::kUnreadable;  // and the reason to give for that.
 };
 
 struct DirectoryEntry {

@@ -26,7 +26,7 @@ class Merger {
         list_(list),
         unmatched_(std::move(list.unmatched)),
         list_path_(std::move(list_path)),
-        walker_(job.root, job.pool, searched),
+        walker_(job.walk(searched)),
         has_listed_(list.entries.pop(listed_)),
         has_walked_(walker_.next(walked_)) {}
 
@@ -65,7 +65,7 @@ class Merger {
     if (job_.is_output(node.path) || node.path == list_path_ || !job_.range.contains(node.path)) {
       return std::nullopt;
     }
-    if (node.kind == NodeKind::kUnreadable) return Reason::kUnreadable;
+    if (node.kind == NodeKind::kUnreadable) return node.reason;
     if (node.kind != NodeKind::kAbsent) return Reason::kAdded;
     // A root that is gone shows in its entries. A PATH that is nowhere must not pass in silence.
     return unmatched_.contains(node.path) ? std::optional(Reason::kMissing) : std::nullopt;
@@ -84,19 +84,23 @@ class Merger {
 
 Reason compare(const Probe& probe) {
   if (probe.node.kind == NodeKind::kAbsent) return Reason::kMissing;
-  if (probe.node.kind == NodeKind::kUnreadable) return Reason::kUnreadable;
+  if (probe.node.kind == NodeKind::kUnreadable) return probe.node.reason;
   return probe.has_content() && probe.found == probe.expected ? Reason::kNone : Reason::kModified;
 }
 
 class Comparer : public OrderedWorker {
  public:
-  Comparer(FileJob& job, Merger& merger, HashKind hash, bool failures_only)
-      : job_(job), merger_(merger), hash_(hash), page_(job, failures_only) {}
+  Comparer(FileJob& job, Merger& merger, HashKind hash, const PathSet& selection,
+           bool failures_only)
+      : job_(job), merger_(merger), hash_(hash), selection_(selection), page_(job, failures_only) {}
 
   bool take() override {
     probes_.clear();
     reasons_.clear();
-    for (Case next; probes_.size() < kShareFiles && merger_.next(next);) {
+    size_t bytes = 0;
+    for (Case next;
+         probes_.size() < kShareFiles && bytes < kMaxChunkPathBytes && merger_.next(next);) {
+      bytes += next.probe.node.path.size();
       probes_.push_back(std::move(next.probe));
       reasons_.push_back(next.reason);
     }
@@ -106,22 +110,26 @@ class Comparer : public OrderedWorker {
   }
 
   void work() override {
-    measure(job_.root, job_.pool, hash_, probes_);
+    measure(job_.root, job_.pool, hash_, selection_, probes_);
     for (size_t i = 0; i < probes_.size(); ++i) {
       const Probe& probe = probes_[i];
       const Reason reason = probe.wanted ? compare(probe) : reasons_[i];
       page_.add_verdict(probe.node.path, verdicts_before_ + i + 1, reason,
-                        reason == Reason::kUnreadable ? probe.node.complaint() : "");
+                        verdict_of(reason) == Verdict::kError ? probe.node.complaint() : "");
     }
     page_.close();
   }
 
-  void deliver() override { page_.deliver(); }
+  void deliver() override {
+    job_.count_stray_links(probes_);
+    page_.deliver();
+  }
 
  private:
   FileJob& job_;
   Merger& merger_;
   const HashKind hash_;
+  const PathSet& selection_;
   std::vector<Probe> probes_;
   std::vector<Reason> reasons_;
   uint64_t verdicts_before_ = 0;
@@ -145,20 +153,22 @@ void condemn(FileJob& job, CheckedList& list) {
 
 // A list that is not sound cannot be divided by its paths, so the last shard speaks for them all.
 void condemn_as_shard(FileJob& job, const ShardNote& shard, Input& input, const PathSet& selection,
-                      const CheckedList& list) {
+                      CheckedList list) {
   if (shard.index == shard.count) {
     job.range = {};
     CheckedList whole = check_list(job, input, selection);
-    if (whole.flaws.empty()) throw UsageError(input.name + " changed while it was read");
-    condemn(job, whole);
-    return;
+    if (whole.flaws.empty())
+      throw UsageError(list.flaws.front().detail + ", but only at the first of two readings");
+    list = std::move(whole);
+    condemn(job, list);
   }
   Tally flaws;
   for (const CheckedList::Flaw& flaw : list.flaws) {
     flaws.add(flaw.reason);
-    say(flaw.detail);
+    if (shard.index != shard.count) say(flaw.detail);
   }
-  job.run.exit_with_at_least(flaws.exit_status());
+  job.run.note_failure("the list is rejected as " + std::string(name_of(list.flaws.front().reason)),
+                       flaws.exit_status());
 }
 
 void add_shard_options(ShardWriter& shard, const VerifyFilesOptions& options) {
@@ -205,12 +215,17 @@ Exit verify_against_list(JobKind kind, const VerifyFilesOptions& options) {
   if (list.flaws.empty()) {
     const PathSet searched = places_to_search(options, list, selection);
     job.keep_shard_out_of(searched);
+    if (whole && !options.allow_added && !searched.contains("")) {
+      say("warning: the list was made for some paths only, and does not cover the rest of " +
+          quote_path(options.root) + "; add the PATH . to check all of it");
+    }
     Merger merger(job, list, searched, job.locate(inputs.front().path, "/dev/stdin"));
     run_in_order(job.run.workers(), [&] {
-      return std::make_unique<Comparer>(job, merger, list.seal.entries.hash, options.failures_only);
+      return std::make_unique<Comparer>(job, merger, list.seal.entries.hash, selection,
+                                        options.failures_only);
     });
   } else if (shard != nullptr) {
-    condemn_as_shard(job, shard->note, inputs.front(), selection, list);
+    condemn_as_shard(job, shard->note, inputs.front(), selection, std::move(list));
   } else {
     condemn(job, list);
   }

@@ -40,8 +40,12 @@ std::vector<std::string> paths_beneath(const Root& root, std::span<const std::st
   return paths;
 }
 
-Walker::Walker(const Root& root, WorkerPool& pool, const PathSet& named)
-    : cursor_(root), named_(named.paths()), named_kinds_(named_.size()) {
+Walker::Walker(const Root& root, WorkerPool& pool, const PathSet& named,
+               std::function<void(const Node&)> on_unreadable)
+    : cursor_(root),
+      named_(named.paths()),
+      named_kinds_(named_.size()),
+      on_unreadable_(std::move(on_unreadable)) {
   // The walk is serial, and a list may name every file.
   for_each_path(root, pool, named_.size(), [&](TreeCursor& cursor, size_t i) {
     Node node{named_[i]};
@@ -54,7 +58,9 @@ Walker::Walker(const Root& root, WorkerPool& pool, const PathSet& named)
 bool Walker::next(Node& node) {
   while (step(node)) {
     cursor_.look(node);
-    if (node.kind != NodeKind::kDirectory || !descend(node)) return true;
+    if (node.kind == NodeKind::kDirectory && descend(node)) continue;
+    if (node.kind == NodeKind::kUnreadable && on_unreadable_) on_unreadable_(node);
+    return true;
   }
   return false;
 }
@@ -68,7 +74,7 @@ bool Walker::step(Node& node) {
   if (!frames_.empty()) {
     Frame& frame = frames_.back();
     const DirectoryEntry& entry = frame.entries[frame.next];
-    node = Node(frame.prefix + entry.name, entry.kind);
+    node = Node(prefix_.substr(0, frame.prefix_size) + entry.name, entry.kind);
     if (!any_named || !path_precedes(named_[next_named_], node.path)) {
       if (any_named && named_[next_named_] == node.path) --ahead(named_kinds_[next_named_++]);
       ++frame.next;
@@ -85,8 +91,13 @@ bool Walker::step(Node& node) {
 
 bool Walker::descend(Node& node) {
   if (roots_.empty() || !is_within(node.path, roots_.back())) roots_.push_back(node.path);
-  Frame frame{node.path.empty() ? "" : node.path + '/', {}};
+  if (node.path.size() > kMaxPathBytes || std::ranges::count(node.path, '/') >= long{kMaxDepth}) {
+    node.reason = Reason::kTooLarge;
+    return node.fail("the directory is past the limit of 1024 levels or 32 KiB for a path");
+  }
+  Frame frame{node.path.empty() ? 0 : node.path.size() + 1, {}};
   if (!cursor_.list(node, frame.entries)) return false;
+  prefix_ = node.path + '/';  // It lies within every frame that has entries left.
   for (const DirectoryEntry& entry : frame.entries) ++ahead(entry.kind);
   ++directories_listed_;
   entries_listed_ += frame.entries.size();

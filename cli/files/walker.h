@@ -27,8 +27,13 @@ std::string describe_outsider(std::string_view path);
 // It holds the listings of the directories on the way to the current path, and no others.
 class Walker {
  public:
-  // `named` must outlive it.
-  Walker(const Root& root, WorkerPool& pool, const PathSet& named);
+  // Every path costs its length, and a return from a deep one reopens the way down.
+  static constexpr size_t kMaxDepth = 1024;
+  static constexpr size_t kMaxPathBytes = size_t{32} << 10;
+
+  // `named` must outlive it. `on_unreadable` sees each node that may hide others.
+  Walker(const Root& root, WorkerPool& pool, const PathSet& named,
+         std::function<void(const Node&)> on_unreadable = {});
 
   // False at the end. It gives no directory, except as unreadable; and a named path that is not
   // there as absent.
@@ -41,7 +46,7 @@ class Walker {
 
  private:
   struct Frame {
-    std::string prefix;  // Empty, or ending in '/'.
+    size_t prefix_size;  // Its part of `prefix_`.
     std::vector<DirectoryEntry> entries;
     size_t next = 0;
   };
@@ -54,6 +59,8 @@ class Walker {
   const std::vector<std::string>& named_;
   std::vector<NodeKind> named_kinds_;
   size_t next_named_ = 0;
+  std::function<void(const Node&)> on_unreadable_;
+  std::string prefix_;  // The last directory that was entered. Empty, or ending in '/'.
   std::vector<Frame> frames_;
   std::vector<std::string> roots_;
 

@@ -47,11 +47,11 @@ uint32_t BatchKeys::add(Batch& batch, const KnownKey& known, const Algorithm& al
   make_room();
   const uint64_t hash = XXH3_64bits_withSeed(&known.cache_id, sizeof(known.cache_id), seed_);
   uint32_t& slot = probe(hash, [&](uint32_t index) {
-    return keys_[index].known == &known && batch.keys[index].algorithm == &algorithm;
+    return keys_[index].known.get() == &known && batch.keys[index].algorithm == &algorithm;
   });
   if (slot == kFree) {
     slot = static_cast<uint32_t>(keys_.size());
-    keys_.push_back({hash, &known});
+    keys_.push_back({hash, known.shared_from_this()});
     BatchKey& key = batch.keys.emplace_back();
     key.algorithm = &algorithm;
     key.encoded = batch.operation == Operation::kSign ? batch.add(known.key.secret_key)
@@ -94,7 +94,7 @@ void BatchKeys::give_leaves(Batch& batch) {
   std::map<LeafSupply*, std::vector<Item*>> takers;
   for (Item& item : batch.items) {
     const KnownKey* key = known(item.key);
-    if (key != nullptr && key->leaves != nullptr) takers[key->leaves].push_back(&item);
+    if (key != nullptr && key->leaves != nullptr) takers[key->leaves.get()].push_back(&item);
   }
   for (const auto& [supply, items] : takers) refusals_[supply] = supply->give(batch, items);
 }
@@ -102,7 +102,7 @@ void BatchKeys::give_leaves(Batch& batch) {
 const std::string* BatchKeys::why_no_leaf(const Item& item) const {
   if (!needs_leaves_ || item.framing == Framing::kLeaf) return nullptr;
   const KnownKey* key = known(item.key);
-  return key != nullptr && key->leaves != nullptr ? &refusals_.at(key->leaves) : nullptr;
+  return key != nullptr && key->leaves != nullptr ? &refusals_.at(key->leaves.get()) : nullptr;
 }
 
 std::string describe_bad_key(const Batch& batch, const Item& item) {

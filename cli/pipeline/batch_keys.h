@@ -18,7 +18,7 @@ class BatchKeys {
   uint32_t add_inline(Batch& batch, Bytes encoded, const Algorithm& algorithm);
 
   // Null for an inline key.
-  [[nodiscard]] const KnownKey* known(uint32_t index) const { return keys_[index].known; }
+  [[nodiscard]] const KnownKey* known(uint32_t index) const { return keys_[index].known.get(); }
 
   // Whether it is to sign with a stateful key.
   [[nodiscard]] bool needs_leaves() const { return needs_leaves_; }
@@ -30,7 +30,7 @@ class BatchKeys {
  private:
   struct Origin {
     uint64_t hash;
-    const KnownKey* known;
+    std::shared_ptr<const KnownKey> known;
   };
 
   // The slot of the key that `matches`, or else the free slot where it belongs.

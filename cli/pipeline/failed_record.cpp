@@ -5,9 +5,11 @@
 namespace gpusign {
 
 bool check_size(std::span<const Member> members, Entry& entry) {
-  return fits_record_limit(members) ||
-         entry.fail(Reason::kTooLarge, "once written, the record would pass the limit of " +
-                                           std::to_string(kMaxRecordBytes >> 20) + " MiB");
+  if (fits_record_limit(members)) return true;
+  const std::string limit = members.size() > kMaxRecordFields
+                                ? std::to_string(kMaxRecordFields) + " fields"
+                                : std::to_string(kMaxRecordBytes >> 20) + " MiB";
+  return entry.fail(Reason::kTooLarge, "once written, the record would pass the limit of " + limit);
 }
 
 void write_outcome(std::vector<Member>& members, size_t own, BlockWriter& writer) {

@@ -127,7 +127,8 @@ const Member** place_for(Fields& fields, const Member& member) {
 bool Fields::read(Entry& entry, Operation operation) {
   for (const Member& member : entry.members) {
     const Member** place = place_for(*this, member);
-    if (place == nullptr || (place == &signature && operation == Operation::kSign)) continue;
+    if (place == nullptr || member.is_null()) continue;
+    if (place == &signature && operation == Operation::kSign) continue;
     if (*place != nullptr) return fail_both(**place, member, entry);
     *place = &member;
   }
@@ -213,7 +214,7 @@ bool fail_both(const Member& first, const Member& second, Entry& entry) {
 
 const Member* find_member(std::span<const Member> members, Field field) {
   for (const Member& member : members) {
-    if (member.field == field) return &member;
+    if (member.field == field && (field == Field::kId || !member.is_null())) return &member;
   }
   return nullptr;
 }
@@ -232,6 +233,7 @@ bool carries_our_error(std::span<const Member> members) {
 }
 
 bool holds_secret_key(const Member& member) {
+  if (member.is_null()) return false;
   if (member.field != Field::kOther) {
     return member.field == Field::kSkHex || member.field == Field::kSkB64;
   }
@@ -258,8 +260,15 @@ bool may_be_misplaced_key(const Member& member, std::span<const Member> record) 
 std::string near_miss(std::span<const Member> members,
                       std::initializer_list<std::string_view> spellings) {
   for (const Member& member : members) {
-    if (LooseName(member).is_one_of(spellings)) {
+    if (LooseName(member).is_one_of(spellings) && field_name(member).empty()) {
       return "; it has " + std::string(member.name) + ", but field names must match exactly";
+    }
+  }
+  for (const Member& member : members) {
+    std::string name(field_name(member));
+    std::erase(name, '_');
+    if (member.is_null() && std::ranges::count(spellings, name) != 0) {
+      return "; its " + quote_field(member) + " is null";
     }
   }
   return {};

@@ -72,7 +72,7 @@ bool holds_secret_key(const Member& member);
 // with one, but the failed record must not repeat it.
 bool may_be_misplaced_key(const Member& member, std::span<const Member> record);
 
-// A hint about a field that is one of `spellings` but for case, spaces, '-' and '_'; else empty.
+// A hint about a field that is one of `spellings` but for case, spaces, '-' and '_', or is null.
 std::string near_miss(std::span<const Member> members,
                       std::initializer_list<std::string_view> spellings);
 

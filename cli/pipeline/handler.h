@@ -20,6 +20,7 @@ struct Entry {
     detail = std::move(clause);
     return false;
   }
+  bool fail(Failure failure) { return fail(failure.reason, std::move(failure.detail)); }
   [[nodiscard]] bool ok() const { return reason == Reason::kNone; }
 
   std::span<const Member> members;

@@ -18,7 +18,9 @@ namespace {
                    (error == EISDIR ? "; name a file, or for a tree see 'man gpusign-files'" : ""));
 }
 
-Input check_input(const std::string& path) {
+}  // namespace
+
+Input check_input(const std::string& path, bool may_be_directory) {
   const bool is_stdin = path == "-";
   Input input;
   input.path = path;
@@ -28,7 +30,9 @@ Input check_input(const std::string& path) {
   if ((is_stdin ? fstat(STDIN_FILENO, &status) : stat(path.c_str(), &status)) != 0) {
     refuse(input, errno);
   }
-  if (S_ISDIR(status.st_mode)) refuse(input, EISDIR);
+  input.is_directory = S_ISDIR(status.st_mode);
+  if (input.is_directory && (is_stdin || !may_be_directory)) refuse(input, EISDIR);
+  if (input.is_directory) return input;
   if (!is_stdin && faccessat(AT_FDCWD, path.c_str(), R_OK, AT_EACCESS) != 0) refuse(input, errno);
   if (S_ISREG(status.st_mode)) {
     input.identity = FileIdentity{status.st_dev, status.st_ino};
@@ -40,9 +44,6 @@ Input check_input(const std::string& path) {
   }
   return input;
 }
-
-}  // namespace
-
 std::vector<Input> check_inputs(const std::vector<std::string>& paths) {
   if (paths.empty()) return {check_input("-")};
   std::vector<Input> inputs;
@@ -62,8 +63,8 @@ std::string origin_clause(uint64_t origin) {
 
 Descriptor open_to_read(const std::string& path, const Descriptor* held, int flags) {
   if (held != nullptr) {
-    lseek(held->get(), 0, SEEK_SET);
-    return Descriptor(fcntl(held->get(), F_DUPFD_CLOEXEC, 0));
+    return Descriptor(lseek(held->get(), 0, SEEK_SET) < 0 ? -1
+                                                          : fcntl(held->get(), F_DUPFD_CLOEXEC, 0));
   }
   return Descriptor(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                 : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | flags));

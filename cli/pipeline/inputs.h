@@ -26,10 +26,13 @@ struct Input {
   uint64_t origin = 0;
   uint64_t line_feeds = 0;
   bool cut_short = false;
+  bool has_records = false;
 };
 
-// No paths is standard input. Throws UsageError for one that is missing, closed to us or a
-// directory.
+// Throws UsageError if it is missing or closed to us.
+Input check_input(const std::string& path, bool may_be_directory = false);
+
+// No paths is standard input.
 std::vector<Input> check_inputs(const std::vector<std::string>& paths);
 
 // "name:12" for a line of JSONL, "name: record 12" in an archive. `position` counts from 0.

@@ -37,10 +37,12 @@ class Job : private Destination {
   UnfinishedWrite write(const Block& block, const Tally& of_block) override;
   void reach(std::optional<double> fraction) override { run_.reach(fraction); }
   UnfinishedWrite write_block(const Block& block);
+  void refuse_empty(std::span<const Input> inputs);
   void run_shard(ShardWriter& shard, PipelineOptions options);
 
   const OutputFormat format_;
   const bool has_engine_;
+  const bool allows_empty_;
   std::vector<Input> inputs_;
   Run run_;
   FramedOutput framed_;

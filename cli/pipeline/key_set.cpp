@@ -11,18 +11,25 @@ namespace {
 constexpr size_t kMaxAnswers = 16384;
 constexpr size_t kMaxNameBytes = 255;  // A name is part of a file's name.
 
+size_t bytes_of(const KnownKey& known) {
+  const Key& key = known.key;
+  const size_t tree = known.leaves ? size_t{64} * key.algorithm->leaves() : 0;
+  return 2 * sizeof known + key.path.size() + key.public_key.size() + key.secret_key.size() + tree;
+}
+
 }  // namespace
 
-KeySet::KeySet(const std::string& keyring, const std::vector<std::string>& arguments, Need need)
-    : need_(need), keyring_(keyring) {
+KeySet::KeySet(const std::string& keyring, const std::vector<std::string>& arguments, Need need,
+               size_t max_held_bytes)
+    : need_(need), max_held_bytes_(max_held_bytes), keyring_(keyring) {
   for (const std::string& argument : arguments) {
     Key key = keyring_.resolve(argument, need);
     given_files_.push_back(key.path);
     const std::string name = key.name;
-    const KnownKey*& known = given_by_text_[key.fingerprint];
+    Shared& known = given_by_text_[key.fingerprint];
     if (known == nullptr) {
-      known = keep(std::move(key));
-      given_.push_back(known);
+      known = adopt(std::move(key));
+      given_.push_back(known.get());
     }
     if (!name.empty()) given_by_text_.emplace(name, known);
   }
@@ -31,13 +38,28 @@ KeySet::KeySet(const std::string& keyring, const std::vector<std::string>& argum
   if (!passphrase_file.empty()) given_files_.push_back(passphrase_file);
 }
 
-const KnownKey* KeySet::keep(Key key) {
-  LeafSupply* leaves = nullptr;
+KeySet::Shared KeySet::adopt(Key key) {
+  const auto known = std::make_shared<KnownKey>();
   if (key.algorithm->stateful() && !key.secret_key.empty()) {
-    leaves = &supplies_.try_emplace(key.fingerprint, keyring_, key).first->second;
+    std::weak_ptr<LeafSupply>& supply = supplies_[key.fingerprint];
+    known->leaves = supply.lock();
+    if (!known->leaves) supply = known->leaves = std::make_shared<LeafSupply>(keyring_, key);
   }
-  keys_.push_back({std::move(key), keys_.size() + 1, leaves});
-  return &keys_.back();
+  const std::string identity = key.fingerprint + std::string(key.algorithm->name);
+  known->cache_id = cache_ids_.try_emplace(identity, cache_ids_.size() + 1).first->second;
+  known->key = std::move(key);
+  return known;
+}
+
+// Records often go round their keys in turn, where to drop the oldest would miss every time.
+void KeySet::hold(Shared known) {
+  held_bytes_ += bytes_of(*known);
+  while (held_bytes_ > max_held_bytes_ && !held_.empty()) {
+    std::swap(held_[victims_() % held_.size()], held_.back());
+    held_bytes_ -= bytes_of(*held_.back());
+    held_.pop_back();
+  }
+  held_.push_back(std::move(known));
 }
 
 KeyLookup KeySet::find(std::string_view text) {
@@ -59,17 +81,21 @@ KeyLookup KeySet::find(std::string_view text) {
 
 KeyLookup KeySet::find_in_keyring(const std::string& text, Need need) {
   std::unique_lock lock(mutex_);
-  if (const auto seen = from_keyring_.find(text); seen != from_keyring_.end()) return seen->second;
+  if (const auto seen = from_keyring_.find(text); seen != from_keyring_.end()) {
+    if (Shared known = seen->second.lock()) return {KeyLookup::kFound, std::move(known), {}};
+  }
   // Checking a key costs more than using it, so workers load theirs side by side.
   lock.unlock();
   try {
     std::optional<Key> key = keyring_.find(text, need);
     if (!key) return {};
     lock.lock();
-    if (!from_keyring_.contains(text)) {
-      from_keyring_.emplace(text, KeyLookup{KeyLookup::kFound, keep(std::move(*key)), {}});
+    Shared known = from_keyring_[text].lock();
+    if (!known) {
+      from_keyring_[text] = known = adopt(std::move(*key));
+      hold(known);
     }
-    return from_keyring_.at(text);
+    return {KeyLookup::kFound, std::move(known), {}};
   } catch (const UsageError& error) {
     return {KeyLookup::kUnusable, nullptr, error.what()};
   }
@@ -78,16 +104,19 @@ KeyLookup KeySet::find_in_keyring(const std::string& text, Need need) {
 const KeyLookup& KeyMemo::find(std::string_view text) {
   static const KeyLookup kNoSuchKey;
   if (text.size() > kMaxNameBytes) return kNoSuchKey;
-  if (last_answer_ != nullptr && text == last_text_) return *last_answer_;
-
+  if (text == last_text_) return last_;
+  if (answers_.size() == kMaxAnswers) answers_.clear();
   last_text_ = text;
-  auto answer = answers_.find(last_text_);
-  if (answer == answers_.end()) {
-    if (answers_.size() == kMaxAnswers) answers_.clear();
-    answer = answers_.emplace(last_text_, keys_.find(text)).first;
+  const auto [place, is_new] = answers_.try_emplace(*last_text_);
+  Answer& answer = place->second;
+  last_ = answer.lookup;
+  if (answer.known) last_.known = answer.known->lock();
+  if (is_new || (answer.known && !last_.known)) {
+    last_ = keys_.find(text);
+    answer = {{last_.result, nullptr, last_.problem}, std::nullopt};
+    if (last_.known) answer.known = last_.known;
   }
-  last_answer_ = &answer->second;
-  return *last_answer_;
+  return last_;
 }
 
 const std::string& FingerprintMemo::of(Bytes public_key) {

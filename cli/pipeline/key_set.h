@@ -1,19 +1,21 @@
 // The keys that a job may use: those given with -k, or else the keyring's.
 #pragma once
 
-#include <deque>
 #include <map>
+#include <memory>
 #include <mutex>
+#include <optional>
+#include <random>
 #include <unordered_map>
 
 #include "cli/stateful/leaf_supply.h"
 
 namespace gpusign {
 
-struct KnownKey {
+struct KnownKey : std::enable_shared_from_this<KnownKey> {
   Key key;
-  uint64_t cache_id;
-  LeafSupply* leaves = nullptr;  // For signing with a stateful key.
+  uint64_t cache_id = 0;               // The same each time that the key is loaded.
+  std::shared_ptr<LeafSupply> leaves;  // For signing with a stateful key.
 };
 
 struct KeyLookup {
@@ -24,14 +26,18 @@ struct KeyLookup {
     kUnusable,
   };
   Result result = kUnknown;
-  const KnownKey* known = nullptr;  // If found, and for a keyring name that was not given.
-  std::string problem;              // Why it is unusable.
+  std::shared_ptr<const KnownKey> known;  // If found, and for a keyring name that was not given.
+  std::string problem;                    // Why it is unusable.
 };
 
 class KeySet {
  public:
+  // Of the keyring's keys. Beyond this some are dropped, and are read again when they are needed.
+  static constexpr size_t kMaxHeldBytes = size_t{128} << 20;
+
   // Throws UsageError if one of `arguments` cannot be used.
-  KeySet(const std::string& keyring, const std::vector<std::string>& arguments, Need need);
+  KeySet(const std::string& keyring, const std::vector<std::string>& arguments, Need need,
+         size_t max_held_bytes = kMaxHeldBytes);
 
   // The -k keys, each once.
   [[nodiscard]] std::span<const KnownKey* const> given() const { return given_; }
@@ -42,19 +48,26 @@ class KeySet {
   KeyLookup find(std::string_view text);
 
  private:
-  const KnownKey* keep(Key key);
+  using Shared = std::shared_ptr<const KnownKey>;
+
+  Shared adopt(Key key);
+  void hold(Shared known);
   KeyLookup find_in_keyring(const std::string& text, Need need);
 
   Need need_;
+  const size_t max_held_bytes_;
   std::vector<const KnownKey*> given_;
   std::vector<std::string> given_files_;
-  std::map<std::string, const KnownKey*> given_by_text_;
+  std::map<std::string, Shared> given_by_text_;
   const Keyring keyring_;
 
-  std::mutex mutex_;  // Guards what follows, which grows no larger than the keyring.
-  std::deque<KnownKey> keys_;
-  std::map<std::string, LeafSupply> supplies_;  // by fingerprint
-  std::unordered_map<std::string, KeyLookup> from_keyring_;
+  std::mutex mutex_;  // Guards what follows. The maps have a small entry for each key ever used.
+  std::vector<Shared> held_;
+  size_t held_bytes_ = 0;
+  std::minstd_rand victims_;
+  std::unordered_map<std::string, uint64_t> cache_ids_;        // by fingerprint and algorithm
+  std::map<std::string, std::weak_ptr<LeafSupply>> supplies_;  // by fingerprint
+  std::unordered_map<std::string, std::weak_ptr<const KnownKey>> from_keyring_;
 };
 
 // One worker's recent answers from a KeySet.
@@ -66,10 +79,15 @@ class KeyMemo {
   const KeyLookup& find(std::string_view text);
 
  private:
+  struct Answer {
+    KeyLookup lookup;  // Without its key, so that the set alone decides how many are held.
+    std::optional<std::weak_ptr<const KnownKey>> known;
+  };
+
   KeySet& keys_;
-  std::unordered_map<std::string, KeyLookup> answers_;
-  std::string last_text_;
-  const KeyLookup* last_answer_ = nullptr;
+  std::unordered_map<std::string, Answer> answers_;
+  std::optional<std::string> last_text_;
+  KeyLookup last_;
 };
 
 // Fingerprints of public keys, where a run of records often has the same one.

@@ -11,29 +11,36 @@
 
 namespace gpusign {
 
-// A file too large for a batch. It is open only while it is read.
+// A file's content as a message. A large one is open only while the engine reads it.
 class FileSource : public MessageSource {
  public:
-  FileSource(const Root& root, std::string_view path, const struct stat& status)
-      : root_(root), path_(path), status_(status) {}
+  // If `screened`, each reading fails if it begins as a file set's statement does.
+  FileSource(const Root& root, std::string_view path, const struct stat& status, bool screened)
+      : root_(root), path_(path), status_(status), screened_(screened) {}
   // Gives the pre-hashed form of `file`'s content.
   FileSource(const FileSource& file, const Prehash& hash)
-      : root_(file.root_), path_(file.path_), status_(file.status_), hash_(&hash) {}
+      : FileSource(file.root_, file.path_, file.status_, file.screened_) {
+    hash_ = &hash;
+  }
+
+  // Whether the content is better copied into the batch, by read_from().
+  [[nodiscard]] bool is_small() const { return status_.st_size <= off_t{16} << 10; }
 
   bool read(const Sink& sink) override;
-  // Why read() failed.
-  [[nodiscard]] std::string failure() const;
+  bool read_from(const RootFile& file, const Sink& sink);
+
+  // Why a reading failed.
+  [[nodiscard]] Failure failure() const;
 
  private:
-  bool read_content(const Sink& sink);
-
   const Root& root_;
   std::string path_;
   struct stat status_;
+  bool screened_;
   const Prehash* hash_ = nullptr;
-
   mutable std::mutex mutex_;  // A message that is tried under several keys has several readers.
   std::string problem_;
+  bool is_statement_ = false;
 };
 
 // Belongs to one worker.

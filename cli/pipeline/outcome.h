@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "cli/diagnostics.h"
@@ -73,6 +74,11 @@ inline std::string_view name_of(Reason reason) {
 }
 inline Verdict verdict_of(Reason reason) { return kReasons[static_cast<size_t>(reason)].verdict; }
 std::string_view name_of(Verdict verdict);
+
+struct Failure {
+  Reason reason = Reason::kNone;
+  std::string detail;
+};
 
 struct Tally {
   void add(Reason reason) { ++by_reason[static_cast<size_t>(reason)]; }

@@ -156,6 +156,7 @@ class Pipeline {
       if (ticket.reach) destination_.reach(more ? ticket.reach->first : ticket.reach->second);
       const UnfinishedWrite rest = write(block, tally, workspace.errors());
       if (!more) {
+        inputs_[ticket.input].has_records |= workspace.has_read_any();
         inputs_[ticket.input].line_feeds = start.positions + workspace.chunk().positions();
         order_.pass_turn();
       }

@@ -37,11 +37,13 @@ bool same_time(const timespec& a, const timespec& b) {
 
 }  // namespace
 
-bool RootFile::unchanged_since(const struct stat& earlier) const {
+std::string RootFile::change_since(const struct stat& earlier) const {
   struct stat now {};
-  return fstat(descriptor.get(), &now) == 0 && now.st_dev == earlier.st_dev &&
-         now.st_ino == earlier.st_ino && now.st_size == earlier.st_size &&
-         same_time(now.st_mtim, earlier.st_mtim) && same_time(now.st_ctim, earlier.st_ctim);
+  if (fstat(descriptor.get(), &now) != 0) return describe_errno(errno);
+  const bool same = now.st_dev == earlier.st_dev && now.st_ino == earlier.st_ino &&
+                    now.st_size == earlier.st_size && same_time(now.st_mtim, earlier.st_mtim) &&
+                    same_time(now.st_ctim, earlier.st_ctim);
+  return same ? "" : kChangedWhileRead;
 }
 
 std::string RootFile::stream(const struct stat& expected,
@@ -58,7 +60,7 @@ std::string RootFile::stream(const struct stat& expected,
     // A short read that ends at the expected size has met the end, which saves a call.
     if (total == expected.st_size && static_cast<size_t>(size) < buffer.size()) break;
   }
-  return total == expected.st_size && unchanged_since(expected) ? "" : kChangedWhileRead;
+  return total == expected.st_size ? change_since(expected) : kChangedWhileRead;
 }
 
 Descriptor enter_directory(int parent, const char* name) {
@@ -108,13 +110,12 @@ std::optional<std::string> Root::relative(std::string_view path) const {
   if (path.starts_with(prefix_)) return canonical_path(path.substr(prefix_.size()));
 
   // The way to the root may have links, as $PWD often does.
-  struct stat root {};
-  if (fstat(descriptor(), &root) != 0) return std::nullopt;
+  const struct stat root = status_of(descriptor());
   for (size_t end = 1; end <= path.size(); ++end) {
     if (end < path.size() && path[end] != '/') continue;
-    struct stat step {};
-    if (stat(std::string(path.substr(0, end)).c_str(), &step) != 0) break;
-    if (step.st_dev == root.st_dev && step.st_ino == root.st_ino) {
+    const std::optional<struct stat> step = status_of(std::string(path.substr(0, end)));
+    if (!step) break;
+    if (step->st_dev == root.st_dev && step->st_ino == root.st_ino) {
       return canonical_path(path.substr(end));
     }
   }
@@ -140,8 +141,8 @@ RootFile Root::open_resolved(char* relative) const {
   if (!S_ISREG(file.status.st_mode)) return refuse("it is not a regular file");
   file.descriptor = open_for_reading(parent, relative);
   if (!file.descriptor) return refuse_errno();
-  if (!file.unchanged_since(file.status)) return refuse(kChangedWhileRead);
-  return file;
+  std::string problem = file.change_since(file.status);
+  return problem.empty() ? std::move(file) : refuse(std::move(problem));
 }
 
 }  // namespace gpusign

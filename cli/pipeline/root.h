@@ -15,9 +15,9 @@ namespace gpusign {
 inline constexpr const char* kChangedWhileRead = "it changed while it was read";
 
 struct RootFile {
-  // Whether the file still has the content that it had when `earlier` was taken, as far as its
-  // identity, size and times can tell.
-  [[nodiscard]] bool unchanged_since(const struct stat& earlier) const;
+  // Empty if the file still has the content that it had when `earlier` was taken, as far as its
+  // identity, size and times can tell. Else the problem.
+  [[nodiscard]] std::string change_since(const struct stat& earlier) const;
 
   // Passes on exactly the content that `expected` describes, or returns the problem.
   [[nodiscard]] std::string stream(const struct stat& expected,
@@ -43,6 +43,9 @@ class Root {
 
   [[nodiscard]] int descriptor() const { return directory_.get(); }
 
+  // Absolute, free of links, and ending in '/'.
+  [[nodiscard]] const std::string& prefix() const { return prefix_; }
+
   // A user's spelling of a path as a canonical one from the root (see formats/file_path.h). Nothing
   // if it has "..", or is absolute and does not pass through the root.
   [[nodiscard]] std::optional<std::string> relative(std::string_view path) const;
@@ -50,7 +53,7 @@ class Root {
  private:
   [[nodiscard]] RootFile open_resolved(char* relative) const;
 
-  std::string prefix_;  // Absolute, free of links, and ending in '/'.
+  std::string prefix_;
   Descriptor directory_;
 };
 

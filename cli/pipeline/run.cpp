@@ -1,7 +1,6 @@
 #include "cli/pipeline/run.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
 #include "cli/key_cipher.h"
@@ -22,15 +21,10 @@ bool same_destination(const std::string& a, const std::string& b) {
   if (is_standard_output(a) || is_standard_output(b)) {
     return is_standard_output(a) && is_standard_output(b);
   }
-  namespace fs = std::filesystem;
-  std::error_code error;
   // Devices and pipes may be shared, and files that exist are told apart by their identity.
-  if (fs::exists(a, error)) return false;
-  const auto resolve = [&](const std::string& path) {
-    return fs::weakly_canonical(fs::absolute(final_name(path), error), error);
-  };
-  const fs::path place = resolve(a);
-  return !place.empty() && place == resolve(b);
+  if (status_of(a)) return false;
+  const std::string place = real_name(a);
+  return !place.empty() && place == real_name(b);
 }
 
 [[noreturn]] void refuse(const std::string& name, const std::string& role) {
@@ -94,10 +88,9 @@ void Run::open_output(std::unique_ptr<OutputFile>& file, const std::string& path
   const bool standard = is_standard_output(path);
   const std::string name = standard ? "standard output" : path;
   // The link that /dev/stdout is leads to the file that the shell redirected it to.
-  std::error_code error;
-  const std::string real = std::filesystem::canonical(standard ? "/dev/stdout" : path, error);
+  const std::string real = real_name(standard ? "/dev/stdout" : path);
   const Keyring keyring(options_.keyring);
-  if ((!standard && keyring.owns(path)) || (!error && keyring.owns(real))) {
+  if ((!standard && keyring.owns(path)) || keyring.owns(real)) {
     refuse(name, "the place of a key in the keyring");
   }
   file = std::make_unique<OutputFile>(path);
@@ -175,9 +168,26 @@ bool Run::lacks_records() const {
   return tally().records() == 0 && !options_.allow_empty && !shard_;
 }
 
+void Run::withhold_output(std::string why) {
+  withheld_ = std::move(why);
+  exit_with_at_least(Exit::kBadInput);
+}
+
+void Run::lack_records(const std::string& where) {
+  withhold_output("no " + std::string(report_.kind.noun) + "s in " + where +
+                  "; use --allow-empty if that is expected");
+}
+
+void Run::note_failure(const std::string& what, Exit status) {
+  if (!shard_) return;
+  shard_->note_failure(what);
+  exit_with_at_least(status);
+}
+
 Exit Run::finish(const std::string& where) {
   progress_->clear();
-  if (shard_) shard_->finish(tally());
+  if (lacks_records()) lack_records(where);
+  if (shard_ && withheld_.empty()) shard_->finish(tally());
   if (!tally().used_cpu && engine_ && options_.backend == BackendChoice::kGpu) {
     report_.tally.used_gpu = true;  // No record got as far as the engine.
   }
@@ -190,25 +200,20 @@ Exit Run::finish(const std::string& where) {
                      " was taken as the passphrase, but it opened no key; it may be a record");
   }
 
-  const bool empty = lacks_records();
-  if (!empty) output_->commit();
+  if (withheld_.empty()) output_->commit();
   report_.seconds = std::chrono::duration<double>(Clock::now() - started_).count();
-  report_.exit_status =
-      empty ? Exit::kBadInput : std::max(report_.exit_status, tally().exit_status());
+  exit_with_at_least(tally().exit_status());
   if (report_file_) {
     report_file_->write(to_json(report_));
     report_file_->commit();
   }
-  if (empty) {
-    throw UsageError("no " + std::string(report_.kind.noun) + "s in " + where +
-                     "; use --allow-empty if that is expected");
-  }
-
+  if (!withheld_.empty() && tally().records() == 0) throw UsageError(withheld_);
   const uint64_t errors = tally().count(Verdict::kError);
   if (errors > kMaxErrorsShown && !report_.kind.shows_all_errors) {
     say("only the first " + std::to_string(kMaxErrorsShown) + " of " + std::to_string(errors) +
         " errors are shown");
   }
+  if (!withheld_.empty()) say(withheld_);
   const std::string which = shard_ ? name_of_shard(shard_->note) + ": " : "";
   if (!options_.quiet) say(which + summary_line(report_));
   return report_.exit_status;

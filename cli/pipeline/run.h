@@ -77,6 +77,14 @@ class Run {
   // Whether nothing was counted, and that is an error. For a shard it is none.
   [[nodiscard]] bool lacks_records() const;
 
+  // The output is left as it was, the exit status is at least 2, and finish() says `why`.
+  void withhold_output(std::string why);
+  void lack_records(const std::string& where);
+  [[nodiscard]] bool withholds_output() const { return !withheld_.empty() || lacks_records(); }
+
+  // For a shard: a failure that bears on more than its own records. See ShardNote::failure.
+  void note_failure(const std::string& what, Exit status = Exit::kBadInput);
+
   // Commits the output and gives the summary. If lacks_records(), it leaves the output as it was
   // and throws UsageError, which says that there were none in `where`.
   Exit finish(const std::string& where);
@@ -100,6 +108,7 @@ class Run {
   std::unique_ptr<Engine> engine_;
 
   Report report_;
+  std::string withheld_;
   uint64_t errors_shown_ = 0;
   std::unique_ptr<Progress> progress_;
 };

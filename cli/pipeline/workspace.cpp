@@ -26,6 +26,7 @@ bool Workspace::fill() {
   handler_->begin(batch_);
 
   if (!record_waits_) record_waits_ = chunk_.next(record_);
+  has_read_any_ = record_waits_;
   while (record_waits_ && fullness() < 1) {
     take_record();
     record_waits_ = chunk_.next(record_);

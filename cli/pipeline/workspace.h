@@ -18,6 +18,9 @@ class Workspace {
   // Parses the chunk's next records into a fresh batch. True if that left some for another batch.
   bool fill();
   [[nodiscard]] size_t records() const { return entries_.size(); }
+  // Whether the last fill() met a record, if only a shard's bare note.
+  [[nodiscard]] bool has_read_any() const { return has_read_any_; }
+
   // 1 for a batch at its limit.
   [[nodiscard]] double fullness() const;
 
@@ -43,6 +46,7 @@ class Workspace {
   BlockWriter writer_;
 
   Record record_;
+  bool has_read_any_ = false;
   bool record_waits_ = false;  // It has been parsed, and the last batch had no room for it.
 
   std::vector<Entry> entries_;

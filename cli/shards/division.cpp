@@ -11,24 +11,33 @@ constexpr size_t kCopyBytes = size_t{1} << 20;
 constexpr uint64_t kSamples = 64;
 constexpr uint64_t kSampleBytes = 1024;
 
-// Files in /proc claim to be empty, and standard input may have been read in part.
-bool is_stream(const Input& input, const Descriptor& file) {
-  return !input.identity || input.size == 0 || lseek(file.get(), 0, SEEK_CUR) != 0;
+off_t seek(const Input& input, const Descriptor& file, int whence) {
+  const off_t offset = lseek(file.get(), 0, whence);
+  if (offset < 0) throw_system_failure("read", input.name);
+  return offset;
 }
 
-void copy_stream(Input& input, const Descriptor& stream, JobDigest& digest) {
-  DescriptorSource source(stream.get());
+// Files in /proc claim to be empty, and standard input may have been read in part.
+bool is_stream(const Input& input, const Descriptor& file) {
+  return !input.identity || input.size == 0 || seek(input, file, SEEK_CUR) != 0;
+}
+
+void copy_stream(Input& input, const Descriptor& stream, const StreamReader& read,
+                 JobDigest& digest) {
   std::optional<TemporaryFile> copy;
+  uint64_t most = 0;
   input.size = 0;
-  try {
-    for (Buffer bytes; source.read(bytes, kCopyBytes) == Source::Outcome::kData; bytes.clear()) {
-      (copy ? *copy : copy.emplace()).write(bytes.view());
-      digest.add_unframed(bytes.view());
-      input.size += bytes.size();
+  read(input, stream.get(), [&](std::string_view bytes) {
+    if (bytes.empty()) return;
+    if (!copy) most = copy.emplace().free_bytes() / 2;
+    input.size += bytes.size();
+    if (input.size > most) {
+      throw UsageError(input.name + " is past the limit for a stream, which is half of the free " +
+                       "space in $TMPDIR; give a file");
     }
-  } catch (const InputDamage& damage) {
-    throw UsageError(input.name + ": " + damage.fault.detail);
-  }
+    copy.value().write(bytes);
+    digest.add_unframed(bytes);
+  });
   // An empty FIFO must not be opened again, to wait for another writer.
   if (!copy && !input.identity) copy.emplace();
   if (copy) input.held = std::make_shared<Descriptor>(copy->release());
@@ -42,7 +51,21 @@ uint64_t total_weight_of(std::span<const Input> inputs) {
 
 }  // namespace
 
-std::string hold_streams(std::span<Input> inputs) {
+void read_as_bytes(const Input& input, int fd, const Tap& copy) {
+  try {
+    DescriptorSource source(fd, copy);
+    for (Buffer bytes; source.read(bytes, kCopyBytes) == Source::Outcome::kData;) bytes.clear();
+  } catch (const InputDamage& damage) {
+    throw UsageError(input.name + ": " + damage.fault.detail);
+  }
+}
+
+std::string stopped_in(const std::string& name, FilePart part) {
+  return "the reading of " + name + " stopped between bytes " + std::to_string(part.begin) +
+         " and " + std::to_string(part.end);
+}
+
+std::string hold_streams(std::span<Input> inputs, const StreamReader& read) {
   JobDigest digest;
   bool copied = false;
   for (Input& input : inputs) {
@@ -50,10 +73,10 @@ std::string hold_streams(std::span<Input> inputs) {
     if (is_named_file || input.is_directory) continue;
     Descriptor file = open_input(input);
     if (is_stream(input, file)) {
-      copy_stream(input, file, digest);
+      copy_stream(input, file, read, digest);
       copied |= input.size != 0;
     } else {
-      lseek(file.get(), 0, SEEK_END);  // As if it had been read, in case it is named again.
+      seek(input, file, SEEK_END);  // As if it had been read, in case it is named again.
       input.held = std::make_shared<Descriptor>(std::move(file));
     }
   }
@@ -91,7 +114,7 @@ void Likeness::add(uint64_t size, const std::function<Descriptor()>& open) {
     try {
       FileRange{file.get(), begin - start, end - begin}.read(bytes);
     } catch (const InputDamage&) {
-      break;  // The shard that has this part reports it.
+      break;  // The shard that has this part reports it, or else the digests differ.
     }
   }
   digest_.add(bytes.view());

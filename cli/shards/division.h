@@ -11,7 +11,13 @@ namespace gpusign {
 
 // A stream has no size to divide, and can be read only once. So this copies each to a temporary
 // file, which its input then holds. Returns a digest of what was copied; empty if there was none.
-std::string hold_streams(std::span<Input> inputs);
+// `read` takes each to its end, and may refuse it sooner.
+using StreamReader = std::function<void(const Input& input, int fd, const Tap& copy)>;
+void read_as_bytes(const Input& input, int fd, const Tap& copy);
+std::string hold_streams(std::span<Input> inputs, const StreamReader& read = read_as_bytes);
+
+// The failure of a shard that did not reach the end of its part, where the next one begins.
+std::string stopped_in(const std::string& name, FilePart part);
 
 class Division {
  public:

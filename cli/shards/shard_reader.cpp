@@ -9,23 +9,6 @@ namespace {
 constexpr size_t kChunkBytes = size_t{1} << 20;
 constexpr const char* kRemedy = "; copy that shard again, or run it again";
 
-template <class Take>
-void for_each_record(Input& input, const Take& take) {
-  OpenInput open(input);
-  Chunk chunk;
-  Record record;
-  for (uint64_t positions = 0; open.reader().cut(chunk, kChunkBytes);) {
-    while (chunk.next(record)) {
-      if (record.fault) {
-        throw UsageError(locate(input, positions + record.position) + ": " + record.fault->detail +
-                         kRemedy);
-      }
-      take(record.members);
-    }
-    positions += chunk.positions();
-  }
-}
-
 // The checksum is of records as gpusign spells them, so a shard may be converted or compressed.
 uint64_t chain_record(uint64_t checksum, std::span<const Member> members, Buffer& line) {
   line.clear();
@@ -37,6 +20,20 @@ uint64_t chain_record(uint64_t checksum, std::span<const Member> members, Buffer
 
 }  // namespace
 
+void for_each_record(const Input& input, Reader& reader, const RecordTaker& take) {
+  Chunk chunk;
+  Record record;
+  for (uint64_t positions = 0; reader.cut(chunk, kChunkBytes); positions += chunk.positions()) {
+    while (chunk.next(record)) {
+      if (record.fault) {
+        throw UsageError(locate(input, positions + record.position) + ": " + record.fault->detail +
+                         kRemedy);
+      }
+      take(record.members);
+    }
+  }
+}
+
 std::string ShardFile::label() const { return input->name + " (" + name_of_shard(note) + ')'; }
 
 ShardFile examine_shard(Input& input) {
@@ -45,7 +42,7 @@ ShardFile examine_shard(Input& input) {
   Buffer note;  // Of the latest record. An earlier one's is a field like any other.
   Buffer line;
   uint64_t checksum = 0;
-  for_each_record(input, [&](std::span<const Member> members) {
+  for_each_record(input, OpenInput(input).reader(), [&](std::span<const Member> members) {
     note.clear();
     if (!members.empty() && is_shard_note(members.back())) {
       append_value(note, members.back());
@@ -87,16 +84,18 @@ ShardFile examine_shard(Input& input) {
   return shard;
 }
 
-void read_shard(const ShardFile& shard, const std::function<void(std::vector<Member>&)>& take) {
+void read_shard(const ShardFile& shard, const RecordTaker& take) {
   Buffer line;
   uint64_t lines = 0;
   uint64_t checksum = 0;
-  for_each_record(*shard.input, [&](std::vector<Member>& members) {
-    if (lines == shard.lines) return;
-    if (++lines == shard.lines && !shard.note_is_bare && !members.empty()) members.pop_back();
-    checksum = chain_record(checksum, members, line);
-    take(members);
-  });
+  for_each_record(*shard.input, OpenInput(*shard.input).reader(),
+                  [&](std::vector<Member>& members) {
+                    if (lines == shard.lines) return;
+                    if (++lines == shard.lines && !shard.note_is_bare && !members.empty())
+                      members.pop_back();
+                    checksum = chain_record(checksum, members, line);
+                    take(members);
+                  });
   if (lines != shard.lines || checksum != shard.checksum) {
     throw UsageError(shard.label() +
                      " changed while it was read; merge once every shard has ended");

@@ -22,11 +22,16 @@ struct ShardFile : ParsedShardNote {
   bool note_is_bare = false;
 };
 
+using RecordTaker = std::function<void(std::vector<Member>&)>;
+
+// Throws UsageError at the first record that is damaged.
+void for_each_record(const Input& input, Reader& reader, const RecordTaker& take);
+
 // Throws UsageError, with the next step, unless the input is one whole shard.
 ShardFile examine_shard(Input& input);
 
 // Gives the members of each record, without the note. Throws UsageError, perhaps only after the
 // last, if the file is no longer what was examined.
-void read_shard(const ShardFile& shard, const std::function<void(std::vector<Member>&)>& take);
+void read_shard(const ShardFile& shard, const RecordTaker& take);
 
 }  // namespace gpusign

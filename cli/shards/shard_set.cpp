@@ -86,6 +86,30 @@ void refuse_foreign(std::span<const ShardFile> shards, const ShardFile& usual) {
   }
 }
 
+// A failure that all have met must also be in someone's counts, as it is in the whole job's.
+void refuse_failed(std::span<const ShardFile> shards) {
+  const auto failed = std::ranges::find_if(
+      shards, [](const ShardFile& shard) { return !shard.note.failure.empty(); });
+  if (failed == shards.end()) return;
+  const auto is_alike = [&](const ShardFile& shard) {
+    return shard.note.failure == failed->note.failure;
+  };
+  const auto counts_one = [](const ShardFile& shard) {
+    return shard.tally.exit_status() != Exit::kOk;
+  };
+  if (std::ranges::all_of(shards, is_alike) && std::ranges::any_of(shards, counts_one)) return;
+  throw UsageError(failed->label() + " failed where others did not: " + failed->note.failure +
+                   "; mend the cause and run that shard again, or run the job whole");
+}
+
+// Ends the copying of a stream as soon as it cannot be a shard.
+void read_as_shard(const Input& input, int fd, const Tap& copy) {
+  Reader reader(fd, {}, copy);
+  Input seen = input;
+  seen.format = reader.format();
+  for_each_record(seen, reader, [](std::vector<Member>& /*members*/) {});
+}
+
 void refuse_repeated(std::span<const ShardFile> sorted) {
   const auto same = std::ranges::adjacent_find(
       sorted, {}, [](const ShardFile& shard) { return shard.note.index; });
@@ -119,7 +143,7 @@ void refuse_missing(std::span<const ShardFile> sorted) {
 }  // namespace
 
 std::vector<ShardFile> gather_shards(std::span<Input> inputs, unsigned workers) {
-  hold_streams(inputs);
+  hold_streams(inputs, read_as_shard);
   std::vector<ShardFile> shards;
   run_in_order(workers, [&] { return std::make_unique<Examiner>(inputs, shards); });
 
@@ -132,6 +156,7 @@ std::vector<ShardFile> gather_shards(std::span<Input> inputs, unsigned workers) 
       shards, {}, [](const ShardFile& shard) { return std::pair(shard.note.index, shard.input); });
   refuse_repeated(shards);
   refuse_missing(shards);
+  refuse_failed(shards);
   return shards;
 }
 

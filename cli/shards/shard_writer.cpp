@@ -55,6 +55,11 @@ void ShardWriter::add_option(std::string_view option, bool given) {
   if (given) note.options.append(note.options.empty() ? "" : " ").append(option);
 }
 
+void ShardWriter::note_failure(const std::string& what) {
+  if (failures_++ == 0) note.failure = printable(what);
+  failures_checksum_ = chain_line(failures_checksum_, what);
+}
+
 void ShardWriter::write(const Block& block) {
   if (block.lines.empty()) return;
   uint64_t records = 0;
@@ -76,6 +81,11 @@ void ShardWriter::write(const Block& block) {
 
 void ShardWriter::finish(const Tally& tally) {
   note.counts = counts_of(tally);
+  if (failures_ > 1) {
+    note.failure += ", and " + std::to_string(failures_ - 1) + " more with the checksum " +
+                    std::to_string(failures_checksum_);
+  }
+  if (failures_ != 0) say(name_of_shard(note) + ": " + note.failure);
   const std::string head = note_head(note);
   const std::string text = close_note(head, vouch ? vouch(head) : "", checksum_);
   const Member member = {Field::kOther, false, kShardMember, text};

@@ -27,6 +27,9 @@ class ShardWriter {
   // For an option that changes the output, and so must be the same in all shards.
   void add_option(std::string_view option, bool given = true);
 
+  // Adds to the note's `failure`.
+  void note_failure(const std::string& what);
+
   // It needs its `lines`. It is held back until the next, since it may be the last.
   void write(const Block& block);
   void finish(const Tally& tally);
@@ -38,6 +41,8 @@ class ShardWriter {
  private:
   FramedOutput output_;
   const OutputFormat format_;
+  uint64_t failures_ = 0;
+  uint64_t failures_checksum_ = 0;
   uint64_t checksum_ = 0;
 
   Block held_;  // Its views are of these two.

@@ -54,6 +54,9 @@ struct Scheme {
   // put at the end of the expanded signing key before `expand` runs. For an unsound key it writes
   // bytes that `expand` rejects.
   void (*recover_public_key)(std::span<const uint8_t> secret_key, std::span<uint8_t> out) = nullptr;
+
+  // For a scheme whose signatures vary in length, so that length alone does not tell them.
+  bool (*has_signature_form)(std::span<const uint8_t> signature) = nullptr;
 };
 
 }  // namespace gpusign

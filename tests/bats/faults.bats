@@ -25,6 +25,27 @@ with_fault() {
   sweep --parts calls allocations --most 1
 }
 
+@test "whatever call fails in a shard, merge gives the whole job's result or refuses" {
+  sweep --parts shards --most 3 --jobs 'shard-*'
+}
+
+@test "a keyring works on a file system with no hard links, and still replaces no key" {
+  export FAULT_NO_TMPFILE=1 FAULT_NO_LINKS=1
+  local n
+  for n in 1 2 3 4; do
+    LD_PRELOAD=$injector gpusign keygen alice -a ml-dsa-44 --quiet >"made-$n" &
+  done
+  wait
+  [[ $(cat made-* | wc -l) == 4 && $(sort -u made-*) == "$(gpusign keys list)" ]]
+  [[ $(cd "$GPUSIGN_KEYRING" && echo .[!.]* ./*) == ".lock ./alice.key ./alice.pub" ]]
+}
+
+@test "the keyring's lock is on a regular file, which NFS passes to its server" {
+  make_key alice
+  run -124 flock "$GPUSIGN_KEYRING/.lock" timeout 1 gpusign keys remove alice
+  gpusign keys show alice
+}
+
 @test "allocations fail cleanly in GMP, in OpenSSL and where nothing may throw" {
   sweep --parts allocations --most 25 --jobs keygen import-encrypted list verify-ecdsa
 }
@@ -81,7 +102,7 @@ with_fault() {
   refuses "keyring" gpusign convert in.jsonl -o elsewhere
   local n
   for n in 1 2 3 4; do
-    run ! with_fault read "$n" $((n + 4)) convert in.jsonl -o elsewhere
+    run ! with_fault list "$n" $((n + 4)) convert in.jsonl -o elsewhere
     cmp elsewhere kept
   done
 }
@@ -92,4 +113,6 @@ with_fault() {
   { printf '\0\0\0\0\0\0\0\17gpusign-fileset' && head -c 20000 /dev/zero; } >tree/forged
   run -2 with_fault shorten 1 99999 sign-files -k alice -C tree --detached
   [[ $output == *"begins like the signed bytes"* && ! -e tree/forged.sig ]]
+  run -2 with_fault shorten 1 99999 sign -k alice <<<'{"file":"tree/forged"}'
+  [[ $output == *"begins like the signed bytes"* && $output != *sig_b64* ]]
 }

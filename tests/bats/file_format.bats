@@ -10,7 +10,11 @@ setup() {
   sign_tree -o sigs
 }
 
-# foreign_list PATH...: a seal-only list of empty files, written without sign-files.
+shake() {
+  openssl dgst -shake256 -xoflen 64 -binary
+}
+
+# foreign_list PATH...: a seal-only list of empty files, written without sign-files, for ML-DSA-44.
 foreign_list() {
   local path all='' digest
   digest=$(sha256sum </dev/null | cut -c1-64)
@@ -19,7 +23,10 @@ foreign_list() {
     all+=$(entry_statement file "$path" 0 sha256 "$digest")
   done
   digest=$(from_hex <<<"$all" | sha256sum | cut -c1-64)
-  echo "{\"msg_hex\":\"$(seal_statement seal-only $# sha256 "$digest")\"}" |
+  # `sign` refuses a statement itself, but cannot see into its external mu.
+  { gpusign keys export alice --raw | shake && printf '\0\0' &&
+    seal_statement seal-only $# sha256 "$digest" | from_hex; } | shake | hex_of |
+    jq -Rc '{mu_hex: .}' |
     gpusign sign -k alice --quiet | jq -c --arg d "$digest" --argjson n $# \
     '{v: 1, seal: "seal-only", roots: [], count: $n, sha256: $d, alg, key, sig_b64}'
 }
@@ -55,6 +62,8 @@ foreign_list() {
 }
 
 @test "a list from another writer verifies, unless it repeats a path or leaves the root" {
+  gpusign keys remove alice
+  make_key alice ml-dsa-44
   foreign_list docs/old/d >list
   gives 0 "docs/old/d:valid" list
   foreign_list docs/old/d docs/old/d >list

@@ -109,7 +109,7 @@ docs/z:added" $list --report report
   gives 0 "-dash/-dash:valid" sigs -- -dash
 
   echo y >tree/$'\xff\xfd/\xff\xfd'
-  run -1 gpusign verify-files -k alice -C tree sigs --failures-only --quiet
+  run -1 --separate-stderr gpusign verify-files -k alice -C tree sigs --failures-only --quiet
   [[ $(jq -r .path_hex <<<"$output") == fffd2ffffd ]]
   for name in "${names[@]}"; do mkfifo "tree/$name/fifo"; done
   sign_tree 2>errors >/dev/null || true
@@ -151,7 +151,8 @@ to-dir:modified to-file:valid" sigs
     refuses "beneath the root" gpusign verify-files -k alice -C tree sigs "$path"
   done
   refuses "links are not followed" sign_tree link/file
-  run -2 sign_tree --files-from <(printf '%s\n' ../outside/file link/file docs docs/typo) -o sigs
+  run -2 sign_tree --files-from <(printf '%s\n' ../outside/file link/file docs docs/typo) -o sigs \
+    --force
   [[ ${#lines[@]} == 3 && $(paths_of sigs) == "docs/c docs/old/d" ]]
 }
 

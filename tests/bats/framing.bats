@@ -114,7 +114,7 @@ END
 @test "a framing that is unknown, incomplete or ambiguous is an error, never a pure signature" {
   # shellcheck disable=SC2016 # It is jq's variable.
   local ways='("00" * 64) as $bytes | . + (
-    {msg: "m", hash: ("md5", "", "sha", "sha2-2566")}, {msg: "m", hash: (null, 256)},
+    {msg: "m", hash: ("md5", "", "sha", "sha2-2566")}, {msg: "m", hash: (false, 256)},
     {hash: "sha512"}, {digest_hex: $bytes}, {hash: "sha256", digest_hex: ($bytes, "zz")},
     {msg: "m", hash: "sha512", digest_hex: $bytes}, {mu_hex: ($bytes[2:], $bytes + "00", "", 7)},
     {mu_hex: $bytes} + ({msg: "m"}, {ctx: ""}, {hash: "sha512"}, {digest_hex: $bytes}))' expected

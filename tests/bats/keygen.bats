@@ -9,7 +9,7 @@ setup() {
 }
 
 keyring_files() {
-  find "$GPUSIGN_KEYRING" -mindepth 1 -printf '%f\n' | sort | xargs
+  find "$GPUSIGN_KEYRING" -mindepth 1 ! -name .lock -printf '%f\n' | sort | xargs
 }
 
 @test "keygen prints the SHA-256 of the raw public key, the algorithm and the name" {

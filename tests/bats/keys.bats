@@ -55,7 +55,7 @@ setup() {
   refuses "no key 'bob'" gpusign keys remove bob
   touch outside.key
   refuses "no key" gpusign keys remove ../outside
-  [[ $(find "$GPUSIGN_KEYRING" -type f -printf '%f\n' | sort | xargs) == "carol.key carol.pub" ]]
+  [[ $(find "$GPUSIGN_KEYRING" -type f -printf '%f\n' | sort | xargs) == ".lock carol.key carol.pub" ]]
   [[ -e outside.key ]]
 }
 

@@ -43,7 +43,7 @@ messy() {
   gpusign convert in.jsonl -o in.gsa
   merges_alike "2 9 23" convert messy.jsonl
   merges_alike "2 23" "${sign[@]}" messy.jsonl empty.jsonl messy.jsonl.zst array.json in.gsa \
-    wide.jsonl messy.jsonl
+    wide.jsonl messy.jsonl --allow-empty
 }
 
 @test "a pipe is divided as its file would be" {
@@ -197,4 +197,28 @@ messy() {
 
   head -n 2 in.jsonl | gpusign sign -k root -o signed.jsonl
   merges_alike 2 verify -k root signed.jsonl
+}
+
+@test "an input with no records fails its shard, wherever the borders fall in it" {
+  gpusign keygen dsa -a ml-dsa-44
+  echo '{"msg":"a"}' >one.jsonl
+  yes '' | head -100 >blank.jsonl
+  run_shards 3 convert one.jsonl
+  run_shards 3 sign -k dsa one.jsonl blank.jsonl
+  [[ $highest == 2 && $(<shards.log) == *"no records in blank.jsonl"* ]]
+  refuses "shard 1/3 is missing" gpusign merge parts/*
+  cat one.jsonl >>blank.jsonl
+  merges_alike 3 sign -k dsa --deterministic one.jsonl blank.jsonl
+}
+
+@test "merge refuses shards that went on where the whole job would have stopped" {
+  { echo '{"msg":"a"}' && head -c 68000000 /dev/zero && echo && yes '{"msg":"b"}' | head -9; } >big
+  run_shards 2 convert big
+  refuses "the reading of big stopped" gpusign merge parts/*
+}
+
+@test "merge stops copying a stream that cannot be a shard" {
+  ulimit -f 200000
+  refuses "64 MiB" gpusign merge /dev/zero
+  refuses "not JSON" gpusign merge <(echo title && yes '{"msg":"a"}')
 }

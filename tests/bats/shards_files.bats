@@ -160,3 +160,38 @@ unsigned() {
   tac SIGS | sed 1d >unsorted
   merges_alike 3 verify-files -C tree unsorted
 }
+
+@test "merge refuses if only some shards rejected the list" {
+  sign_tree -o SIGS
+  echo tampered >tree/a
+  run -2 gpusign verify-files -C tree SIGS --keyring none --shard 1/2 -o first
+  gpusign verify-files -C tree SIGS --shard 2/2 -o second
+  refuses "(shard 1/2) failed where others did not: the list is rejected as unknown_key" \
+    gpusign merge first second -o out
+  [[ ! -e out ]]
+}
+
+@test "a directory that every shard fails to list counts once; that only one does, never passes" {
+  require_modes
+  sign_tree -o SIGS
+  gpusign verify-files -C tree SIGS --shard 1/2 -o first
+  chmod 100 tree/docs
+  run -2 unprivileged gpusign verify-files -C tree SIGS -o whole
+  run -2 unprivileged gpusign verify-files -C tree SIGS --shard 2/2 -o second
+  refuses 'cannot read "docs"' gpusign merge first second
+  run -2 unprivileged gpusign verify-files -C tree SIGS --shard 1/2 -o first
+  chmod 700 tree/docs
+  run -2 gpusign merge first second -o merged
+  cmp whole merged
+}
+
+@test "merge keeps an earlier list from an incomplete one, unless it is forced" {
+  sign_tree -o SIGS
+  cp SIGS good
+  mkfifo tree/fifo
+  run_shards 2 "${sign[@]}"
+  run -2 gpusign merge parts/* -o SIGS
+  cmp SIGS good
+  run -2 gpusign merge parts/* -o SIGS --force
+  run ! cmp SIGS good
+}

@@ -23,6 +23,12 @@ const Scheme* scheme() {
       .cuda_kernels = GPUSIGN_IF_CUDA(cuda_kernels<P>()),
       .vector_kernels =
           for_each_vector_set<const Kernels*>([](auto set) { return vector_kernels<P, set>(); }),
+      // A compressed coefficient takes at least nine bits.
+      .has_signature_form =
+          [](std::span<const uint8_t> signature) {
+            return signature.front() == P::kSignatureHeader &&
+                   signature.size() >= kSignatureHeadBytes + P::kDegree * 9 / 8;
+          },
   };
   return &instance;
 }

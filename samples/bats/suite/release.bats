@@ -25,7 +25,7 @@ publish() {
   gpusign keys export release >release.pem
   gpusign keys remove release
 
-  run gpusign verify-files -k release.pem -C dist SIGS.jsonl
+  run gpusign verify-files -k release.pem -C dist SIGS.jsonl .
   assert_all_valid 2
 }
 
@@ -35,7 +35,7 @@ publish() {
   rm dist/NOTES
   touch dist/extra
 
-  run -1 gpusign verify-files -k release -C dist SIGS.jsonl
+  run -1 gpusign verify-files -k release -C dist SIGS.jsonl .
   assert_verdict bin/tool modified
   assert_verdict NOTES missing
   assert_verdict extra added

@@ -7,6 +7,7 @@
 // FAULT_LAST        and the last
 // FAULT_SIGNAL      such a call does not fail, but has this signal sent just before it
 // FAULT_NO_TMPFILE  if set, no file system has O_TMPFILE, as NFS does not
+// FAULT_NO_LINKS    if set, none has hard links, as FAT does not
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -37,6 +38,7 @@ struct Plan {
   uint64_t last = 0;
   int signal = 0;
   bool no_tmpfile = false;
+  bool no_links = false;
 } plan;
 
 uint64_t number_in(const char* variable) {
@@ -46,6 +48,7 @@ uint64_t number_in(const char* variable) {
 
 void read_plan() {
   plan.no_tmpfile = getenv("FAULT_NO_TMPFILE") != nullptr;
+  plan.no_links = getenv("FAULT_NO_LINKS") != nullptr;
   const char* counter_path = getenv("FAULT_COUNTER");
   if (counter_path == nullptr) return;
   const int fd = open(counter_path, O_RDWR);
@@ -132,6 +135,10 @@ int renameat(int from_base, const char* from, int to_base, const char* to) noexc
 }
 
 int linkat(int from_base, const char* from, int to_base, const char* to, int flags) noexcept {
+  if (plan.no_links) {
+    errno = EPERM;
+    return -1;
+  }
   return change_fails("name", ENOSPC) ? -1 : REAL(linkat)(from_base, from, to_base, to, flags);
 }
 
@@ -173,10 +180,42 @@ ssize_t pread(int fd, void* bytes, size_t size, off_t offset) {
   return is_interrupted(size) || fails("read", EIO) ? -1 : REAL(pread)(fd, bytes, size, offset);
 }
 
-dirent* readdir(DIR* directory) { return fails("read", EIO) ? nullptr : REAL(readdir)(directory); }
+dirent* readdir(DIR* directory) { return fails("list", EIO) ? nullptr : REAL(readdir)(directory); }
 
 ssize_t getdents64(int fd, void* entries, size_t size) noexcept {
-  return fails("read", EIO) ? -1 : REAL(getdents64)(fd, entries, size);
+  return fails("list", EIO) ? -1 : REAL(getdents64)(fd, entries, size);
+}
+
+int stat(const char* path, struct stat* status) noexcept {
+  return fails("stat", EIO) ? -1 : REAL(stat)(path, status);
+}
+
+int lstat(const char* path, struct stat* status) noexcept {
+  return fails("stat", EIO) ? -1 : REAL(lstat)(path, status);
+}
+
+int fstat(int fd, struct stat* status) noexcept {
+  return fails("stat", EIO) ? -1 : REAL(fstat)(fd, status);
+}
+
+int fstatat(int base, const char* path, struct stat* status, int flags) noexcept {
+  return fails("stat", EIO) ? -1 : REAL(fstatat)(base, path, status, flags);
+}
+
+ssize_t readlink(const char* path, char* target, size_t size) noexcept {
+  return fails("stat", EIO) ? -1 : REAL(readlink)(path, target, size);
+}
+
+off_t lseek(int fd, off_t offset, int whence) noexcept {
+  return fails("seek", EIO) ? -1 : REAL(lseek)(fd, offset, whence);
+}
+
+int access(const char* path, int mode) noexcept {
+  return fails("access", EIO) ? -1 : REAL(access)(path, mode);
+}
+
+int faccessat(int base, const char* path, int mode, int flags) noexcept {
+  return fails("access", EIO) ? -1 : REAL(faccessat)(base, path, mode, flags);
 }
 
 ssize_t getrandom(void* bytes, size_t size, unsigned flags) {

@@ -10,6 +10,7 @@ OLD = b"the old output\n"
 BULK = "--threads 3 --backend cpu"
 LOCKED = "--passphrase-file passphrase"
 XMSS = "xmss-sha2_10_256"
+SHARDS = 3
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,11 @@ class Job:
     command: str
     files: dict  # What is there before it.
     check: str = ""  # A command whose output shows that the file `out` is whole.
+    is_sharded: bool = False  # The command is the whole job, and each of its shards is tried.
+
+
+def shard_command(command, index):
+    return f"{command} --shard {index}/{SHARDS} -o part-{index}"
 
 
 def records(count, more=""):
@@ -70,8 +76,56 @@ def make_files(stage):
     return files | {"certs/leaves.pem": files["leaves.pem"], "certs/ca.pem": files["ca.pem"]}
 
 
+def make_sharded_jobs(stage, files):
+    """Each has failures to lose: in every shard's part, and beneath a directory that they share."""
+    keys = {name: files[name] for name in files if name.startswith(("keyring/dsa.", "root.pem"))}
+    tree = {f"set/a/{n}": b"%d" % n for n in range(9)}
+    stage.set_files(keys | tree | {"many.jsonl": records(9)})
+    for command in (
+        "sign -k dsa many.jsonl -o signed.jsonl",
+        "sign-files -k dsa -C set -o list",
+        "sign-files -k dsa -C set --detached",
+    ):
+        stage.output_of(command)
+    made = stage.files()
+    forged = made["signed.jsonl"].replace(b'"msg":"4"', b'"msg":"x"')
+    stage.set_files({"forged.jsonl": forged})
+    for name in ("forged.gsa", "forged.jsonl.zst"):
+        stage.output_of(f"convert forged.jsonl -o {name}")
+    forgeries = stage.files()
+    changed = tree | {"set/a/4": b"changed", "set/a/4a": b"added", "set/a/9": b"added"}
+    detached = {name: made[name] for name in made if name.endswith(".sig")}
+    leaves, ca = files["leaves.pem"], files["ca.pem"]
+    bundles = {"certs/a.pem": leaves, "certs/b/c.pem": leaves * 2, "certs/d.pem": ca}
+    jobs = [
+        ("sign", "sign -k dsa --deterministic many.jsonl", {"many.jsonl": records(9)}),
+        ("verify", "verify -k dsa forged.jsonl", forgeries),
+        ("verify-archive", "verify -k dsa forged.gsa", forgeries),
+        ("verify-zstd", "verify -k dsa forged.jsonl.zst forged.jsonl", forgeries),
+        ("sign-files", "sign-files -k dsa -C set", tree),
+        ("verify-files", "verify-files -C set list", changed | {"list": made["list"]}),
+        ("verify-detached", "verify-files -k dsa -C set --detached", changed | detached),
+        ("verify-certs", "verify-certs --at 2030-01-01 --ca root.pem certs", bundles),
+    ]
+    return [
+        Job(f"shard-{name}", f"{command} --threads 1 --backend cpu", keys | needs, is_sharded=True)
+        for name, command, needs in jobs
+    ]
+
+
+def make_merge_job(stage, sharded):
+    stage.set_files(sharded.files | {"out": OLD})
+    for index in range(1, SHARDS + 1):
+        stage.output_of(shard_command(sharded.command, index))
+    check = "verify-files -C set out" if "files" in sharded.name else "verify out"
+    name = sharded.name.replace("shard", "merge")
+    return Job(name, "merge part-1 part-2 part-3 -o out", stage.files(), check)
+
+
 def make_jobs(stage):
     files = make_files(stage)
+    sharded = make_sharded_jobs(stage, files)
+    merges = [make_merge_job(stage, each) for each in sharded if "sign" in each.name]
 
     def job(name, command, needs, check=""):
         patterns = needs.split()
@@ -125,4 +179,6 @@ def make_jobs(stage):
         ),
         job("verify-certs", f"verify-certs {BULK} {certs} -o out", "root.pem ca.crl certs/* out"),
         job("verify-ecdsa", f"verify-certs {BULK} --ca ec-root.pem ec-leaf.pem", "ec-*.pem"),
+        *merges,
+        *sharded,
     ]

@@ -71,10 +71,10 @@ class Stage:
         return outcome.stdout
 
     def files(self):
-        """Each file's path and content."""
+        """Each file's path and content. The keyring's lock holds nothing, and is left out."""
         found = {}
         for directory, _, names in os.walk(self.directory):
-            for name in names:
+            for name in set(names) - {".lock"}:
                 path = os.path.join(directory, name)
                 with open(path, "rb") as file:
                     found[path.removeprefix(f"{self.directory}/")] = file.read()

@@ -19,9 +19,12 @@ from pathlib import Path
 
 from jobs import Job, make_jobs
 from judge import Judge
+from shard_judge import shard_judges
 from stage import Stage
 
 FOR_EVER = 2**63
+# Calls that learn about an input.
+READING = ("read", "list", "stat", "seek", "access")
 # Each kind of call that can fail, and the cause that the message must then name.
 CAUSES = {
     "write": "No space left on device",
@@ -29,14 +32,14 @@ CAUSES = {
     "name": "No space left on device|Input/output error",
     "lock": "No locks available",
     "random": "random source failed",
-    "read": "Input/output error",
+    **dict.fromkeys(READING, "Input/output error"),
     "close": "Input/output error",
     "open": "Too many open files",
     "allocate": "out of memory|Cannot allocate memory",
     "map": "out of memory",
 }
 # The job never notices, or has another way. Each of the other failures must end it.
-SURVIVABLE = {"close", "open", "allocate"}
+SURVIVABLE = {"close", "open", "allocate", "stat", "access"}
 HARMLESS = ("interrupt", "shorten", "thread")
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGKILL)
 
@@ -114,6 +117,17 @@ class Sweep:
                 # The moments keep covering the whole run, as the machine's load changes.
                 longest *= 0.9 if self.endings[0] > successes else 1.02
 
+    def shards(self, judge):
+        """One call of one shard fails; then it fails, and so does each of its kind after it."""
+        for kind in (*READING, "open"):
+            for n in self.numbers(judge, calls=kind):
+                for last in (n, FOR_EVER):
+                    self.trial(judge, after_shard, calls=kind, first=n, last=last)
+
+
+def after_shard(judge, outcome, _faults):
+    judge.require_whole_job_or_refusal(outcome)
+
 
 def after_failure(judge, outcome, faults):
     kind = faults["calls"]
@@ -121,21 +135,26 @@ def after_failure(judge, outcome, faults):
     survivable = kind in SURVIVABLE
     if kind == "close" and faults["last"] == FOR_EVER and faults["first"] == 1:
         survivable = not judge.clean.stdout  # This is how NFS reports a write that was lost.
-    if kind in HARMLESS or not struck or (outcome.status == 0 and survivable):
-        judge.require_success(outcome)
-    elif kind == "read" and outcome.status == 0 and judge.job.name == "remove":
+    if struck and kind in READING and outcome.status == 0 and judge.job.name == "remove":
         # A key that cannot be read can be removed. In doubt, its state stays.
         assert "keyring/xmss.key" not in judge.stage.files(), "the key is still there"
         judge.require_no_harm(outcome)
-    elif kind == "read" and outcome.status == 2:
+    elif kind in HARMLESS or not struck or (outcome.status == 0 and survivable):
+        judge.require_success(outcome)
+    elif kind in READING and outcome.status == 2:
         # The manual gives this to an input that cannot be read, and to a --ca or --crl.
-        is_bundle = re.match(r"gpusign: (ec-)?(root.pem|ca.crl)", outcome.stderr)
-        assert is_bundle or "unreadable" in outcome.stderr, "the summary has no `unreadable`"
+        is_whole_input = re.match(
+            r"gpusign: (cannot read |(ec-)?root.pem|ca.crl|part-)", outcome.stderr
+        )
+        assert is_whole_input or "unreadable" in outcome.stderr, "the summary has no `unreadable`"
         assert re.search(CAUSES[kind], outcome.stderr), "the cause is not named"
     else:
         assert outcome.status == 3, "the exit status is not 3"
         cause = CAUSES["name" if kind == "change" else kind]
-        assert re.fullmatch(f"gpusign: .*({cause}).*\n", outcome.stderr), "not one clear line"
+        # Inputs that were found unreadable before the end have a line each.
+        lines = "+" if kind in READING and faults["last"] == FOR_EVER else ""
+        pattern = f"(gpusign: .*({cause}).*\n){lines}"
+        assert re.fullmatch(pattern, outcome.stderr), "not one clear line"
         judge.require_no_harm(outcome)
 
 
@@ -149,7 +168,7 @@ def after_signal(judge, outcome, faults):
         judge.require_no_harm(outcome, may_leave_temporary=number == signal.SIGKILL)
 
 
-PARTS = ("calls", "allocations", "temporaries", "steps", "moments")
+PARTS = ("calls", "allocations", "temporaries", "steps", "moments", "shards")
 
 
 def main():
@@ -171,8 +190,12 @@ def main():
         for job in jobs:
             if not any(fnmatch(job.name, pattern) for pattern in options.jobs):
                 continue
+            if job.is_sharded:
+                for judge in shard_judges(stage, job) if "shards" in options.parts else ():
+                    sweep.shards(judge)
+                continue
             judge = Judge(stage, job)
-            for part in options.parts:
+            for part in set(options.parts) - {"shards"}:
                 if part != "moments" or job.name.startswith(("keygen", "sign")):
                     getattr(sweep, part)(judge)
     endings = ", ".join(f"{status}: {count}" for status, count in sorted(sweep.endings.items()))
