@@ -1,6 +1,9 @@
 #include "formats/key_file.h"
 
+#include <array>
+
 #include "formats/der.h"
+#include "formats/json_string.h"
 #include "formats/pem.h"
 
 namespace gpusign {
@@ -83,11 +86,21 @@ struct FoundKeys {
   bool encrypted = false;
 };
 
+std::optional<pem::Block> take_next_block(std::string_view& text) {
+  const std::string_view gap = text.substr(0, text.find(pem::kBegin));
+  if (const auto suspect = pem::find_suspect(gap, gap.size() == text.size())) {
+    throw KeyFileError("beside its PEM blocks it holds " + std::string(suspect->what));
+  }
+  return pem::take_block(text);
+}
+
 FoundKeys find_pem_keys(std::string_view text) {
   std::optional<pem::Block> private_block;
   std::optional<pem::Block> public_block;
   std::optional<pem::Block> other;
-  while (const std::optional<pem::Block> block = pem::take_block(text)) {
+  if (text.find(pem::kBegin) == std::string_view::npos) return {};
+  if (text.ends_with('\0')) text.remove_suffix(1);  // It was saved as a C string.
+  while (const std::optional<pem::Block> block = take_next_block(text)) {
     const bool is_private = block->label == kPrivateLabel || block->label == kEncryptedLabel;
     if (!is_private && block->label != kPublicLabel) {
       if (!other) other = block;
@@ -107,7 +120,7 @@ FoundKeys find_pem_keys(std::string_view text) {
   return found;
 }
 
-// PEM is ASCII, so UTF-16, as a Windows shell writes it, needs no real decoder.
+// UTF-16, as a Windows shell writes it, in UTF-8. Only comments could hold a surrogate pair.
 std::optional<SecretBytes> narrow_utf16(Bytes content) {
   const bool little_endian = as_text(content).starts_with("\xff\xfe");
   if (!little_endian && !as_text(content).starts_with("\xfe\xff")) return std::nullopt;
@@ -115,7 +128,8 @@ std::optional<SecretBytes> narrow_utf16(Bytes content) {
   for (size_t at = 2; at + 1 < content.size(); at += 2) {
     const uint8_t low = content[little_endian ? at : at + 1];
     const uint8_t high = content[little_endian ? at + 1 : at];
-    text.push_back(high == 0 ? low : '?');
+    std::array<char, 4> bytes{};
+    text.insert(text.end(), bytes.data(), encode_utf8(high << 8 | low, bytes.data()));
   }
   return text;
 }

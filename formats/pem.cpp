@@ -7,7 +7,6 @@ namespace gpusign::pem {
 namespace {
 
 constexpr size_t kBytesPerLine = 48;
-constexpr size_t kMaxLabelBytes = 64;
 
 void append_boundary(SecretBytes& out, std::string_view opening, std::string_view label) {
   for (const std::string_view part : {opening, label, kDashes}) {
@@ -46,9 +45,15 @@ std::optional<Block> take_block(std::string_view& text) {
 SecretBytes decode(const Block& block) {
   SecretBytes content(block.body.size());
   const std::optional<size_t> size = decode_base64_lines(block.body, content.data());
-  if (!size) throw Error("its base64 is malformed");
+  if (!size) throw Error(why_undecodable(block.body));
   content.resize(*size);
   return content;
+}
+
+const char* why_undecodable(std::string_view body) {
+  return body.find('\\') == std::string_view::npos
+             ? "its base64 is malformed"
+             : "its base64 has backslash escapes, as in a JSON string; undo them first";
 }
 
 SecretBytes encode(std::string_view label, Bytes content) {

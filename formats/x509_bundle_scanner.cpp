@@ -39,6 +39,20 @@ bool is_blank(std::string_view text) {
   return text.find_first_not_of(" \t\r\n") == kNowhere;
 }
 
+// Up to the next BEGIN marker, or past the label of an END marker that comes before it.
+size_t size_of_gap(std::string_view text) {
+  for (size_t at = text.find(pem::kDashes); at != kNowhere; at = text.find(pem::kDashes, at + 1)) {
+    if (text.substr(at).starts_with(pem::kBegin)) return at;
+    if (!text.substr(at).starts_with(pem::kEnd)) continue;
+    const size_t label = at + pem::kEnd.size();
+    std::string_view rest = text.substr(label, 2 * pem::kMaxLabelBytes);
+    rest = rest.substr(0, rest.find(pem::kBegin));
+    const size_t end = label + rest.size();
+    return pem::take_label(rest) ? end - rest.size() : label;
+  }
+  return text.size();
+}
+
 // OpenSSL puts settings after a certificate, and they may say that it is not to be trusted.
 bool has_trust_settings(Bytes content) {
   try {
@@ -110,37 +124,12 @@ void BundleScanner::advance(size_t size) {
   rest_.remove_prefix(size);
 }
 
-// Text between blocks is comment, unless it shows that a certificate would go unchecked.
 bool BundleScanner::scan_gap(BundleEntry& entry) {
-  size_t size = rest_.find(pem::kDashes);
-  while (size != kNowhere && !rest_.substr(size).starts_with(pem::kBegin) &&
-         !rest_.substr(size).starts_with(pem::kEnd)) {
-    size = rest_.find(pem::kDashes, size + 1);
-  }
-  const std::string_view gap = rest_.substr(0, size);
-  const auto fail_at = [&](size_t place, size_t end, const char* detail) {
-    entry.line = line_ + count_line_feeds(rest_.substr(0, place));
-    advance(end);
-    return report(entry, BundleEntry::kFaulty, detail);
-  };
-
-  if (rest_.substr(gap.size()).starts_with(pem::kEnd)) {
-    return fail_at(size, size + pem::kEnd.size(), "a PEM block ends here but has no BEGIN line");
-  }
-  if (const size_t zero = gap.find('\0'); zero != kNowhere) {
-    return fail_at(zero, gap.size(), "it holds binary data where PEM text should be");
-  }
-  // How the base64 of every certificate from 256 bytes to 16 KiB starts.
-  if (const size_t bare = gap.starts_with("MII") ? 0 : gap.find("\nMII"); bare != kNowhere) {
-    return fail_at(bare + 1, gap.size(), "it holds base64 with no BEGIN and END lines");
-  }
-  const size_t last_line = gap.rfind('\n') + 1;
-  if (piece_.is_last && size == kNowhere && last_line < gap.size() &&
-      pem::kBegin.starts_with(gap.substr(last_line))) {
-    return fail_at(last_line, gap.size(), "the input ends inside a BEGIN line");
-  }
+  const std::string_view gap = rest_.substr(0, size_of_gap(rest_));
+  const auto suspect = pem::find_suspect(gap, piece_.is_last && gap.size() == rest_.size());
+  if (suspect) entry.line = line_ + count_line_feeds(gap.substr(0, suspect->offset));
   advance(gap.size());
-  return false;
+  return suspect && report(entry, BundleEntry::kFaulty, "it holds " + std::string(suspect->what));
 }
 
 bool BundleScanner::scan_block(BundleEntry& entry, Buffer& out) {
@@ -152,8 +141,7 @@ bool BundleScanner::scan_block(BundleEntry& entry, Buffer& out) {
     block = pem::take_block(after);
   } catch (const pem::Error& error) {
     // The block's own END line is no second fault.
-    const size_t end = section.find(pem::kEnd);
-    advance(end == kNowhere ? section.size() : end + pem::kEnd.size());
+    advance(pem::kBegin.size() + size_of_gap(section.substr(pem::kBegin.size())));
     return report(entry, BundleEntry::kFaulty,
                   std::string("a PEM block is broken: ") + error.what());
   }
@@ -173,7 +161,8 @@ void BundleScanner::decode(std::string_view label, std::string_view body, Bundle
   auto* content = reinterpret_cast<uint8_t*>(out.room(body.size()));
   const std::optional<size_t> size = decode_base64_lines(body, content);
   if (!size) {
-    report(entry, BundleEntry::kFaulty, "a PEM block is broken: its base64 is malformed");
+    report(entry, BundleEntry::kFaulty,
+           std::string("a PEM block is broken: ") + pem::why_undecodable(body));
   } else if (*size > piece_.max_object_bytes) {
     entry.kind = BundleEntry::kFaulty;
     entry.fault = oversized_object(piece_.max_object_bytes);

@@ -30,6 +30,16 @@ void check_der(Bytes input, int depth) {
   }
 }
 
+void check_gap(std::string_view text) {
+  const std::optional<pem::Suspect> suspect = pem::find_suspect(text, false);
+  require(!suspect || suspect->offset < text.size(), "a suspect lies in the text");
+  require(pem::find_suspect("\r\n" + std::string(text), false).has_value() == suspect.has_value(),
+          "a cut after an END line changes nothing");
+  const std::string line = "q83vEjRWeJCrze8SNFZ4kKvN7xI0VniQq83vEjRWeJCrze8SNFZ4kKvN7xI0VniQ";
+  require(pem::find_suspect(std::string(text) + '\n' + line + '\n', false).has_value(),
+          "no text hides the base64 after it");
+}
+
 void check_pem(std::string_view text) {
   try {
     while (const std::optional<pem::Block> block = pem::take_block(text)) {
@@ -79,6 +89,7 @@ void check_private_key(Bytes key) {
 void key_files(std::string_view input) {
   const Bytes bytes = as_bytes(input);
   check_der(bytes, 4);
+  check_gap(input);
   check_pem(input);
   try {
     const std::optional<KeyFile> file = parse_key_file(bytes, check_envelope);

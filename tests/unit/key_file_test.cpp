@@ -283,9 +283,9 @@ TEST(KeyFile, OrdinaryVariationsOfPemGiveTheSameKey) {
     big_endian += {'\0', c};
   }
   const std::string certificate = text_of(pem::encode("CERTIFICATE", public_key()));
-  for (const std::string& text :
-       {crlf, little_endian, big_endian, "\xef\xbb\xbf" + plain, "0 is a digit\n" + plain,
-        plain + "and more\n", plain.substr(0, plain.size() - 1), certificate + plain}) {
+  for (const std::string& text : {crlf, little_endian, big_endian, "\xef\xbb\xbf" + plain,
+                                  "0 is a digit\n" + plain, plain + "and more\n", plain + '\0',
+                                  plain.substr(0, plain.size() - 1), certificate + plain}) {
     EXPECT_EQ(to_hex(parse_key_file(as_bytes(text)).value().public_key.value()),
               to_hex(public_key()));
   }

@@ -193,6 +193,11 @@ TEST(X509Bundle, EntriesDoNotDependOnTheCuts) {
                                           "\n",
                                           "\r\n",
                                           "MIIA",
+                                          "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7",
+                                          "a0 03 02 ",
+                                          "01 02 02",
+                                          "\x01\x02\x03",
+                                          std::string(200, '\xe9'),
                                           "\0"s,
                                           crl()};
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same cases each time.
