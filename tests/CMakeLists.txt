@@ -1,5 +1,5 @@
 find_package(GTest REQUIRED)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 find_package(nlohmann_json REQUIRED)
 
 # Tests are built lightly: what they exercise is in the libraries.

@@ -25,6 +25,41 @@ bool use_pss(EVP_PKEY_CTX* context, const SignatureMethod& method) {
          EVP_PKEY_CTX_set_rsa_pss_saltlen(context, method.salt_bytes) > 0;
 }
 
+const Problem* refused_key() {
+  static const Problem problem{Reason::kUnsupported,
+                               "has an issuer whose key libcrypto refuses to verify with"};
+  return &problem;
+}
+
+const char* libcrypto_name(Family family) {
+  switch (family) {
+    case Family::kEcdsa: return "ECDSA";
+    case Family::kEd25519: return "ED25519";
+    case Family::kEd448: return "ED448";
+    default: return "RSA";
+  }
+}
+
+// Follows a failure, which is the certificate's only if libcrypto had the memory and the
+// algorithms to check it. Leaves this thread's error queue empty.
+void throw_if_libcrypto_failed(const SignatureMethod& method) {
+  while (const unsigned long error = ERR_get_error()) {
+    if (ERR_GET_REASON(error) == ERR_R_MALLOC_FAILURE) throw std::bad_alloc();
+  }
+  const auto require = [](const char* name, auto fetch, auto release) {
+    if (name == nullptr) return;
+    auto* algorithm = fetch(nullptr, name, nullptr);
+    if (algorithm == nullptr) {
+      throw std::runtime_error(std::string("libcrypto cannot compute ") + name +
+                               "; check OpenSSL's configuration");
+    }
+    release(algorithm);
+  };
+  require(libcrypto_name(method.family), EVP_SIGNATURE_fetch, EVP_SIGNATURE_free);
+  require(method.digest, EVP_MD_fetch, EVP_MD_free);
+  require(method.mask_digest, EVP_MD_fetch, EVP_MD_free);
+}
+
 }  // namespace
 
 IssuerKey::IssuerKey(const x509::Certificate& certificate, uint32_t id)
@@ -41,7 +76,6 @@ void IssuerKey::load() const {
   }
   const uint8_t* encoded = certificate_.key_info.data();
   key_.reset(d2i_PUBKEY(nullptr, &encoded, static_cast<long>(certificate_.key_info.size())));
-  ERR_clear_error();
   const bool rsa = type_.family == Family::kRsa || type_.family == Family::kRsaPss;
   if (!key_) {
     unusable_ = bad_key();
@@ -53,21 +87,25 @@ void IssuerKey::load() const {
 const Problem* IssuerKey::verify_classical(const x509::Signed& object,
                                            const SignatureMethod& method) const {
   std::call_once(loaded_, [this] { load(); });
-  if (unusable_ != nullptr) return unusable_;
+  if (unusable_ != nullptr) {
+    throw_if_libcrypto_failed(method);
+    return unusable_;
+  }
 
   const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(),
                                                                    EVP_MD_CTX_free);
   if (!context) throw std::bad_alloc();
   EVP_PKEY_CTX* settings = nullptr;
-  const bool valid =
-      EVP_DigestVerifyInit_ex(context.get(), &settings, method.digest, nullptr, nullptr, key_.get(),
-                              nullptr) == 1 &&
-      (method.family != Family::kRsaPss || use_pss(settings, method)) &&
+  const bool ready = EVP_DigestVerifyInit_ex(context.get(), &settings, method.digest, nullptr,
+                                             nullptr, key_.get(), nullptr) == 1;
+  if (ready && (method.family != Family::kRsaPss || use_pss(settings, method)) &&
       EVP_DigestVerify(context.get(), object.signature.data(), object.signature.size(),
-                       object.tbs.data(), object.tbs.size()) == 1;
-  if (valid) return nullptr;
-  ERR_clear_error();
-  return bad_signature();
+                       object.tbs.data(), object.tbs.size()) == 1) {
+    return nullptr;
+  }
+  throw_if_libcrypto_failed(method);
+  // An RSA-PSS key may itself forbid the signature's hash.
+  return ready || type_.family == Family::kRsaPss ? bad_signature() : refused_key();
 }
 
 }  // namespace gpusign::certs

@@ -31,6 +31,7 @@ class IssuerKey {
   [[nodiscard]] Bytes raw() const { return certificate_.key; }
 
   // RSA, ECDSA and EdDSA, by libcrypto. The method fits the key. Null if it verifies. Thread-safe.
+  // Throws if libcrypto itself fails.
   const Problem* verify_classical(const x509::Signed& object, const SignatureMethod& method) const;
 
  private:

@@ -47,17 +47,12 @@ Problem inherit_from_crl(const RevocationList& list, const Problem& problem) {
   return {problem.reason, "is covered by the CRL in " + list.file + ", which " + problem.text};
 }
 
-const Problem* check_revocation(const Name& issuer, const Authority* signer, Bytes serial) {
-  const auto is_own = [signer](const RevocationList* list) {
-    return std::count(list->link.signers.begin(), list->link.signers.end(), signer) != 0;
-  };
+const Problem* check_revocation(const Name& issuer, Bytes serial) {
   for (const RevocationList* list : issuer.crls) {
     if (list->unusable) return &list->unusable;
   }
-  const bool has_own = std::any_of(issuer.crls.begin(), issuer.crls.end(), is_own);
   for (const RevocationList* list : issuer.crls) {
-    if ((!has_own || is_own(list)) &&
-        std::binary_search(list->crl.serials.begin(), list->crl.serials.end(), serial, precedes)) {
+    if (std::binary_search(list->crl.serials.begin(), list->crl.serials.end(), serial, precedes)) {
       return &list->revokes;
     }
   }

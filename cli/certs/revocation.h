@@ -14,8 +14,8 @@ Problem assess_crl(const RevocationList& list);
 // Such a problem, as one of each certificate that the CRL covers.
 Problem inherit_from_crl(const RevocationList& list, const Problem& problem);
 
-// Null if every CRL under the issuer's name is usable, and none that applies lists the serial
-// number. The CRLs of the `signer` key apply, or if it has none, those of all keys with that name.
-const Problem* check_revocation(const Name& issuer, const Authority* signer, Bytes serial);
+// Null if every CRL under the issuer's name is usable, and none lists the serial number. Which of
+// the issuer's keys signed a CRL does not matter (RFC 5280, 6.3.3).
+const Problem* check_revocation(const Name& issuer, Bytes serial);
 
 }  // namespace gpusign::certs

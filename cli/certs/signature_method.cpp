@@ -161,8 +161,10 @@ bool KeyType::fits(const SignatureMethod& method) const {
   if (family != Family::kEngine) return true;
   // XMSS has one OID for every parameter set.
   if (algorithm->stateful()) return algorithm->oids == method.algorithm->oids;
-  return algorithm->scheme == method.algorithm->scheme &&
-         (!prehash_only || method.prehash != nullptr);
+  if (algorithm->scheme != method.algorithm->scheme) return false;
+  // RFC 9909 keeps an SLH-DSA key to the mode that its OID names.
+  if (method.prehash == nullptr) return !prehash_only;
+  return prehash_only || algorithm->family != SchemeFamily::kSlhDsa;
 }
 
 }  // namespace gpusign::certs

@@ -106,13 +106,16 @@ void TrustGraph::update(SignatureChecker& checker, Tally& tally) {
   }
   mark_obstacles();
 
-  // A CRL counts if its signer is sound apart from revocation, which breaks the circle.
+  // CRLs and their signers depend on each other. Signers are first rated without CRLs; each round
+  // can then only make more CRLs unusable, so the rounds end.
   enforces_crls_ = false;
   rate_authorities();
   if (crls_.empty()) return;
-  judge_crls();
   enforces_crls_ = true;
-  rate_authorities();
+  find_unusable_crls();
+  do {
+    rate_authorities();
+  } while (find_unusable_crls());
 }
 
 void TrustGraph::reset() {
@@ -130,7 +133,10 @@ void TrustGraph::reset() {
     member->link.clear();
     if (!member->is_anchor) member->issuer->issued.push_back(member.get());
   }
-  for (RevocationList& list : crls_) list.link.clear();
+  for (RevocationList& list : crls_) {
+    list.link.clear();
+    list.unusable = {};
+  }
   reached_.clear();
 }
 
@@ -275,16 +281,22 @@ bool TrustGraph::rate(const Member& member, const Authority* signer) const {
   return true;
 }
 
-void TrustGraph::judge_crls() {
+// Whether it found any that were usable so far.
+bool TrustGraph::find_unusable_crls() {
+  bool found = false;
   for (RevocationList& list : crls_) {
+    if (list.unusable) continue;
     Problem problem = assess_crl(list);
     if (!problem && std::none_of(list.link.signers.begin(), list.link.signers.end(),
                                  [](const Authority* signer) { return signer->may_sign_crls; })) {
       problem = {Reason::kBadCrl,
-                 "has an issuer that is not valid, or whose key usage lacks cRLSign"};
+                 "has an issuer that is revoked or not valid, or whose key usage lacks cRLSign"};
     }
-    list.unusable = problem ? inherit_from_crl(list, problem) : Problem();
+    if (!problem) continue;
+    list.unusable = inherit_from_crl(list, problem);
+    found = true;
   }
+  return found;
 }
 
 Finding TrustGraph::follow(const x509::Certificate& certificate, const OwnProblems& own,
@@ -294,7 +306,7 @@ Finding TrustGraph::follow(const x509::Certificate& certificate, const OwnProble
   // A root is trusted on the user's word. Any other anchor can still be revoked from above.
   if (enforces_crls_ && (signer != nullptr || find_name(certificate.subject) != &issuer)) {
     if (indirect_crl_ != nullptr) return {&indirect_crl_->unusable};
-    if (const Problem* problem = check_revocation(issuer, signer, certificate.serial)) {
+    if (const Problem* problem = check_revocation(issuer, certificate.serial)) {
       return {problem};
     }
   }

@@ -46,7 +46,7 @@ class TrustGraph {
   void mark_obstacles();
   void rate_authorities();
   bool rate(const Member& member, const Authority* signer) const;
-  void judge_crls();
+  bool find_unusable_crls();
 
   const Policy policy_;
   std::map<std::string_view, std::unique_ptr<Member>> members_;  // By their bytes.

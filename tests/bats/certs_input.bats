@@ -145,6 +145,37 @@ in_order() {
   assert_verdicts malformed - <<<"${lines[-1]}"
 }
 
+@test "a certificate that has lost its BEGIN line is an error in the input, and in an option's file" {
+  mkdir lost
+  sed 's/-----/—–/g; s/^/  /' leaf1 >lost/dashes
+  sed 's/ CERT/\xc2\xa0CERT/; s/^/  /' leaf1 >lost/label
+  sed '/-----/d; s/^/# /' leaf1 >lost/commented
+  jq -Rrs @uri leaf1 >lost/uri
+  base64 leaf1 >lost/base64
+  der_of leaf1 | od -An -tx1 >lost/hex
+  iconv -t UTF-16 leaf1 >lost/utf-16
+  gzip <leaf1 >lost/gzip
+  local file
+  for file in lost/*; do
+    gives "valid malformed valid 2" "${trust[@]}" <(cat leaf0 "$file" leaf2)
+    refuses "" check --ca <(cat root.pem "$file") --untrusted ca.pem leaf0
+  done
+  gives "valid malformed 2" "${trust[@]}" <(iconv -t UTF-16 leaf0 && cat leaf1)
+  grep -q "another encoding" .verdicts
+  gives "malformed 2" "${trust[@]}" <(iconv -t UTF-16LE leaf0)
+  grep -q "UTF-16 text with no byte-order mark" .verdicts
+  gives "malformed 2" "${trust[@]}" <(jq -Rs . leaf0)
+  grep -q "backslash escapes" .verdicts
+}
+
+@test "a failure of libcrypto is no verdict" {
+  openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -subj /CN=r -out ec.pem
+  gives "valid 0" --signature-only ec.pem
+  printf '%s\n' openssl_conf=a [a] providers=b [b] null=c [c] activate=1 >null.cnf
+  OPENSSL_CONF=null.cnf run -3 check --signature-only ec.pem
+  [[ $output == "gpusign: libcrypto cannot compute "* ]]
+}
+
 @test "a certificate that is signed but irregular fails closed" {
   local name
   for name in algorithms-differ repeated-extension trailing-byte no-such-day; do

@@ -59,7 +59,8 @@ expect_index() {
   local file issuer alg note expect rows=0
   while read -r file issuer alg note; do
     case $note in
-      "NULL parameters"* | "pre-hash signature OID"* | *"TRUSTED CERTIFICATE"*) expect=valid ;;
+      "pre-hash signature OID"*) [[ $alg == *slh-dsa* ]] && expect=bad_signature || expect=valid ;;
+      "NULL parameters"* | *"TRUSTED CERTIFICATE"*) expect=valid ;;
       *"zero-padded"*) expect=bad_signature ;;
       *"private OID") expect=unsupported ;;
       *"wrapped in a SEQUENCE") expect=bad_key ;;

@@ -144,7 +144,16 @@ def cases(pki):
     case("twins", "valid", chain=twins)
     case("twins-without-ids", "valid", issue(end, ca, key_ids=False), twins, peer="refuses")
     case("twin-revokes", "revoked", chain=twins, crls=[root_crl, revoke(twin, [7])], peer="refuses")
-    case("twin-has-own-crl", "valid", chain=twins, crls=[root_crl, ca_crl, revoke(twin, [7])])
+    hidden = [root_crl, ca_crl, revoke(twin, [7])]
+    case("twin-revokes-beside-own-crl", "revoked", chain=twins, crls=hidden, peer="accepts")
+    case("twins-revoke-others", "valid", chain=twins, crls=[root_crl, ca_crl, revoke(twin, [9])])
+    ousted = [as_ca(twin, root, serial=3), middle]
+    by_ousted = [revoke(root, [3]), revoke(twin)]
+    case("crl-of-revoked-key", "bad_crl", chain=ousted, crls=by_ousted)
+    case("revoked-twin", "valid", chain=ousted, crls=[revoke(root, [3]), ca_crl])
+    # The root revokes a CA, and with it the key beneath that has signed the leaf's only CRL.
+    beneath = [middle, as_ca(sub, root, serial=3), as_ca(twin, sub)]
+    case("crl-beneath-revoked-ca", "bad_crl", chain=beneath, crls=by_ousted)
     signer = [middle, issue(twin, root, usage=CRL_SIGN)]
     case("crl-signer", "revoked", chain=signer, crls=[root_crl, revoke(twin, [7])], peer="refuses")
 
