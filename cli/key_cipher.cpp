@@ -4,6 +4,7 @@
 #include <openssl/evp.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "cli/descriptor.h"
@@ -77,6 +78,15 @@ bool is_pkcs8(Bytes plain) {
   } catch (const der::Error&) {
     return false;
   }
+}
+
+// What an editor or a shell has added to the visible passphrase. Null if nothing.
+const char* invisible_bytes(Bytes passphrase) {
+  const std::string_view text = as_text(passphrase);
+  if (text.starts_with("\xef\xbb\xbf")) return "begins with a byte-order mark";
+  const bool is_utf16 = text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") ||
+                        4 * static_cast<size_t>(std::ranges::count(text, '\0')) > text.size();
+  return is_utf16 ? "is in UTF-16" : nullptr;
 }
 
 SecretBytes read_given(const PassphraseOptions& options) {
@@ -159,12 +169,15 @@ SecretBytes KeyCipher::decrypt(const EncryptedKey& key, const std::string& name)
       derived_.pop_back();
     }
   }
-  throw KeyFileError("the passphrase is wrong, or the encrypted key is damaged");
+  const char* invisible = given_ ? invisible_bytes(passphrases_.front()) : nullptr;
+  throw KeyFileError("the passphrase is wrong, or the encrypted key is damaged" +
+                     (invisible != nullptr ? std::string("; the passphrase ") + invisible : ""));
 }
 
 void KeyCipher::keep_passphrase() {
   const std::scoped_lock lock(mutex_);
   for_encrypting_ = last_right_;
+  kept_ = true;
 }
 
 size_t KeyCipher::choose_new_passphrase() {
@@ -191,6 +204,12 @@ void KeyCipher::prepare_to_encrypt() {
 EncryptedKey KeyCipher::encrypt(Bytes pkcs8) {
   const std::scoped_lock lock(mutex_);
   if (salt_.empty() || !for_encrypting_) throw std::logic_error("no passphrase to encrypt with");
+  // Not in prepare_to_encrypt(): keygen may yet find its key there, under this very passphrase.
+  const char* invisible = kept_ ? nullptr : invisible_bytes(passphrases_[*for_encrypting_]);
+  if (invisible != nullptr) {
+    throw UsageError(std::string("the new passphrase ") + invisible +
+                     ", so typing it would not open the key; save it as UTF-8 with no mark");
+  }
   EncryptedKey key = {{.salt = salt_, .digest = "SHA256", .cost = kIterations, .key_bytes = 32},
                       "AES-256-CBC",
                       std::vector<uint8_t>(16),

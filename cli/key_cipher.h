@@ -40,7 +40,8 @@ class KeyCipher {
   void keep_passphrase();
   // Asks for a new passphrase unless one is chosen or given. Throws UsageError if none comes.
   void prepare_to_encrypt();
-  // Follows prepare_to_encrypt().
+  // Follows prepare_to_encrypt(). Throws UsageError for a new passphrase in UTF-16, or with a
+  // byte-order mark.
   EncryptedKey encrypt(Bytes pkcs8);
 
  private:
@@ -62,6 +63,7 @@ class KeyCipher {
   std::deque<Derived> derived_;
   std::optional<size_t> last_right_;
   std::optional<size_t> for_encrypting_;
+  bool kept_ = false;  // That passphrase is the one that the key already had.
   std::vector<uint8_t> salt_;
   bool asked_in_vain_ = false;  // Then the next key is not asked about, nor the thousandth.
 };

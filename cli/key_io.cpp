@@ -14,6 +14,7 @@
 #include "cli/pipeline/prehash.h"
 #include "formats/compression.h"
 #include "formats/key_file.h"
+#include "formats/pem.h"
 #include "gpu/stateful.h"
 
 namespace gpusign {
@@ -129,6 +130,10 @@ void refuse_if_raw(size_t size) {
 [[noreturn]] void refuse_raw(Bytes content, const Algorithm* expected) {
   if (content.empty()) throw KeyFileError("the file is empty");
   refuse_foreign_compression(content);
+  const std::optional<pem::Suspect> suspect = pem::find_suspect(as_text(content), false);
+  if (suspect && suspect->what != pem::kBinaryData) {
+    throw KeyFileError("neither PEM nor DER: it holds " + std::string(suspect->what));
+  }
   refuse_if_raw(content.size());
   const std::string size = std::to_string(content.size()) + " bytes";
   for (const Algorithm& algorithm : algorithms()) {
@@ -180,7 +185,6 @@ const Algorithm& stateful_algorithm_of(const KeyFile& file, const Algorithm& by_
 
 // `expected` may choose among the algorithms that share the file's keys.
 const Algorithm& algorithm_of(const KeyFile& file, const Algorithm* expected) {
-  // A key under a pre-hash OID is a key of its algorithm like any other.
   const Algorithm* algorithm = meaning_of_oid(file.oid).algorithm;
   if (algorithm == nullptr) {
     std::string name(name_foreign_oid(file.oid));
@@ -195,7 +199,16 @@ const Algorithm& algorithm_of(const KeyFile& file, const Algorithm* expected) {
   return expected != nullptr ? *expected : *algorithm;
 }
 
-enum class Depth : uint8_t { kStatedPublicKey, kBothHalves };
+// The keyring and the signer know a key by its algorithm alone, so this one would sign pure
+// messages too.
+void refuse_if_prehash_only(const KeyFile& file, const Algorithm& algorithm) {
+  if (!follows_rfc9909(algorithm) || meaning_of_oid(file.oid).prehash == nullptr) return;
+  throw KeyFileError(
+      "it is a HashSLH-DSA private key, which RFC 9909 restricts to pre-hash signatures; gpusign "
+      "cannot keep a key to those, and does not sign with it");
+}
+
+enum class Depth : uint8_t { kStatedPublicKey, kBothHalves, kForSigning };
 
 Key decode_content(Bytes content, const Algorithm* expected, Depth depth,
                    const Decryptor& decrypt) {
@@ -212,6 +225,7 @@ Key decode_content(Bytes content, const Algorithm* expected, Depth depth,
       file->public_key ? unwrap_public_key(*file->public_key, algorithm.public_key_bytes)
                        : SecretBytes();
   if (!file->private_key) return from_public(algorithm, outer_public);
+  if (depth == Depth::kForSigning) refuse_if_prehash_only(*file, algorithm);
 
   const PrivateKeyParts parts =
       split_private_key(*file->private_key, algorithm.secret_key_bytes, algorithm.public_key_bytes);
@@ -225,7 +239,10 @@ Key decode_content(Bytes content, const Algorithm* expected, Depth depth,
   }
   Key key = from_parts(algorithm, parts);
   const auto agrees = [&](Bytes stated) {
-    return std::equal(stated.begin(), stated.end(), key.public_key.begin(), key.public_key.end());
+    // Bouncy Castle 1.72 leaves out Falcon's header byte.
+    return std::ranges::equal(stated, key.public_key) ||
+           (algorithm.family == SchemeFamily::kFalcon &&
+            std::ranges::equal(stated, Bytes(key.public_key).subspan(1)));
   };
   if ((!parts.public_key.empty() && !agrees(parts.public_key)) ||
       (file->public_key && !agrees(outer_public))) {
@@ -250,8 +267,8 @@ Key decode_file(const std::string& path, Bytes content, const Algorithm* expecte
     return KeyCipher::of_process().decrypt(sealed, path);
   };
   try {
-    Key key =
-        decode_content(content, expected, depth, depth == Depth::kBothHalves ? decrypt : nullptr);
+    Key key = decode_content(content, expected, depth,
+                             depth != Depth::kStatedPublicKey ? decrypt : nullptr);
     key.encrypted = encrypted;
     key.path = path;
     return key;
@@ -285,7 +302,7 @@ KeySource::KeySource(const std::string& path) : path_(path == "-" ? "standard in
 bool KeySource::encrypted() const { return survey(content_).encrypted_private_key; }
 
 Key KeySource::decode(const Algorithm* expected) const {
-  return decode_file(path_, content_, expected, Depth::kBothHalves);
+  return decode_file(path_, content_, expected, Depth::kForSigning);
 }
 
 Key KeySource::decode_for(Need need) const {
@@ -294,7 +311,8 @@ Key KeySource::decode_for(Need need) const {
     if (need == Need::kPublic && kinds.public_key) return decode_public_half();
     if (need == Need::kSecret && exposed_) refuse_exposed();
   }
-  Key key = decode();
+  Key key =
+      need == Need::kSecret ? decode() : decode_file(path_, content_, nullptr, Depth::kBothHalves);
   if (need == Need::kPublic) key.drop_secrets();
   if (!key.secret_key.empty() && exposed_) refuse_exposed();
   return key;

@@ -43,7 +43,7 @@ SecretBytes read_public_sequence(der::Reader fields) {
 // After a version: Dilithium's ρ, K, tr, s1, s2 and t0, or Falcon's f, g, F and public key.
 PrivateKeyParts read_field_sequence(der::Reader& fields) {
   const Bytes version = fields.read(der::kInteger);
-  if (version.size() != 1 || version.front() != 0) throw KeyFileError(kUnknownForm);
+  if (version.size() != 1 || version.front() > 1) throw KeyFileError(kUnknownForm);
   PrivateKeyParts parts;
   if (fields.next_is(der::kBitString)) {
     for (int field = 0; field < 6; ++field) append(parts.secret_key, fields.read_bits());

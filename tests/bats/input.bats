@@ -109,6 +109,13 @@ END
   [[ ${#stderr_lines[@]} == 1 ]]
 }
 
+@test "a signature that was encoded twice is named" {
+  make_key twice
+  messages 2 | gpusign sign -k twice | jq -c '.sig_b64 |= @base64' >twice.jsonl
+  run -1 --separate-stderr gpusign verify twice.jsonl
+  [[ ${#stderr_lines[@]} == 2 && $stderr == *"record 1: the signature is still base64"* ]]
+}
+
 @test "compression that is not read is named, wherever it is given" {
   local name magic
   while read -r name magic; do

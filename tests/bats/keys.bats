@@ -120,6 +120,50 @@ setup() {
   [[ $(gpusign keys list | wc -l) == 1 ]]
 }
 
+@test "a key given as escaped, base64 or unmarked UTF-16 text is named" {
+  gpusign keys export alice >alice.pem
+  refuses "backslash escapes" gpusign keys import new <(jq -Rs . alice.pem)
+  refuses "holds base64 with no" gpusign keys import new <(sed /-----/d alice.pem)
+  refuses "holds base64 with no" gpusign keys import new <(base64 -w0 alice.pem) -a falcon-512
+  refuses "UTF-16 text with no byte-order mark" gpusign keys import new <(iconv -t UTF-16LE alice.pem)
+}
+
+@test "a second key is not lost to damage or to another encoding" {
+  gpusign keys export alice >alice.pem
+  sed 's/-----/—–/g; s/^/  /' alice.pem | cat alice.pem - >damaged.pem
+  refuses "beside its PEM blocks it holds base64" gpusign keys show ./damaged.pem
+  iconv -t UTF-16 alice.pem | cat - alice.pem >mixed.pem
+  refuses "another encoding" gpusign keys show ./mixed.pem
+  iconv -t UTF-16 alice.pem | cat alice.pem - >mixed.pem
+  refuses "UTF-16" gpusign keys show ./mixed.pem
+}
+
+@test "Bouncy Castle 1.72's Falcon key imports, and its signature's extra byte is named" {
+  gpusign keys export alice --raw >public.raw
+  gpusign keys export alice --raw --private >private.raw
+  echo '{"msg":"m"}' | gpusign sign -k alice >signed.jsonl
+  PYTHONPATH=$BATS_TEST_DIRNAME/../support python3 -B - <<'END'
+import base64, json
+from pathlib import Path
+from pki import der, integer, oid, sequence
+
+sk, h = Path("private.raw").read_bytes(), Path("public.raw").read_bytes()[1:]
+fields = sequence(integer(1), *(der(4, part) for part in (sk[1:385], sk[385:769], sk[769:])))
+for name, stated in ("key.der", h), ("mixed.der", h[::-1]):
+    head = integer(1), sequence(oid("1.3.9999.3.1"))
+    Path(name).write_bytes(sequence(*head, der(4, fields), der(0x81, b"\0", stated)))
+sig = base64.b64decode(json.loads(Path("signed.jsonl").read_text())["sig_b64"])
+theirs = {"msg": "m", "sig_hex": (sig[:41] + b"\x29" + sig[41:]).hex()}
+Path("theirs.jsonl").write_text(json.dumps(theirs))
+END
+  [[ $(gpusign keys import theirs key.der) == "$alice  falcon-512  theirs" ]]
+  refuses "does not belong" gpusign keys import mixed mixed.der
+  run -1 gpusign verify -k alice theirs.jsonl
+  [[ $output == *"record 1: the signature has a second header byte"* ]]
+  run -1 gpusign verify -k alice <(jq -c '.msg = "other"' theirs.jsonl)
+  [[ $output != *header* ]]
+}
+
 @test "a private key with another key's public half inside is refused" {
   make_key bob
   gpusign keys export alice --private | pem_to_der | head -c -897 >mixed.der
@@ -261,8 +305,8 @@ setup() {
   jq -r '[.expect, .alg, .kind, .file, .pk_sha256] | @tsv' "$GPUSIGN_VECTORS/x509/keys.jsonl" >index
   local count=0 expect alg kind file fingerprint name line
   while read -r expect alg kind file fingerprint; do
-    name=key-$((++count)) file=$GPUSIGN_VECTORS/x509/$file alg=${alg#hash-}
-    if [[ $expect == invalid ]]; then
+    name=key-$((++count)) file=$GPUSIGN_VECTORS/x509/$file alg=${alg/#hash-ml/ml}
+    if [[ $expect == invalid || $alg == hash-slh-dsa-* ]]; then
       refuses "private key" gpusign keys import "$name" "$file"
     else
       line=$(gpusign keys import "$name" "$file")

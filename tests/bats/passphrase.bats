@@ -63,6 +63,26 @@ is_encrypted() {
   gpusign sign -k alice --passphrase-fd 7 in.jsonl 7<<<$'open sesame\r'
 }
 
+@test "no new key is sealed under a byte-order mark or UTF-16" {
+  printf '\xef\xbb\xbf' | cat - pass >marked
+  iconv -t UTF-16 pass >wide
+  iconv -t UTF-16BE pass >unmarked
+  refuses "byte-order mark" gpusign keygen new --encrypt --passphrase-file marked
+  refuses "UTF-16" gpusign keygen new -a xmss-sha2_10_256 --encrypt --passphrase-file wide
+  gpusign keygen plain --keyring other
+  refuses "UTF-16" gpusign keys import new other/plain.key --encrypt --passphrase-file unmarked
+  [[ $(ls -A "$GPUSIGN_KEYRING") == $'alice.key\nalice.pub' ]]
+  refuses "the passphrase is in UTF-16" gpusign sign -k alice --passphrase-file wide in.jsonl
+}
+
+@test "a key that is sealed under a byte-order mark opens, and is reused and copied" {
+  local data=$BATS_TEST_DIRNAME/../data
+  printf '\xef\xbb\xbf' | cat - pass >marked
+  gpusign keys import old "$data/sealed-under-mark.key" --passphrase-file marked
+  gpusign keygen old -a ml-dsa-44 --encrypt --passphrase-file marked 2>&1 | grep "reused 1"
+  gpusign sign -k old --passphrase-file marked in.jsonl | gpusign verify
+}
+
 @test "a record is never lost to a passphrase that was not there" {
   make_key plain
   cat in.jsonl in.jsonl >two.jsonl

@@ -98,7 +98,7 @@ print(hashlib.shake_256(sys.stdin.buffer.read()).hexdigest(48))')
   refuses "looks like a seed" gpusign keys import new seed -a slh-dsa-sha2-192f
 }
 
-@test "HashSLH-DSA carries trust in a certificate, and a pre-hash key takes nothing else" {
+@test "HashSLH-DSA carries trust in a certificate, and each key takes only its own mode" {
   PYTHONPATH=$BATS_TEST_DIRNAME/../support python3 -B - <<'END'
 import base64, json
 from dataclasses import replace
@@ -126,7 +126,7 @@ ways = (pure, {}), (hashed, sha256), (pure, sha256), (hashed, {}), (hashed, {"ha
 Path("leaves.pem").write_bytes(b"".join(issue(leaf, *way) for way in ways))
 END
   local wrong="bad_signature bad_signature bad_signature"
-  gpusign verify-certs --ca pure.pem leaves.pem | assert_verdicts "valid valid $wrong" -
+  gpusign verify-certs --ca pure.pem leaves.pem | assert_verdicts "valid bad_signature $wrong" -
   gpusign verify-certs --ca hashed.pem leaves.pem | assert_verdicts "bad_signature valid $wrong" -
 }
 
@@ -169,4 +169,15 @@ END
   cmp cpu.jsonl gpu.jsonl
   gpusign sign --backend gpu in.jsonl | gpusign verify --backend cpu
   grep 'f",' in.jsonl | gpusign sign --backend cpu | gpusign verify --backend gpu
+}
+
+@test "a HashSLH-DSA private key verifies, but neither signs nor is imported" {
+  make_key pure slh-dsa-sha2-128f
+  gpusign keys export pure --private | pem_to_der | to_hex |
+    sed s/608648016503040315/608648016503040324/ | from_hex >hashed.der
+  chmod 600 hashed.der
+  echo '{"msg":"m","hash":"sha2-256"}' >in.jsonl
+  refuses "HashSLH-DSA private key" gpusign keys import hashed hashed.der
+  refuses "RFC 9909" gpusign sign -k ./hashed.der <<<'{"msg":"m"}'
+  gpusign sign -k pure in.jsonl | gpusign verify -k ./hashed.der
 }
