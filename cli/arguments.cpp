@@ -5,6 +5,7 @@
 
 #include "cli/arguments/command.h"
 #include "cli/arguments/grammar.h"
+#include "cli/arguments/verbatim.h"
 #include "cli/certs/verify_certs.h"
 #include "cli/files/commands.h"
 #include "cli/output_file.h"
@@ -66,7 +67,9 @@ const CLI::App& chosen(const CLI::App& app) {
 
 // A stray word is the likely cause of whatever else is wrong.
 void refuse_strays(const CLI::App& root, const CLI::App& app) {
-  const std::string problem = explain_strays(grammar_of(root), grammar_of(app), app.remaining());
+  std::vector<std::string> strays = app.remaining();
+  std::ranges::transform(strays, strays.begin(), unguarded);
+  const std::string problem = explain_strays(grammar_of(root), grammar_of(app), strays);
   if (!problem.empty()) refuse(app, problem);
   for (const CLI::App* command : app.get_subcommands()) refuse_strays(root, *command);
 }
@@ -145,8 +148,10 @@ Exit run_command_line(int argc, const char* const* argv) {
     return Exit::kOk;
   }
 
+  std::vector<std::string> words;  // CLI11 takes them last first.
+  for (int i = argc - 1; i > 0; --i) words.push_back(guarded(argv[i]));
   try {
-    app.parse(argc, argv);
+    app.parse(words);
   } catch (const CLI::CallForVersion&) {
     print(std::string(kVersion) + '\n');
     return Exit::kOk;

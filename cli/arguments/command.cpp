@@ -7,6 +7,7 @@
 #include <climits>
 
 #include "cli/arguments/grammar.h"
+#include "cli/arguments/verbatim.h"
 #include "cli/cpu_info.h"
 #include "cli/suggestion.h"
 #include "formats/shard_note.h"
@@ -18,7 +19,8 @@ constexpr unsigned kMaxThreads = 1024;
 constexpr size_t kMaxCards = 64;
 
 CLI::Option* finish(CLI::Option* option, const std::string& type, Command::Presence presence) {
-  const auto find_fault = [type](const std::string& value) -> std::string {
+  const auto find_fault = [type](const std::string& word) -> std::string {
+    const std::string value = unguarded(word);
     if (value.empty()) return "the value is empty";
     const std::vector<std::string> choices = choices_of(type);
     if (choices.empty() || std::ranges::find(choices, value) != choices.end()) return "";
@@ -109,7 +111,7 @@ void Command::value(const std::string& flags, const std::string& type, const std
                     const Setter& set, Presence presence) {
   const Setter checked = [flags, set](const std::string& text) {
     try {
-      set(text);
+      set(unguarded(text));
     } catch (const UsageError& error) {
       throw CLI::ValidationError(flags, error.what());
     }
@@ -125,11 +127,16 @@ void Command::text(const std::string& flags, const std::string& type, const std:
 
 void Command::repeatable(const std::string& flags, const std::string& type, const std::string& help,
                          std::vector<std::string>& values, Presence presence) {
-  finish(app_.add_option(flags, values, help), type, presence)->allow_extra_args(false);
+  const auto set = [&values](const std::vector<std::string>& words) {
+    values.resize(words.size());
+    std::ranges::transform(words, values.begin(), unguarded);
+  };
+  finish(app_.add_option_function<std::vector<std::string>>(flags, set, help), type, presence)
+      ->allow_extra_args(false);
 }
 
-// CLI11's usual list would read the file "[a,b]" as two, and drop what follows "INPUT --". A list
-// that is always short of its expected length takes every word as it is.
+// CLI11's usual list would drop what follows "INPUT --". A list that is always short of its
+// expected length takes every word.
 void Command::operands(const std::string& name, const std::string& help,
                        std::vector<std::string>& values) {
   constexpr int kEndless = CLI::detail::expected_max_vector_size;

@@ -111,6 +111,25 @@ setup() {
   [[ $(gpusign sign -k verify keygen '[a,b]' 'two words' -- -dash | wc -l) == 4 ]]
 }
 
+@test "operands and values arrive as typed, whatever they mean to the parser's library" {
+  make_key alice
+  local name
+  for name in '[a,b]' '[]' '[a]' '[[aa]]' '[[]]' '{}' '%%' '++' '"q"' "'q'" 'a,b'; do
+    echo "name: $name"
+    refuses "'$name'" gpusign verify -k "$name" in.jsonl
+    gpusign sign -k alice in.jsonl -o "$name"
+    [[ $(gpusign verify -k alice "$name" | wc -l) == 1 ]]
+    gpusign verify -k alice "$name" "$name" -- "$name" >verdicts
+    [[ $(wc -l <verdicts) == 3 ]]
+    rm -- "$name"
+    gpusign sign -k alice in.jsonl --output="$name"
+    rm -- "$name"
+    refuses "'$name' is not one of" gpusign sign --backend "$name"
+    refuses "unknown command" gpusign "$name"
+    [[ $stderr != *x00* ]]
+  done
+}
+
 @test "messages escape what would disturb a terminal, and keep other UTF-8" {
   refuses 'Zoë\x1b[2J\x0a\xff\xc2\x9b\xe2\x80\xae' gpusign keys show $'Zo\xc3\xab\e[2J\n\xff\xc2\x9b\xe2\x80\xae'
 }
