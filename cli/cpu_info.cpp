@@ -3,7 +3,9 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <climits>
 #include <fstream>
+#include <sstream>
 #include <thread>
 
 #include "cli/diagnostics.h"
@@ -11,19 +13,36 @@
 
 namespace gpusign {
 
+long quota_cores(const std::string& root) {
+  long cores = LONG_MAX;
+  // A container may see its own group at the top of the mount, whatever its path.
+  std::stringstream groups;
+  groups << "0::/\n0:cpu:/\n" << std::ifstream(root + "/proc/self/cgroup").rdbuf();
+  groups.clear();
+  for (std::string id, controllers, path; std::getline(groups, id, ':') &&
+                                          std::getline(groups, controllers, ':') &&
+                                          std::getline(groups, path);) {
+    const bool v1 = !controllers.empty();
+    if (v1 && (',' + controllers + ',').find(",cpu,") == std::string::npos) continue;
+    const std::string mount = root + (v1 ? "/sys/fs/cgroup/cpu" : "/sys/fs/cgroup");
+    for (; path.starts_with('/'); path.erase(path.rfind('/'))) {
+      // With no limit, the quota reads "max" in version 2 and -1 in version 1.
+      long quota = 0;
+      long period = 0;
+      std::ifstream(mount + path + (v1 ? "/cpu.cfs_quota_us" : "/cpu.max")) >> quota >> period;
+      if (v1) std::ifstream(mount + path + "/cpu.cfs_period_us") >> period;
+      if (quota > 0 && period > 0) cores = std::min(cores, (quota + period - 1) / period);
+    }
+  }
+  return cores;
+}
+
 unsigned usable_cores() {
   cpu_set_t allowed;
-  long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                   ? CPU_COUNT(&allowed)
-                   : static_cast<long>(std::thread::hardware_concurrency());
-
-  // A container may see every core of its host and be throttled to a few. No limit reads "max".
-  long quota = 0;
-  long period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {
-    cores = std::min(cores, (quota + period - 1) / period);
-  }
-  return static_cast<unsigned>(std::max(cores, 1L));
+  const long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                         ? CPU_COUNT(&allowed)
+                         : static_cast<long>(std::thread::hardware_concurrency());
+  return static_cast<unsigned>(std::max(std::min(cores, quota_cores("")), 1L));
 }
 
 std::string cpu_model() {
