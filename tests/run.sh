@@ -4,7 +4,7 @@
 #
 # GPUSIGN_VECTORS  the directory of vector files
 # GPUSIGN_OPENSSL  an openssl command, version 3.5 or later
-# CI=true          makes a peer that cannot be installed a failure
+# CI=true          makes it a failure if a peer, Valgrind or strace is missing
 set -euo pipefail
 [[ -z ${GPUSIGN_VECTORS:-} ]] || GPUSIGN_VECTORS=$(realpath -e "$GPUSIGN_VECTORS")
 [[ ${GPUSIGN_OPENSSL:-} != */* ]] || GPUSIGN_OPENSSL=$(realpath -e "$GPUSIGN_OPENSSL")

@@ -44,6 +44,17 @@ require_gpu() {
   has_gpu || skip "no GPU"
 }
 
+# lacking REASON: skips the test, but fails it in CI, which must have every tool.
+lacking() {
+  [[ ${CI:-} == true ]] || skip "$1"
+  echo "CI=true, and $1" >&2
+  return 1
+}
+
+require_strace() {
+  strace -o /dev/null true || lacking "strace is missing or cannot trace here"
+}
+
 require_openssl() {
   [[ -x ${GPUSIGN_OPENSSL:-} ]] || skip "GPUSIGN_OPENSSL names no OpenSSL 3.5 or later"
 }

@@ -9,7 +9,8 @@ setup() {
 }
 
 require_taint_check() {
-  [[ -x ${GPUSIGN%/*}/taint_check ]] || skip "taint_check is not built; it needs Valgrind"
+  command -v valgrind >/dev/null || lacking "Valgrind is missing"
+  [[ -x ${GPUSIGN%/*}/taint_check ]] || lacking "taint_check is not built; it needs Valgrind"
   [[ $1 == scalar ]] || grep -qw "$1" /proc/cpuinfo || skip "this processor has no $1"
 }
 

@@ -44,7 +44,7 @@ bytes_read() {
 
 # reads_a_quarter FILE COMMAND ARGUMENT...: and no more, but for the samples and the borders.
 reads_a_quarter() {
-  strace -o /dev/null true || skip "strace cannot trace here"
+  require_strace
   local quarter=$(($(stat -c %s "$1") / 4)) index bytes
   for index in 1 3 4; do
     bytes=$(bytes_read "$1" gpusign "${@:2}" --quiet --shard "$index/4")

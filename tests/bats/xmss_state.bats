@@ -70,7 +70,7 @@ check_indices_in_order() {
 }
 
 @test "the state is on disk before a signature is written, or none is" {
-  strace -o /dev/null true || skip "strace does not work here"
+  require_strace
   strace -f -o trace -e trace=flock,write,writev,fsync gpusign sign -q -k root one.jsonl >out
   # Only root can trace an undumpable process's paths, so the state is known by its lock.
   fd=$(sed -En 's/.* flock\(([0-9]+), LOCK_EX.*/\1/p' trace | tail -n 1)

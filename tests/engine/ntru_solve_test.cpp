@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
+#include <cstdlib>
 #include <future>
 #include <numbers>
 #include <random>
+#include <span>
 
 #include "gpu/math/big_polynomial.h"
 #include "gpu/math/gmp_wiping.h"
@@ -120,6 +122,50 @@ TEST(BigPolynomial, FieldNormIsTheProductOfConjugates) {
   const auto product = schoolbook<int32_t>(a, conjugate);
   const BigPolynomial expected = {product[0], product[2], product[4], product[6]};
   EXPECT_TRUE(field_norm(to_big_polynomial(a)) == expected);
+}
+
+// The blocks that GMP has given back to the heap on this thread.
+struct Returned {
+  size_t wiped = 0;
+  size_t unwiped = 0;
+};
+thread_local Returned returned;
+
+void* counting_reallocate(void* block, size_t /*old_size*/, size_t size) {
+  ++returned.unwiped;  // realloc may leave the old bytes behind.
+  return std::realloc(block, size);
+}
+
+void counting_free(void* block, size_t size) {
+  const std::span bytes(static_cast<const uint8_t*>(block), size);
+  const bool wiped = std::ranges::all_of(bytes, [](uint8_t byte) { return byte == 0; });
+  ++(wiped ? returned.wiped : returned.unwiped);
+  std::free(block);
+}
+
+// Before any test, so that the first GmpWipingScope finds it.
+[[gnu::constructor]] void count_what_gmp_returns() {
+  mp_set_memory_functions(nullptr, counting_reallocate, counting_free);
+}
+
+// It comes before the tests that open a scope themselves, whose effect would last.
+TEST(GmpWiping, SolvingReturnsOnlyWipedBlocks) {
+  returned = {};
+  ASSERT_TRUE(ntru_solve(Small{3, 1, -2, 5}, Small{1, -4, 2, 2}, kQ));
+  EXPECT_GT(returned.wiped, 0U);
+  EXPECT_EQ(returned.unwiped, 0U);
+}
+
+TEST(GmpWiping, WipesANumberThatMovesAndOneThatIsFreed) {
+  const GmpWipingScope scope;
+  returned = {};
+  {
+    mpz_class number = 12345;
+    mpz_realloc2(number.get_mpz_t(), 100000);
+    EXPECT_EQ(returned.wiped, 1U);
+  }
+  EXPECT_EQ(returned.wiped, 2U);
+  EXPECT_EQ(returned.unwiped, 0U);
 }
 
 TEST(GmpWiping, NumbersSurviveInstallationAndGrowth) {
