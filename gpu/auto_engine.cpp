@@ -36,8 +36,8 @@ class AutoEngine : public Engine {
     if (starter_.joinable()) starter_.join();
   }
 
-  // A batch that the GPU overtakes is done again whole. Nothing of it had been released, and the
-  // second run has streams of its own.
+  // A batch that the GPU overtakes, or has no memory for, is done again whole. Nothing of it had
+  // been released, and the second run has streams of its own.
   Backend process(Batch& batch) override {
     if (!gpu_ready_) {
       const double each = nominal_seconds(batch);
@@ -49,7 +49,12 @@ class AutoEngine : public Engine {
       };
       if (cpu_.process_until(batch, gpu_ready_, report)) return Backend::kCpu;
     }
-    return gpu_->process(batch);
+    try {
+      return gpu_->process(batch);
+    } catch (const OutOfDeviceMemory& error) {
+      if (gpu_ready_.exchange(false)) on_fallback_(error.what());
+    }
+    return cpu_.process(batch);
   }
 
  private:
@@ -79,9 +84,9 @@ class AutoEngine : public Engine {
   EngineFactory start_gpu_;
   std::function<void(const std::string&)> on_fallback_;
   CpuEngine cpu_;
-  std::unique_ptr<Engine> gpu_;  // The starter's alone until gpu_ready_.
-  std::atomic<bool> gpu_ready_ = false;
-  std::mutex mutex_;  // Guards the three below.
+  std::unique_ptr<Engine> gpu_;          // The starter's alone until gpu_ready_.
+  std::atomic<bool> gpu_ready_ = false;  // False for good once the GPU has run out of memory.
+  std::mutex mutex_;                     // Guards the three below.
   Forecast forecast_;
   bool gpu_tried_ = false;
   std::thread starter_;

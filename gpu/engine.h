@@ -50,7 +50,7 @@ std::unique_ptr<Engine> make_gpu_engine(EngineContext& context, const Cards& car
 std::unique_ptr<Engine> make_fleet_engine(std::vector<std::unique_ptr<Engine>> members);
 
 // Begins on the CPU, and starts the GPU beside it once the job looks long enough to repay that.
-// If the GPU cannot start, `on_fallback` gets the reason, once.
+// If the GPU cannot start or runs out of memory, `on_fallback` gets the reason, once.
 std::unique_ptr<Engine> make_auto_engine(EngineContext& context, EngineFactory start_gpu,
                                          std::function<void(const std::string&)> on_fallback);
 

@@ -33,6 +33,7 @@ add_test(NAME engine_tests COMMAND engine_tests)
 # gpusign over a simulated CUDA runtime. The linker sends each call named here to the simulation.
 if(GPUSIGN_WITH_CUDA)
   add_executable(gpusign_simulated simulated_card/runtime.cpp ../cli/main.cpp)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS simulated_card/runtime.cpp)
   file(STRINGS simulated_card/runtime.cpp wrapped REGEX "__wrap_")
   string(REGEX MATCHALL "__wrap_[A-Za-z0-9_]+" wrapped "${wrapped}")
   list(TRANSFORM wrapped REPLACE "^__wrap_" "LINKER:--wrap=")

@@ -158,6 +158,17 @@ class CudaDevice : public Device {
 
 }  // namespace
 
+// Lack of memory comes from more than cudaMalloc: a context, a stream and pinning all take some,
+// and a launch may have to load the kernel or enlarge the threads' local memory.
+void check_cuda(cudaError_t status, const char* doing) {
+  if (status == cudaSuccess) return;
+  const std::string message =
+      std::string("the GPU failed while ") + doing + ": " + cudaGetErrorString(status);
+  if (status != cudaErrorMemoryAllocation) throw EngineError(message);
+  cudaGetLastError();  // Clears it, or this thread's next launch would report it again.
+  throw OutOfDeviceMemory(message);
+}
+
 std::unique_ptr<Device> open_cuda_device(int card) { return std::make_unique<CudaDevice>(card); }
 
 void check_gpu_released() { check_cuda(release_status, "wiping and releasing memory"); }

@@ -3,10 +3,17 @@
 
 #include <memory>
 
+#include "gpu/engine_error.h"
 #include "gpu/host_buffer.h"
 #include "gpu/schemes/scheme.h"
 
 namespace gpusign {
+
+// A device had no memory for a call. Unlike any other failure, it leaves the device usable.
+class OutOfDeviceMemory : public EngineError {
+ public:
+  using EngineError::EngineError;
+};
 
 // Aligned to 256 bytes, and wiped when it is released.
 using DeviceMemory = std::unique_ptr<uint8_t, std::function<void(uint8_t*)>>;
@@ -24,7 +31,7 @@ class Stream {
   virtual void abandon() noexcept = 0;
 };
 
-// Thread-safe. Failures throw.
+// Thread-safe. Failures throw. Other processes take memory too, so free_bytes() reserves nothing.
 class Device {
  public:
   virtual ~Device() = default;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <shared_mutex>
+
 #include "gpu/device/slot_pool.h"
 #include "gpu/device/wave_runner.h"
 
@@ -15,8 +17,12 @@ struct GpuLimits {
 // The usual limits, or smaller ones that fit. Throws EngineError if none do.
 GpuLimits limits_within(size_t free_bytes);
 
+// About half of `limits`, or nothing if they are the least that can run a batch.
+std::optional<GpuLimits> limits_below(GpuLimits limits);
+
 // Each batch takes one of a few streams for its copies and kernels, so the batches of different
-// threads overlap.
+// threads overlap. When the card runs out of memory, the engine frees its own, lowers its limits
+// and does the batch again. It throws OutOfDeviceMemory only if the least limits do not fit.
 class GpuEngine : public Engine {
  public:
   GpuEngine(EngineContext& context, std::unique_ptr<Device> device, const GpuLimits& limits = {});
@@ -36,8 +42,16 @@ class GpuEngine : public Engine {
     WaveRunner runner;
   };
 
+  void renew_slots();
+  void run(Batch& batch);
+  bool make_room(unsigned failed_generation);
+
   DeviceState state_;
-  SlotPool<Slot> slots_;
+  std::mutex gate_;  // Held on the way to in_use_, so that new batches cannot starve make_room().
+  std::shared_mutex in_use_;  // Batches share it. The three below change only under it alone.
+  GpuLimits limits_;
+  unsigned generation_ = 0;  // How often the limits have been lowered.
+  std::unique_ptr<SlotPool<Slot>> slots_;
 };
 
 }  // namespace gpusign

@@ -43,6 +43,13 @@ void KeyCache::release(const Lease& lease) noexcept {
   lease.shelf->entries.splice(lease.shelf->entries.begin(), lease.shelf->entries, lease.entry);
 }
 
+void KeyCache::reset(size_t budget_bytes) {
+  const std::scoped_lock lock(mutex_);
+  shelves_.clear();
+  slabs_.clear();
+  budget_ = budget_bytes;
+}
+
 // Slabs grow fourfold, so that one key costs little and many keys cost few allocations.
 void KeyCache::add_slab(Shelf& shelf, size_t size) {
   constexpr size_t kMostInSlab = 1024;

@@ -40,6 +40,8 @@ class KeyCache {
   // Says that the key is expanded and sound. An entry released without this is forgotten.
   void publish(const Lease& lease);
   void release(const Lease& lease) noexcept;
+  // Forgets every key and frees its memory. No lease may be held.
+  void reset(size_t budget_bytes);
 
  private:
   void add_slab(Shelf& shelf, size_t size);

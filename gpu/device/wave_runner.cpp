@@ -346,7 +346,7 @@ void WaveRunner::collect_outcomes(Batch& batch) {
     if (item.status == Status::kUnreadable) continue;
     if (outcome.result == Result::kAccepted) {
       item.status = Status::kOk;
-      item.signature.size = outcome.signature_size;
+      if (batch.operation == Operation::kSign) item.signature.size = outcome.signature_size;
     } else if (batch.operation == Operation::kVerify) {
       item.status = Status::kBadSignature;
     } else if (outcome.result == Result::kRetry) {

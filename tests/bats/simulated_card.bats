@@ -62,6 +62,83 @@ fails_at_each_call() {
   [[ $(grep -c '"valid"' verdicts.jsonl) == 8000 ]]
 }
 
+@test "a card whose memory goes after the start does the whole job with what is left" {
+  make_key bob ml-dsa-44
+  manifest 6000 >in.jsonl
+  gpusign sign -k bob --deterministic --backend cpu in.jsonl -o expected.jsonl
+  export CARD_LEFT_MIB=80
+  "$simulated" sign -k bob --deterministic --backend gpu --threads 8 in.jsonl -o out.jsonl
+  cmp out.jsonl expected.jsonl
+  "$simulated" verify -k bob --backend gpu --threads 8 out.jsonl -o verdicts.jsonl
+  [[ $(grep -c '"valid"' verdicts.jsonl) == 6000 ]]
+
+  CARD_LEFT_MIB=10 run -3 "$simulated" sign -k bob --backend gpu --quiet in.jsonl -o never.jsonl
+  [[ $output == "gpusign: the GPU failed while allocating memory: out of memory" && ! -e never.jsonl ]]
+}
+
+# outlasts_each_lack CHECK ARGUMENT...: a job that writes `out`, and a function that checks it. Only
+# a card that could not start may end the job.
+outlasts_each_lack() {
+  local call=0 recoveries=0 ended
+  export CARD_MARK=mark
+  while ((++call)); do
+    rm -f mark out
+    ended=0
+    CARD_FREE_MIB=200 CARD_LACK_AT=$call timeout 20 "$simulated" "${@:2}" --backend gpu --quiet \
+      -o out 2>errors || ended=$?
+    [[ -e mark ]] || break
+    echo "call $call: status $ended, $(<errors)"
+    if ((ended == 3 && recoveries == 0)); then
+      [[ $(<errors) == *"out of memory; try --backend cpu" && ! -e out ]]
+    else
+      [[ $ended == 0 && ! -s errors ]]
+      "$1"
+      ((++recoveries))
+    fi
+  done
+  ((ended == 0 && recoveries > 15))
+}
+
+signed_all_four() {
+  gpusign verify --backend cpu --quiet out -o verdicts
+  [[ $(grep -c '"valid"' verdicts) == 4 ]]
+  grep '"id":[24],' out >>stateful
+}
+
+found_all_four_valid() {
+  [[ $(grep -c '"valid"' out) == 4 ]]
+}
+
+@test "a batch is done again wherever memory lacks once, and no XMSS leaf signs twice" {
+  gpusign keygen root -a xmss-sha2_10_256
+  manifest 4 | sed '1~2s/{/{"key":"alice",/; 2~2s/{/{"key":"root",/' >in.jsonl
+  outlasts_each_lack signed_all_four sign in.jsonl
+  # An XMSS signature begins with the index of its leaf.
+  jq -r .sig_b64 stateful | while read -r signature; do
+    base64 -d <<<"$signature" | to_hex | cut -c 1-8
+  done | sort >leaves
+  [[ $(wc -l <leaves) -gt 40 && -z $(uniq -d leaves) ]]
+  mv out signed.jsonl
+  outlasts_each_lack found_all_four_valid verify signed.jsonl
+}
+
+@test "auto says once that the card has no memory left, and ends the job on the CPU" {
+  manifest 15000 >in.jsonl
+  export CARD_MARK=mark
+  local setting
+  # The context, the first kernel, a batch's pinning, its scratch, and a wave under way.
+  for setting in CARD_LACK_FROM={1,2,7,11,20} CARD_LEFT_MIB=10; do
+    run -0 --separate-stderr env "$setting" "$simulated" sign -k alice --threads 1 in.jsonl -o out.jsonl
+    # shellcheck disable=SC2154 # `run` sets stderr.
+    echo "$setting: $stderr"
+    [[ ${#stderr_lines[@]} == 2 && ${stderr_lines[0]} == "gpusign: using the CPU: "*"out of memory" ]]
+    gpusign verify -k alice --quiet out.jsonl -o verdicts.jsonl
+    [[ $(grep -c '"valid"' verdicts.jsonl) == 15000 ]]
+    # These characters hold only header and salt.
+    [[ $(jq -r '.sig_b64[:48]' out.jsonl | LC_ALL=C sort -u | wc -l) == 15000 ]]
+  done
+}
+
 @test "--devices spreads a job over the cards that it names, and over no other" {
   make_key bob ml-dsa-44
   manifest 20000 >in.jsonl

@@ -202,6 +202,85 @@ TEST(GpuEngine, FitsItsLimitsToTheFreeMemory) {
   EXPECT_EQ(limits_within(5000 * kMiB).wave.scratch_bytes, GpuLimits().wave.scratch_bytes);
 }
 
+TEST(GpuEngine, LowersItsLimitsToOneStreamAndNoCache) {
+  std::vector<GpuLimits> steps = {GpuLimits()};
+  while (const auto lower = limits_below(steps.back())) steps.push_back(*lower);
+  ASSERT_EQ(steps.size(), 5U);
+  EXPECT_EQ(steps[1].streams, 4U);
+  EXPECT_EQ(steps[1].wave.most_scratch_bytes, 0U);
+  EXPECT_EQ(steps.back().streams, 1U);
+  EXPECT_EQ(steps.back().wave.scratch_bytes, size_t{24} << 20);
+  EXPECT_EQ(steps.back().key_cache_bytes, 0U);
+}
+
+TEST(GpuEngine, RedoesABatchOnNewStreamsWhenMemoryLacks) {
+  static std::vector<uint64_t> streams;
+  streams.clear();
+  const auto lacks_at_second_wave = [](Queue queue, const Wave& wave) {
+    real_kernels().sign.run(queue, wave);
+    for (uint32_t i = 0; i < wave.count; ++i) streams.push_back(wave.first_stream + i);
+    if (streams.size() == 16) throw OutOfDeviceMemory("injected");
+  };
+  EngineContext context(1);
+  Batch batch;
+  fill(batch, 20);
+  GpuEngine(context, std::make_unique<TamperedDevice>(lacks_at_second_wave),
+            {2, {8, 1 << 20}, 1 << 20})
+      .process(batch);
+  EXPECT_TRUE(all_signed(batch));
+  EXPECT_GE(streams.size(), 36U);
+  EXPECT_EQ(std::set(streams.begin(), streams.end()).size(), streams.size());
+}
+
+// Has `room` bytes, of which `used` are taken.
+class SmallDevice : public HostDevice {
+ public:
+  SmallDevice(size_t room, std::atomic<size_t>& used) : room_(room), used_(used) {}
+  DeviceMemory allocate(size_t size) override {
+    const std::scoped_lock lock(mutex_);
+    if (used_ + size > room_) throw OutOfDeviceMemory("full");
+    used_ += size;
+    DeviceMemory memory = HostDevice::allocate(size);
+    return {memory.release(), [this, size, release = memory.get_deleter()](uint8_t* released) {
+              release(released);
+              used_ -= size;
+            }};
+  }
+
+ private:
+  std::mutex mutex_;
+  const size_t room_;
+  std::atomic<size_t>& used_;
+};
+
+TEST(GpuEngine, ServesManyThreadsWithMemoryForOneStream) {
+  EngineContext context(2);
+  std::atomic<size_t> used = 0;
+  GpuEngine engine(context, std::make_unique<SmallDevice>(20 << 20, used),
+                   {8, {8, 1 << 20}, 1 << 20});
+  std::array<std::future<bool>, 8> threads;
+  for (auto& thread : threads) {
+    thread = std::async(std::launch::async, [&] {
+      Batch batch;
+      fill(batch, 50);
+      engine.process(batch);
+      return all_signed(batch);
+    });
+  }
+  for (auto& thread : threads) EXPECT_TRUE(thread.get());
+}
+
+TEST(GpuEngine, FreesItsMemoryWhenItsLeastLimitsDoNotFit) {
+  EngineContext context(1);
+  std::atomic<size_t> used = 0;
+  GpuEngine engine(context, std::make_unique<SmallDevice>(12 << 20, used),
+                   {8, {8, 1 << 20}, 1 << 20});
+  Batch batch;
+  fill(batch, 3);
+  EXPECT_THROW(engine.process(batch), OutOfDeviceMemory);
+  EXPECT_EQ(used, sizeof(ChaChaKey));
+}
+
 TEST(KeyCache, StaysInItsBudgetAndReplacesTheLeastRecentlyUsed) {
   HostDevice device;
   KeyCache cache(device, 3 * 256);
@@ -283,6 +362,41 @@ TEST(AutoEngine, MovesALongJobToTheGpu) {
     ASSERT_TRUE(all_signed(batch));
   }
   EXPECT_EQ(last, Backend::kGpu);
+}
+
+// Runs batches of a long job until the GPU, whose every batch throws Error, has had one, and then
+// one more. Gives the notices.
+template <class Error>
+std::vector<std::string> outlive_gpu_that_throws() {
+  struct Failing : Engine {
+    explicit Failing(int& count) : batches(count) {}
+    Backend process(Batch& /*batch*/) override {
+      ++batches;
+      throw Error("injected");
+    }
+    int& batches;
+  };
+  EngineContext context(1);
+  int batches = 0;
+  std::vector<std::string> reasons;
+  const auto engine = make_auto_engine(
+      context, [&](EngineContext&) { return std::make_unique<Failing>(batches); },
+      [&](const std::string& reason) { reasons.push_back(reason); });
+  Batch batch;
+  fill(batch, 100);
+  batch.items_to_follow = 1000000;
+  for (int round = 0; round < 1000 && batches == 0; ++round) {
+    EXPECT_EQ(engine->process(batch), Backend::kCpu);
+    EXPECT_TRUE(all_signed(batch));
+  }
+  EXPECT_EQ(engine->process(batch), Backend::kCpu);
+  EXPECT_EQ(batches, 1);
+  return reasons;
+}
+
+TEST(AutoEngine, ReturnsToTheCpuForLackOfMemoryAndNoOtherFailure) {
+  EXPECT_EQ(outlive_gpu_that_throws<OutOfDeviceMemory>(), std::vector<std::string>{"injected"});
+  EXPECT_THROW(outlive_gpu_that_throws<EngineError>(), EngineError);
 }
 
 TEST(AutoEngine, SaysOnceWhyItStaysOnTheCpu) {

@@ -4,14 +4,18 @@
 // CARD_COUNT      how many there are
 // CARD_LOG        a file that gets the card's number for each copy to one
 // CARD_FREE_MIB   their free memory
+// CARD_LEFT_MIB   what other processes leave of it, as soon as it has been measured
 // CARD_TROUBLE    no-driver, old-driver or no-kernel
 // CARD_FAIL_CALL  the number, from 1, of a call that fails. If it is reached, CARD_MARK is created.
+// CARD_LACK_AT    the same, among the calls that take memory, for one that finds none
+// CARD_LACK_FROM  the same, and no later call finds any
 #include <array>
 #include <atomic>
 #include <cstdlib>
 #include <fstream>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "gpu/device/cuda_check.h"
 #include "gpu/device/device.h"
@@ -37,6 +41,20 @@ cudaError_t call(const std::function<void()>& effect = [] {}) {
   }
   effect();
   return cudaSuccess;
+}
+
+thread_local cudaError_t last_error = cudaSuccess;
+
+cudaError_t lack_memory() { return last_error = cudaErrorMemoryAllocation; }
+
+cudaError_t call_taking_memory(const std::function<void()>& effect = [] {}) {
+  static std::atomic<size_t> calls;
+  const size_t place = ++calls;
+  if (place != number("CARD_LACK_AT", 0) && place < number("CARD_LACK_FROM", SIZE_MAX)) {
+    return call(effect);
+  }
+  std::ofstream(std::getenv("CARD_MARK")) << "reached\n";
+  return lack_memory();
 }
 
 struct Allocation {
@@ -65,7 +83,8 @@ bool on_current_card(const void* address) {
   return memory().allocations.lower_bound(address)->second.card == current_card;
 }
 
-// The real CudaDevice, but for its kernels. A launch is a call too.
+// The real CudaDevice, but for its kernels. A launch is a call too, and as on a card its failure is
+// learnt from the thread's last error.
 class SimulatedCard : public Device {
  public:
   explicit SimulatedCard(std::unique_ptr<Device> real) : real_(std::move(real)) {}
@@ -74,7 +93,8 @@ class SimulatedCard : public Device {
   void pin(HostBuffer& buffer) override { real_->pin(buffer); }
   std::unique_ptr<Stream> open_stream() override { return real_->open_stream(); }
   const Kernels& kernels(const Scheme& scheme) override {
-    check_cuda(call(), "launching a kernel");
+    if (const cudaError_t status = call_taking_memory(); status != cudaSuccess) last_error = status;
+    check_cuda(cudaGetLastError(), "launching a kernel");
     return scheme.cpu_kernels();
   }
 
@@ -116,8 +136,10 @@ cudaError_t __wrap_cudaGetDeviceProperties_v2(cudaDeviceProp* properties, int ca
 }
 
 cudaError_t __wrap_cudaFuncGetAttributes(cudaFuncAttributes* /*out*/, const void* /*kernel*/) {
-  return has_trouble("no-kernel") ? cudaErrorNoKernelImageForDevice : call();
+  return has_trouble("no-kernel") ? cudaErrorNoKernelImageForDevice : call_taking_memory();
 }
+
+cudaError_t __wrap_cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
 
 const char* __wrap_cudaGetErrorString(cudaError_t status) {
   return status == cudaErrorMemoryAllocation ? "out of memory" : "simulated fault";
@@ -125,13 +147,16 @@ const char* __wrap_cudaGetErrorString(cudaError_t status) {
 
 cudaError_t __wrap_cudaMemGetInfo(size_t* free, size_t* total) {
   const std::scoped_lock lock(memory().mutex);
-  return call([&] { *free = *total = memory().free; });
+  return call([&] {
+    *free = *total = memory().free;
+    memory().free = std::min(*free, number("CARD_LEFT_MIB", SIZE_MAX >> 20) << 20);
+  });
 }
 
 cudaError_t __wrap_cudaMalloc(void** address, size_t size) {
   const std::scoped_lock lock(memory().mutex);
-  if (size > memory().free) return cudaErrorMemoryAllocation;
-  return call([&] {
+  if (size > memory().free) return lack_memory();
+  return call_taking_memory([&] {
     *address = ::operator new (size, std::align_val_t{256});
     memory().free -= size;
     memory().allocations[*address] = {size, current_card};
@@ -153,7 +178,7 @@ cudaError_t __wrap_cudaMemcpyAsync(void* to, const void* from, size_t size, cuda
   if (const char* log = std::getenv("CARD_LOG"); log != nullptr && upload) {
     std::ofstream(log, std::ios::app) << current_card << '\n';
   }
-  return call([&] { std::memcpy(to, from, size); });
+  return call_taking_memory([&] { std::memcpy(to, from, size); });
 }
 
 cudaError_t __wrap_cudaMemset(void* to, int value, size_t size) {
@@ -166,17 +191,19 @@ cudaError_t __wrap_cudaMemsetAsync(void* to, int value, size_t size, cudaStream_
 }
 
 cudaError_t __wrap_cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
-  return call([&] { *stream = current_stream(); });
+  return call_taking_memory([&] { *stream = current_stream(); });
 }
 
 cudaError_t __wrap_cudaStreamSynchronize(cudaStream_t /*stream*/) { return call(); }
 cudaError_t __wrap_cudaStreamDestroy(cudaStream_t /*stream*/) { return call(); }
 cudaError_t __wrap_cudaSetDevice(int card) {
-  return call([&] { current_card = card; });
+  static std::array<std::atomic<bool>, 64> has_context;
+  const auto turn = [&] { current_card = card; };
+  return has_context.at(card).exchange(true) ? call(turn) : call_taking_memory(turn);
 }
 cudaError_t __wrap_cudaSetDeviceFlags(unsigned /*flags*/) { return call(); }
 cudaError_t __wrap_cudaHostRegister(void* /*at*/, size_t /*size*/, unsigned /*flags*/) {
-  return call();
+  return call_taking_memory();
 }
 cudaError_t __wrap_cudaHostUnregister(void* /*at*/) { return call(); }
 }
