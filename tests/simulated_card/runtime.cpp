@@ -93,6 +93,7 @@ class SimulatedCard : public Device {
   void pin(HostBuffer& buffer) override { real_->pin(buffer); }
   std::unique_ptr<Stream> open_stream() override { return real_->open_stream(); }
   const Kernels& kernels(const Scheme& scheme) override {
+    if (last_error != cudaSuccess) throw EngineError("a launch found an earlier call's error");
     if (const cudaError_t status = call_taking_memory(); status != cudaSuccess) last_error = status;
     check_cuda(cudaGetLastError(), "launching a kernel");
     return scheme.cpu_kernels();
