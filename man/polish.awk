@@ -45,7 +45,8 @@ function print_format(font,    column, line) {
 function print_table(    row, column, line, text, spaced) {
   # If the first column wraps, only a space shows where a row starts.
   for (row = 2; row <= rows; row++) if (shown_length(cell[row, 1]) > width[1]) spaced = 1
-  print ".TS\ntab(|);"
+  # A terminal has no pages, but groff warns of a row that crosses the end of one.
+  print ".if n .ne 200v\n.TS\ntab(|);"
   print_format("b")
   print_format("")
   for (row = 1; row <= rows; row++) {
