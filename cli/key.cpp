@@ -57,6 +57,10 @@ std::string why_no_copy(const Algorithm& algorithm) {
          "forgery";
 }
 
+std::string why_prehash_only(const Key& key) {
+  return key.path + R"( is a HashSLH-DSA key, which RFC 9909 keeps to records with a "hash")";
+}
+
 bool same_key(const Key& a, const Key& b) {
   return a.algorithm == b.algorithm && a.public_key == b.public_key;
 }

@@ -17,7 +17,12 @@ struct Key {
     seed = SecretBytes();
   }
 
+  [[nodiscard]] std::string_view oid() const {
+    return prehash_oid.empty() ? algorithm->oids.front() : prehash_oid;
+  }
+
   const Algorithm* algorithm = nullptr;
+  std::string prehash_oid;  // Of a private key that may make only pre-hash signatures.
   std::vector<uint8_t> public_key;
   SecretBytes secret_key;  // Empty unless it was needed and is there.
   SecretBytes
@@ -45,6 +50,8 @@ Key key_from_seed(const Algorithm& algorithm, std::span<const uint8_t, kSeedByte
 
 // Why a stateful private key can be nowhere but in the keyring that made it.
 std::string why_no_copy(const Algorithm& algorithm);
+
+std::string why_prehash_only(const Key& key);
 
 bool same_key(const Key& a, const Key& b);
 

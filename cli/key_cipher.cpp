@@ -123,11 +123,10 @@ void KeyCipher::configure(const PassphraseOptions& options) {
 
 bool KeyCipher::took_unused_line_from(const std::string& path) {
   const std::scoped_lock lock(mutex_);
-  struct stat source {};
-  struct stat input {};
-  return given_ && !last_right_ && stat(file_.c_str(), &source) == 0 &&
-         (path == "-" ? fstat(STDIN_FILENO, &input) : stat(path.c_str(), &input)) == 0 &&
-         source.st_dev == input.st_dev && source.st_ino == input.st_ino;
+  if (!given_ || last_right_) return false;
+  const std::optional<struct stat> source = status_of(file_);
+  const std::optional<struct stat> input = path == "-" ? status_of(STDIN_FILENO) : status_of(path);
+  return source && input && source->st_dev == input->st_dev && source->st_ino == input->st_ino;
 }
 
 Bytes KeyCipher::derive(size_t passphrase, const KeyDerivation& derivation) {

@@ -82,7 +82,7 @@ bool follows_rfc9909(const Algorithm& algorithm) {
 }
 
 SecretBytes encode_pkcs8(const Key& key) {
-  const std::string_view oid = key.algorithm->oids.front();
+  const std::string_view oid = key.oid();
   if (follows_rfc9881(*key.algorithm)) {
     return encode_seeded_private_key(oid, key.seed, key.secret_key);
   }
@@ -199,16 +199,7 @@ const Algorithm& algorithm_of(const KeyFile& file, const Algorithm* expected) {
   return expected != nullptr ? *expected : *algorithm;
 }
 
-// The keyring and the signer know a key by its algorithm alone, so this one would sign pure
-// messages too.
-void refuse_if_prehash_only(const KeyFile& file, const Algorithm& algorithm) {
-  if (!follows_rfc9909(algorithm) || meaning_of_oid(file.oid).prehash == nullptr) return;
-  throw KeyFileError(
-      "it is a HashSLH-DSA private key, which RFC 9909 restricts to pre-hash signatures; gpusign "
-      "cannot keep a key to those, and does not sign with it");
-}
-
-enum class Depth : uint8_t { kStatedPublicKey, kBothHalves, kForSigning };
+enum class Depth : uint8_t { kStatedPublicKey, kBothHalves };
 
 Key decode_content(Bytes content, const Algorithm* expected, Depth depth,
                    const Decryptor& decrypt) {
@@ -225,7 +216,6 @@ Key decode_content(Bytes content, const Algorithm* expected, Depth depth,
       file->public_key ? unwrap_public_key(*file->public_key, algorithm.public_key_bytes)
                        : SecretBytes();
   if (!file->private_key) return from_public(algorithm, outer_public);
-  if (depth == Depth::kForSigning) refuse_if_prehash_only(*file, algorithm);
 
   const PrivateKeyParts parts =
       split_private_key(*file->private_key, algorithm.secret_key_bytes, algorithm.public_key_bytes);
@@ -238,6 +228,8 @@ Key decode_content(Bytes content, const Algorithm* expected, Depth depth,
                : from_secret(algorithm, parts.secret_key);
   }
   Key key = from_parts(algorithm, parts);
+  if (follows_rfc9909(algorithm) && meaning_of_oid(file->oid).prehash != nullptr)
+    key.prehash_oid = file->oid;
   const auto agrees = [&](Bytes stated) {
     // Bouncy Castle 1.72 leaves out Falcon's header byte.
     return std::ranges::equal(stated, key.public_key) ||
@@ -302,7 +294,7 @@ KeySource::KeySource(const std::string& path) : path_(path == "-" ? "standard in
 bool KeySource::encrypted() const { return survey(content_).encrypted_private_key; }
 
 Key KeySource::decode(const Algorithm* expected) const {
-  return decode_file(path_, content_, expected, Depth::kForSigning);
+  return decode_file(path_, content_, expected, Depth::kBothHalves);
 }
 
 Key KeySource::decode_for(Need need) const {
@@ -311,8 +303,7 @@ Key KeySource::decode_for(Need need) const {
     if (need == Need::kPublic && kinds.public_key) return decode_public_half();
     if (need == Need::kSecret && exposed_) refuse_exposed();
   }
-  Key key =
-      need == Need::kSecret ? decode() : decode_file(path_, content_, nullptr, Depth::kBothHalves);
+  Key key = decode();
   if (need == Need::kPublic) key.drop_secrets();
   if (!key.secret_key.empty() && exposed_) refuse_exposed();
   return key;
@@ -335,8 +326,6 @@ SecretBytes private_key_pem(const Key& key) {
                        : format_private_key(pkcs8);
 }
 
-SecretBytes public_key_pem(const Key& key) {
-  return format_public_key(key.algorithm->oids.front(), key.public_key);
-}
+SecretBytes public_key_pem(const Key& key) { return format_public_key(key.oid(), key.public_key); }
 
 }  // namespace gpusign

@@ -21,7 +21,7 @@ class KeySource {
   [[nodiscard]] bool encrypted() const;
 
   // PEM or DER; with `expected`, also that algorithm's raw key or seed. Both halves are checked,
-  // and the secret one is returned if it is there. A HashSLH-DSA private key is refused.
+  // and the secret one is returned if it is there.
   [[nodiscard]] Key decode(const Algorithm* expected = nullptr) const;
 
   // For Need::kSecret it refuses an exposed private key. Otherwise it drops the secret half.

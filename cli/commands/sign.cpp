@@ -45,6 +45,12 @@ class Signer : public Handler {
     if (!has_key) return 0;
     const BatchKey& key = batch.keys[item.key];
     if (!framer_.frame(fields, *key.algorithm, entry, batch, item)) return 0;
+    const KnownKey* known = batch_keys_.known(item.key);
+    if (known != nullptr && !known->key.prehash_oid.empty() &&
+        item.framing != Framing::kPrehashed) {
+      entry.fail(Reason::kUnsupported, why_prehash_only(known->key));
+      return 0;
+    }
     batch.items.push_back(item);
     return key.algorithm->signature_bytes +
            (key.wants_public_key ? key.algorithm->public_key_bytes : 0);

@@ -1,5 +1,6 @@
 // Checks each file against its FILE.sig.
 #include "cli/files/detached_worker.h"
+#include "cli/pipeline/lookalike.h"
 
 namespace gpusign {
 namespace detached {
@@ -17,6 +18,10 @@ class DetachedVerifier : public DetachedWorker {
     uint64_t number = job_.run.tally().records();
     for (const Task& task : tasks_) {
       if (!task.skipped) page_.add_verdict(task.node.path, ++number, task.reason, task.detail);
+      if (task.reason == Reason::kBadSignature && is_encoded_text(as_bytes(task.signature))) {
+        job_.run.show_error(quote_path(task.node.path + std::string(kSignatureSuffix)) +
+                            " holds base64 or hex text, and not the signature's raw bytes");
+      }
     }
     page_.deliver();
   }

@@ -15,6 +15,9 @@ FileJob::FileJob(JobKind kind, const FileOptions& options, Need need, std::span<
       engine(run.engine()),
       pool(run.pool()) {
   if (compressed) run.expect_binary_output();
+  if (need == Need::kSecret && !keys.given().front()->key.prehash_oid.empty()) {
+    throw UsageError(why_prehash_only(keys.given().front()->key));
+  }
   std::vector<std::string> names = run.temporary_names();
   names.push_back(options.job.output.empty() ? "-" : options.job.output);
   if (!options.job.report.empty()) names.push_back(options.job.report);

@@ -162,3 +162,11 @@ for _ in range(depth): os.mkdir(name); os.chdir(name)"
     refuses "UTF-16 with no byte-order mark" sign_tree --files-from names
   done
 }
+
+@test "a FILE.sig that is base64 text is named" {
+  sign_tree --detached a
+  base64 tree/a.sig >text
+  mv text tree/a.sig
+  gives 1 a:bad_signature --detached a
+  [[ $stderr == *'"a.sig" holds base64 or hex text'* ]]
+}

@@ -171,13 +171,20 @@ END
   grep 'f",' in.jsonl | gpusign sign --backend cpu | gpusign verify --backend gpu
 }
 
-@test "a HashSLH-DSA private key verifies, but neither signs nor is imported" {
+@test "a HashSLH-DSA private key makes only pre-hash signatures, also once imported" {
   make_key pure slh-dsa-sha2-128f
   gpusign keys export pure --private | pem_to_der | to_hex |
     sed s/608648016503040315/608648016503040324/ | from_hex >hashed.der
   chmod 600 hashed.der
   echo '{"msg":"m","hash":"sha2-256"}' >in.jsonl
-  refuses "HashSLH-DSA private key" gpusign keys import hashed hashed.der
-  refuses "RFC 9909" gpusign sign -k ./hashed.der <<<'{"msg":"m"}'
+  gpusign keys import hashed hashed.der
+  local key
+  for key in hashed ./hashed.der; do
+    run -2 gpusign sign -k "$key" <<<'{"msg":"m"}'
+    [[ $output == *"RFC 9909"* && $output != *sig_b64* ]]
+    refuses "RFC 9909" gpusign sign-files -k "$key" in.jsonl
+    gpusign sign -k "$key" in.jsonl | gpusign verify -k pure
+  done
+  gpusign keys export hashed --private | pem_to_der | cmp - hashed.der
   gpusign sign -k pure in.jsonl | gpusign verify -k ./hashed.der
 }
