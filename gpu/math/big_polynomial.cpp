@@ -32,7 +32,7 @@ mpz_class pack(const BigPolynomial& a, size_t slot) {
   return difference(positive.data(), negative.data(), positive.size());
 }
 
-// From c(2^s) to c mod x^n + 1, where c has degree below 2n and every |c[i]| < 2^(s - 1).
+// Recovers c mod x^n + 1 from c(2^s), where c has degree below 2n and every |c[i]| < 2^(s - 1).
 BigPolynomial unpack(const mpz_class& packed, size_t n, size_t slot) {
   // Adding 2^(s - 1) to each slot makes it positive, so none borrows from the next. The bias
   // cancels when slot i + n is subtracted from slot i.

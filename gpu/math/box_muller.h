@@ -1,5 +1,6 @@
-// Continuous Gaussians from uniform bits. The functions are our own, because a library's differ
-// between processors, and may branch or look up tables on their argument.
+// The Box-Muller transform: continuous Gaussians from uniform bits. Its ln, sin and cos are our
+// own, because a library's differ between processors, and may branch or look up tables on their
+// argument.
 #pragma once
 
 #include <cmath>
@@ -9,7 +10,8 @@
 
 namespace gpusign::box_muller {
 
-// 1/(2i + 1), or (-1)^i/(2i + first)!, from the highest i down.
+// Taylor coefficients, from the highest i down: 1/(2i + 1) for atanh, and (-1)^i/(2i + first)! for
+// cos and sin.
 template <int kTerms>
 constexpr std::array<double, kTerms> make_atanh_series() {
   std::array<double, kTerms> series{};
@@ -31,6 +33,7 @@ constexpr std::array<double, kTerms> make_wave_series(int first) {
 inline constexpr auto kAtanh = make_atanh_series<11>();
 inline constexpr auto kCos = make_wave_series<9>(0);
 inline constexpr auto kSin = make_wave_series<9>(1);
+// 1 and √½ in units of 2^-54, and the unit of unit_point's angle.
 inline constexpr int64_t kOne = int64_t{1} << 54;
 inline constexpr int64_t kRootOfHalf = 0x2d413cccfe7799;
 inline constexpr double kAngleStep = std::numbers::pi / 4 * 0x1p-53;
@@ -43,7 +46,7 @@ GPUSIGN_HD double evaluate(const std::array<double, kTerms>& series, double x) {
   return sum;
 }
 
-// 64 for 0.
+// The number of trailing zero bits: 64 for 0.
 GPUSIGN_HD int trailing_zeros(uint64_t x) {
   const uint64_t stopped = x | uint64_t{1} << 63;
 #ifdef __CUDA_ARCH__
@@ -83,7 +86,8 @@ GPUSIGN_HD Complex unit_point(uint64_t random) {
   return {double_of(cos ^ change), double_of(sin ^ change)};
 }
 
-// Real and imaginary parts are independent normals, whose squares sum to `mean_square` on average.
+// Two independent normals, as real and imaginary part. Their squares sum to `mean_square` on
+// average.
 GPUSIGN_HD Complex normal_pair(const std::array<uint64_t, 4>& random, double mean_square) {
   return unit_point(random[3]) * sqrt(mean_square * exponential(random[0], random[1], random[2]));
 }

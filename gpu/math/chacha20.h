@@ -19,7 +19,7 @@ GPUSIGN_HD void chacha_quarter_round(uint32_t& a, uint32_t& b, uint32_t& c, uint
   b = rotate_left(b ^ c, 7);
 }
 
-// `position` is the counter, then the nonce.
+// One block of key stream. `position` is the counter, then the nonce.
 GPUSIGN_HD ChaChaBlock chacha20_block(const ChaChaKey& key,
                                       const std::array<uint32_t, 4>& position) {
   const ChaChaBlock input = {0x61707865,  0x3320646e,  0x79622d32,  0x6b206574, key[0], key[1],

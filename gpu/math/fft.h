@@ -10,13 +10,15 @@
 
 namespace gpusign {
 
-// From a(ζ) and a(-ζ) to e(ζ²) and o(ζ²), where a(x) = e(x²) + x·o(x²).
+// One pair of splitfft (Falcon, Algorithm 1): from a(ζ) and a(-ζ) to e(ζ²) and o(ζ²),
+// where a(x) = e(x²) + x·o(x²).
 GPUSIGN_HD void split(Complex& low, Complex& high, Complex root) {
   const Complex difference = low - high;
   low = (low + high) * 0.5;
   high = difference * (conjugate(root) * 0.5);
 }
 
+// One pair of mergefft (Falcon, Algorithm 2), the inverse of split.
 GPUSIGN_HD void merge(Complex& low, Complex& high, Complex root) {
   const Complex twisted = high * root;
   high = low - twisted;
@@ -31,7 +33,7 @@ GPUSIGN_HD int folded_place(int j, int log_size) {
   return log_size == 0 ? 0 : reverse_bits(j, log_size);
 }
 
-// Folded form to spectrum, `size` values in place. Syncs the team before and after.
+// The FFT: folded form to spectrum, `size` values in place. Syncs the team before and after.
 template <class Team>
 GPUSIGN_HD void fft(const Team& team, Complex* values, int size) {
   team.sync();
@@ -45,7 +47,7 @@ GPUSIGN_HD void fft(const Team& team, Complex* values, int size) {
   }
 }
 
-// Spectrum to folded form, `size` values in place. Syncs the team before and after.
+// Its inverse: spectrum to folded form, `size` values in place. Syncs the team before and after.
 template <class Team>
 GPUSIGN_HD void inverse_fft(const Team& team, Complex* values, int size) {
   team.sync();

@@ -13,7 +13,7 @@ namespace fixed_point {
 // A number in [0, 1) as a multiple of 2^-128.
 using Fraction = __uint128_t;
 
-// Short of the exact product by less than 3 units.
+// a·b, short of the exact product by less than 3 units.
 constexpr Fraction multiply(Fraction a, Fraction b) {
   const Fraction a_high = a >> 64;
   const Fraction b_high = b >> 64;
@@ -21,7 +21,7 @@ constexpr Fraction multiply(Fraction a, Fraction b) {
          (b_high * static_cast<uint64_t>(a) >> 64);
 }
 
-// Rounds to nearest; x >= 2^-64. No root is a tie.
+// The nearest double to x >= 2^-64. No root is a tie.
 constexpr double to_double(Fraction x) {
   double scale = 0x1p-53;
   while (x >> 127 == 0) {
@@ -57,7 +57,7 @@ constexpr std::array<double, kMaxFftSize> quarter_wave() {
 
 }  // namespace fixed_point
 
-// Entry H + p is exp(iπ(4p + 1)/4H), for p < H = 1, 2, 4 … 256.
+// The table of roots. Entry H + p is exp(iπ(4p + 1)/4H), for p < H = 1, 2, 4 … 256.
 constexpr std::array<Complex, kMaxFftSize> make_fft_roots() {
   constexpr int kRightAngle = kMaxFftSize;
   const auto sin = fixed_point::quarter_wave();

@@ -1,6 +1,6 @@
-// One trial of Falcon's SamplerZ, in two halves. The first needs no centre or width, so candidates
-// are drawn ahead in bulk; the second accepts or rejects one. No branch or address here depends on
-// a secret.
+// One trial of SamplerZ (Falcon, Algorithm 15), in two halves. The first, BaseSampler, needs no
+// centre μ or width σ′, so candidates are drawn ahead in bulk; the second, BerExp, accepts or
+// rejects one. No branch or address here depends on a secret.
 #pragma once
 
 #include "gpu/math/made_public.h"
@@ -12,12 +12,13 @@ inline constexpr double kBaseExponent = 0x1.34f8bc183bbc2p-3;  // 1/(2·kSigmaMa
 inline constexpr double kLn2 = 0x1.62e42fefa39efp-1;
 inline constexpr double kInverseLn2 = 0x1.71547652b82fep+0;
 
-// BerExp compares a uniform 64-bit number with a threshold. A candidate carries that number's
-// head; its tail is drawn only when the head does not decide.
+// The *head* and *tail* are the high and low bits of the uniform 64-bit number that BerExp compares
+// with a threshold. A candidate carries the head; the tail is drawn only when the head does not
+// decide.
 inline constexpr int kHeadBits = 23;
 inline constexpr int kTailBits = 64 - kHeadBits;
 
-// Bits 0-7: the half-Gaussian z0. Bit 8: the side b. Bits 9-31: the head.
+// One trial's draws. Bits 0-7: the half-Gaussian z0. Bit 8: the sign bit b. Bits 9-31: the head.
 using Candidate = uint32_t;
 
 // 1 if the 72-bit number high:middle:low is below top:rest, else 0.
@@ -32,19 +33,20 @@ GPUSIGN_HD uint32_t is_below(uint32_t low, uint32_t middle, uint32_t high, uint3
 #endif
 }
 
-// The reverse cumulative distribution table: bits 64-71, then bits 0-63.
-inline constexpr std::array<uint32_t, 18> kBaseTop = {0xa3, 0x54, 0x22, 0x0a, 0x02, 0x00, 0x00};
-inline constexpr std::array<uint64_t, 18> kBaseRest = {
+// RCDT, the reverse cumulative distribution table (Falcon, Table 3.1): bits 64-71, then bits 0-63.
+inline constexpr std::array<uint32_t, 18> kRcdtHigh = {0xa3, 0x54, 0x22, 0x0a, 0x02, 0x00, 0x00};
+inline constexpr std::array<uint64_t, 18> kRcdtLow = {
     0xf7f42ed3ac391802, 0xd32b181f3f7ddb82, 0x7dcdd0934829c1ff, 0xd1754377c7994ae4,
     0x95846caef33f1f6f, 0x774ac754ed74bd5f, 0x1024dd542b776ae4, 0x01a1ffdc65ad63da,
     0x001f80d88a7b6428, 0x0001c3fdb2040c69, 0x000012cf24d031fb, 0x000000949f8b091f,
     0x00000003665da998, 0x000000000ebf6ebb, 0x00000000002f5d7e, 0x0000000000007098,
     0x00000000000000c6, 0x0000000000000001};
 
-// From 96 random bits, lowest word first: 72 choose z0, and the other 24 are kept as they are.
+// BaseSampler (Algorithm 12), from 96 random bits, lowest word first: 72 choose z0, and the other
+// 24 are b and the head.
 GPUSIGN_HD Candidate make_candidate(uint32_t low, uint32_t middle, uint32_t high) {
-  constexpr auto kTop = kBaseTop;  // A device can index only its own copy.
-  constexpr auto kRest = kBaseRest;
+  constexpr auto kTop = kRcdtHigh;  // A device can index only its own copy.
+  constexpr auto kRest = kRcdtLow;
   Candidate candidate = high & ~0xffU;
   GPUSIGN_UNROLL(18)
   for (int i = 0; i < 18; ++i) candidate += is_below(low, middle, high & 0xff, kTop[i], kRest[i]);
@@ -61,16 +63,16 @@ GPUSIGN_HD int32_t value_of(Candidate candidate) {
   return side + (2 * side - 1) * base_of(candidate);
 }
 
-// What trials need to know of the width σ′, where σ_min < σ′ <= kSigmaMax.
+// The constants that SamplerZ derives from the width σ′, where σ_min < σ′ <= kSigmaMax.
 struct Width {
   GPUSIGN_HD Width(double inverse_sigma, double sigma_min)
-      : delta(inverse_sigma * inverse_sigma * 0.5), kappa(inverse_sigma * sigma_min) {}
+      : delta(inverse_sigma * inverse_sigma * 0.5), ccs(inverse_sigma * sigma_min) {}
 
-  double delta;
-  double kappa;  // Below 1. It makes the chance of acceptance the same for every σ′.
+  double delta;  // 1/(2σ′²)
+  double ccs;    // σ_min/σ′ < 1. It makes the chance of acceptance the same for every σ′.
 };
 
-// The x in [0, 111] for which the candidate is to be accepted with probability κ·exp(-x).
+// The x in [0, 111] for which the candidate is to be accepted with probability ccs·exp(-x).
 // `centre` is in [0, 1].
 GPUSIGN_HD double exponent(Candidate candidate, double centre, const Width& width) {
   const double distance = static_cast<double>(value_of(candidate)) - centre;
@@ -78,8 +80,9 @@ GPUSIGN_HD double exponent(Candidate candidate, double centre, const Width& widt
   return distance * distance * width.delta - static_cast<double>(base * base) * kBaseExponent;
 }
 
-// About 2^64·κ·exp(-x): BerExp's threshold, exactly as specified.
-GPUSIGN_HD uint64_t threshold(double x, double kappa) {
+// BerExp's threshold, about 2^64·ccs·exp(-x), exactly as specified. The polynomial and its
+// coefficients are those of ApproxExp (Algorithm 13).
+GPUSIGN_HD uint64_t threshold(double x, double ccs) {
   constexpr std::array<uint64_t, 13> kSeries = {
       0x00000004741183a3, 0x00000036548cfc06, 0x0000024fdcbf140a, 0x0000171d939de045,
       0x0000d00cf58f6f84, 0x000680681cf796e3, 0x002d82d8305b0fea, 0x011111110e066fd0,
@@ -91,14 +94,14 @@ GPUSIGN_HD uint64_t threshold(double x, double kappa) {
   uint64_t y = kSeries[0];
   GPUSIGN_UNROLL(12)
   for (int i = 1; i < 13; ++i) y = kSeries[i] - multiply_high(2 * static_cast<uint64_t>(rest), y);
-  y = multiply_high(2 * static_cast<uint64_t>(static_cast<int64_t>(kappa * 0x1p63)), y);
+  y = multiply_high(2 * static_cast<uint64_t>(static_cast<int64_t>(ccs * 0x1p63)), y);
   return (2 * y - 1) >> smaller(halvings, 63);
 }
 
-// The head of threshold(x, κ) to within kEstimateError: cutting the series costs at most
+// The head of threshold(x, ccs) to within kEstimateError: cutting the series costs at most
 // 2^23·ln(2)^8/8! < 12, and all rounding less than 2.
 inline constexpr uint32_t kEstimateError = 16;
-GPUSIGN_HD uint32_t estimate_head(double x, double kappa) {
+GPUSIGN_HD uint32_t estimate_head(double x, double ccs) {
   // 2^31·ln(2)^i/i! for i = 7 … 0.
   constexpr std::array<uint32_t, 8> kSeries = {32755,     330788,    2863360,    20654775,
                                                119194166, 515882496, 1488522236, 2147483648};
@@ -108,8 +111,8 @@ GPUSIGN_HD uint32_t estimate_head(double x, double kappa) {
   uint32_t y = kSeries[0];
   GPUSIGN_UNROLL(7)
   for (int i = 1; i < 8; ++i) y = kSeries[i] - multiply_high(static_cast<uint32_t>(power), y);
-  const auto half_kappa = static_cast<uint32_t>(bits_of(kappa + 0x1.8p21));  // 2^31·κ
-  return multiply_high(half_kappa, y) >> smaller(halvings + 30 - kHeadBits, 31);
+  const auto half_ccs = static_cast<uint32_t>(bits_of(ccs + 0x1.8p21));  // 2^31·ccs
+  return multiply_high(half_ccs, y) >> smaller(halvings + 30 - kHeadBits, 31);
 }
 
 GPUSIGN_HD uint64_t tail_of(uint64_t random) { return random & ((uint64_t{1} << kTailBits) - 1); }
@@ -117,31 +120,31 @@ GPUSIGN_HD uint64_t tail_of(uint64_t random) { return random & ((uint64_t{1} << 
 inline constexpr const char* kWhyPassed = "a trial's chance is the same for every centre and width";
 inline constexpr const char* kWhyNear = "a uniform head is as likely to be near any estimate";
 
-// `tail()` gives kTailBits fresh random bits.
+// BerExp's exact 64-bit comparison. `tail()` gives kTailBits fresh random bits.
 template <class Tail>
-GPUSIGN_HD_COLD bool accepts_exactly(uint32_t head, double x, double kappa, Tail tail) {
-  return (uint64_t{head} << kTailBits | tail()) < threshold(x, kappa);
+GPUSIGN_HD_COLD bool accepts_exactly(uint32_t head, double x, double ccs, Tail tail) {
+  return (uint64_t{head} << kTailBits | tail()) < threshold(x, ccs);
 }
 
-// BerExp. The answer is always that of the exact 64-bit comparison; the estimate only tells when
-// the head alone settles it. The window wraps around, so a uniform head takes the branch with
-// probability 33/2^23 whatever x and κ are. Seen together with the answer it hints at a far-out
-// sample, as does a tie in the specification's byte-wise comparison, which comes 1000 times as
-// often.
+// BerExp (Algorithm 14). The answer is always that of the exact 64-bit comparison; the estimate
+// only tells when the head alone settles it. The window wraps around, so a uniform head takes the
+// branch with probability 33/2^23 whatever x and ccs are. Seen together with the answer it hints at
+// a far-out sample, as does a tie in the specification's byte-wise comparison, which comes 1000
+// times as often.
 template <class Tail>
-GPUSIGN_HD bool bernoulli_exp(Candidate candidate, double x, double kappa, const Tail& tail) {
+GPUSIGN_HD bool ber_exp(Candidate candidate, double x, double ccs, const Tail& tail) {
   const uint32_t head = head_of(candidate);
-  const uint32_t estimate = estimate_head(x, kappa);
+  const uint32_t estimate = estimate_head(x, ccs);
   const bool near = (head - estimate + kEstimateError) % (1U << kHeadBits) <= 2 * kEstimateError;
   if (made_public(near, kWhyNear)) {
-    return made_public(accepts_exactly(head, x, kappa, tail), kWhyPassed);
+    return made_public(accepts_exactly(head, x, ccs, tail), kWhyPassed);
   }
   return made_public(head < estimate, kWhyPassed);
 }
 
 template <class Tail>
 GPUSIGN_HD bool accepts(Candidate candidate, double centre, const Width& width, const Tail& tail) {
-  return bernoulli_exp(candidate, exponent(candidate, centre, width), width.kappa, tail);
+  return ber_exp(candidate, exponent(candidate, centre, width), width.ccs, tail);
 }
 
 }  // namespace gpusign::gaussian

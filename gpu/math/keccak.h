@@ -9,7 +9,7 @@ namespace gpusign {
 
 using KeccakState = std::array<uint64_t, 25>;
 
-// FIPS 202, Algorithms 5 and 6.
+// The round constants of ι (FIPS 202, Algorithms 5 and 6).
 constexpr std::array<uint64_t, 24> make_keccak_round_constants() {
   std::array<uint64_t, 24> constants{};
   unsigned lfsr = 1;
@@ -61,6 +61,7 @@ GPUSIGN_HD void keccak_permute(KeccakState& state) {
   }
 }
 
+// The rates of SHAKE128 and SHAKE256 in 64-bit words, and the two ends of their padding.
 inline constexpr int kShake128Words = 21;
 inline constexpr int kShake256Words = 17;
 inline constexpr uint64_t kShakeSuffix = 0x1f;
@@ -98,8 +99,8 @@ GPUSIGN_HD KeccakState shake256_absorb(const std::array<uint64_t, kPrefixWords>&
   return state;
 }
 
-// Likewise for `size` bytes that lie anywhere. word(i) gives eight of them, with zeros past the
-// end.
+// shake256_absorb for `size` bytes that lie anywhere. word(i) gives eight of them, with zeros past
+// the end.
 template <class Word>
 GPUSIGN_HD KeccakState shake256_absorb_words(int size, const Word& word) {
   KeccakState state{};

@@ -24,7 +24,8 @@ void permute_each(Sliced<uint64_t, 25>& states, int lanes) {
 }
 
 #ifdef __x86_64__
-// AVX-512 does all its lanes in the time that the SHA instructions take for about six.
+// SHA-256 by whichever is faster: AVX-512 does all its lanes in the time that the SHA instructions
+// take for about six.
 void compress_with_avx512(const Sliced<uint32_t, 8>& from, const Sliced<uint32_t, 16>& block,
                           Sliced<uint32_t, 8>& to, int lanes) {
   static const LaneHashes plain = plain_lane_hashes<InstructionSet::kAvx512>();

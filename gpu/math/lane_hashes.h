@@ -8,14 +8,15 @@
 
 namespace gpusign {
 
-// Two AVX-512 vectors of 64-bit words, or one of 32-bit words.
+// The hashes in one call: two AVX-512 vectors of 64-bit words, or one of 32-bit words.
 inline constexpr int kHashLanes = 16;
 
-// Word i of lane l is [i][l].
+// kWords words for each of kLanes hashes. Word i of lane l is [i][l].
 template <class Word, int kWords, int kLanes = kHashLanes>
 using Sliced = std::array<std::array<Word, kLanes>, kWords>;
 
-// Each gives its results in the first `lanes` lanes, and may change the others.
+// The hash cores of one instruction set. Each gives its results in the first `lanes` lanes, and may
+// change the others.
 struct LaneHashes {
   template <class Word>
   using Compress = void(const Sliced<Word, 8>& from, const Sliced<Word, 16>& block,
@@ -26,10 +27,10 @@ struct LaneHashes {
   void (*keccak)(Sliced<uint64_t, 25>& state, int lanes);
 };
 
-// The fastest that this processor has with that set. For kScalar, one lane after another.
+// The fastest cores that this processor has with `set`. For kScalar, one lane after another.
 const LaneHashes& lane_hashes(InstructionSet set = instruction_set_in_use());
 
-// In vector lanes alone, without the processor's SHA instructions.
+// The cores that use vector lanes alone, without the processor's SHA instructions.
 template <InstructionSet kSet>
 LaneHashes plain_lane_hashes();
 

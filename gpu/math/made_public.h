@@ -7,10 +7,10 @@
 
 namespace gpusign {
 
-// Null, except in that test.
+// The hook, which is null except in that test.
 inline void (*on_made_public)(const void* bytes, size_t size, const char* reason) = nullptr;
 
-// `reason` says why it is safe to show them.
+// Declassifies `size` bytes. `reason` says why it is safe to show them.
 GPUSIGN_HD void make_public([[maybe_unused]] const void* bytes, [[maybe_unused]] size_t size,
                             [[maybe_unused]] const char* reason) {
 #ifndef __CUDA_ARCH__
@@ -20,7 +20,7 @@ GPUSIGN_HD void make_public([[maybe_unused]] const void* bytes, [[maybe_unused]]
 #endif
 }
 
-// For a value in a register, where it stays if there is no hook.
+// Declassifies a value in a register, where it stays if there is no hook.
 template <class T>
 GPUSIGN_HD T made_public(T value, [[maybe_unused]] const char* reason) {
 #ifndef __CUDA_ARCH__

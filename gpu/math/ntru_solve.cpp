@@ -1,4 +1,4 @@
-// Falcon's NTRUSolve descends to the field norms f', g', solves for F', lifts it to
+// NTRUSolve (Falcon, Algorithm 6) descends to the field norms f', g', solves for F', lifts it to
 // F = F'(x²)·g(-x), and shortens F by multiples of f in many floating-point passes, which can
 // stall. Here the recursion carries t = F/f modulo 1 instead, which those multiples do not change.
 // Since f'(x²) = f(x)·f(-x), the lift becomes
@@ -25,7 +25,7 @@ constexpr size_t kMaxDegree = size_t{2} * kMaxFftSize;
 constexpr size_t kRatioBits = 53;  // of t at the top level, so that a double holds it exactly
 constexpr double kRatioUnit = 1.0 / (uint64_t{1} << kRatioBits);
 
-// The resultant of `a` with x^n + 1 has the parity of a(1).
+// Whether the resultant of `a` with x^n + 1 is even. It has the parity of a(1).
 bool has_even_resultant(Coefficients a) {
   int32_t parity = 0;
   for (const int32_t coefficient : a) parity ^= coefficient;
@@ -36,7 +36,7 @@ void keep_low_bits(mpz_class& x, size_t bits) {
   mpz_fdiv_r_2exp(x.get_mpz_t(), x.get_mpz_t(), bits);
 }
 
-// As solve_ratio, for integers: gF = -q modulo f.
+// The base case of solve_ratio, for integers: gF = -q modulo f.
 std::optional<BigPolynomial> solve_integer_ratio(const mpz_class& f, const mpz_class& g, int32_t q,
                                                  size_t precision) {
   mpz_class divisor;
@@ -78,9 +78,9 @@ std::optional<BigPolynomial> solve_ratio(BigPolynomial f, BigPolynomial g, int32
   return ratio;
 }
 
-// With D = ff* + gg*, the real solutions are (F, G) = (-g*, f*)·q/D + r·(f, g), and the reduced one
-// has r in [-1/2, 1/2]. Dividing F by f gives r = t + qg*/(fD) modulo 1.
-// Too little precision, an overflow or a NaN only gives integers that fail the exact test.
+// The reduced (F, G), from t. With D = ff* + gg*, the real solutions are (F, G) = (-g*, f*)·q/D +
+// r·(f, g), and the reduced one has r in [-1/2, 1/2]. Dividing F by f gives r = t + qg*/(fD) modulo
+// 1. Too little precision, an overflow or a NaN only gives integers that fail the exact test.
 NtruCompletion complete_from_ratio(Coefficients f, Coefficients g, int32_t q,
                                    const BigPolynomial& ratio) {
   const Spectrum f_values = spectrum_of(f);

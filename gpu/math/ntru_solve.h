@@ -1,4 +1,5 @@
-// Completes a short pair (f, g) to an NTRU basis, on the host. Its running time depends on f and g.
+// NTRUSolve (Falcon, Algorithm 6): completes a short pair (f, g) to an NTRU basis, on the host. Its
+// running time depends on f and g.
 #pragma once
 
 #include <optional>

@@ -8,18 +8,18 @@ namespace gpusign::mod12289 {
 
 inline constexpr int32_t kQ = 12289;
 
-// |x| < 2^31 - 2q to a reduced value. 349497 is 2^32/q + 0.11, so the quotient is off by less than
-// 0.06.
+// Barrett reduction of |x| < 2^31 - 2q to a reduced value. 349497 is 2^32/q + 0.11, so the quotient
+// is off by less than 0.06.
 GPUSIGN_HD int32_t reduce(int32_t x) { return x - multiply_high(x, int32_t{349497}) * kQ; }
 
-// Likewise to [0, q).
+// x mod q in [0, q), for the same x.
 GPUSIGN_HD int32_t canonical(int32_t x) {
   x = reduce(x);
   x += x >> 31 & kQ;
   return x - ((kQ - 1 - x) >> 31 & kQ);
 }
 
-// |x| < 2^30 to a centred value.
+// x mod q, centred, for |x| < 2^30.
 GPUSIGN_HD int32_t centre(int32_t x) { return canonical(x + kQ / 2) - kQ / 2; }
 
 // x^(q - 2) for a reduced x: its inverse, or 0 for 0. The exponent is 10111111111111 in binary.
@@ -32,7 +32,7 @@ GPUSIGN_HD int32_t invert(int32_t x) {
 // 1/2^log_degree, centred: 2^log_degree divides q - 1.
 constexpr int32_t inverse_degree(int log_degree) { return -((kQ - 1) >> log_degree); }
 
-// Entry i is generator^reverse_bits(i, 10), centred.
+// A table of twiddle factors. Entry i is generator^reverse_bits(i, 10), centred.
 constexpr std::array<int16_t, 1024> make_roots(int32_t generator) {
   std::array<int16_t, 1024> roots{};
   int32_t power = 1;
@@ -45,7 +45,8 @@ constexpr std::array<int16_t, 1024> make_roots(int32_t generator) {
 GPUSIGN_TABLE(forward_roots, make_roots(7))     // 7 has order 2048
 GPUSIGN_TABLE(inverse_roots, make_roots(8778))  // 1/7
 
-// A gap after every eighth value keeps a warp's strided accesses in different memory banks.
+// A polynomial in shared memory. A gap after every eighth value keeps a warp's strided accesses in
+// different memory banks.
 template <int kLogDegree>
 class Polynomial {
  public:
@@ -101,8 +102,8 @@ GPUSIGN_HD void run_layers(const Team& team, Polynomial<kLogDegree>& a) {
   team.sync();
 }
 
-// From reduced or centred coefficients to values below 12q in magnitude: each layer adds 1.06q.
-// Such a value times a reduced one fits 31 bits. Syncs the team before and after.
+// The NTT, from reduced or centred coefficients to values below 12q in magnitude: each layer adds
+// 1.06q. Such a value times a reduced one fits 31 bits. Syncs the team before and after.
 template <int kLogDegree, class Team>
 GPUSIGN_HD void ntt(const Team& team, Polynomial<kLogDegree>& a) {
   team.sync();
@@ -111,7 +112,8 @@ GPUSIGN_HD void ntt(const Team& team, Polynomial<kLogDegree>& a) {
   run_layers<false, kLogDegree - 3, 3>(team, a);
 }
 
-// From reduced values to n times the coefficients, reduced. Syncs the team before and after.
+// The inverse NTT without its factor 1/n: from reduced values to n times the coefficients, reduced.
+// Syncs the team before and after.
 template <int kLogDegree, class Team>
 GPUSIGN_HD void unscaled_inverse_ntt(const Team& team, Polynomial<kLogDegree>& a) {
   team.sync();

@@ -9,16 +9,17 @@ namespace gpusign::mod8380417 {
 inline constexpr int32_t kQ = 8380417;
 inline constexpr int kDegree = 256;
 
-// |x| < 2^31 - 2^22 to below 0.76q in magnitude. A residue below 0.24q thus comes out exactly.
+// Reduces |x| < 2^31 - 2^22 to below 0.76q in magnitude. A residue below 0.24q comes out exactly.
 GPUSIGN_HD int32_t reduce(int32_t x) { return x - ((x + (1 << 22)) >> 23) * kQ; }
 
-// Likewise to [0, q).
+// x mod q in [0, q), for the same x.
 GPUSIGN_HD int32_t canonical(int32_t x) {
   x = reduce(x);
   return x + (x >> 31 & kQ);
 }
 
-// x/2^32 modulo q, at most |x|/2^32 + q/2 + 1 in magnitude.
+// MontgomeryReduce (FIPS 204, Algorithm 49): x/2^32 modulo q, at most |x|/2^32 + q/2 + 1 in
+// magnitude.
 GPUSIGN_HD int32_t montgomery_reduce(int64_t x) {
   constexpr uint32_t kInverse = 58728449;
   static_assert(kInverse * uint32_t{kQ} == 1);
@@ -44,7 +45,8 @@ GPUSIGN_HD int32_t multiply(int32_t x, Factor factor) {
   return static_cast<int32_t>(static_cast<uint32_t>(x) * factor.value - quotient * kQ);
 }
 
-// Entry i is generator^reverse_bits(i, 8).
+// A table of twiddle factors. Entry i is generator^reverse_bits(i, 8), so FIPS 204's ζ = 1753 gives
+// its array zetas.
 constexpr std::array<Factor, kDegree> make_roots(int64_t generator) {
   std::array<Factor, kDegree> roots{};
   int64_t power = 1;
@@ -58,44 +60,45 @@ GPUSIGN_TABLE(forward_roots, make_roots(1753))
 GPUSIGN_TABLE(inverse_roots, make_roots(731434))
 static_assert(int64_t{1753} * 731434 % kQ == 1);
 
-// One lane's share of a polynomial. Its element e is coefficient lane + e·kSize, or else NTT value
-// lane·kHeld + e.
+// A RegisterPoly is one lane's share of a polynomial that a team has in registers. Its element e is
+// coefficient lane + e·kSize, or else NTT value lane·kLaneElements + e.
 template <class Team>
-inline constexpr int kHeld = kDegree / Team::kSize;
+inline constexpr int kLaneElements = kDegree / Team::kSize;
 template <class Team, class T = int32_t>
-using Held = std::array<T, kHeld<Team>>;
+using RegisterPoly = std::array<T, kLaneElements<Team>>;
 
 template <class Team, class Body>
-GPUSIGN_HD void for_each_held(const Team& /*team*/, const Body& body) {
+GPUSIGN_HD void for_each_element(const Team& /*team*/, const Body& body) {
   static_assert(Team::kSize == 1 || Team::kSize == 32);
   GPUSIGN_UNROLL_ON_DEVICE
-  for (int e = 0; e < kHeld<Team>; ++e) body(e);
+  for (int e = 0; e < kLaneElements<Team>; ++e) body(e);
 }
 
 struct alignas(16) Quad {
   std::array<int32_t, 4> values;
 };
 
-// A held polynomial at rest. Even and odd quads lie apart, so a warp's accesses are contiguous.
-class Stored {
+// A team's RegisterPoly, stored in memory. Even and odd quads lie apart, so a warp's accesses are
+// contiguous.
+class StoredPoly {
  public:
   GPUSIGN_HD int32_t& operator[](int i) { return quads_[place_of(i >> 2)].values[i & 3]; }
 
   template <class Team>
-  GPUSIGN_HD void store(const Team& team, const Held<Team>& a) {
+  GPUSIGN_HD void store(const Team& team, const RegisterPoly<Team>& a) {
     GPUSIGN_UNROLL_ON_DEVICE
-    for (int e = 0; e < kHeld<Team>; e += 4) {
-      quads_[place_of(team.lane() * (kHeld<Team> / 4) + e / 4)] = {
+    for (int e = 0; e < kLaneElements<Team>; e += 4) {
+      quads_[place_of(team.lane() * (kLaneElements<Team> / 4) + e / 4)] = {
           {a[e], a[e + 1], a[e + 2], a[e + 3]}};
     }
   }
 
   template <class Team>
-  [[nodiscard]] GPUSIGN_HD Held<Team> load(const Team& team) const {
-    Held<Team> a;
+  [[nodiscard]] GPUSIGN_HD RegisterPoly<Team> load(const Team& team) const {
+    RegisterPoly<Team> a;
     GPUSIGN_UNROLL_ON_DEVICE
-    for (int e = 0; e < kHeld<Team>; e += 4) {
-      const Quad four = quads_[place_of(team.lane() * (kHeld<Team> / 4) + e / 4)];
+    for (int e = 0; e < kLaneElements<Team>; e += 4) {
+      const Quad four = quads_[place_of(team.lane() * (kLaneElements<Team> / 4) + e / 4)];
       GPUSIGN_UNROLL_ON_DEVICE
       for (int i = 0; i < 4; ++i) a[e + i] = four.values[i];
     }
@@ -107,10 +110,10 @@ class Stored {
   std::array<Quad, kDegree / 4> quads_;
 };
 
-// NTT values at rest in three bytes each, for where memory is the limit; |value| < 2^23.
-class alignas(16) Narrow {
+// NTT values stored in three bytes each, for where memory is the limit; |value| < 2^23.
+class alignas(16) NarrowPoly {
  public:
-  // `narrow` is one, or a draft of its bytes that need only be 2-aligned.
+  // Sets value i. `narrow` points to a NarrowPoly, or to a draft of its bytes that is 2-aligned.
   GPUSIGN_HD static void set(void* narrow, int i, int32_t value) {
     auto* bytes = static_cast<uint8_t*>(narrow);
     store_aligned(bytes + 2 * i, static_cast<uint16_t>(value));
@@ -118,14 +121,14 @@ class alignas(16) Narrow {
   }
 
   template <class Team>
-  [[nodiscard]] GPUSIGN_HD Held<Team> load(const Team& team) const {
-    Held<Team> a;
-    const int first = team.lane() * kHeld<Team>;
+  [[nodiscard]] GPUSIGN_HD RegisterPoly<Team> load(const Team& team) const {
+    RegisterPoly<Team> a;
+    const int first = team.lane() * kLaneElements<Team>;
 #ifdef __CUDA_ARCH__
     const uint4 low = load_aligned<uint4>(&low_[first]);
     const uint2 high = load_aligned<uint2>(&high_[first]);
     const std::array<uint32_t, 4> lows = {low.x, low.y, low.z, low.w};
-    for_each_held(team, [&](int e) {
+    for_each_element(team, [&](int e) {
       // One permutation picks the three bytes, and fills the fourth with their sign.
       const int choice = (e % 2 == 0 ? 0x10 : 0x32) | (4 + e % 4) << 8 | (12 + e % 4) << 12;
       asm("prmt.b32 %0, %1, %2, %3;"
@@ -133,7 +136,7 @@ class alignas(16) Narrow {
           : "r"(lows[e / 2]), "r"(e < 4 ? high.x : high.y), "r"(choice));
     });
 #else
-    for_each_held(team, [&](int e) { a[e] = high_[first + e] * 65536 + low_[first + e]; });
+    for_each_element(team, [&](int e) { a[e] = high_[first + e] * 65536 + low_[first + e]; });
 #endif
     return a;
   }
@@ -143,13 +146,13 @@ class alignas(16) Narrow {
   std::array<int8_t, kDegree> high_;
 };
 
-// Shared memory through which a warp changes who holds what. With a gap of one quad after every
-// 32 values, none of the three strides has a bank conflict.
+// Shared memory through which a warp redistributes a polynomial among its lanes. With a gap of one
+// quad after every 32 values, none of the three strides has a bank conflict.
 class Exchange {
  public:
-  // A lane's eight elements lie kFrom apart in the polynomial before, and kTo apart after.
+  // Redistributes `a`: a lane's eight elements lie kFrom apart before, and kTo apart after.
   template <int kFrom, int kTo, class Team>
-  GPUSIGN_HD void restride(const Team& team, Held<Team>& a) {
+  GPUSIGN_HD void restride(const Team& team, RegisterPoly<Team>& a) {
     if constexpr (Team::kSize > 1) {
       GPUSIGN_UNROLL_ON_DEVICE
       for (int e = 0; e < 8; ++e) at<kFrom>(team.lane(), e) = a[e];
@@ -194,9 +197,9 @@ GPUSIGN_HD void run_layers(std::array<int32_t, kCount>& a, int node) {
   }
 }
 
-// FIPS 204, Algorithm 41. Each layer adds at most 1.02q, so from |a| <= q it ends below 10q.
+// NTT (FIPS 204, Algorithm 41). Each layer adds at most 1.02q, so from |a| <= q it ends below 10q.
 template <class Team>
-GPUSIGN_HD void ntt(const Team& team, Held<Team>& a, Exchange& exchange) {
+GPUSIGN_HD void ntt(const Team& team, RegisterPoly<Team>& a, Exchange& exchange) {
   run_layers<false, 0>(a, 1);
   if constexpr (Team::kSize > 1) {
     exchange.restride<32, 4>(team, a);
@@ -206,10 +209,10 @@ GPUSIGN_HD void ntt(const Team& team, Held<Team>& a, Exchange& exchange) {
   }
 }
 
-// Algorithm 42, times 256. Values at worst double in each layer, so from below 0.76q they end below
-// 195q, which reduce() takes.
+// The inverse NTT (Algorithm 42), times 256. Values at worst double in each layer, so from below
+// 0.76q they end below 195q, which reduce() takes.
 template <class Team>
-GPUSIGN_HD void unscaled_inverse_ntt(const Team& team, Held<Team>& a, Exchange& exchange) {
+GPUSIGN_HD void unscaled_inverse_ntt(const Team& team, RegisterPoly<Team>& a, Exchange& exchange) {
   if constexpr (Team::kSize > 1) {
     run_layers<true, 1>(a, 32 + team.lane());
     exchange.restride<1, 4>(team, a);
@@ -232,29 +235,29 @@ class Products {
  public:
   GPUSIGN_HD explicit Products(const Team& team) : team_(team) {}
 
-  template <class AtRest>
-  GPUSIGN_HD Products& add(const AtRest& prepared, const Held<Team>& values) {
-    const Held<Team> factors = prepared.load(team_);
-    for_each_held(team_, [&](int e) { sums_[e] += int64_t{factors[e]} * values[e]; });
+  template <class InMemory>
+  GPUSIGN_HD Products& add(const InMemory& prepared, const RegisterPoly<Team>& values) {
+    const RegisterPoly<Team> factors = prepared.load(team_);
+    for_each_element(team_, [&](int e) { sums_[e] += int64_t{factors[e]} * values[e]; });
     return *this;
   }
 
-  // Below 0.66q.
-  [[nodiscard]] GPUSIGN_HD Held<Team> values() const {
-    Held<Team> a;
-    for_each_held(team_, [&](int e) { a[e] = montgomery_reduce(sums_[e]); });
+  // The sum's NTT values, below 0.66q.
+  [[nodiscard]] GPUSIGN_HD RegisterPoly<Team> values() const {
+    RegisterPoly<Team> a;
+    for_each_element(team_, [&](int e) { a[e] = montgomery_reduce(sums_[e]); });
     return a;
   }
 
-  GPUSIGN_HD Held<Team> coefficients(Exchange& exchange) const {
-    Held<Team> a = values();
+  GPUSIGN_HD RegisterPoly<Team> coefficients(Exchange& exchange) const {
+    RegisterPoly<Team> a = values();
     unscaled_inverse_ntt(team_, a, exchange);
     return a;
   }
 
  private:
   Team team_;
-  Held<Team, int64_t> sums_{};
+  RegisterPoly<Team, int64_t> sums_{};
 };
 
 }  // namespace gpusign::mod8380417

@@ -9,7 +9,8 @@
 
 namespace gpusign::gaussian {
 
-// `Tails(i)` gives the tail of candidate i, counted through both lists. kListSize is a power of 2.
+// The sampler of one attempt. `Tails(i)` gives the tail of candidate i, counted through both lists.
+// kListSize is a power of 2.
 template <class Team, class Tails, int kListSize>
 class PairSampler {
  public:
@@ -36,8 +37,8 @@ class PairSampler {
     }
   }
 
-  // If a list ran out, the samples are worthless. How many trials a sample takes is independent of
-  // its value, so starting again biases nothing.
+  // Whether a list ran out, so that the samples are worthless. How many trials a sample takes is
+  // independent of its value, so starting again biases nothing.
   [[nodiscard]] GPUSIGN_HD bool ran_out() const {
     return team_.ballot(cursors_.front().used > kListSize || cursors_.back().used > kListSize) != 0;
   }
@@ -65,8 +66,8 @@ class PairSampler {
     return cursor.list * kListSize + ((cursor.place + ahead) & (kListSize - 1));
   }
 
-  // Control flow and addresses follow the acceptances, which are public: κ gives every trial the
-  // same chance whatever the centre and width.
+  // One SamplerZ call, which returns centre - z. Control flow and addresses follow the acceptances,
+  // which are public: ccs gives every trial the same chance whatever the centre and width.
   GPUSIGN_HD double draw(Cursor& cursor, double centre, const Width& width) {
     const double fraction = fractional_part(centre);
     const int first_lane = team_.lane() & ~(kWindow - 1);

@@ -27,7 +27,7 @@
 #define GPUSIGN_UNROLL(count) GPUSIGN_PRAGMA(GCC unroll count)
 #endif
 
-// For a loop over values that a GPU lane keeps in registers, and the CPU in a long array.
+// Unrolls a loop over values that a GPU lane keeps in registers, and the CPU in a long array.
 #ifdef __CUDA_ARCH__
 #define GPUSIGN_UNROLL_ON_DEVICE GPUSIGN_PRAGMA(unroll)
 #else
@@ -55,7 +55,7 @@ namespace gpusign {
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
 
-// `at` must be aligned for T.
+// Reads a T from `at`, which must be aligned for it.
 template <class T>
 GPUSIGN_HD T load_aligned(const void* at) {
 #ifdef __CUDA_ARCH__
@@ -76,8 +76,8 @@ GPUSIGN_HD void store_aligned(void* at, const T& value) {
 #endif
 }
 
-// For a pointer that was itself read from memory. Unless the compiler knows that it is not into
-// shared memory, every load through it waits for the stores before it.
+// Tells the compiler that a pointer which was itself read from memory is into global memory. Unless
+// it knows that it is not into shared memory, every load through it waits for the stores before it.
 template <class T>
 GPUSIGN_HD const T& in_main_memory(const void* at) {
 #ifdef __CUDA_ARCH__
@@ -102,10 +102,10 @@ GPUSIGN_HD double double_of(uint64_t bits) {
 #endif
 }
 
-// 0 < count < 32.
+// x rotated left; 0 < count < 32.
 GPUSIGN_HD uint32_t rotate_left(uint32_t x, int count) { return x << count | x >> (32 - count); }
 
-// 0 < count < 64.
+// x rotated left; 0 < count < 64.
 GPUSIGN_HD uint64_t rotate_left(uint64_t x, int count) {
 #ifdef __CUDA_ARCH__
   const auto low = static_cast<uint32_t>(count < 32 ? x : x >> 32);
@@ -124,7 +124,7 @@ GPUSIGN_HD uint32_t swap_bytes(uint32_t x) {
 #endif
 }
 
-// x must not be 0.
+// The number of leading zero bits; x must not be 0.
 GPUSIGN_HD int leading_zeros(uint32_t x) {
 #ifdef __CUDA_ARCH__
   return __clz(static_cast<int>(x));
@@ -142,7 +142,7 @@ GPUSIGN_HD int first_set(uint32_t x) {
 #endif
 }
 
-// For public values: the host may use a table.
+// The number of set bits. Only for public values: the host may use a table.
 GPUSIGN_HD int count_ones(uint32_t x) {
 #ifdef __CUDA_ARCH__
   return __popc(x);
@@ -202,7 +202,8 @@ GPUSIGN_HD int32_t magnitude_of(int32_t x) {
 #endif
 }
 
-// Atomic among the threads of one launch, which on the host is a single thread.
+// Adds to `counter` and returns its old value. It is atomic among the threads of one launch, which
+// on the host is a single thread.
 template <class Int>
 GPUSIGN_HD Int fetch_add(Int& counter, Int amount) {
 #ifdef __CUDA_ARCH__

@@ -18,7 +18,7 @@ using Sha256Block = Sha2Block<uint32_t>;
 using Sha512State = Sha2State<uint64_t>;
 using Sha512Block = Sha2Block<uint64_t>;
 
-// Section 4.2.3. SHA-256 takes the high halves of the first 64.
+// SHA-512's round constants K (section 4.2.3). SHA-256's are the high halves of the first 64.
 GPUSIGN_TABLE(sha512_round_constants,
               (std::array<uint64_t, 80>{
                   0x428a2f98d728ae22, 0x7137449123ef65cd, 0xb5c0fbcfec4d3b2f, 0xe9b5dba58189dbbc,
@@ -47,7 +47,7 @@ GPUSIGN_HD Word sha2_round_constant(int round) {
   return static_cast<Word>(sha512_round_constants()[round] >> (64 - 8 * sizeof(Word)));
 }
 
-// Section 5.3.5. SHA-256 takes the high halves.
+// SHA-512's initial hash value (section 5.3.5). SHA-256's is the high halves.
 template <class Word>
 GPUSIGN_HD constexpr Sha2State<Word> sha2_initial_state() {
   constexpr Sha512State kWide = {0x6a09e667f3bcc908, 0xbb67ae8584caa73b, 0x3c6ef372fe94f82b,
@@ -58,7 +58,7 @@ GPUSIGN_HD constexpr Sha2State<Word> sha2_initial_state() {
   return state;
 }
 
-// Sections 4.1.2 and 4.1.3: how far the four sigma functions rotate right. The last count of a
+// How far the four sigma functions rotate right (sections 4.1.2 and 4.1.3). The last count of a
 // small sigma is a shift.
 template <class Word>
 struct Sha2Shape;
@@ -84,8 +84,8 @@ GPUSIGN_HD Word sha2_sigma(Word x) {
          (kShiftsLast ? x >> kThird : rotate_left(x, kBits - kThird));
 }
 
-// SHA-256 saturates a GPU's logic unit and leaves its multiplier idle. So its sums go there, as
-// products with a 1 that the compiler cannot see.
+// sha2_add is a + b. SHA-256 saturates a GPU's logic unit and leaves its multiplier idle. So its
+// sums go there, as products with a 1 that the compiler cannot see.
 #ifdef __CUDACC__
 [[maybe_unused]] static __constant__ uint32_t unseen_one = 1;
 #endif

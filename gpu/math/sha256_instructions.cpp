@@ -89,7 +89,8 @@ constexpr auto kRoundConstants = [] {
   return constants;
 }();
 
-// Each round waits for the one before, so two hashes in step take little longer than one.
+// Compresses a block of each of kCount hashes. Each round waits for the one before, so two hashes
+// in step take little longer than one.
 template <int kCount>
 GPUSIGN_SHA_STEP void compress(Registers* hashes) {
   std::array<Registers, kCount> r;

@@ -10,7 +10,7 @@ struct Sha256Instructions {
   LaneHashes::Compress<uint32_t>* compress_lanes;
 };
 
-// Null if this processor has none.
+// This processor's SHA-256 instructions, or null if it has none.
 const Sha256Instructions* sha256_instructions();
 
 }  // namespace gpusign

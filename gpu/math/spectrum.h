@@ -12,7 +12,7 @@ namespace gpusign {
 
 using Spectrum = SecretVector<Complex>;
 
-// The clamp shows the bounds on n to static analysis.
+// log2 n. The clamp shows the bounds on n to static analysis.
 inline int log_degree_of(size_t n) {
   return std::clamp(std::countr_zero(n), 1, std::countr_zero(size_t{2} * kMaxFftSize));
 }

@@ -7,7 +7,7 @@
 namespace gpusign {
 namespace {
 
-// Any call may change these, so the caller keeps nothing in them.
+// Zeroes the caller-saved vector registers. Any call may change them, so the caller loses nothing.
 void clear_vector_registers() {
 #if defined(__x86_64__)
   if (__builtin_cpu_supports("avx512vl")) {

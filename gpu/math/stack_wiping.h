@@ -6,13 +6,13 @@
 
 namespace gpusign {
 
-// More than the deepest work on a secret takes; a test holds it to that.
+// How much stack is wiped: more than the deepest work on a secret takes, as a test checks.
 inline constexpr size_t kWipedStackBytes = size_t{128} << 10;
 
 // Overwrites the frames of the calls that have returned, but not the caller's own.
 void wipe_stack() noexcept;
 
-// Does so however a scope ends. The work in it must not be inlined there.
+// Calls wipe_stack() however a scope ends. The work in the scope must not be inlined there.
 class StackWipingScope {
  public:
   explicit StackWipingScope(bool needed = true) : needed_(needed) {}

@@ -1,5 +1,5 @@
-// A team is the set of lanes that share one piece of work: a single thread on the CPU, a warp or
-// part of one on the GPU. Cooperative code is a template over this interface:
+// A team is the set of lanes that share one index of a kernel: a single thread on the CPU, a warp
+// or part of one on the GPU. Cooperative code is a template over this interface:
 //
 //   kSize              lanes in the team, a power of two up to 32
 //   lane()             this lane's number
@@ -27,8 +27,8 @@ struct SoloTeam {
   GPUSIGN_HD static bool any_in_warp(bool vote) { return vote; }
 };
 
-// write(p, read(p)) for this lane's places p below kCount. A group of reads goes before any of its
-// writes, so that their latencies overlap.
+// Calls write(p, read(p)) for this lane's places p below kCount. A group of reads goes before any
+// of its writes, so that their latencies overlap.
 template <int kCount, int kGroup, class Team, class Read, class Write>
 GPUSIGN_HD void for_own_places(const Team& team, const Read& read, const Write& write) {
   static_assert(kCount % (kGroup * Team::kSize) == 0);
@@ -42,7 +42,7 @@ GPUSIGN_HD void for_own_places(const Team& team, const Read& read, const Write& 
   }
 }
 
-// Every lane gets the total.
+// The sum of `value` over the team. Every lane gets it.
 template <class Team, class T>
 GPUSIGN_HD T team_sum(const Team& team, T value) {
   GPUSIGN_UNROLL(5)

@@ -6,7 +6,8 @@
 
 namespace gpusign {
 
-// Hands out a wave's scratch, in pieces that keep it aligned for those that follow.
+// A bump allocator over a wave's scratch. It adds no padding, so each array's size must leave the
+// next one aligned.
 class Carver {
  public:
   explicit Carver(void* scratch) : next_(static_cast<uint8_t*>(scratch)) {}

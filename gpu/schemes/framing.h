@@ -1,4 +1,5 @@
-// A task's message as eight-byte words, for a thread that hashes it.
+// Framing: how a task's message becomes M′ (FIPS 204, sections 5.2 and 5.4; FIPS 205 does the
+// same). M′ is read as eight-byte words by the thread that hashes it, and never stored.
 #pragma once
 
 #include "gpu/schemes/kernel.h"
@@ -16,7 +17,7 @@ GPUSIGN_HD uint64_t word_at(const uint8_t* bytes, int size, int offset) {
   return aligned_word(offset & ~7) >> shift | aligned_word((offset & ~7) + 8) << (63 - shift) << 1;
 }
 
-// M′ of FIPS 204 and FIPS 205 is mode ‖ |ctx| ‖ ctx ‖ message.
+// The length of M′ = mode ‖ |ctx| ‖ ctx ‖ message, where the mode byte is 1 for a pre-hash.
 GPUSIGN_HD int framed_size(const Task& task) { return 2 + task.context_size + task.message_size; }
 
 // Word i of M′, with zeros past its end.

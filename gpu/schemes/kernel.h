@@ -2,7 +2,7 @@
 // that runs them, and bytes are aligned and padded as in a Batch.
 //
 // A kernel is a type with
-//   kLanes      how many GPU lanes share one piece of work
+//   kLanes      how many GPU lanes share one index, as a team
 //   Shared      memory private to those lanes; NoShared if they need none
 //   kSecret     whether Shared must be wiped afterwards
 //   kRegisters  optional: the most that a GPU lane may have, so that more warps fit
@@ -24,7 +24,7 @@ inline constexpr uint32_t kMaxTeamsInWarp = 8;
 
 struct NoShared {};
 
-// A kernel that gives each piece of work one thread.
+// The base of a kernel that gives each index one thread.
 struct ThreadKernel {
   static constexpr int kLanes = 1;
   static constexpr bool kSecret = false;
@@ -38,30 +38,34 @@ enum class Result : uint8_t {
   kAccepted,
 };
 
+// What the kernels report of one task or one key.
 struct Outcome {
   Result result;
   uint16_t signature_size;
 };
 
+// One key's expansion, within a KeyWave.
 struct KeyTask {
-  const uint8_t* encoded;  // Of the right length.
+  const uint8_t* encoded;  // The engine has checked its length.
   void* expanded;
   uint8_t* public_key;  // Null, or where a signing key's public half goes.
 };
 
+// Keys of one scheme that are expanded together.
 struct KeyWave {
   const KeyTask* tasks;
   Outcome* outcomes;
   uint32_t count;
 };
 
+// One item's work in a wave: a message to sign, or a signature to verify.
 struct Task {
   const void* key;  // Expanded and found sound, if the routine expands keys.
   const uint8_t* message;
-  const uint8_t* context;  // For a stateful signer, its leaf, whatever `context_size` says.
+  const uint8_t* context;  // For XMSS signing, idx_sig ‖ auth, whatever `context_size` says.
   uint8_t* signature;
   uint16_t message_size;
-  uint16_t signature_size;  // For signing, the room that there is.
+  uint16_t signature_size;  // For signing, the size of the buffer.
   uint8_t context_size;
   uint8_t form;
   bool prehashed;
@@ -77,7 +81,7 @@ struct Wave {
   uint32_t count;
   const ChaChaKey* secret;
   uint64_t first_stream;  // Task i owns stream first_stream + i.
-  bool deterministic;     // Schemes that cannot be ignore it.
+  bool deterministic;     // Ignored by schemes that have no deterministic variant.
 };
 
 // One attempt's randomness. Each purpose has its own ChaCha20 nonce, so what is published (a salt)
@@ -111,7 +115,7 @@ struct Routine {
   size_t wave_bytes;  // scratch however few the tasks
   void (*expand)(Queue, const KeyWave&);
   void (*run)(Queue, const Wave&);
-  size_t spare_tasks = kMaxTeamsInWarp;  // None are needed unless teams share a warp.
+  size_t spare_tasks = kMaxTeamsInWarp;  // Extra scratch, for when teams share a warp.
 };
 
 template <class Launcher, class Kernel>
@@ -119,11 +123,13 @@ void launch_expansion(Queue queue, const KeyWave& wave) {
   Launcher::template launch<Kernel>(queue, wave, wave.count);
 }
 
+// A scheme's routines, compiled for one launcher.
 struct Kernels {
   Routine sign;
   Routine verify;
-  // Optional, for keys that serve one signature. It has no `expand`: its tasks get encoded keys.
-  // So only a scheme in which any bytes of the right length are a public key can offer it.
+  // An optional verifier for keys that serve one signature. It has no `expand`: its tasks get
+  // encoded keys. So only a scheme in which any bytes of the right length are a public key can
+  // offer it.
   Routine verify_once{};
 };
 

@@ -9,10 +9,10 @@ namespace gpusign::inline HWY_NAMESPACE {
 
 inline constexpr int kChaChaBlocks = kLanesOf<uint32_t>;
 
-// Lane l of each word belongs to block l.
+// One block to a lane: lane l of each word belongs to block l.
 using ChaChaBlocks = std::array<Vec<uint32_t>, 16>;
 
-// `position` is the counter, then the nonce.
+// A block of key stream in each lane. `position` is the counter, then the nonce.
 void chacha20_blocks(const ChaChaKey& key, const std::array<Vec<uint32_t>, 4>& position,
                      ChaChaBlocks& out);
 

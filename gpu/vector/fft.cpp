@@ -4,7 +4,7 @@ HWY_BEFORE_NAMESPACE();
 namespace gpusign::inline HWY_NAMESPACE {
 namespace {
 
-// The low 32 bits of each lane are the nearest integer; |x| < 2^31.
+// Rounds x, with |x| < 2^31. The low 32 bits of each lane are the nearest integer.
 HWY_INLINE Vec<int64_t> nearest(Reals x) {
 #if HWY_TARGET == HWY_NEON
   return Vec<int64_t>(vcvtnq_s64_f64(x.raw));

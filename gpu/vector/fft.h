@@ -26,7 +26,7 @@ HWY_INLINE Complexes operator*(Complexes a, Complexes b) {
 HWY_INLINE Reals squared_norm(Complexes a) { return a.re * a.re + a.im * a.im; }
 HWY_INLINE Complexes floor_of(Complexes a) { return {hn::Floor(a.re), hn::Floor(a.im)}; }
 
-// Lanes [0, kReals) are the real parts, and the next kReals the imaginary ones.
+// One of the 2·kReals numbers in `values`: first the real parts, then the imaginary ones.
 inline double part_of(const Complexes& values, int lane) {
   return load_aligned<double>(reinterpret_cast<const uint8_t*>(&values) + sizeof(double) * lane);
 }
@@ -57,7 +57,7 @@ inline constexpr auto kQuadrant = [] {
   return roots;
 }();
 
-// body(p, root) for each p below `half`.
+// Calls body(p, root) for each p below `half`.
 template <class Body>
 HWY_INLINE void for_each_root(int half, const Body& body) {
   for (int p = 0; 2 * p < half; ++p) {
@@ -67,7 +67,7 @@ HWY_INLINE void for_each_root(int half, const Body& body) {
   }
 }
 
-// Between folded form and spectrum, `size` values in place.
+// The FFT and its inverse, between folded form and spectrum, `size` values in place.
 void fft(Complexes* values, int size);
 void inverse_fft(Complexes* values, int size);
 
@@ -76,7 +76,7 @@ using ShortPolynomials = std::array<int16_t*, kReals>;
 
 void to_spectra(const ShortPolynomials& from, int log_degree, Complexes* spectra);
 
-// Uses up the spectra. Rounds to nearest, ties to even.
+// The inverse FFT, rounded to nearest with ties to even. It overwrites the spectra.
 void round_to_polynomials(Complexes* spectra, int log_degree, const ShortPolynomials& to);
 
 }  // namespace gpusign::inline HWY_NAMESPACE

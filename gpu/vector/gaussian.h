@@ -1,4 +1,4 @@
-// The sampler of gpu/math/gaussian.h for all the parts of a Complexes at once. Each part has a
+// SamplerZ, as in gpu/math/gaussian.h, for all the parts of a Complexes at once. Each part has a
 // 32-bit lane and a list of candidates of its own, so it gets the serial sampler's result.
 #pragma once
 
@@ -39,7 +39,7 @@ HWY_INLINE Words count_bounds_above(Words low, Words middle, Words high) {
 
 // make_candidate in each lane.
 HWY_INLINE Words make_candidates(Words low, Words middle, Words high) {
-  return (high & splat(~0xffU)) + count_bounds_above<kBaseTop, kBaseRest>(low, middle, high);
+  return (high & splat(~0xffU)) + count_bounds_above<kRcdtHigh, kRcdtLow>(low, middle, high);
 }
 
 HWY_INLINE Floats narrow(Reals low, Reals high) {
@@ -47,18 +47,19 @@ HWY_INLINE Floats narrow(Reals low, Reals high) {
   return hn::Combine(kFull<float>, hn::DemoteTo(kHalf, high), hn::DemoteTo(kHalf, low));
 }
 
-// A trial passes with probability κ·exp(-x), where x = (z - centre)²·δ - z0²·δ0. With
-// u = |b - centre| that is z0²·(δ - δ0) + u·(2·z0 + u)·δ, in which nothing cancels.
+// An estimate of BerExp's threshold.
+// A trial passes with probability ccs·exp(-x), where x = (z - centre)²·δ - z0²·δ0. With u = |b -
+// centre| that is z0²·(δ - δ0) + u·(2·z0 + u)·δ, in which nothing cancels.
 class Estimator {
  public:
-  HWY_INLINE Estimator(const Complexes& centre, Reals delta, double base_delta, Reals kappa)
+  HWY_INLINE Estimator(const Complexes& centre, Reals delta, double base_delta, Reals ccs)
       : centre_(narrow(centre.re, centre.im)),
         excess_(twice((delta - splat(base_delta)) * splat(std::numbers::log2e))),
         delta_(twice(delta * splat(std::numbers::log2e))),
-        kappa_(twice(kappa * splat<double>(1 << kHeadBits))) {}
+        ccs_(twice(ccs * splat<double>(1 << kHeadBits))) {}
 
-  // Like estimate_head, to within kEstimateError. In single precision u is off by 2^-24, which
-  // costs at most 6; the series is cut at 1, and all other rounding is below 5.
+  // The threshold's head to within kEstimateError, like estimate_head. In single precision u is off
+  // by 2^-24, which costs at most 6; cutting the series costs 1, and all other rounding is below 5.
   [[nodiscard]] HWY_INLINE Ints head(Ints base, Ints side) const {
     const Floats z0 = hn::ConvertTo(kFull<float>, base);
     const Floats u = hn::Abs(hn::ConvertTo(kFull<float>, side) - centre_);
@@ -75,7 +76,7 @@ class Estimator {
     const Floats high =
         splat(9.61812911e-3F) + r * splat(1.33335581e-3F) + r2 * splat(1.54035304e-4F);
     const Ints scale =
-        as_lanes_of<int32_t>(kappa_) - hn::ShiftLeft<23>(as_lanes_of<int32_t>(rounded));
+        as_lanes_of<int32_t>(ccs_) - hn::ShiftLeft<23>(as_lanes_of<int32_t>(rounded));
     return hn::NearestInt((low + r2 * middle + r2 * r2 * high) * as_lanes_of<float>(scale));
   }
 
@@ -85,24 +86,24 @@ class Estimator {
   Floats centre_;
   Floats excess_;
   Floats delta_;
-  Floats kappa_;
+  Floats ccs_;
 };
 
-// `Source::draw(first, out)` writes the kCandidates candidates of each list from number `first` on.
-// It is asked only when some list needs them.
+// SamplerZ's rejection loop in every lane. `Source::draw(first, out)` writes the kCandidates
+// candidates of each list from number `first` on. It is asked only when some list needs them.
 template <class Source, int kListSize>
 class LaneSampler {
   static constexpr int kWindow = 3;  // trials between two looks at who is done
 
  public:
-  // A list may be read past its end; what comes of that is thrown away.
+  // The lists of candidates. One may be read past its end; what comes of that is thrown away.
   using Lists = std::array<Lanes<Candidate>, kListSize + 2 * kWindow + Source::kCandidates>;
 
   LaneSampler(const Source& source, Lists& lists) : source_(source), lists_(lists) {}
 
-  // Integers around centres in [0, 1]. `exact(lane, place, candidate)` is the exact comparison, for
-  // a head too near the estimate. As in bernoulli_exp the window wraps, and as in PairSampler
-  // control flow and addresses follow only the acceptances.
+  // Samples integers around centres in [0, 1]. `exact(lane, place, candidate)` is the exact
+  // comparison, for a head too near the estimate. As in ber_exp the window wraps, and as in
+  // PairSampler control flow and addresses follow only the acceptances.
   template <class Exact>
   HWY_INLINE Complexes sample(const Estimator& estimator, const Exact& exact) {
     Ints values = splat(0);

@@ -25,8 +25,8 @@ constexpr auto kMoves = [] {
   return moves;
 }();
 
-// One plane of output at a time, so that few values are live. `parity` is that of `in`, and becomes
-// that of `out`.
+// One round of Keccak-f, a plane of output at a time so that few values are live. `parity` is that
+// of `in`, and becomes that of `out`.
 HWY_INLINE void round(const State& in, State& out, Plane& parity, uint64_t constant) {
   Plane theta;
   unrolled<5>([&](auto x) HWY_ATTR {
@@ -75,7 +75,7 @@ HWY_FLATTEN void Sponges::permute() {
   unrolled<25>([&](auto i) HWY_ATTR { store(even[i], words[i].data()); });
 }
 
-// A shorter input starts later, so that all end together.
+// A shorter input starts to be absorbed later, so that all lanes end together.
 void Sponges::absorb(std::span<const Parts> inputs, int rate) {
   const size_t block_bytes = size_t{8} * rate;
   std::array<size_t, kSponges> sizes{};

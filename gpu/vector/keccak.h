@@ -23,7 +23,7 @@ struct Sponges {
     for (size_t i = 0; i < state.size(); ++i) words[i][lane] = state[i];
   }
 
-  // The first `count` words of a lane. `out` need not be aligned.
+  // Copies the first `count` words of a lane to `out`, which need not be aligned.
   void read(int lane, void* out, int count) const {
     for (int i = 0; i < count; ++i) {
       store_aligned(static_cast<uint8_t*>(out) + ptrdiff_t{8} * i, words[i][lane]);

@@ -42,7 +42,7 @@ HWY_INLINE Vec<T> splat(T value) {
   return hn::Set(kFull<T>, value);
 }
 
-// Neither needs alignment.
+// Unaligned load and store of a whole vector.
 template <class T>
 HWY_INLINE Vec<T> load(const T* from) {
   return hn::LoadU(kFull<T>, from);
@@ -58,7 +58,7 @@ HWY_INLINE Vec<T> as_lanes_of(V vector) {
   return hn::BitCast(kFull<T>, vector);
 }
 
-// made_public, which is not compiled for this set and so cannot take its vectors.
+// made_public for a vector. That function is not compiled for this set, and so cannot take one.
 template <class V>
 HWY_INLINE V made_public_lanes(V vector, const char* reason) {
   if (HWY_LIKELY(on_made_public == nullptr)) return vector;
@@ -73,13 +73,13 @@ HWY_INLINE void for_each_constant(const Body& body,
   (body(std::integral_constant<int, kIndex>{}), ...);
 }
 
-// body(i) for each i below kCount, where i is a constant.
+// Calls body(i) for each i below kCount, where i is a constant.
 template <int kCount, class Body>
 HWY_INLINE void unrolled(const Body& body) {
   for_each_constant(body, std::make_integer_sequence<int, kCount>{});
 }
 
-// Of unsigned 32- or 64-bit lanes. Whole bytes move in one shuffle.
+// Rotates each unsigned 32- or 64-bit lane left. Whole bytes move in one shuffle.
 template <int kCount, class V>
 HWY_INLINE V rotate_lanes_left(V x) {
   constexpr int kBytes = sizeof(hn::TFromV<V>);
@@ -109,7 +109,7 @@ HWY_INLINE V rotate_lanes_left(V x) {
   }
 }
 
-// From a and b to a0 b0 a1 b1 …, over the whole width: the first half in a, and the second in b.
+// Interleaves a and b to a0 b0 a1 b1 …, over the whole width: the first half in a, the second in b.
 template <class V>
 HWY_INLINE void zip(V& a, V& b) {
   const hn::DFromV<V> d;

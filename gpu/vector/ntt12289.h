@@ -14,7 +14,8 @@ namespace gpusign::mod12289::inline HWY_NAMESPACE {
 using Residues = Vec<int16_t>;
 inline constexpr int kResidues = kLanesOf<int16_t>;
 
-// 21844 is 2^28/q + 0.45. With the floor of the first product, the quotient is x/q ± (1/2 + 4/q).
+// The bound on what reduce() gives. 21844 is 2^28/q + 0.45, so with the floor of the first product,
+// the quotient is x/q ± (1/2 + 4/q).
 inline constexpr int kReduced = kQ / 2 + 5;
 HWY_INLINE Residues reduce(Residues x) {
   const Residues quotient =
@@ -22,7 +23,7 @@ HWY_INLINE Residues reduce(Residues x) {
   return x - quotient * splat<int16_t>(kQ);
 }
 
-// Exactly in [-6144, 6144].
+// x mod q, centred in [-6144, 6144].
 HWY_INLINE Residues centre(Residues x) {
   const Residues q = splat<int16_t>(kQ);
   x = reduce(x);
@@ -40,28 +41,30 @@ constexpr int16_t quotient_of(int32_t w) {
   return static_cast<int16_t>((w * 65536 + (w < 0 ? -kQ : kQ)) / (2 * kQ));
 }
 
-// Barrett's product. The rounded high half is x·w/q ± (1/2 + |x|/2^16), and the low halves wrap.
+// Barrett's product, and its bound for |x| <= `bound`. The rounded high half is x·w/q ± (1/2 +
+// |x|/2^16), and the low halves wrap.
 constexpr int product_bound(int bound) { return kQ / 2 + bound * kQ / 65536 + 2; }
 HWY_INLINE Residues multiply(Residues x, const Factor& w) {
   return x * w.value - hn::MulFixedPoint15(x, w.quotient) * splat<int16_t>(kQ);
 }
 
-// What the inverse transform takes and gives: sums and differences of two such values fit.
+// The bound on the inverse transform's inputs and outputs: sums and differences of two of them fit.
 inline constexpr int kHalfRange = INT16_MAX / 2;
 
-// For any x and a centred w. 2^15/q is 2 + 21838.1/2^15, so this quotient is within 0.52.
+// x·w modulo q, for any x and a centred w. 2^15/q is 2 + 21838.1/2^15, so this quotient is within
+// 0.52.
 HWY_INLINE Residues multiply(Residues x, Residues w) {
   static_assert(product_bound(INT16_MAX * 104 / 100) <= kHalfRange);
   return multiply(x, Factor{w, w + w + hn::MulFixedPoint15(w, splat<int16_t>(21838))});
 }
 
-// A transform's *outer* layers pair whole vectors, and run up to three at a time in registers. Its
-// *inner* layers stay within two vectors, and a zip after each brings the next partners face to
-// face. The last zip restores the scalar code's order.
+// The NTT and its inverse. The *outer* layers pair whole vectors, and run up to three at a time in
+// registers. The *inner* layers stay within two vectors, and a zip after each puts the next
+// partners in the same lane. The last zip restores the scalar code's order.
 template <int kLogDegree>
 class Transform {
  public:
-  // Coefficients are at most kBound in magnitude.
+  // The NTT of coefficients that are at most kBound in magnitude.
   template <int kBound>
   static void forward(const int16_t* from, int16_t* to) {
     outer_layers<kBound, 0, kFirstPass>(from, to);
@@ -71,7 +74,7 @@ class Transform {
     inner_layers<kBound>(to);
   }
 
-  // Gives n times the coefficients.
+  // The inverse NTT without its factor 1/n: it gives n times the coefficients.
   static void unscaled_inverse(int16_t* values) {
     inner_layers<kInverse>(values);
     if constexpr (kOuter > kFirstPass) {
@@ -130,7 +133,8 @@ class Transform {
     std::array<std::array<Root, kInner>, kPairs> inner;
   };
 
-  // After k zips, a lane's low k bits say which block it is in.
+  // Spreads the scalar twiddle factors over lanes. After k zips, a lane's low k bits say which
+  // block it is in.
   static constexpr Roots make_roots(const std::array<int16_t, 1024>& table) {
     const auto spread = [&](int first, int blocks) {
       Root root{};
@@ -182,7 +186,7 @@ class Transform {
     }
   }
 
-  // Four pairs go together, since each is one long chain.
+  // The inner layers, for four pairs of vectors at once, since each is one long dependency chain.
   template <int kBound>
   static HWY_FLATTEN void inner_layers(int16_t* values) {
     constexpr bool kBackwards = kBound == kInverse;

@@ -14,7 +14,8 @@ namespace {
 using Eight = std::array<Ints, 8>;
 using Longs = Vec<int64_t>;
 
-// NEON's multiply-high doubles, so its ratios are in units of 2^-31.
+// A Factor as this instruction set needs it: NEON's multiply-high doubles, so its ratios are in
+// units of 2^-31.
 constexpr Factor for_this_set(Factor factor) {
   return {factor.value, kThisSet == InstructionSet::kNeon ? factor.ratio >> 1 : factor.ratio};
 }
@@ -194,13 +195,14 @@ HWY_INLINE void inner_pass(Poly& a) {
   }
 }
 
-// Algorithm 42, times 256. Values at worst double in each layer, from below 0.76q.
+// The inverse NTT (FIPS 204, Algorithm 42), times 256. Values at worst double in each layer, from
+// below 0.76q.
 HWY_NOINLINE HWY_FLATTEN void unscaled_inverse_ntt(Poly& a) {
   inner_pass<true>(a);
   outer_pass<true>(a);
 }
 
-// By 2^32/256, which Montgomery reduction and the inverse transform take out again.
+// x times 2^32/256, which Montgomery reduction and the inverse transform take out again.
 HWY_INLINE Ints scaled(Ints x) {
   constexpr Factor kScale = for_this_set(make_factor((1 << 24) % kQ));
   return multiply(x, in_every_lane(kScale));

@@ -6,7 +6,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace gpusign::inline HWY_NAMESPACE {
 
-// In pieces of kRun lanes: from a and b to a0 b0 a2 b2 … and a1 b1 a3 b3 …. It undoes itself.
+// A 2×2 transposition in runs of kRun lanes: from a and b to a0 b0 a2 b2 … and a1 b1 a3 b3 …. It
+// undoes itself.
 template <int kRun, class V>
 HWY_INLINE void trade(V& a, V& b) {
   constexpr size_t kBytes = kRun * sizeof(hn::TFromV<V>);
@@ -41,7 +42,7 @@ HWY_INLINE void trade(V& a, V& b) {
   }
 }
 
-// There are as many rows as lanes.
+// Transposes a square matrix, which has as many rows as lanes.
 template <int kRun = 1, class V, size_t kRows>
 HWY_INLINE void transpose(std::array<V, kRows>& rows) {
   if constexpr (kRun < kRows) {

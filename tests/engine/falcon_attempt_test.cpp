@@ -73,7 +73,7 @@ TEST_P(FalconAttempt, SettlesTiesByTheirTails) {
         std::array words = {word(), word(), word() & 0x1ff};
         const auto candidate = gaussian::make_candidate(words[0], words[1], words[2]);
         const uint64_t threshold =
-            gaussian::threshold(gaussian::exponent(candidate, fraction, width), width.kappa);
+            gaussian::threshold(gaussian::exponent(candidate, fraction, width), width.ccs);
         const bool passes = random() < threshold;
         const uint64_t lowest = tied ? threshold - 1 : 0;
         const uint64_t highest = tied ? threshold : ~uint64_t{0};

@@ -50,7 +50,7 @@ Key decoded_key(int seed) {
     }
     return a;
   };
-  return {read(P::kSecretBits), read(P::kSecretBits), read(kCompletionBits)};
+  return {read(P::kSecretBits), read(P::kSecretBits), read(kBigFBits)};
 }
 
 int32_t largest_magnitude(std::span<const int32_t> a) {
@@ -112,8 +112,8 @@ void expect_good_completion(const Key& key) {
   Small left = schoolbook(key.f, big_g);
   left[0] -= kQ;
   EXPECT_EQ(left, schoolbook(key.g, key.big_f));
-  EXPECT_LE(largest_magnitude(key.big_f), kMaxCompletion);
-  EXPECT_LE(largest_magnitude(big_g), kMaxCompletion);
+  EXPECT_LE(largest_magnitude(key.big_f), kMaxBigCoefficient);
+  EXPECT_LE(largest_magnitude(big_g), kMaxBigCoefficient);
 }
 
 template <class P>

@@ -117,8 +117,8 @@ TEST_P(FalconLanes, NormsAreExactAtTheExtremes) {
 TEST_P(FalconLanes, EstimatesAreWithinTheirBound) {
   using namespace gaussian;
   constexpr double kSigmaMin = falcon::Falcon512::kSigmaMin;
-  const auto head = [](double x, double kappa) {
-    return static_cast<double>(threshold(x, kappa) >> kTailBits);
+  const auto head = [](double x, double ccs) {
+    return static_cast<double>(threshold(x, ccs) >> kTailBits);
   };
   std::mt19937_64 random(3);
   for (int i = 0; i < 300000; ++i) {
@@ -127,8 +127,8 @@ TEST_P(FalconLanes, EstimatesAreWithinTheirBound) {
     const double centre = edgy(random);
     const Width width(1 / (kSigmaMin + 1e-12 + (kSigmaMax - kSigmaMin - 1e-12) * edgy(random)),
                       kSigmaMin);
-    ASSERT_NEAR(parts_.estimate_head(candidate, centre, width.delta, kBaseExponent, width.kappa),
-                head(exponent(candidate, centre, width), width.kappa), kEstimateError - 2);
+    ASSERT_NEAR(parts_.estimate_head(candidate, centre, width.delta, kBaseExponent, width.ccs),
+                head(exponent(candidate, centre, width), width.ccs), kEstimateError - 2);
     if (base_of(candidate) > 13) continue;
     using mitaka::kAlmostOne, mitaka::kDelta;
     ASSERT_NEAR(parts_.estimate_head(candidate, centre, kDelta, kDelta, kAlmostOne),

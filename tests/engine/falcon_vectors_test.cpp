@@ -45,7 +45,7 @@ double transcribe(Source& source, double centre, const gaussian::Width& width, T
     trial.words[2] |= (byte & 1U) << 8;
     const auto candidate = gaussian::make_candidate(trial.words[0], trial.words[1], trial.words[2]);
     const uint64_t threshold =
-        gaussian::threshold(gaussian::exponent(candidate, fraction, width), width.kappa);
+        gaussian::threshold(gaussian::exponent(candidate, fraction, width), width.ccs);
     uint64_t uniform = 0;
     for (int shift = 56; shift >= 0; shift -= 8) {
       source.read(&byte, 1);

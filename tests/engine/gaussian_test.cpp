@@ -36,10 +36,10 @@ TEST(Gaussian, ThresholdIsKappaTimesExpAndItsEstimateIsClose) {
   std::mt19937_64 random(1);
   for (int i = 0; i < 2000000; ++i) {
     const RandomTrial trial(random);
-    const uint64_t exact = threshold(trial.x, trial.width.kappa);
-    const double ideal = 0x1p64 * trial.width.kappa * std::exp(-trial.x);
+    const uint64_t exact = threshold(trial.x, trial.width.ccs);
+    const double ideal = 0x1p64 * trial.width.ccs * std::exp(-trial.x);
     ASSERT_NEAR(static_cast<double>(exact), ideal, ideal * 0x1p-44 + 2);
-    ASSERT_NEAR(estimate_head(trial.x, trial.width.kappa), static_cast<double>(exact >> kTailBits),
+    ASSERT_NEAR(estimate_head(trial.x, trial.width.ccs), static_cast<double>(exact >> kTailBits),
                 kEstimateError - 2);
   }
 }
@@ -48,7 +48,7 @@ TEST(Gaussian, DecidesAsTheExactComparisonDoes) {
   std::mt19937_64 random(2);
   for (int i = 0; i < 20000; ++i) {
     const RandomTrial trial(random);
-    const uint64_t exact = threshold(trial.x, trial.width.kappa);
+    const uint64_t exact = threshold(trial.x, trial.width.ccs);
     int tails_drawn = 0;
     for (uint64_t offset = -40; offset != 41; ++offset) {
       const uint64_t uniform = exact + (offset << kTailBits) - i % 2;

@@ -31,16 +31,16 @@ template <class P>
 struct Opened {
   Opened(Bytes public_key, Bytes message, ByteString signature) {
     Shake256 sponge;
-    std::array<uint8_t, sizeof(KeyHash<P>)> key_hash{};
-    hash_public_key(public_key, key_hash);
+    std::array<uint8_t, sizeof(Hpub<P>)> hpub{};
+    hash_public_key(public_key, hpub);
     sponge.absorb(message);
-    sponge.absorb(key_hash);
+    sponge.absorb(hpub);
     std::array<uint8_t, sizeof(MessageHash)> hash{};
     sponge.squeeze(hash);
     hash_to_target<P>(load_aligned<MessageHash>(hash.data()), signature.data(), h);
     signature.resize(Batch::padded(P::kSignatureBytes));
-    rice_decode(SoloTeam{}, {signature.data(), P::kSignatureBytes}, 8 * P::kSaltBytes, s1_code<P>(),
-                s1.data());
+    decompress_gr(SoloTeam{}, {signature.data(), P::kSignatureBytes}, 8 * P::kSaltBytes,
+                  s1_code<P>(), s1.data());
   }
 
   hawk::Target<P> h{};
@@ -195,14 +195,14 @@ TEST(HawkRiceCode, TakesExactlyItsRange) {
     std::array<int32_t, 32> x{};
     x[7] = value;
     std::array<uint32_t, 8> words{};
-    EXPECT_EQ(rice_encode(SoloTeam{}, x, kCode, words.data(), 3, 256) != kNoCode, fits);
+    EXPECT_EQ(compress_gr(SoloTeam{}, x, kCode, words.data(), 3, 256) != kNoCode, fits);
     words = {};
-    const int end = rice_encode(SoloTeam{}, x, kWider, words.data(), 3, 256);
-    EXPECT_EQ(rice_encode(SoloTeam{}, x, kWider, words.data(), 3, end - 1), kNoCode);
+    const int end = compress_gr(SoloTeam{}, x, kWider, words.data(), 3, 256);
+    EXPECT_EQ(compress_gr(SoloTeam{}, x, kWider, words.data(), 3, end - 1), kNoCode);
     const auto* bytes = reinterpret_cast<const uint8_t*>(words.data());
     std::array<int16_t, 32> out{};
-    EXPECT_EQ(rice_decode(SoloTeam{}, {bytes, (end - 1) / 8}, 3, kWider, out.data()), kNoCode);
-    EXPECT_EQ(rice_decode(SoloTeam{}, {bytes, 32}, 3, kCode, out.data()), fits ? end : kNoCode);
+    EXPECT_EQ(decompress_gr(SoloTeam{}, {bytes, (end - 1) / 8}, 3, kWider, out.data()), kNoCode);
+    EXPECT_EQ(decompress_gr(SoloTeam{}, {bytes, 32}, 3, kCode, out.data()), fits ? end : kNoCode);
     EXPECT_TRUE(!fits || std::ranges::equal(out, x));
   }
 }
@@ -290,7 +290,7 @@ ByteString mirrored(const KeyPair& pair, const ByteString& signature) {
   for (int i = 0; i < P::kDegree; ++i) s1[i] = static_cast<int16_t>(parity_at<P>(h[1], i) - s1[i]);
   std::array<uint32_t, P::kSignatureBytes / 4 + 1> words{};
   std::memcpy(words.data(), signature.data(), P::kSaltBytes);
-  EXPECT_NE(rice_encode(SoloTeam{}, s1, s1_code<P>(), words.data(), 8 * P::kSaltBytes,
+  EXPECT_NE(compress_gr(SoloTeam{}, s1, s1_code<P>(), words.data(), 8 * P::kSaltBytes,
                         8 * P::kSignatureBytes),
             kNoCode);
   const auto* bytes = reinterpret_cast<const uint8_t*>(words.data());
@@ -324,8 +324,8 @@ TEST_P(Hawk, ASignatureHasOneEncoding) {
 // Any (F, G) + k·(f, g) is a basis, with a public key of its own. Only a tie may differ from ours.
 TEST_P(Hawk, SignsWithAKeyWhoseTieWasRoundedTheOtherWay) {
   const KeyPair ours = seeded_key(hawk_of(512), 0);
-  const Bytes key_seed = Bytes(ours.secret_key).first(sizeof(KeySeed<Hawk512>));
-  const Basis reduced = solve_basis<Hawk512>(key_seed).value();
+  const Bytes kgseed = Bytes(ours.secret_key).first(sizeof(KgSeed<Hawk512>));
+  const Basis reduced = solve_basis<Hawk512>(kgseed).value();
   Batch batch;
   std::vector<KeyPair> theirs;
   for (const auto& [place, step] : {std::pair(238, 1), std::pair(333, -1), std::pair(479, 1)}) {
@@ -333,7 +333,7 @@ TEST_P(Hawk, SignsWithAKeyWhoseTieWasRoundedTheOtherWay) {
     Coefficients k(512);
     k[place] = step;
     add_multiple(basis, k);
-    theirs.push_back(encode_key_pair<Hawk512>(key_seed, basis).value());
+    theirs.push_back(encode_key_pair<Hawk512>(kgseed, basis).value());
     add_item(batch, add_key(batch, hawk_of(512), theirs.back().secret_key), {});
     batch.keys.back().wants_public_key = true;
   }

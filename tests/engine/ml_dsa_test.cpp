@@ -8,7 +8,7 @@ namespace gpusign::test {
 namespace {
 
 using namespace ml_dsa;
-using Polynomial = Held<SoloTeam>;
+using Polynomial = RegisterPoly<SoloTeam>;
 
 template <class S>
 void expect_plain_decomposition() {
@@ -17,7 +17,7 @@ void expect_plain_decomposition() {
     int32_t low = r % (2 * S::kGamma2);
     if (low > S::kGamma2) low -= 2 * S::kGamma2;
     const bool wraps = r - low == kQ - 1;
-    const Parts parts = decompose<S>(r);
+    const HighLow parts = decompose<S>(r);
     wrong += parts.high != (wraps ? 0 : (r - low) / (2 * S::kGamma2)) || parts.low != low - wraps;
   }
   EXPECT_EQ(wrong, 0);
@@ -51,7 +51,7 @@ TEST(MlDsaMath, SumsEightProductsOfTheLargestInputs) {
       }
     }
     const Polynomial expected = schoolbook_product(factors[0], factors[1], 8);
-    Stored prepared;
+    StoredPoly prepared;
     store_prepared(SoloTeam{}, factors[0], exchange, prepared);
     ntt(SoloTeam{}, factors[1], exchange);
     Products sum(SoloTeam{});
@@ -66,10 +66,10 @@ TEST(MlDsaMath, EveryPreparedMatrixValueFitsThreeBytes) {
   int wrong = 0;
   for (int32_t first = 0; first < kQ; first += kDegree) {
     Polynomial values;
-    Narrow narrow;
+    NarrowPoly narrow;
     for (int i = 0; i < kDegree; ++i) {
       values[i] = prepare(std::min(first + i, kQ - 1));
-      Narrow::set(&narrow, i, values[i]);
+      NarrowPoly::set(&narrow, i, values[i]);
     }
     wrong += narrow.load(SoloTeam{}) != values;
   }
@@ -81,10 +81,10 @@ TEST(MlDsaCodec, TakesOneEncodingOfAHint) {
   Encoded good = {3, 200, 3};
   std::ranges::copy(std::array<uint8_t, 4>{2, 2, 3, 3}, &good[80]);
   Hint<Shape44> hint;
-  ASSERT_TRUE(decode_hint<Shape44>(good.data(), hint));
+  ASSERT_TRUE(hint_bit_unpack<Shape44>(good.data(), hint));
   Encoded again{};
   again.fill(0xff);
-  encode_hint<Shape44>(hint, again.data());
+  hint_bit_pack<Shape44>(hint, again.data());
   EXPECT_EQ(again, good);
 
   // Repeated and falling positions, a used spare byte, a falling total, and totals above ω.
@@ -93,7 +93,7 @@ TEST(MlDsaCodec, TakesOneEncodingOfAHint) {
   for (const auto& [at, value] : faults) {
     Encoded bad = good;
     bad[at] = value;
-    EXPECT_FALSE(decode_hint<Shape44>(bad.data(), hint)) << at;
+    EXPECT_FALSE(hint_bit_unpack<Shape44>(bad.data(), hint)) << at;
   }
 }
 
@@ -209,10 +209,10 @@ ByteString sign_with_z(int32_t z, const Hash& mu) {
   const SoloTeam team;
   const std::array<uint8_t, kRhoBytes> rho{};
   Exchange exchange;
-  Held<SoloTeam> a;
+  RegisterPoly<SoloTeam> a;
   Commitment<P> w1;
   for (int r = 0; r < P::kRows; ++r) {
-    Narrow entry;
+    NarrowPoly entry;
     expand_matrix_entry(rho.data(), r, 0, &entry);
     a.fill(z);  // The NTT of a constant.
     a = Products(team).add(entry, a).coefficients(exchange);

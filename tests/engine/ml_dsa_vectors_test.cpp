@@ -45,7 +45,7 @@ Routine make_vector_replay() {
   using Code = ml_dsa::VectorCode<P, kSet>;
   Routine routine = Code::kernels()->sign;
   routine.run = [](Queue /*queue*/, const Wave& wave) {
-    Code::sign(wave, ml_dsa::draw_hedge<GivenCoins>);
+    Code::sign(wave, ml_dsa::draw_rnd<GivenCoins>);
   };
   return routine;
 }

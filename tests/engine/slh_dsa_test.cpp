@@ -54,7 +54,7 @@ TEST_P(SlhDsaVectors, SignDeterministically) {
   }
 }
 
-// R and the digest, as ChooseRoute makes them from `opt_rand`.
+// R and the digest, as HashMessage makes them from `opt_rand`.
 LongMessage digest_with(Params p, const ByteString& key, const Framed& framed,
                         const ByteString& opt_rand) {
   Batch padded;
@@ -64,15 +64,15 @@ LongMessage digest_with(Params p, const ByteString& key, const Framed& framed,
   task.context = padded.input_at(padded.items[0].context).data();
   task.message_size = static_cast<uint16_t>(framed.message.size());
   task.context_size = static_cast<uint8_t>(framed.context.size());
-  Digest fresh{};
-  copy_words(fresh.bytes(), opt_rand.data(), p.n);
+  Digest addrnd{};
+  copy_words(addrnd.bytes(), opt_rand.data(), p.n);
   Digest randomizer{};
   task.signature = randomizer.bytes();
-  write_randomizer(p, task, key.data(), &fresh);
+  write_randomizer(p, task, key.data(), &addrnd);
   const uint8_t* public_key = &key[p.public_key_at()];
   return {randomizer,
-          finish_digest(p, randomizer.bytes(), public_key,
-                        hash_text(p, digest_prefix(p, randomizer.bytes(), public_key), &task))};
+          finish_h_msg(p, randomizer.bytes(), public_key,
+                       hash_text(p, h_msg_prefix(p, randomizer.bytes(), public_key), &task))};
 }
 
 TEST_P(SlhDsaVectors, SignHedged) {
@@ -114,7 +114,7 @@ class TextSource : public MessageSource {
 TEST(SlhDsaMessages, AStreamGivesTheRandomizerAndDigestOfAShortMessage) {
   const ChaChaKey secret = {9};
   const StreamCoins coins(&secret, 5);
-  const Digest fresh = draw_fresh(coins);
+  const Digest addrnd = draw_addrnd(coins);
   for (size_t set = 0; set < kSetCount; set += 2) {
     const Params p = parameter_set(set);
     ByteString key(size_t{4} * p.n);
@@ -126,7 +126,7 @@ TEST(SlhDsaMessages, AStreamGivesTheRandomizerAndDigestOfAShortMessage) {
       ASSERT_TRUE(algorithm_of(set).scheme->digest(
           {Operation::kSign, key, {}, framed.context, false, coins, source}, out));
       const auto streamed = load_aligned<LongMessage>(out.data());
-      const LongMessage whole = digest_with(p, key, framed, {fresh.bytes(), fresh.bytes() + p.n});
+      const LongMessage whole = digest_with(p, key, framed, {addrnd.bytes(), addrnd.bytes() + p.n});
       EXPECT_TRUE(same_words(streamed.randomizer.bytes(), whole.randomizer.bytes(), p.n) &&
                   streamed.digest.words == whole.digest.words)
           << set << ", " << framed.message.size();
@@ -211,7 +211,7 @@ GPUSIGN_TEST_EVERYWHERE(SlhDsa);
 
 // One hash, chosen by its address, gives a wrong result the first time that it is computed.
 struct Fault {
-  static inline Place place;
+  static inline Adrs adrs;
   static inline AddressType type;
   static inline bool pending;
 
@@ -219,8 +219,8 @@ struct Fault {
                        Sliced<uint32_t, 8>& to, int lanes) {
     lane_hashes().sha256(from, block, to, lanes);
     for (int l = 0; l < lanes && pending; ++l) {
-      if (block[0][l] >> 24 == place.layer && (block[2][l] >> 16 & 255) == type &&
-          block[3][l] >> 16 == place.key_pair && block[4][l] >> 16 == 0) {
+      if (block[0][l] >> 24 == adrs.layer && (block[2][l] >> 16 & 255) == type &&
+          block[3][l] >> 16 == adrs.key_pair && block[4][l] >> 16 == 0) {
         to[0][l] ^= 1;
         pending = false;
       }
@@ -242,8 +242,8 @@ std::pair<Result, Result> sign_with_fault(int layer, bool deterministic) {
   LongMessage digest{};
   digest.digest.words.fill(~uint64_t{0});  // Opens the last leaf of every tree.
   const bool fors = layer < 0;
-  Fault::place = {0, static_cast<uint32_t>(fors ? 0 : layer), fors ? 7U : 0U};
-  Fault::type = fors ? kForsSecret : kChainSecret;
+  Fault::adrs = {0, static_cast<uint32_t>(fors ? 0 : layer), fors ? 7U : 0U};
+  Fault::type = fors ? kForsPrf : kWotsPrf;
   Fault::pending = true;
   ByteString signature(kQuick.signature_bytes());
   ByteString scratch(signing_scratch_bytes(kQuick) + 8);
@@ -275,7 +275,7 @@ TEST(SlhDsaFaults, OneBadVectorInstructionReleasesNoWrongSignature) {
       [](const Sliced<uint32_t, 8>& from, const Sliced<uint32_t, 16>& block,
          Sliced<uint32_t, 8>& to, int lanes) {
         lane_hashes().sha256(from, block, to, lanes);
-        if ((block[2][0] >> 16 & 0xff) != kTreeNode || calls_left-- != 0) return;
+        if ((block[2][0] >> 16 & 0xff) != kTree || calls_left-- != 0) return;
         for (uint32_t& word : to[0]) word ^= 1;
       },
       nullptr, nullptr};

@@ -35,10 +35,10 @@ void add_without_tree(Batch& batch, const Row& row) {
   const ByteString seeds = bytes_of(row, "seed_hex");
   ByteString key = bytes_of(row, "pk_hex");
   key.resize(xmss::kSecretKeyBytes);
-  std::copy_n(seeds.begin(), 2 * xmss::kNodeBytes, &key[xmss::kChainSeedAt]);
+  std::copy_n(seeds.begin(), 2 * xmss::kNodeBytes, &key[xmss::kSkSeedAt]);
   xmss::store_node(&key[xmss::kChecksumAt], xmss::checksum_of(key.data()));
   ByteString leaf = bytes_of(row, "sig_hex");
-  leaf.erase(leaf.begin() + xmss::kRandomizerAt, leaf.begin() + xmss::kPathAt);
+  leaf.erase(leaf.begin() + xmss::kRandomizerAt, leaf.begin() + xmss::kAuthAt);
   Item& item = add_item(batch, add_key(batch, *find_algorithm(row.at("alg")), key),
                         bytes_of(row, "msg_hex"));
   item.context = batch.add(leaf);

@@ -33,15 +33,15 @@ std::vector<Tape> record_tape(Bytes secret_key, Bytes salt, ByteString message, 
     Trial* imaginary;
   } sampler{sample, tape[0].trials.data(), &tape[0].trials[falcon::kCandidatesInList<P>]};
   falcon::Subtree subtree;
-  falcon::TreeWalk<P, SoloTeam, Sampler> walk({}, key, sampler, subtree);
+  falcon::FfSampler<P, SoloTeam, Sampler> ff_sampler({}, key, sampler, subtree);
   falcon::Spectrum<P> c;
   falcon::Spectrum<P> t;
   to_spectrum(SoloTeam{}, point, P::kLogDegree, c.data());
   for (Complex& value : c) value = value * (1.0 / falcon::kQ);
   for (int p = 0; p < kSize; ++p) t[p] = c[p] * key.f[p];
-  walk.template descend<kSize>(t.data(), kSize);
+  ff_sampler.template ff_sampling<kSize>(t.data(), kSize);
   for (int p = 0; p < kSize; ++p) t[p] = t[p] * key.root_l[p] - c[p] * key.big_f[p];
-  walk.template descend<kSize>(t.data(), 0);
+  ff_sampler.template ff_sampling<kSize>(t.data(), 0);
   return tape;
 }
 

@@ -43,7 +43,7 @@ struct MitakaReplay {
 
 template <class P, class Launcher>
 MitakaReplay make_mitaka_replay() {
-  return {Launcher::template launch<mitaka::SampleShortVector<P, TracedDraws<P>>, Wave>,
+  return {Launcher::template launch<mitaka::HybridSampler<P, TracedDraws<P>>, Wave>,
           Launcher::template launch<falcon::CheckNorm<P>, Wave>};
 }
 

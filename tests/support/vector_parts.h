@@ -11,7 +11,7 @@ struct VectorParts {
   ReplayKernels falcon;
   std::array<MitakaReplay, 2> mitaka;  // degree 512, then 1024
   int32_t (*estimate_head)(gaussian::Candidate, double centre, double delta, double base_delta,
-                           double kappa);
+                           double ccs);
   Complex (*normal_pair)(const std::array<uint64_t, 4>& random, double mean_square);
   // Mitaka-512's, for the group's last task.
   void (*sample_integers)(const Wave& group, int row, Complex* centres);

@@ -1,6 +1,5 @@
-// What comes before and after the sampler in one attempt at a signature, be it Falcon's or
-// Mitaka's. The sampler's `Scratch` has a `salt` and a `point` that it gets, and an `s2` that it
-// gives.
+// The steps of Sign (Falcon, Algorithm 10) before and after the sampler, which Mitaka shares. The
+// sampler's `Scratch` has a `salt` (r) and a `point` (c) that it reads, and an `s2` that it writes.
 #pragma once
 
 #include "gpu/math/fft.h"
@@ -10,15 +9,17 @@ namespace gpusign::falcon {
 
 enum Form : uint8_t { kCompressed, kPadded };
 
-// A sampler numbers its own purposes from the next one on.
+// The StreamCoins purpose of the salt. A sampler numbers its own purposes from the next one on.
 inline constexpr uint32_t kForSalt = 0;
 
+// The 320-bit salt r (Algorithm 10, step 1).
 template <class Coins>
 GPUSIGN_HD Salt draw_salt(const Coins& coins) {
   const std::array<uint64_t, 8> words = words_of(coins.block(kForSalt, 0));
   return made_public(Salt{words[0], words[1], words[2], words[3], words[4]}, because::kSalt);
 }
 
+// Draws the salt, and computes c = HashToPoint(r ‖ message).
 template <class Scratch, class Coins>
 struct HashMessage : ThreadKernel {
   template <class Team>
@@ -31,7 +32,7 @@ struct HashMessage : ThreadKernel {
   }
 };
 
-// Uses up the spectrum.
+// The inverse FFT of `spectrum`, rounded to integers. It overwrites the spectrum.
 template <class P, class Team>
 GPUSIGN_HD void round_to_polynomial(const Team& team, Complex* spectrum, ShortPolynomial<P>& out) {
   inverse_fft(team, spectrum, P::kSpectrumSize);
@@ -43,13 +44,14 @@ GPUSIGN_HD void round_to_polynomial(const Team& team, Complex* spectrum, ShortPo
   }
 }
 
-// A sampler's norm is an integer plus an error below 0.01; the self-check then takes it exactly.
+// Sign's test ‖s‖² <= ⌊β²⌋. A sampler's norm is an integer plus an error below 0.01; the self-check
+// then takes it exactly.
 template <class P>
 GPUSIGN_HD bool is_short(double squared_norm) {
   return made_public(squared_norm < P::kMaxSquaredNorm + 0.5, because::kRetry);
 }
 
-// Writes nothing for an attempt that is to be retried.
+// Compress (Algorithm 10, step 10). If s2 does not fit, it writes nothing and asks for a retry.
 template <class Scratch>
 struct EncodeSignature : ThreadKernel {
   template <class Team>

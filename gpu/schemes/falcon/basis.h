@@ -9,7 +9,8 @@ namespace gpusign::falcon {
 template <class P>
 using Spectrum = std::array<Complex, P::kSpectrumSize>;
 
-// The part of a signing key that every sampler needs.
+// The part of a signing key that every sampler needs: the basis B = [[g, -f], [G, -F]] in the FFT
+// domain, and the root of its LDL* decomposition.
 template <class P>
 struct Basis {
   VerifyingKey<P> verifying;  // First, so that the self-check can use this key as it is.
@@ -17,16 +18,18 @@ struct Basis {
   Spectrum<P> g;
   Spectrum<P> big_f;
   Spectrum<P> big_g;
-  Spectrum<P> root_l;  // (Ff* + Gg*)/D, where D = ff* + gg*
+  Spectrum<P> root_l;  // The root's L10 = (Ff* + Gg*)/D, where D = ff* + gg*
 };
 
-// The squared lengths of the two Gram-Schmidt vectors: the spectrum of D, then that of q²/D.
+// The root's D00 and D11, the squared lengths of the two Gram-Schmidt vectors: the spectrum of D,
+// then that of q²/D.
 template <class P>
 using Diagonal = std::array<double, P::kDegree>;
 
-// `Key` is a Basis whose precompute(team, diagonal) adds what its sampler needs, and says whether
-// the lane's share is safe to sign with. Each check is folded into one flag with no branch; only
-// the final answer is public.
+// Decodes a secret key (section 3.11.5), recomputes G, and checks and expands the basis. `Key` is a
+// Basis whose precompute(team, diagonal) adds what its sampler needs, and says whether the lane's
+// share is safe to sign with. Each check is folded into one flag with no branch; only the final
+// answer is public.
 template <class P, class Key>
 struct ExpandSigningKey {
   using Polynomial = mod12289::Polynomial<P::kLogDegree>;
@@ -35,7 +38,7 @@ struct ExpandSigningKey {
   struct Shared {
     Polynomial h;
     Polynomial big_g;
-    union {  // one after another
+    union {  // Used one after another.
       Polynomial f;
       Spectrum<P> spectrum;
       Diagonal<P> diagonal;
@@ -55,7 +58,7 @@ struct ExpandSigningKey {
     transform(team, encoded.g, shared.spectrum, key.g);
     transform(team, encoded.big_f, shared.spectrum, key.big_f);
     transform(team, shared.big_g, shared.spectrum, key.big_g);
-    bad |= !decompose_root(team, key, shared.diagonal);
+    bad |= !ldl_of_root(team, key, shared.diagonal);
     bad |= !key.precompute(team, shared.diagonal);
     bad = made_public(team.ballot(bad) != 0, because::kKeyIsSound);
     if (!bad) make_public(&key.verifying, sizeof key.verifying, because::kPublicKey);
@@ -69,7 +72,8 @@ struct ExpandSigningKey {
   }
 
  private:
-  // h = g/f and G = hF, modulo q. Each lane answers for its own coefficients.
+  // Computes h = g/f (Algorithm 4, step 9) and G = hF, modulo q. Returns whether the lane's own
+  // coefficients are sound.
   template <class Team>
   GPUSIGN_HD static bool complete_basis(const Team& team, const EncodedSecretKey<P>& encoded,
                                         Shared& shared, Basis<P>& key) {
@@ -97,7 +101,7 @@ struct ExpandSigningKey {
     unscaled_inverse_ntt(team, shared.big_g);
     for (int i = team.lane(); i < P::kDegree; i += Team::kSize) {
       shared.big_g[i] = centre(shared.big_g[i]);
-      sound &= magnitude_of(shared.big_g[i]) <= kMaxCompletion;
+      sound &= magnitude_of(shared.big_g[i]) <= kMaxBigCoefficient;
     }
     team.sync();
     return sound;
@@ -111,10 +115,11 @@ struct ExpandSigningKey {
     team.sync();
   }
 
-  // Also tests fG - gF = q over the integers. It holds modulo q by construction, and a nonzero
-  // multiple of q has some FFT value of at least q, far above any rounding.
+  // LDL* (Algorithm 8) of the basis's Gram matrix (Algorithm 4, step 4). It also tests fG - gF = q
+  // over the integers. That holds modulo q by construction, and a nonzero multiple of q has some
+  // FFT value of at least q, far above any rounding.
   template <class Team>
-  GPUSIGN_HD static bool decompose_root(const Team& team, Basis<P>& key, Diagonal<P>& diagonal) {
+  GPUSIGN_HD static bool ldl_of_root(const Team& team, Basis<P>& key, Diagonal<P>& diagonal) {
     bool sound = true;
     for (int p = team.lane(); p < P::kSpectrumSize; p += Team::kSize) {
       const Complex f = key.f[p];

@@ -1,4 +1,4 @@
-// How the host hashes a long message, for Falcon and Mitaka.
+// Scheme::digest for Falcon and Mitaka: the host absorbs a long message into HashToPoint's sponge.
 #pragma once
 
 #include "gpu/schemes/falcon/attempt.h"

@@ -1,11 +1,12 @@
-// ffSampling below the root, with its levels fixed at compile time.
+// ffSampling (Falcon, Algorithm 11) below the root, with its levels fixed at compile time.
 //
 // The specification returns the lattice point z; this returns the residual t - z, which is all that
-// the parent and the signature need. Split and merge are linear, so the walk is the same, but it
-// runs in place and its results stay small.
+// the parent and the signature need. splitfft and mergefft are linear, so the order is the same,
+// but it runs in place and its results stay small.
 //
-// Lane l holds the places congruent to l. A node wider than the team therefore touches only the
-// lane's own values and needs no barrier; a narrower one lives in registers, repeated across lanes.
+// Lane l holds the FFT values whose index is congruent to l. A node wider than the team therefore
+// touches only the lane's own values and needs no barrier; a narrower one lives in registers,
+// repeated across lanes.
 #pragma once
 
 #include <bit>
@@ -15,15 +16,15 @@
 
 namespace gpusign::falcon {
 
-// Nodes of this size and below are walked in shared memory, and the few above in main memory.
+// The size of the largest node that is sampled in shared memory. The few above it use main memory.
 inline constexpr int kSubtreeSize = 128;
 using Subtree = std::array<Complex, kSubtreeSize>;
 
 template <class P, class Team, class Sampler>
-class TreeWalk {
+class FfSampler {
  public:
-  GPUSIGN_HD TreeWalk(const Team& team, const SigningKey<P>& key, Sampler& sampler,
-                      Subtree& subtree)
+  GPUSIGN_HD FfSampler(const Team& team, const SigningKey<P>& key, Sampler& sampler,
+                       Subtree& subtree)
       : team_(team), key_(key), sampler_(sampler), subtree_(subtree) {
     GPUSIGN_UNROLL(5)
     for (int level = 0; level < kLaneLevels; ++level) {
@@ -34,16 +35,16 @@ class TreeWalk {
 
   // Turns the target t[0 … kSize) into its residual, under the node that starts at place `at`.
   template <int kSize>
-  GPUSIGN_HD_LARGE void descend(Complex* t, int at) {
+  GPUSIGN_HD_LARGE void ff_sampling(Complex* t, int at) {
     const int lane = team_.lane();
     if constexpr (kSize == Team::kSize) {
-      t[lane] = descend_in_lanes<kSize>(t[lane], at, key_.inverse_widths[at + lane]);
+      t[lane] = ff_sampling_in_lanes<kSize>(t[lane], at, key_.inverse_widths[at + lane]);
     } else {
       constexpr int kHalf = kSize / 2;
       const Complex* roots = &fft_roots()[kHalf];
       const double* slopes = &key_.slopes[level_of(kHalf)][at / 2];
       Complex* odd = t + kHalf;
-      // step(even, odd, p) for each of the lane's pairs.
+      // Calls step(even, odd, p) for each of the lane's pairs.
       const auto update = [&](const auto& step) {
         const auto read = [&](int p) {
           std::pair<Complex, Complex> pair = {t[p], odd[p]};
@@ -80,10 +81,10 @@ class TreeWalk {
   GPUSIGN_HD void enter(Complex* t, int at) {
     if constexpr (kSize == kSubtreeSize) {
       copy(t, subtree_.data());
-      descend<kSize>(subtree_.data(), at);
+      ff_sampling<kSize>(subtree_.data(), at);
       copy(subtree_.data(), t);
     } else {
-      descend<kSize>(t, at);
+      ff_sampling<kSize>(t, at);
     }
   }
 
@@ -101,11 +102,11 @@ class TreeWalk {
     return (team_.lane() & half) == 0 ? 1.0 : -1.0;
   }
 
-  // The steps of descend, bit for bit, where each lane has place lane % kSize. A lane in the upper
-  // half has the value at -ζ, so it negates root and slope and then does as its partner does.
-  // `inverse_width` is that of leaf `lane` within this team's block of leaves.
+  // ff_sampling in registers, bit for bit, where each lane has place lane % kSize. A lane in the
+  // upper half has the value at -ζ, so it negates root and slope and then does as its partner does.
+  // `inverse_width` is the 1/σ′ of leaf `lane` within this team's block of leaves.
   template <int kSize>
-  GPUSIGN_HD Complex descend_in_lanes(Complex t, int at, double inverse_width) {
+  GPUSIGN_HD Complex ff_sampling_in_lanes(Complex t, int at, double inverse_width) {
     if constexpr (kSize == 1) {
       const double leaf = team_.shuffle(inverse_width, at & (Team::kSize - 1));
       return sampler_.residual(t, gaussian::Width(leaf, P::kSigmaMin));
@@ -117,9 +118,9 @@ class TreeWalk {
       const int partner = team_.lane() ^ kHalf;
       Complex odd = {team_.shuffle(t.re, partner), team_.shuffle(t.im, partner)};
       split(t, odd, root);
-      const Complex twisted = descend_in_lanes<kHalf>(odd, at + kHalf, inverse_width) * root;
+      const Complex twisted = ff_sampling_in_lanes<kHalf>(odd, at + kHalf, inverse_width) * root;
       const Complex shift = twisted * lane_sign(kHalf) * slope;
-      return descend_in_lanes<kHalf>(t + shift, at, inverse_width) - shift + twisted;
+      return ff_sampling_in_lanes<kHalf>(t + shift, at, inverse_width) - shift + twisted;
     }
   }
 

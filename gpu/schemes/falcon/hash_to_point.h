@@ -1,4 +1,4 @@
-// HashToPoint, one thread to a message. Its input is public, so it may branch.
+// HashToPoint (Falcon, Algorithm 3), one thread to a message. Its input is public: it may branch.
 #pragma once
 
 #include "gpu/math/keccak.h"
@@ -7,13 +7,13 @@
 
 namespace gpusign::falcon {
 
-// What the host makes of a long message: the sponge after salt ‖ message.
+// What the kernels get in place of a long message: the sponge after salt ‖ message, and that salt.
 struct Digest {
   KeccakState sponge;
   Salt salt;
 };
 
-// False if the task's message was digested under another salt.
+// Whether `salt` can be used: false if the task's message was digested under another.
 GPUSIGN_HD bool fits_salt(const Task& task, const Salt& salt) {
   if (!task.digested) return true;
   const Salt used = load_aligned<Salt>(task.message + offsetof(Digest, salt));

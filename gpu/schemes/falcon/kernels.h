@@ -13,7 +13,7 @@ void launch_signing(Queue queue, const Wave& wave) {
   using Draw = DrawCandidates<P, Coins>;
   Launcher::template launch<HashMessage<SignScratch<P>, Coins>>(queue, wave, wave.count);
   Launcher::template launch<Draw>(queue, wave, wave.count * Draw::kDrawsInTask);
-  using Sample = SampleResiduals<P, Coins>;
+  using Sample = FfSampling<P, Coins>;
   constexpr uint32_t kInWarp = std::max(Launcher::kWarpSize / Sample::kLanes, 1U);
   const uint32_t teams = (wave.count + kInWarp - 1) / kInWarp * kInWarp;
   Launcher::template launch<SetTarget<P>>(queue, wave, teams);

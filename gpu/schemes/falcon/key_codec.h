@@ -1,4 +1,5 @@
-// Falcon's key encodings: fixed-width fields, most significant bit first.
+// Falcon's key encodings (sections 3.11.4 and 3.11.5): fixed-width fields, most significant bit
+// first.
 #pragma once
 
 #include "gpu/schemes/falcon/params.h"
@@ -36,7 +37,7 @@ struct EncodedSecretKey {
 
   SignedFields<P::kSecretBits> f;
   SignedFields<P::kSecretBits> g;
-  SignedFields<kCompletionBits> big_f;
+  SignedFields<kBigFBits> big_f;
 };
 
 // The whole team writes the public key h, whose coefficients may be any representatives.

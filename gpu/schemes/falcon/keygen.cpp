@@ -1,4 +1,5 @@
-// Keys are kept as seeds, so which bits are read and which candidates pass must never change.
+// NTRUGen (Falcon, Algorithm 5). Keys are kept as seeds, so which bits are read and which
+// candidates pass must never change.
 #include "gpu/schemes/falcon/keygen.h"
 
 #include "gpu/schemes/falcon/trapdoor.h"
@@ -6,11 +7,12 @@
 namespace gpusign::falcon {
 namespace {
 
-// 1.17²q bounds the squared length of every Gram-Schmidt vector of the basis.
+// 1.17²q, the bound on the squared Gram-Schmidt norm of the basis (Algorithm 5, step 10).
 constexpr double kMaxSquaredLength = 16822.4121;
 
-// The base Gaussian has the width that degree 1024 needs, 1.17·√(q/2048). In units of 2^-63: the
-// chance of 0, and the chances that any other draw exceeds 1, 2, 3 … in magnitude.
+// The distribution table of the base Gaussian, as in Falcon's reference key generator. Its width is
+// the one that degree 1024 needs, 1.17·√(q/2048). In units of 2^-63: the chance of 0, and the
+// chances that any other draw exceeds 1, 2, 3 … in magnitude.
 constexpr int kBaseDegree = 1024;
 constexpr uint64_t kChanceOfZero = 1283868770400643928;
 // clang-format off
@@ -37,6 +39,7 @@ int32_t draw_base(WordStream& stream) {
   return static_cast<int32_t>((magnitude ^ -negative) + negative);
 }
 
+// A coefficient of f or g: the sum of 1024/n base draws, of width 1.17·√(q/2n).
 template <class P>
 int32_t draw_coefficient(WordStream& stream) {
   int32_t sum = 0;
@@ -44,7 +47,8 @@ int32_t draw_coefficient(WordStream& stream) {
   return sum;
 }
 
-// An odd coefficient sum makes the resultant odd, so 2 never keeps the equation from a solution.
+// f or g, with an odd coefficient sum. That makes the resultant odd, so 2 never keeps the NTRU
+// equation from a solution.
 template <class P>
 Coefficients draw_polynomial(WordStream& stream) {
   Coefficients a(P::kDegree);
@@ -60,14 +64,15 @@ Coefficients draw_polynomial(WordStream& stream) {
   return a;
 }
 
-// Below 2^21 for any draw: no base draw exceeds 26.
+// ‖a‖², which is below 2^21 for any draw: no base draw exceeds 26.
 int32_t squared_length(const Coefficients& a) {
   int32_t sum = 0;
   for (const int32_t coefficient : a) sum += coefficient * coefficient;
   return sum;
 }
 
-// Of the part of (F, G) orthogonal to (f, g), which is (-g*, f*)·q/(ff* + gg*) for every solution.
+// The squared length of the second Gram-Schmidt vector (Algorithm 5, step 9). That is the part of
+// (F, G) orthogonal to (f, g), which is (-g*, f*)·q/(ff* + gg*) for every solution.
 template <class P>
 double orthogonal_squared_length(const Coefficients& f, const Coefficients& g) {
   double sum = 0;

@@ -1,4 +1,4 @@
-// Falcon key generation, on the host. Its running time depends on the key.
+// Falcon's Keygen (Algorithm 4), on the host. Its running time depends on the key.
 #pragma once
 
 #include <span>

@@ -1,4 +1,5 @@
-// Falcon's parameter sets (round 3, version 1.2).
+// Falcon's parameter sets, from Table 3.3 of its specification (round 3, version 1.2). Algorithm,
+// step and section numbers in this folder are that document's.
 #pragma once
 
 #include "gpu/math/ntt12289.h"
@@ -9,11 +10,12 @@ using mod12289::kQ;
 
 inline constexpr int kSaltBytes = 40;
 inline constexpr int kSignatureHeadBytes = 1 + kSaltBytes;
-inline constexpr int kPublicBits = 14;      // for a coefficient of h
-inline constexpr int kCompletionBits = 8;   // for a coefficient of F
-inline constexpr int kMaxCompletion = 127;  // bounds F and G
+inline constexpr int kPublicBits = 14;          // for a coefficient of h
+inline constexpr int kBigFBits = 8;             // for a coefficient of F
+inline constexpr int kMaxBigCoefficient = 127;  // bounds F and G
 inline constexpr int kMaxSignatureCoefficient = 2047;
 
+// The degree n = 2^kLog, and the sizes and header bytes that follow from it.
 template <int kLog, int kBits>
 struct Shape {
   static constexpr int kLogDegree = kLog;
@@ -25,15 +27,15 @@ struct Shape {
   static constexpr uint8_t kSecretKeyHeader = 0x50 + kLog;
   static constexpr uint8_t kSignatureHeader = 0x30 + kLog;
   static constexpr int kPublicKeyBytes = 1 + kDegree * kPublicBits / 8;
-  static constexpr int kSecretKeyBytes = 1 + kDegree * (2 * kBits + kCompletionBits) / 8;
+  static constexpr int kSecretKeyBytes = 1 + kDegree * (2 * kBits + kBigFBits) / 8;
 };
 
 struct Falcon512 : Shape<9, 6> {
-  static constexpr double kInverseSigma = 0x1.8b6c2de64c7cap-8;
+  static constexpr double kInverseSigma = 0x1.8b6c2de64c7cap-8;  // 1/σ
   static constexpr double kSigmaMin = 0x1.47201bf1f7a75p+0;
-  static constexpr uint32_t kMaxSquaredNorm = 34034726;
-  static constexpr int kPaddedBytes = 666;
-  static constexpr int kMaxSignatureBytes = 752;
+  static constexpr uint32_t kMaxSquaredNorm = 34034726;  // ⌊β²⌋
+  static constexpr int kPaddedBytes = 666;               // sbytelen
+  static constexpr int kMaxSignatureBytes = 752;         // room for the compressed form
 };
 
 struct Falcon1024 : Shape<10, 5> {

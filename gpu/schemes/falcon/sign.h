@@ -1,5 +1,5 @@
-// Falcon's sampler, as four kernels. `Coins` is StreamCoins, except where a test replays another
-// implementation's randomness.
+// The sampling steps of Sign (Falcon, Algorithm 10), as four kernels. `Coins` is StreamCoins,
+// except where a test replays another implementation's randomness.
 #pragma once
 
 #include <utility>
@@ -12,8 +12,9 @@ namespace gpusign::falcon {
 
 enum Purpose : uint32_t { kForCandidates = kForSalt + 1, kForTails };
 
-// Each list serves n samples at 1.74 trials or fewer on average. Under one attempt in a million
-// runs out, and starts again.
+// The length of a list of SamplerZ candidates. There are two, for real and imaginary parts, and
+// each serves n samples at 1.74 trials or fewer on average. Under one attempt in a million runs
+// out, and starts again.
 template <class P>
 inline constexpr int kCandidatesInList = 2 * P::kDegree;
 
@@ -24,7 +25,7 @@ inline constexpr int kBlocksInDraw = 3;
 template <class P>
 struct alignas(128) SignScratch {
   std::array<gaussian::Candidate, 2 * kCandidatesInList<P>> candidates;
-  // The target's two halves, and then their residuals. r0 has r1·L added to it.
+  // The target (t0, t1), and after ffSampling its residuals: r0 + r1·L10 and r1, where r = t - z.
   Spectrum<P> t0;
   Spectrum<P> t1;
   ShortPolynomial<P> point;
@@ -37,7 +38,8 @@ GPUSIGN_HD SignScratch<P>& sign_scratch(const Wave& wave, uint32_t index) {
   return static_cast<SignScratch<P>*>(wave.scratch)[index];
 }
 
-// Launched with kDrawsInTask threads for each task.
+// BaseSampler (Algorithm 12) for all of an attempt's candidates, ahead of ffSampling. It is
+// launched with kDrawsInTask threads for each task.
 template <class P, class Coins>
 struct DrawCandidates : ThreadKernel {
   static constexpr uint32_t kDrawsInTask = 2 * kCandidatesInList<P> / kCandidatesInDraw;
@@ -66,6 +68,7 @@ struct DrawCandidates : ThreadKernel {
   }
 };
 
+// The low bits of a candidate's uniform number in BerExp, drawn only when its head does not decide.
 template <class Coins>
 struct Tails {
   GPUSIGN_HD uint64_t operator()(int candidate) const {
@@ -82,12 +85,12 @@ struct FftKernel {
   using Shared = Spectrum<P>;
 };
 
-// A spare team repeats the last task in scratch of its own, and keeps nothing.
+// The task of team `index`. A spare team repeats the last task in its own scratch, keeping nothing.
 GPUSIGN_HD uint32_t task_of_team(const Wave& wave, uint32_t index) {
   return index < wave.count ? index : wave.count - 1;
 }
 
-// From the point c: t0 = -cF/q and t1 = cf/q. It runs for the sampler's spare teams too.
+// Sign's target t = (-cF/q, cf/q), in the FFT domain. It runs for the sampler's spare teams too.
 template <class P>
 struct SetTarget : FftKernel<P> {
   template <class Team>
@@ -106,10 +109,11 @@ struct SetTarget : FftKernel<P> {
   }
 };
 
-// ffSampling. Eight lanes fill a row of banks, and four candidates at once settle 97% of samples.
-// It is one long chain of dependent steps, so its speed is the number of warps that fit.
+// ffSampling (Algorithm 11) from the root, as Algorithm 10 calls it in step 6. Eight lanes fill a
+// row of banks, and four candidates at once settle 97% of samples. It is one long chain of
+// dependent steps, so its speed is the number of warps that fit.
 template <class P, class Coins>
-struct SampleResiduals {
+struct FfSampling {
   static constexpr int kLanes = 8;
   static constexpr bool kSecret = true;
   static constexpr int kRegisters = 96;
@@ -124,11 +128,11 @@ struct SampleResiduals {
     gaussian::PairSampler<Team, Tails<Coins>, kCandidatesInList<P>> sampler(
         team, sign_scratch<P>(wave, task).candidates.data(),
         {Coins(wave.secret, wave.first_stream + task)});
-    TreeWalk<P, Team, decltype(sampler)> walk(team, key, sampler, subtree);
+    FfSampler<P, Team, decltype(sampler)> ff_sampler(team, key, sampler, subtree);
 
     GPUSIGN_UNROLL(1)
     for (int child = kSize; child >= 0; child -= kSize) {
-      walk.template descend<kSize>((child == 0 ? own.t0 : own.t1).data(), child);
+      ff_sampler.template ff_sampling<kSize>((child == 0 ? own.t0 : own.t1).data(), child);
       if (child == 0) break;
       const auto read = [&](int p) { return own.t0[p] + own.t1[p] * key.root_l[p]; };
       for_own_places<kSize, 2>(team, read, [&](int p, Complex shifted) { own.t0[p] = shifted; });
@@ -140,7 +144,7 @@ struct SampleResiduals {
   }
 };
 
-// (s1, s2) = r0·(g, -f) + r1·(G, -F), and their norm by Parseval.
+// Sign's s = (t - z)·B, which is (s1, s2) = r0·(g, -f) + r1·(G, -F), and its norm by Parseval.
 template <class P>
 struct ApplyBasis : FftKernel<P> {
   template <class Team>

@@ -1,4 +1,4 @@
-// Falcon's signature encoding, one thread to a signature:
+// Falcon's signature encoding (section 3.11.3), one thread to a signature:
 //   header ‖ salt ‖ for each coefficient x of s2: sign, low 7 bits, |x|/128 zeros, a one
 #pragma once
 
@@ -8,7 +8,7 @@ namespace gpusign::falcon {
 
 using Salt = std::array<uint64_t, kSaltBytes / 8>;
 
-// Coefficients move four at a time, so that a thread's accesses are wide.
+// Four coefficients, which move together so that a thread's accesses are wide.
 struct alignas(8) Quad {
   std::array<int16_t, 4> values;
 };
@@ -20,7 +20,7 @@ struct ShortPolynomial {
   std::array<Quad, P::kDegree / 4> quads;
 };
 
-// `signature` is 8-aligned and readable for 48 bytes.
+// The salt r of an encoded signature, which is 8-aligned and readable for 48 bytes.
 GPUSIGN_HD Salt salt_of(const uint8_t* signature) {
   Salt salt;
   GPUSIGN_UNROLL(5)
@@ -36,7 +36,7 @@ class BitWriter {
  public:
   GPUSIGN_HD explicit BitWriter(uint8_t* out) : out_(out) {}
 
-  // count <= 32.
+  // Appends `count` <= 32 bits.
   GPUSIGN_HD void put(uint32_t bits, int count) {
     pending_ = pending_ << count | bits;
     pending_count_ += count;
@@ -75,7 +75,7 @@ class BitReader {
     return static_cast<uint32_t>(window_ >> 32);
   }
 
-  // At most 32 bits after each peek.
+  // Consumes `count` bits: at most 32 after each peek.
   GPUSIGN_HD void skip(int count) {
     window_ <<= count;
     count_ -= count;
@@ -121,7 +121,8 @@ GPUSIGN_HD uint32_t encoded_size(const ShortPolynomial<P>& s2) {
   return kSignatureHeadBytes + (bits + 7) / 8 + (all_magnitudes & ~kMaxSignatureCoefficient);
 }
 
-// Fills `room` >= encoded_size(s2) bytes, rounded up to a word. By now s2 is public.
+// Writes the header, the salt and Compress(s2) (Algorithm 17), then zeros up to `room` >=
+// encoded_size(s2) bytes, rounded up to a word. By now s2 is public.
 template <class P>
 GPUSIGN_HD void encode_signature(const Salt& salt, const ShortPolynomial<P>& s2, uint8_t* out,
                                  uint32_t room) {
@@ -142,7 +143,8 @@ GPUSIGN_HD void encode_signature(const Salt& salt, const ShortPolynomial<P>& s2,
   writer.fill_with_zeros(out + room);
 }
 
-// Takes both forms, and one encoding of each. size > kSignatureHeadBytes.
+// Decompress (Algorithm 18), with the checks of header and padding. It accepts the compressed and
+// the padded form, and one encoding of each. size > kSignatureHeadBytes.
 template <class P>
 GPUSIGN_HD bool decode_signature(const uint8_t* signature, int size, ShortPolynomial<P>& s2) {
   bool well_formed = signature[0] == P::kSignatureHeader;

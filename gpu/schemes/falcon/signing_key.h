@@ -1,4 +1,5 @@
-// What Falcon's sampler needs beyond the basis. A key whose leaves are out of range could leak.
+// The Falcon tree, which ffSampling needs beyond the basis. A key with a leaf outside (σ_min,
+// σ_max] could leak, and is refused.
 #pragma once
 
 #include <cmath>
@@ -8,14 +9,15 @@
 
 namespace gpusign::falcon {
 
-// The ffLDL tree lies flat. The root's children own places [0, n/2) and [n/2, n); a node with 2H
-// places from `at` gives the lower H to child 0 and the upper H to child 1.
-// Below the root the Gram matrix comes from splitting a real spectrum D, so L is a real multiple
+// A basis with its Falcon tree, which lies flat. The root's children own places [0, n/2) and [n/2,
+// n); a node with 2H places from `at` gives the lower H to child 0 and the upper H to child 1.
+// Below the root the Gram matrix comes from splitting a real spectrum D, so L10 is a real multiple
 // of the FFT root ζ, and only that multiple, the slope, is kept.
 template <class P>
 struct SigningKey : Basis<P> {
-  // One level at a time. For D(ζ) = a and D(-ζ) = b, the node's L is ζ(a - b)/(a + b), and its
-  // children are made from (a + b)/2 and 2ab/(a + b).
+  // ffLDL* (Algorithm 9) one level at a time, then the leaves' normalization (Algorithm 4, steps 6
+  // and 7). For D(ζ) = a and D(-ζ) = b, the node's L10 is ζ(a - b)/(a + b), and its children are
+  // made from (a + b)/2 and 2ab/(a + b).
   template <class Team>
   GPUSIGN_HD bool precompute(const Team& team, Diagonal<P>& diagonal) {
     for (int level = P::kLogDegree - 2; level >= 0; --level) {

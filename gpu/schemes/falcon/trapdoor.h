@@ -1,4 +1,4 @@
-// What key generation for Falcon and Mitaka has in common: everything but the choice of f and g.
+// The steps of NTRUGen (Falcon, Algorithm 5) that Mitaka shares: all but the choice of f and g.
 #pragma once
 
 #include "gpu/math/fft.h"
@@ -61,7 +61,7 @@ bool is_invertible(const Coefficients& a) {
   return zero_signs >= 0;
 }
 
-// Two's complement, most significant bit first. The fields fill a whole number of bytes.
+// Appends `a` as two's complement fields, most significant bit first. They fill whole bytes.
 inline void append_fields(const Coefficients& a, int width, SecretBytes& out) {
   uint32_t pending = 0;
   int pending_bits = 0;
@@ -81,12 +81,12 @@ SecretBytes encode_secret_key(const Coefficients& f, const Coefficients& g,
   key.push_back(P::kSecretKeyHeader);
   append_fields(f, P::kSecretBits, key);
   append_fields(g, P::kSecretBits, key);
-  append_fields(big_f, kCompletionBits, key);
+  append_fields(big_f, kBigFBits, key);
   return key;
 }
 
-// The encoded secret key for f and g, if there is one. Leaving early reveals only why a discarded
-// candidate failed.
+// The encoded secret key for f and g, if f is invertible, NTRUSolve (Algorithm 6) succeeds and all
+// fits. Leaving early reveals only why a discarded candidate failed.
 template <class P>
 std::optional<SecretBytes> complete_secret_key(const Coefficients& f, const Coefficients& g) {
   constexpr int32_t kMaxCoefficient = (1 << (P::kSecretBits - 1)) - 1;
@@ -94,8 +94,8 @@ std::optional<SecretBytes> complete_secret_key(const Coefficients& f, const Coef
     return std::nullopt;
   }
   const auto completion = ntru_solve(f, g, kQ);
-  if (!completion || !is_within(completion->big_f, kMaxCompletion) ||
-      !is_within(completion->big_g, kMaxCompletion)) {
+  if (!completion || !is_within(completion->big_f, kMaxBigCoefficient) ||
+      !is_within(completion->big_g, kMaxBigCoefficient)) {
     return std::nullopt;
   }
   return encode_secret_key<P>(f, g, completion->big_f);

@@ -1,5 +1,5 @@
-// Verification for Falcon and Mitaka, all in integers. The signer runs the same kernels as its
-// self-check.
+// Verify (Falcon, Algorithm 16), which Mitaka shares, all in integers. The signer runs the same
+// kernels as its self-check.
 #pragma once
 
 #include "gpu/schemes/falcon/hash_to_point.h"
@@ -7,11 +7,11 @@
 
 namespace gpusign::falcon {
 
-// NTT(h)/n, centred. The factor finishes the inverse transform.
+// An expanded public key: NTT(h)/n, centred. The factor 1/n finishes the inverse transform.
 template <class P>
 using VerifyingKey = std::array<int16_t, P::kDegree>;
 
-// `h` is any NTT value.
+// One entry of a VerifyingKey, from any representative of an NTT value of h.
 template <class P>
 GPUSIGN_HD int16_t verifying_value(int32_t h) {
   return static_cast<int16_t>(mod12289::centre(h * mod12289::inverse_degree(P::kLogDegree)));
@@ -64,7 +64,7 @@ GPUSIGN_HD bool unpack_signature(const Task& task, Outcome& outcome, ShortPolyno
   return well_formed;
 }
 
-// The serial half: decodes the signature and hashes the message.
+// The serial half of Verify: Decompress and HashToPoint.
 template <class P, bool kSelfCheck>
 struct Unpack : ThreadKernel {
   template <class Team>
@@ -78,7 +78,7 @@ struct Unpack : ThreadKernel {
   }
 };
 
-// The parallel half: s1 = c - s2·h, then ‖(s1, s2)‖² <= β².
+// The parallel half of Verify: s1 = c - s2·h, then ‖(s1, s2)‖² <= ⌊β²⌋.
 template <class P>
 struct CheckNorm : NttKernel<P> {
   template <class Team>

@@ -7,15 +7,15 @@
 
 namespace gpusign::hawk {
 
-using MessageHash = Words<8>;  // M, which is also what the host makes of a long message
+using MessageHash = Words<8>;  // M, which the kernels also get in place of a long message
 
-// (h0, h1), which a signature must lie near.
+// The target h = (h0, h1), two polynomials modulo 2, which a signature must lie near.
 template <class P>
 using Target = std::array<Parities<P>, 2>;
 
-// `size` bytes that start on a word and own the rest of their last one.
+// A hash's input: `size` bytes that are 8-aligned, and readable up to a multiple of 8.
 struct HashInput {
-  // Zero outside them.
+  // Word i of the input, with zeros outside it.
   [[nodiscard]] GPUSIGN_HD uint64_t word(int i) const {
     const int left = size - 8 * i;
     if (i < 0 || left <= 0) return 0;
@@ -27,7 +27,7 @@ struct HashInput {
   int size;
 };
 
-// The padded state after first ‖ second.
+// The padded SHAKE256 state after first ‖ second.
 GPUSIGN_HD_COLD KeccakState absorb_both(HashInput first, HashInput second) {
   const int shift = first.size % 8 * 8;
   return shake256_absorb_words(first.size + second.size, [&](int i) {
@@ -48,29 +48,30 @@ GPUSIGN_HD_COLD void hash_both(HashInput first, HashInput second, void* out, int
   }
 }
 
-// M = SHAKE256(message ‖ key hash).
+// M = SHAKE256(message ‖ hpub) (Algorithm 15, step 3; Algorithm 20, step 10).
 template <class P>
-GPUSIGN_HD MessageHash hash_message(const Task& task, const KeyHash<P>& key_hash) {
+GPUSIGN_HD MessageHash hash_message(const Task& task, const Hpub<P>& hpub) {
   if (task.digested) return load_aligned<MessageHash>(task.message);
   MessageHash hash;
-  hash_both({task.message, task.message_size}, {&key_hash, sizeof key_hash}, &hash, sizeof hash);
+  hash_both({task.message, task.message_size}, {&hpub, sizeof hpub}, &hash, sizeof hash);
   return hash;
 }
 
-// (h0, h1) = SHAKE256(M ‖ salt). Both `salt` and `target` are 8-aligned.
+// (h0, h1) = SHAKE256(M ‖ salt) (Algorithm 15, step 7; Algorithm 20, step 11). Both `salt` and
+// `target` are 8-aligned.
 template <class P>
 GPUSIGN_HD void hash_to_target(const MessageHash& message, const void* salt, Target<P>& target) {
   hash_both({&message, sizeof message}, {salt, P::kSaltBytes}, &target, sizeof target);
 }
 
-// Keys and samples come from four instances of SHAKE256. Each absorbs the same string and then its
-// own number, as a byte.
+// The instances of SHAKE256x4, from which keys and samples come. Each absorbs the same string and
+// then its own number, as a byte.
 inline constexpr int kInstances = 4;
 
-// This instance's quarter of f ‖ g, as put(index, coefficient). The instances take turns to give a
-// word, and a coefficient counts the ones in a group of its bits.
+// Regeneratefg (Algorithm 12): one instance's quarter of f ‖ g, as put(index, coefficient). The
+// instances take turns to give a word, and a coefficient counts the ones in a group of its bits.
 template <class P, class Put>
-GPUSIGN_HD void expand_seed(const KeySeed<P>& seed, int instance, const Put& put) {
+GPUSIGN_HD void regenerate_fg(const KgSeed<P>& seed, int instance, const Put& put) {
   constexpr int kCoins = P::kCoinsInCoefficient;
   constexpr int kInWord = 64 / kCoins;
   const auto number = static_cast<uint64_t>(instance);

@@ -8,13 +8,13 @@
 
 namespace gpusign::hawk {
 
-// Tests run these after randomness of their own.
+// Instantiated for the tests, which run them after randomness of their own.
 template void launch_sampling<Hawk512, HostLauncher>(Queue, const Wave&);
 template void launch_sampling<Hawk1024, HostLauncher>(Queue, const Wave&);
 
 namespace {
 
-// M = SHAKE256(message ‖ key hash). A secret key ends with that hash.
+// M = SHAKE256(message ‖ hpub) of a long message, on the host. A secret key ends with hpub.
 template <class P>
 bool digest(const DigestRequest& request, std::span<uint8_t, kMaxDigestBytes> out) {
   Shake256 sponge;
@@ -22,11 +22,11 @@ bool digest(const DigestRequest& request, std::span<uint8_t, kMaxDigestBytes> ou
     return false;
   }
   if (request.operation == Operation::kSign) {
-    sponge.absorb(request.key.last(sizeof(KeyHash<P>)));
+    sponge.absorb(request.key.last(sizeof(Hpub<P>)));
   } else {
-    std::array<uint8_t, sizeof(KeyHash<P>)> key_hash{};
-    hash_public_key(request.key, key_hash);
-    sponge.absorb(key_hash);
+    std::array<uint8_t, sizeof(Hpub<P>)> hpub{};
+    hash_public_key(request.key, hpub);
+    sponge.absorb(hpub);
   }
   sponge.squeeze(out.first<sizeof(MessageHash)>());
   return true;

@@ -12,7 +12,7 @@ const Kernels* cuda_kernels() {
 template const Kernels* cuda_kernels<Hawk512>();
 template const Kernels* cuda_kernels<Hawk1024>();
 
-// Tests run these after randomness of their own.
+// Instantiated for the tests, which run them after randomness of their own.
 template void launch_sampling<Hawk512, CudaLauncher>(Queue, const Wave&);
 template void launch_sampling<Hawk1024, CudaLauncher>(Queue, const Wave&);
 

@@ -1,5 +1,6 @@
-// Keys are kept as seeds, so which bits are read and which candidates pass must never change.
-// Products go through the FFT: their coefficients stay below 2^26, so rounding makes them exact.
+// HawkKeyGen (Algorithm 13). Keys are kept as seeds, so which bits are read and which candidates
+// pass must never change. Products go through the FFT: their coefficients stay below 2^26, so
+// rounding makes them exact.
 #include "gpu/schemes/hawk/keygen.h"
 
 #include "gpu/math/ntru_solve.h"
@@ -10,11 +11,12 @@
 namespace gpusign::hawk {
 namespace {
 
-constexpr int kCompletionBits = 7;  // bounds F and G
-constexpr int kConstantBits = 15;   // bounds q00[0]
+constexpr int kBigFBits = 7;       // bounds F and G
+constexpr int kConstantBits = 15;  // bounds q00[0]
 
-// Hawk tests (1/q00)[0] and rounds q01/q00 in fixed point, so other programs may decide a near tie
-// the other way. Our keys keep clear of the first by this share, and theirs may pass either by it.
+// The margin for near ties. Hawk tests (1/q00)[0] and rounds q01/q00 in fixed point, so other
+// programs may decide a near tie the other way. Our keys keep clear of β0 by this fraction, and
+// theirs may pass either limit by it.
 constexpr double kTolerance = 1.0 / 256;
 
 // a·b* + c·d*.
@@ -53,7 +55,7 @@ bool has_odd_sum(const Coefficients& a) {
   return (sum & 1) != 0;
 }
 
-// (1/q00)[0]. The verifier's rounding finds s0 only if this is small.
+// (1/q00)[0], which step 11 bounds: RebuildS0 finds s0 only if it is small.
 double inverse_constant(const Spectrum& q00) {
   double sum = 0;
   for (const Complex value : q00) sum += 1 / value.re;
@@ -99,29 +101,29 @@ bool same_bytes(std::span<const uint8_t> a, std::span<const uint8_t> b) {
 
 }  // namespace
 
-// Leaving early reveals only why a discarded candidate failed.
+// Steps 2 to 18, without the test that q00 is invertible. Leaving early reveals only why a
+// discarded candidate failed.
 template <class P>
-std::optional<Basis> solve_basis(std::span<const uint8_t> key_seed) {
-  Secret<KeySeed<P>> seed;
-  seed.expose() = load_aligned<KeySeed<P>>(key_seed.data());
+std::optional<Basis> solve_basis(std::span<const uint8_t> kgseed) {
+  Secret<KgSeed<P>> seed;
+  seed.expose() = load_aligned<KgSeed<P>>(kgseed.data());
   Basis basis = {Coefficients(P::kDegree), Coefficients(P::kDegree), {}, {}};
   int32_t squared_length = 0;
   for (int instance = 0; instance < kInstances; ++instance) {
-    expand_seed<P>(seed.expose(), instance, [&](int i, int32_t coefficient) {
+    regenerate_fg<P>(seed.expose(), instance, [&](int i, int32_t coefficient) {
       (i < P::kDegree ? basis.f : basis.g)[i % P::kDegree] = coefficient;
       squared_length += coefficient * coefficient;
     });
   }
   if (!has_odd_sum(basis.f) || !has_odd_sum(basis.g) || squared_length < P::kMinSquaredLength ||
-      !(inverse_constant(q00_of(basis)) < P::kMaxInverseQ00 * (1 + kTolerance))) {
+      !(inverse_constant(q00_of(basis)) < P::kBeta0 * (1 + kTolerance))) {
     return std::nullopt;
   }
   auto completion = ntru_solve(basis.f, basis.g, 1);
   if (!completion) return std::nullopt;
   basis.big_f = std::move(completion->big_f);
   basis.big_g = std::move(completion->big_g);
-  if (!fits(basis.big_f, kCompletionBits) || !fits(basis.big_g, kCompletionBits))
-    return std::nullopt;
+  if (!fits(basis.big_f, kBigFBits) || !fits(basis.big_g, kBigFBits)) return std::nullopt;
   return basis;
 }
 
@@ -141,10 +143,10 @@ std::optional<std::vector<uint8_t>> encode_public_key(Coefficients q00, const Co
   std::array<uint32_t, kLimit / 32> words{};
   const uint32_t extra = q00[0] & ((1 << kExtraBits) - 1);
   q00[0] >>= kExtraBits;
-  const int end = rice_encode(SoloTeam{}, q00, q00_code<P>(), words.data(), 0, kLimit - kExtraBits);
+  const int end = compress_gr(SoloTeam{}, q00, q00_code<P>(), words.data(), 0, kLimit - kExtraBits);
   if (end == kNoCode) return std::nullopt;
   put_field(words.data(), end, extra);
-  if (rice_encode(SoloTeam{}, q01, q01_code<P>(), words.data(), (end + kExtraBits + 7) & ~7,
+  if (compress_gr(SoloTeam{}, q01, q01_code<P>(), words.data(), (end + kExtraBits + 7) & ~7,
                   kLimit) == kNoCode) {
     return std::nullopt;
   }
@@ -159,7 +161,7 @@ void hash_public_key(std::span<const uint8_t> public_key, std::span<uint8_t> out
 }
 
 template <class P>
-std::optional<KeyPair> encode_key_pair(std::span<const uint8_t> key_seed, const Basis& basis) {
+std::optional<KeyPair> encode_key_pair(std::span<const uint8_t> kgseed, const Basis& basis) {
   const Coefficients q00 = rounded_coefficients_of(q00_of(basis));
   const Coefficients q01 = rounded_coefficients_of(q01_of(basis));
   const Coefficients q11 = rounded_coefficients_of(q11_of(basis));
@@ -170,27 +172,27 @@ std::optional<KeyPair> encode_key_pair(std::span<const uint8_t> key_seed, const 
   auto public_key = encode_public_key<P>(q00, q01);
   if (!public_key) return std::nullopt;
 
-  KeyPair pair = {std::move(*public_key), {key_seed.begin(), key_seed.end()}};
+  KeyPair pair = {std::move(*public_key), {kgseed.begin(), kgseed.end()}};
   append_parities(basis.big_f, pair.secret_key);
   append_parities(basis.big_g, pair.secret_key);
   pair.secret_key.resize(sizeof(SecretKey<P>));
-  hash_public_key(pair.public_key, std::span(pair.secret_key).last(sizeof(KeyHash<P>)));
+  hash_public_key(pair.public_key, std::span(pair.secret_key).last(sizeof(Hpub<P>)));
   return pair;
 }
 
-// The candidates are consecutive pieces of SHAKE256(seed ‖ the algorithm's name).
+// The loop of Algorithm 13. Each kgseed is the next bytes of SHAKE256(seed ‖ the algorithm's name).
 template <class P>
 SecretBytes generate_secret_key(std::span<const uint8_t> seed) {
   Shake256 candidates;
   candidates.absorb(seed);
   candidates.absorb({reinterpret_cast<const uint8_t*>(P::kName.data()), P::kName.size()});
-  SecretBytes key_seed(sizeof(KeySeed<P>));
+  SecretBytes kgseed(sizeof(KgSeed<P>));
   while (true) {
-    candidates.squeeze(key_seed);
-    const auto basis = solve_basis<P>(key_seed);
-    if (!basis || inverse_constant(q00_of(*basis)) > P::kMaxInverseQ00 * (1 - kTolerance)) continue;
-    auto pair = encode_key_pair<P>(key_seed, *basis);
-    // Only the verifier's transforms can tell whether q00 is invertible modulo its primes.
+    candidates.squeeze(kgseed);
+    const auto basis = solve_basis<P>(kgseed);
+    if (!basis || inverse_constant(q00_of(*basis)) > P::kBeta0 * (1 - kTolerance)) continue;
+    auto pair = encode_key_pair<P>(kgseed, *basis);
+    // Step 9: only the verifier's transforms can tell whether q00 is invertible modulo p1 and p2.
     if (pair && is_public_key(*find_algorithm(P::kName), pair->public_key)) {
       return std::move(pair->secret_key);
     }
@@ -200,13 +202,13 @@ SecretBytes generate_secret_key(std::span<const uint8_t> seed) {
 template <class P>
 void recover_public_key(std::span<const uint8_t> secret_key, std::span<uint8_t> out) {
   std::fill(out.begin(), out.end(), 0);
-  const auto key_seed = secret_key.first(sizeof(KeySeed<P>));
-  auto basis = solve_basis<P>(key_seed);
+  const auto kgseed = secret_key.first(sizeof(KgSeed<P>));
+  auto basis = solve_basis<P>(kgseed);
   if (!basis) return;
   match_ties(*basis,
              read_parities(secret_key.subspan(offsetof(SecretKey<P>, big_f), sizeof(Parities<P>))),
              read_parities(secret_key.subspan(offsetof(SecretKey<P>, big_g), sizeof(Parities<P>))));
-  const auto pair = encode_key_pair<P>(key_seed, *basis);
+  const auto pair = encode_key_pair<P>(kgseed, *basis);
   if (pair && same_bytes(pair->secret_key, secret_key)) {
     std::copy(pair->public_key.begin(), pair->public_key.end(), out.begin());
   }

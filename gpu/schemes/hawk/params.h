@@ -1,4 +1,5 @@
-// Hawk's parameter sets, as submitted to NIST (version 1.1).
+// Hawk's parameter sets, as submitted to NIST (version 1.1). Algorithm and step numbers in this
+// folder are those of the specification as first submitted, in 2023.
 //
 // A secret key is a basis (f, g), (F, G) with fG - gF = 1. The public key is its Gram matrix:
 // q00 = ff* + gg*, q01 = Ff* + Gg*, and q11 = FF* + GG*, which the first two imply.
@@ -11,15 +12,15 @@
 
 namespace gpusign::hawk {
 
-// A Rice code for `count` integers in [-2^high, 2^high), with `low` bits of each stored as they
-// are.
+// A Golomb-Rice code for `count` integers in [-2^high, 2^high), with `low` bits of each stored as
+// they are.
 struct RiceCode {
   int count;
   int low;
   int high;
 };
 
-template <int kLog, int kSeed, int kKeyHash>
+template <int kLog, int kSeed, int kHpubBytes>
 struct Shape {
   static constexpr int kLogDegree = kLog;
   static constexpr int kDegree = 1 << kLog;
@@ -28,17 +29,18 @@ struct Shape {
   static constexpr int kSeedWords = kSeed / 8;
   static constexpr int kSaltBytes = kSeed;
   static constexpr int kSaltWords = kSaltBytes / 8;
-  static constexpr int kKeyHashWords = kKeyHash / 8;
+  static constexpr int kHpubWords = kHpubBytes / 8;
 };
 
+// kLow and kHigh are the specification's low and high bit counts for q00, q01, q11, s0 and s1.
 struct Hawk512 : Shape<9, 24, 32> {
   static constexpr std::string_view kName = "hawk-512";
   static constexpr int kPublicKeyBytes = 1024;
   static constexpr int kSignatureBytes = 555;
-  static constexpr int kCoinsInCoefficient = 8;                // of f and g
-  static constexpr int kMinSquaredLength = 2080;               // of (f, g), which is q00[0]
-  static constexpr double kMaxInverseQ00 = 4294967 * 0x1p-32;  // bounds (1/q00)[0]
-  static constexpr uint32_t kMaxSquaredNorm = 8317;
+  static constexpr int kCoinsInCoefficient = 8;        // random bits, for f and g
+  static constexpr int kMinSquaredLength = 2080;       // of (f, g), whose squared length is q00[0]
+  static constexpr double kBeta0 = 4294967 * 0x1p-32;  // bounds (1/q00)[0]
+  static constexpr uint32_t kMaxSquaredNorm = 8317;    // ⌊8n·σ_verify²⌋
   static constexpr int kLow00 = 5, kHigh00 = 9, kLow01 = 9, kHigh01 = 12, kHigh11 = 15;
   static constexpr int kLowS1 = 5, kHighS1 = 9, kHighS0 = 13;
 };
@@ -49,14 +51,14 @@ struct Hawk1024 : Shape<10, 40, 64> {
   static constexpr int kSignatureBytes = 1221;
   static constexpr int kCoinsInCoefficient = 16;
   static constexpr int kMinSquaredLength = 7981;
-  static constexpr double kMaxInverseQ00 = 1431655 * 0x1p-32;
+  static constexpr double kBeta0 = 1431655 * 0x1p-32;
   static constexpr uint32_t kMaxSquaredNorm = 20218;
   static constexpr int kLow00 = 6, kHigh00 = 10, kLow01 = 10, kHigh01 = 14, kHigh11 = 17;
   static constexpr int kLowS1 = 6, kHighS1 = 10, kHighS0 = 14;
 };
 
-// q00 is its own adjoint, so half of it is enough. q00[0] has 16 bits: its code holds the top ones,
-// and the rest follow the code.
+// The code of q00, which is its own adjoint, so that half of it is enough. q00[0] has 16 bits: the
+// code holds the top ones, and the rest follow the code.
 template <class P>
 GPUSIGN_HD constexpr RiceCode q00_code() {
   return {P::kHalf, P::kLow00, P::kHigh00};
@@ -78,11 +80,12 @@ template <size_t kCount>
 using Words = std::array<uint64_t, kCount>;
 
 template <class P>
-using KeySeed = Words<P::kSeedWords>;  // It gives f and g.
+using KgSeed = Words<P::kSeedWords>;  // kgseed, which gives f and g
 template <class P>
-using KeyHash = Words<P::kKeyHashWords>;  // SHAKE256 of the public key
+using Hpub = Words<P::kHpubWords>;  // hpub = SHAKE256(public key)
 template <class P>
 using Salt = Words<P::kSaltWords>;
+// A polynomial modulo 2, a bit to a coefficient.
 template <class P>
 using Parities = std::array<uint32_t, P::kParityWords>;
 
@@ -91,13 +94,13 @@ GPUSIGN_HD int32_t parity_at(const Parities<P>& parities, int i) {
   return static_cast<int32_t>(parities[i >> 5] >> (i & 31) & 1);
 }
 
-// Its bytes are its encoding.
+// A secret key, laid out as EncodePrivate (Algorithm 4) writes it.
 template <class P>
 struct SecretKey {
-  KeySeed<P> seed;
+  KgSeed<P> seed;
   Parities<P> big_f;
   Parities<P> big_g;
-  KeyHash<P> key_hash;
+  Hpub<P> hpub;
 };
 static_assert(sizeof(SecretKey<Hawk512>) == 184 && sizeof(SecretKey<Hawk1024>) == 360);
 

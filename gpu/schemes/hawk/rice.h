@@ -1,4 +1,4 @@
-// The Rice code of keys and signatures, written and read by a team. All that it sees is public.
+// The Golomb-Rice code of keys and signatures, written and read by a team. All it sees is public.
 //
 // With v = x for x >= 0 and v = -x - 1 below, a code is three runs: every sign bit, then the low
 // bits of every v, then the rest of every v in unary, as that many zeros and a one.
@@ -9,7 +9,7 @@
 
 namespace gpusign::hawk {
 
-// `size` bytes that start on a word and own the rest of their last one, then zeros for ever.
+// A bit string: `size` bytes that are 4-aligned and readable up to a multiple of 4, then zeros.
 struct BitString {
   [[nodiscard]] GPUSIGN_HD uint32_t word(int i) const {
     const int left = size - 4 * i;
@@ -56,11 +56,12 @@ GPUSIGN_HD int running_sum(const Team& team, int value) {
 
 inline constexpr int kNoCode = -1;
 
-// Decodes the code at bit `first` into out[0 … count), which also serves to hold the places of the
-// closing ones. Returns the bit after the code, or kNoCode. Syncs the team after.
+// DecompressGR (Algorithm 7): decodes the code at bit `first` into out[0 … count), which also
+// serves to hold the places of the closing ones. Returns the bit after the code, or kNoCode. Syncs
+// the team after.
 template <class Team>
-GPUSIGN_HD_LARGE int rice_decode(const Team& team, const BitString& bits, int first, RiceCode code,
-                                 int16_t* out) {
+GPUSIGN_HD_LARGE int decompress_gr(const Team& team, const BitString& bits, int first,
+                                   RiceCode code, int16_t* out) {
   const int unary = first + code.count * (1 + code.low);
   const int share = (bits.words() - (unary >> 5) + Team::kSize - 1) / Team::kSize;
   const int begin = (unary >> 5) + team.lane() * share;
@@ -95,18 +96,18 @@ GPUSIGN_HD_LARGE int rice_decode(const Team& team, const BitString& bits, int fi
   return team.ballot(too_large) == 0 ? end : kNoCode;
 }
 
-// Sets bits that were clear. Lanes may share a word.
+// Writes `value` at bit `at`, where the bits must be clear. Lanes may share a word.
 GPUSIGN_HD void put_field(uint32_t* words, int at, uint32_t value) {
   const uint64_t both = uint64_t{value} << (at & 31);
   fetch_add(words[at >> 5], static_cast<uint32_t>(both));
   if (both >> 32 != 0) fetch_add(words[(at >> 5) + 1], static_cast<uint32_t>(both >> 32));
 }
 
-// Encodes x[0 … count) from bit `first` of `words`, which are zero from there on. Returns the bit
-// after the code; or kNoCode, with nothing written, if a value is out of range or the code would
-// end past `limit`. Syncs the team after.
+// CompressGR (Algorithm 6): encodes x[0 … count) from bit `first` of `words`, which are zero from
+// there on. Returns the bit after the code; or kNoCode, with nothing written, if a value is out of
+// range or the code would end past `limit`. Syncs the team after.
 template <class Team, class Integers>
-GPUSIGN_HD_LARGE int rice_encode(const Team& team, const Integers& x, RiceCode code,
+GPUSIGN_HD_LARGE int compress_gr(const Team& team, const Integers& x, RiceCode code,
                                  uint32_t* words, int first, int limit) {
   const int share = code.count / Team::kSize;
   const int own = team.lane() * share;

@@ -1,26 +1,27 @@
-// Hawk's Gaussian sampler. It neither branches on nor indexes by what it draws.
+// SamplerSign (Hawk, Algorithm 14). It neither branches on nor indexes by what it draws.
 //
-// The scheme draws x of a given parity t from a table for that parity. The two tables interleave,
-// so one count over both, the draw's *rank*, serves either: |x| is the rank, plus 1 if their
-// parities differ. Hence all the hashing and comparing can be done before t is known.
+// The scheme draws x of a given parity t from the table for that parity, T0 or T1. The two
+// interleave, so one count over both, the draw's *rank*, serves either: |x| is the rank, plus 1 if
+// their parities differ. Hence all the hashing and comparing can be done before t is known.
 #pragma once
 
 #include "gpu/schemes/hawk/hashes.h"
 
 namespace gpusign::hawk {
 
-// A multiple of 2^-78.
-struct Chance {
+// A probability, as a multiple of 2^-78.
+struct Probability {
   uint32_t high;  // 15 bits
   uint64_t low;   // 63 bits
 };
 
 inline constexpr int kMaxRank = 25;
 
-// Entry z is the chance, rounded down, that |x| >= z + 2 among the integers of z's parity, where x
-// has the weight exp(-x²/8σ²). σ is 1.278 for Hawk-512 and 1.299 for Hawk-1024.
+// Hawk's tables T0 and T1, interleaved: entry 2k is T0[k] and entry 2k + 1 is T1[k]. Entry z is the
+// probability, rounded down, that |x| >= z + 2 among the integers of z's parity, where x has the
+// weight exp(-x²/8σ²). σ is σ_sign: 1.278 for Hawk-512 and 1.299 for Hawk-1024.
 template <class P>
-GPUSIGN_HD constexpr std::array<Chance, kMaxRank> tail_chances() {
+GPUSIGN_HD constexpr std::array<Probability, kMaxRank> interleaved_table() {
   if constexpr (P::kDegree == 512) {
     return {
         {{0x580b, 0x0c27920a04f8f267}, {0x35f9, 0x3c689d9213449dc9}, {0x1d34, 0x1c4ff17c204aa058},
@@ -46,31 +47,31 @@ GPUSIGN_HD constexpr std::array<Chance, kMaxRank> tail_chances() {
   }
 }
 
-// How many of the chances exceed `uniform`.
+// The rank of a draw: how many entries of the table exceed `uniform`.
 template <class P>
-GPUSIGN_HD uint32_t rank_of(Chance uniform) {
-  constexpr std::array<Chance, kMaxRank> kChances = tail_chances<P>();
-  // For chances with no high part, any high part is as good as the largest low one.
+GPUSIGN_HD uint32_t rank_of(Probability uniform) {
+  constexpr std::array<Probability, kMaxRank> kTable = interleaved_table<P>();
+  // For entries with no high part, any high part is as good as the largest low one.
   const uint64_t capped = uniform.low | -uint64_t{-uniform.high >> 31} >> 1;
   uint32_t rank = 0;
   GPUSIGN_UNROLL(25)
   for (int z = 0; z < kMaxRank; ++z) {
-    const Chance chance = kChances[z];
+    const Probability entry = kTable[z];
     const auto borrow =
-        static_cast<uint32_t>(((chance.high == 0 ? capped : uniform.low) - chance.low) >> 63);
-    rank += chance.high == 0 ? borrow : (uniform.high - chance.high - borrow) >> 31;
+        static_cast<uint32_t>(((entry.high == 0 ? capped : uniform.low) - entry.low) >> 63);
+    rank += entry.high == 0 ? borrow : (uniform.high - entry.high - borrow) >> 31;
   }
   return rank;
 }
 
-// A draw is a byte: the rank, and the sign in the top bit.
+// The sample x of a given parity, from a draw: a byte with the rank, and the sign in its top bit.
 GPUSIGN_HD int32_t sample_of(uint32_t draw, uint32_t parity) {
   const uint32_t magnitude = (draw & 0x7f) + ((draw ^ parity) & 1);
   const uint32_t negative = draw >> 7;
   return static_cast<int32_t>((magnitude ^ -negative) + negative);
 }
 
-// One instance's output, on its way from blocks of 17 words to groups of five.
+// A buffer for one instance's output, which comes in blocks of 17 words and is used in fives.
 inline constexpr int kGroupWords = 5;
 using SamplerBuffer = Words<kShake256Words + kGroupWords - 1>;
 

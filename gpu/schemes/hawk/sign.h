@@ -1,5 +1,6 @@
-// One attempt at a signature, all in integers. With B the secret basis, it samples a short x equal
-// to Bh modulo 2, and publishes the second half of s = (h - x/B)/2.
+// One pass of HawkSign's loop (Algorithm 15, steps 6 to 20), all in integers. It samples a short x
+// equal to Bh modulo 2, where B is the secret basis, and the signature is then the second half of s
+// = (h - x/B)/2.
 #pragma once
 
 #include "gpu/schemes/hawk/sampler.h"
@@ -10,13 +11,13 @@ namespace gpusign::hawk {
 
 inline constexpr int kSamplerCoinWords = 5;
 
-// An attempt's randomness. The scheme counts attempts so that a signer whose randomness is stuck
-// still moves on. Here each has a stream of its own, and so counts as the first.
+// An attempt's randomness. HawkSign counts attempts in a, so that a signer whose randomness is
+// stuck still moves on. Here each has a stream of its own, and so counts as the first: a = 0.
 class AttemptCoins {
  public:
   GPUSIGN_HD AttemptCoins(const ChaChaKey* secret, uint64_t stream) : coins_(secret, stream) {}
 
-  // Step 0 makes the salt, and step 1 the samples.
+  // The random words for the salt (`step` 0) or for the sampler's seed (`step` 1).
   [[nodiscard]] GPUSIGN_HD_LARGE Words<8> words(uint32_t step) const {
     return words_of(coins_.block(step, 0));
   }
@@ -26,13 +27,14 @@ class AttemptCoins {
   StreamCoins coins_;
 };
 
-// M ‖ key seed ‖ a counter of 4 bytes ‖ random words.
+// M ‖ kgseed ‖ a counter of 4 bytes ‖ random words: the input of the salt (step 6), or the
+// sampler's seed (step 9).
 template <class P, int kCoinWords>
 struct HedgedSeed {
   template <class Coins>
-  GPUSIGN_HD HedgedSeed(const MessageHash& hash, const KeySeed<P>& seed, const Coins& coins,
+  GPUSIGN_HD HedgedSeed(const MessageHash& hash, const KgSeed<P>& seed, const Coins& coins,
                         uint32_t step)
-      : message(hash), key_seed(seed) {
+      : message(hash), kgseed(seed) {
     const Words<8> random = coins.words(step);
     uint64_t carried = coins.counter(step);
     for (int i = 0; i < kCoinWords; ++i) {
@@ -45,7 +47,7 @@ struct HedgedSeed {
   [[nodiscard]] GPUSIGN_HD HashInput input() const { return {this, sizeof *this - 4}; }
 
   MessageHash message;
-  KeySeed<P> key_seed;
+  KgSeed<P> kgseed;
   Words<kCoinWords + 1> rest;
 };
 
@@ -57,6 +59,7 @@ struct SignScratch {
   std::array<uint8_t, 2 * P::kDegree> draws;
 };
 
+// Steps 3, 6, 7 and 9: M, the salt, the target h and the sampler's seed.
 template <class P, class Coins>
 struct HashMessage : ThreadKernel {
   template <class Team>
@@ -66,7 +69,7 @@ struct HashMessage : ThreadKernel {
     const auto& key = in_main_memory<SigningKey<P>>(task.key);
     auto& scratch = static_cast<SignScratch<P>*>(wave.scratch)[index];
     const Coins coins(wave.secret, wave.first_stream + index);
-    const MessageHash message = hash_message<P>(task, key.verifying.key_hash);
+    const MessageHash message = hash_message<P>(task, key.verifying.hpub);
 
     const HedgedSeed<P, P::kSaltWords> salt_seed(message, key.seed, coins, 0);
     hash_both(salt_seed.input(), {}, &scratch.salt, P::kSaltBytes);
@@ -76,7 +79,8 @@ struct HashMessage : ThreadKernel {
   }
 };
 
-// A lane to an instance of SHAKE256. A spare team repeats the last task, in its own scratch.
+// The part of SamplerSign (step 10) that needs no parities, with a lane to each instance of
+// SHAKE256x4. A spare team repeats the last task, in its own scratch.
 template <class P>
 struct DrawRanks {
   static constexpr int kLanes = kInstances;
@@ -96,9 +100,9 @@ struct DrawRanks {
   }
 };
 
-// The products of words whose places add up to `column`, in a[0]·b[0] + a[1]·b[1] modulo 2. They
-// are integer products of every fourth bit: at most eight ones meet, so no carry reaches the next
-// bit that counts.
+// One column of the carry-less product a[0]·b[0] + a[1]·b[1]: the sum over the pairs of words whose
+// indices add up to `column`. It uses integer products of every fourth bit: at most eight ones
+// meet, so no carry reaches the next bit that counts.
 template <class P>
 GPUSIGN_HD uint64_t carryless_column(const std::array<Parities<P>, 2>& a,
                                      const std::array<Parities<P>, 2>& b, int column) {
@@ -120,7 +124,8 @@ GPUSIGN_HD uint64_t carryless_column(const std::array<Parities<P>, 2>& a,
   return product;
 }
 
-// Writes nothing for an attempt that is to be retried. Whether it is, is public.
+// Steps 8 and 10 to 20: the samples, their norm, s1 and its encoding. It writes nothing for an
+// attempt that is to be retried. Whether it is, is public.
 template <class P>
 struct FinishSignature {
   static constexpr int kLanes = 32;
@@ -147,7 +152,7 @@ struct FinishSignature {
   }
 
  private:
-  // Leaves x, and returns its squared norm.
+  // Computes t = Bh mod 2 (step 8), sets x to samples with those parities, and returns ‖x‖².
   template <class Team>
   GPUSIGN_HD static uint32_t sample(const Team& team, const SigningKey<P>& key,
                                     const SignScratch<P>& scratch, Shared& shared) {
@@ -178,8 +183,9 @@ struct FinishSignature {
     return team_sum(team, norm);
   }
 
-  // Leaves s1 = (h1 - w1)/2 in x[0], where w1 = ±(f·x1 - g·x0). A coefficient of w1 would have to
-  // be over 40 standard deviations out to wrap modulo 12289 into the range that can be encoded.
+  // Steps 14 to 17: leaves s1 = (h1 - w1)/2 in x[0], where w1 = ±(f·x1 - g·x0). A coefficient of w1
+  // would have to be over 40 standard deviations out to wrap modulo 12289 into the range that can
+  // be encoded.
   template <class Team>
   GPUSIGN_HD static void find_s1(const Team& team, const SigningKey<P>& key, const Parities<P>& h1,
                                  SmallPolynomials<P>& x) {
@@ -194,14 +200,15 @@ struct FinishSignature {
     unscaled_inverse_ntt(team, w1);
     GPUSIGN_UNROLL(4)
     for (int i = team.lane(); i < P::kDegree; i += Team::kSize) w1[i] = mod12289::centre(w1[i]);
-    const int32_t sign = 2 * int32_t{leads_positive<P>(team, [&](int i) { return w1[i]; })} - 1;
+    const int32_t sign = 2 * int32_t{sym_break<P>(team, [&](int i) { return w1[i]; })} - 1;
     GPUSIGN_UNROLL(4)
     for (int i = team.lane(); i < P::kDegree; i += Team::kSize) {
       w1[i] = (parity_at<P>(h1, i) - sign * w1[i]) >> 1;
     }
   }
 
-  // From here on s1 is public. If it does not fit, all that shows is that it did not.
+  // EncodeSignature (Algorithm 10). From here on s1 is public. If it does not fit, all that shows
+  // is that it did not.
   template <class Team>
   GPUSIGN_HD static bool encode(const Team& team, const Salt<P>& salt, Shared& shared,
                                 uint8_t* out) {
@@ -213,7 +220,7 @@ struct FinishSignature {
           i < 2 * P::kSaltWords ? static_cast<uint32_t>(salt[i / 2] >> i % 2 * 32) : 0;
     }
     team.sync();
-    if (rice_encode(team, shared.x[0], s1_code<P>(), shared.signature.data(), 8 * P::kSaltBytes,
+    if (compress_gr(team, shared.x[0], s1_code<P>(), shared.signature.data(), 8 * P::kSaltBytes,
                     8 * P::kSignatureBytes) == kNoCode) {
       return false;
     }

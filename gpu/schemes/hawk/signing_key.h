@@ -9,22 +9,23 @@ namespace gpusign::hawk {
 template <class P>
 struct SigningKey {
   VerifyingKey<P> verifying;  // for the self-check
-  KeySeed<P> seed;
+  KgSeed<P> seed;
   std::array<std::array<Parities<P>, 2>, 2> basis;        // (f, F) and (g, G), modulo 2
   std::array<std::array<int16_t, P::kDegree>, 2> values;  // NTT(f)/n and NTT(g)/n, centred
-  Words<P::kPublicKeyBytes / 8> public_key;               // Scheme::recover_public_key's; so last
+  Words<P::kPublicKeyBytes / 8> public_key;  // Last, where Scheme::recover_public_key puts it.
 };
 
 template <class P>
 using SmallPolynomials = std::array<mod12289::Polynomial<P::kLogDegree>, 2>;
 
-// The host keeps one copy of it.
+// The NTT modulo 12289, out of line so that the host has one copy of its code.
 template <int kLogDegree, class Team>
 GPUSIGN_HD_LARGE void small_ntt(const Team& team, mod12289::Polynomial<kLogDegree>& a) {
   ntt(team, a);
 }
 
-// Runs after ExpandVerifyingKey, whose outcome stands.
+// DecodePrivate and Regeneratefg (Algorithm 15, steps 1 and 2), and the transforms of f and g. It
+// runs after ExpandVerifyingKey, whose outcome stands.
 template <class P>
 struct ExpandSecretKey {
   static constexpr int kLanes = 32;
@@ -39,11 +40,11 @@ struct ExpandSecretKey {
     if (wave.outcomes[index].result != Result::kAccepted) return;
     const KeyTask task = wave.tasks[index];
     auto& key = *static_cast<SigningKey<P>*>(task.expanded);
-    const auto seed = load_aligned<KeySeed<P>>(task.encoded);
+    const auto seed = load_aligned<KgSeed<P>>(task.encoded);
     if (team.lane() == 0) key.seed = seed;
     GPUSIGN_UNROLL(1)
     for (int instance = team.lane(); instance < kInstances; instance += Team::kSize) {
-      expand_seed<P>(seed, instance, [&](int i, int32_t coefficient) {
+      regenerate_fg<P>(seed, instance, [&](int i, int32_t coefficient) {
         shared.f_and_g[i >> P::kLogDegree][i & (P::kDegree - 1)] = coefficient;
       });
     }

@@ -1,5 +1,6 @@
-// The verifier's two transforms: an FFT in 32-bit fixed point, whose every rounding is part of the
-// scheme, and an NTT modulo either of two 31-bit primes. They see only public values.
+// The verifier's two transforms: RebuildS0's FFT in 32-bit fixed point, whose every rounding is
+// part of the scheme, and PolyQnorm's NTT modulo either of two 31-bit primes. They see only public
+// values.
 #pragma once
 
 #include <algorithm>
@@ -9,13 +10,13 @@
 
 namespace gpusign::hawk {
 
-// To the FFT, a complex number. To the NTT, a value of each of two polynomials.
+// Two integers: a complex number to the FFT, and a value of each of two polynomials to the NTT.
 struct alignas(8) Pair {
   int32_t a;
   int32_t b;
 };
 
-// A gap after every eighth pair keeps a warp's strided accesses in different memory banks.
+// The index of pair i. A gap after every eighth keeps a warp's strided accesses in different banks.
 GPUSIGN_HD constexpr int spaced(int i) { return i + (i >> 3); }
 
 template <int kCount>
@@ -68,8 +69,8 @@ GPUSIGN_HD_LARGE void transform(const Team& team, Pair* places, int log_size,
   }
 }
 
-// The FFT holds a real polynomial of degree n as the n/2 numbers a[j] + i·a[j + n/2].
-// Its roots are the binary64 FFT's, in bit-reversed order and rounded to units of 2^-31.
+// The fixed-point FFT's roots: the binary64 FFT's, in bit-reversed order and rounded to units of
+// 2^-31. It holds a real polynomial of degree n as the n/2 numbers a[j] + i·a[j + n/2].
 constexpr std::array<Pair, kMaxFftSize> make_fixed_roots() {
   const auto fixed = [](double x) { return static_cast<int32_t>(x * 0x1p31 + (x < 0 ? -.5 : .5)); };
   std::array<Pair, kMaxFftSize> roots{};
@@ -95,7 +96,8 @@ GPUSIGN_HD WidePair wide_product(Pair x, Pair y) {
 
 GPUSIGN_HD int32_t wrap(int64_t x) { return static_cast<int32_t>(x); }
 
-// Halves as it goes, so parts of about 2^29 never reach 2^30.
+// The butterfly of FFT (Algorithm 16). It halves its results, so parts of about 2^29 never reach
+// 2^30.
 struct ForwardFft {
   static constexpr bool kInverse = false;
   GPUSIGN_HD void operator()(Pair& x, Pair& y, int root) const {
@@ -106,7 +108,7 @@ struct ForwardFft {
   }
 };
 
-// Halves too. Its sums may wrap.
+// The butterfly of InvFFT (Algorithm 17). It halves too, and its sums may wrap.
 struct InverseFft {
   static constexpr bool kInverse = true;
   GPUSIGN_HD void operator()(Pair& x, Pair& y, int root) const {
@@ -120,7 +122,7 @@ struct InverseFft {
 
 // Arithmetic on [0, p), for p just below 2^31. The Montgomery form of x is 2^32·x.
 struct Modulus {
-  // -p <= x < p to [0, p).
+  // x mod p, for -p <= x < p.
   [[nodiscard]] GPUSIGN_HD constexpr int32_t lift(int32_t x) const {
     const auto bits = static_cast<uint32_t>(x);
     return static_cast<int32_t>(std::min(bits, bits + p));
@@ -129,7 +131,7 @@ struct Modulus {
     return lift(x - p + y);
   }
 
-  // xy/2^32.
+  // The Montgomery product xy/2^32.
   [[nodiscard]] GPUSIGN_HD constexpr int32_t multiply(int32_t x, int32_t y) const {
     const uint64_t product = uint64_t{static_cast<uint32_t>(x)} * static_cast<uint32_t>(y);
     const uint64_t multiple =
@@ -140,7 +142,7 @@ struct Modulus {
     return multiply(x, r_squared);
   }
 
-  // From Montgomery form to Montgomery form; 0 for 0.
+  // 1/x, or 0 for 0, both in Montgomery form.
   [[nodiscard]] GPUSIGN_HD int32_t invert(int32_t x) const {
     int32_t power = x;
     GPUSIGN_UNROLL(1)
@@ -161,7 +163,7 @@ struct PrimeField {
   std::array<int32_t, 1024> roots;  // Entry i is ψ^reverse_bits(i, 10), in Montgomery form.
 };
 
-// ψ has order 2048.
+// The constants of the NTT modulo p, where ψ has order 2048.
 constexpr PrimeField make_field(uint32_t p, int32_t psi) {
   uint32_t inverse = p;  // Right in three bits, which each step doubles.
   for (int step = 0; step < 4; ++step) inverse *= 2 - p * inverse;
@@ -175,11 +177,12 @@ constexpr PrimeField make_field(uint32_t p, int32_t psi) {
   return field;
 }
 
+// The primes p1 and p2 (Algorithm 13, step 8), each with a root of unity of order 2048.
 inline constexpr int kPrimes = 2;
 GPUSIGN_TABLE(prime_fields, (std::array<PrimeField, kPrimes>{make_field(2147473409, 383167813),
                                                              make_field(2147389441, 211808905)}))
 
-// Places i and n - 1 - i get the values at a root of x^n + 1 and at its inverse.
+// The NTT's butterfly. Places i and n - 1 - i get the values at a root of x^n + 1 and its inverse.
 struct Ntt {
   static constexpr bool kInverse = false;
   GPUSIGN_HD void operator()(Pair& x, Pair& y, int root) const {

@@ -1,4 +1,4 @@
-// Verification, all in integers. The signer runs the same kernels as its self-check.
+// HawkVerify (Algorithm 20), all in integers. The signer runs the same kernels as its self-check.
 //
 // A signature stands for w = h - 2s, and is valid if w is short under the key's Gram matrix. It
 // carries s1 alone; s0 is rebuilt by rounding.
@@ -8,15 +8,15 @@
 
 namespace gpusign::hawk {
 
-// Tasks whose key starts with a VerifyingKey.
+// A wave to verify. Each task's key starts with a VerifyingKey.
 struct CheckedWave : Wave {
   bool self_check;  // If so, attempts that gave no signature are passed over.
 };
 
-// Whether the first coefficient that is not zero is positive, which picks one of w and -w. It does
-// not branch on the coefficients, which must be below 2^30 in magnitude.
+// sym-break: whether the first coefficient that is not zero is positive, which picks one of w and
+// -w. It does not branch on the coefficients, which must be below 2^30 in magnitude.
 template <class P, class Team, class Coefficient>
-GPUSIGN_HD bool leads_positive(const Team& team, const Coefficient& coefficient) {
+GPUSIGN_HD bool sym_break(const Team& team, const Coefficient& coefficient) {
   int32_t least = 2 * P::kDegree + 1;  // of 2·place + sign
   GPUSIGN_UNROLL(1)
   for (int i = team.lane(); i < P::kDegree; i += Team::kSize) {
@@ -41,8 +41,8 @@ GPUSIGN_HD int32_t divide(int64_t x, const Ratio& ratio, bool& too_large) {
   return static_cast<int32_t>(x < 0 ? -quotient : quotient);
 }
 
-// Leaves q01·w1/q00 in `values`, in fixed point, with coefficients j and j + n/2 at place j. False
-// if a quotient is too large.
+// The first part of RebuildS0 (Algorithm 18): leaves q01·w1/q00 in `values`, in fixed point, with
+// coefficients j and j + n/2 at place j. False if a quotient is too large.
 template <class P, class Team, class Coefficient>
 GPUSIGN_HD bool multiply_by_ratio(const Team& team, const Coefficient& w1,
                                   const VerifyingKey<P>& key, Pairs<P::kDegree>& values) {
@@ -58,11 +58,11 @@ GPUSIGN_HD bool multiply_by_ratio(const Team& team, const Coefficient& w1,
   return team.ballot(too_large) == 0;
 }
 
-// n/2 times the squared norm of w = (w0, w1) under the Gram matrix, modulo p.
+// PolyQnorm (Algorithm 19), summed over half the roots: n/2 times the squared norm of w = (w0, w1)
+// under the Gram matrix, modulo p.
 template <class P, class Team, class Coefficients>
-GPUSIGN_HD uint32_t norm_residue(const Team& team, const Coefficients& w, const PrimeField& field,
-                                 const std::array<Gram, P::kHalf>& gram,
-                                 Pairs<P::kDegree>& values) {
+GPUSIGN_HD uint32_t poly_qnorm(const Team& team, const Coefficients& w, const PrimeField& field,
+                               const std::array<Gram, P::kHalf>& gram, Pairs<P::kDegree>& values) {
   ntt_of<P::kLogDegree>(team, w, field, values);
   const Modulus m = field.modulus;
   int32_t sum = 0;
@@ -82,7 +82,7 @@ GPUSIGN_HD uint32_t norm_residue(const Team& team, const Coefficients& w, const 
   return m.to_montgomery(sum);  // The last products each lost a factor of 2^32.
 }
 
-// The serial half. It writes the Target that is all of a task's scratch.
+// The serial half of HawkVerify (steps 10 and 11). It writes h, which is all of a task's scratch.
 template <class P>
 struct HashToTarget : ThreadKernel {
   template <class Team>
@@ -92,12 +92,12 @@ struct HashToTarget : ThreadKernel {
     wave.outcomes[index] = {Result::kUnfinished, P::kSignatureBytes};
     const Task task = wave.tasks[index];
     const auto& key = in_main_memory<VerifyingKey<P>>(task.key);
-    hash_to_target<P>(hash_message<P>(task, key.key_hash), task.signature,
+    hash_to_target<P>(hash_message<P>(task, key.hpub), task.signature,
                       static_cast<Target<P>*>(wave.scratch)[index]);
   }
 };
 
-// The parallel half.
+// The parallel half of HawkVerify: DecodeSignature (Algorithm 11), then steps 12 to 25.
 template <class P>
 struct CheckSignature : TransformKernel<P> {
   using Shared = typename TransformKernel<P>::Shared;
@@ -120,32 +120,32 @@ struct CheckSignature : TransformKernel<P> {
                                   const BitString& signature, const Target<P>& h, Shared& shared) {
     int16_t* s0 = shared.polynomials[0].data();
     int16_t* w1 = shared.polynomials[1].data();  // s1 at first
-    const int end = rice_decode(team, signature, 8 * P::kSaltBytes, s1_code<P>(), w1);
+    const int end = decompress_gr(team, signature, 8 * P::kSaltBytes, s1_code<P>(), w1);
     if (end == kNoCode || !is_zero_from(team, signature, end)) return false;
     GPUSIGN_UNROLL(4)
     for (int i = team.lane(); i < P::kDegree; i += Team::kSize) {
       w1[i] = static_cast<int16_t>(parity_at<P>(h[1], i) - 2 * w1[i]);
     }
     const auto w1_at = [&](int i) -> int32_t { return w1[i]; };
-    if (!leads_positive<P>(team, w1_at) || !multiply_by_ratio<P>(team, w1_at, key, shared.values) ||
+    if (!sym_break<P>(team, w1_at) || !multiply_by_ratio<P>(team, w1_at, key, shared.values) ||
         !round_to_s0(team, h[0], shared.values, s0)) {
       return false;
     }
 
-    // The true value can near 2^62. That two residues agree shows that it is small.
+    // Steps 18 to 24. The true norm can near 2^62; that two residues agree shows that it is small.
     const auto w = [&](int i) { return Pair{parity_at<P>(h[0], i) - 2 * s0[i], w1[i]}; };
     uint32_t agreed = 0;
     GPUSIGN_UNROLL(1)
     for (int prime = 0; prime < kPrimes; ++prime) {
       const uint32_t residue =
-          norm_residue<P>(team, w, prime_fields()[prime], key.gram[prime], shared.values);
+          poly_qnorm<P>(team, w, prime_fields()[prime], key.gram[prime], shared.values);
       if (prime > 0 && residue != agreed) return false;
       agreed = residue;
     }
     return agreed % P::kHalf == 0 && agreed / P::kHalf <= P::kMaxSquaredNorm;
   }
 
-  // s0 = round((h0 + q01·w1/q00)/2). False if it is out of range.
+  // The end of RebuildS0: s0 = round((h0 + q01·w1/q00)/2). False if it is out of range.
   template <class Team>
   GPUSIGN_HD static bool round_to_s0(const Team& team, const Parities<P>& h0,
                                      Pairs<P::kDegree>& values, int16_t* s0) {

@@ -7,7 +7,8 @@
 
 namespace gpusign::hawk {
 
-// The powers of two that fill the FFT's 30 bits, and the one that s0 comes out with.
+// RebuildS0's scales, as exponents of 2: those that make q00, q01 and w1 fill the FFT's 30 bits,
+// and the one that s0 comes out with.
 template <class P>
 struct Scales {
   static constexpr int kQ00 = 29 - P::kHigh00;
@@ -16,7 +17,7 @@ struct Scales {
   static constexpr int kS0 = kW1 + kQ01 - kQ00 - (P::kLogDegree - 1);
 };
 
-// The key at one place of the FFT.
+// The numerator and denominator of q01/q00, at one place of the fixed-point FFT.
 struct Ratio {
   Pair q01;
   uint32_t q00;         // in (0, 2^30)
@@ -30,12 +31,12 @@ struct alignas(8) Gram {
 
 template <class P>
 struct VerifyingKey {
-  KeyHash<P> key_hash;
+  Hpub<P> hpub;
   std::array<Ratio, P::kHalf> ratio;
   std::array<std::array<Gram, P::kHalf>, kPrimes> gram;
 };
 
-// Keys whose expansion starts with a VerifyingKey.
+// A wave of public or secret keys, whose expanded form starts with a VerifyingKey.
 struct PublicKeyWave : KeyWave {
   [[nodiscard]] GPUSIGN_HD const uint8_t* encoding(uint32_t index) const {
     const KeyTask& task = tasks[index];
@@ -55,18 +56,20 @@ struct TransformKernel {
   };
 };
 
+// hpub = SHAKE256(public key) (Algorithm 20, step 9).
 template <class P>
 struct HashPublicKey : ThreadKernel {
   template <class Team>
   GPUSIGN_HD static void run(const Team& /*team*/, const PublicKeyWave& wave, uint32_t index,
                              NoShared& /*shared*/) {
-    KeyHash<P>& hash = static_cast<VerifyingKey<P>*>(wave.tasks[index].expanded)->key_hash;
+    Hpub<P>& hash = static_cast<VerifyingKey<P>*>(wave.tasks[index].expanded)->hpub;
     hash_both({wave.encoding(index), P::kPublicKeyBytes}, {}, &hash, sizeof hash);
   }
 };
 
-// Rejects a key under which Hawk's verifier would accept nothing, and one whose q00[0] is smaller
-// than key generation allows: such a key can be made to accept one signature for most messages.
+// Decodes and transforms a public key. It rejects one under which HawkVerify would accept nothing,
+// and one whose q00[0] is smaller than key generation allows: such a key can be made to accept one
+// signature for most messages.
 template <class P>
 struct ExpandVerifyingKey : TransformKernel<P> {
   using Shared = typename TransformKernel<P>::Shared;
@@ -85,17 +88,18 @@ struct ExpandVerifyingKey : TransformKernel<P> {
   }
 
  private:
-  // Leaves q00, with 0 for q00[0], and q01. Returns q00[0], or a negative number for bad bytes.
+  // DecodePublic (Algorithm 9): leaves q00, with 0 for q00[0], and q01 in `shared`. Returns q00[0],
+  // or a negative number for bad bytes.
   template <class Team>
   GPUSIGN_HD static int32_t decode(const Team& team, const BitString& bits, Shared& shared) {
     int16_t* q00 = shared.polynomials[0].data();
-    const int extra = rice_decode(team, bits, 0, q00_code<P>(), q00);
+    const int extra = decompress_gr(team, bits, 0, q00_code<P>(), q00);
     if (extra == kNoCode) return -1;
     const int32_t constant = q00[0] << kQ00ExtraBits<P> | bits.field(extra, kQ00ExtraBits<P>);
     const int padding = extra + kQ00ExtraBits<P>;
     if (bits.field(padding, -padding & 7) != 0) return -1;
     const int end =
-        rice_decode(team, bits, (padding + 7) & ~7, q01_code<P>(), shared.polynomials[1].data());
+        decompress_gr(team, bits, (padding + 7) & ~7, q01_code<P>(), shared.polynomials[1].data());
     if (end == kNoCode || !is_zero_from(team, bits, end)) return -1;
     for (int i = team.lane(); i < P::kHalf; i += Team::kSize) {
       if (i == 0) q00[0] = 0;
@@ -104,6 +108,7 @@ struct ExpandVerifyingKey : TransformKernel<P> {
     return constant;
   }
 
+  // Fills key.ratio with the FFTs of q00 and q01. False if RebuildS0 would reject a value of q00.
   template <class Team>
   GPUSIGN_HD static bool find_ratio(const Team& team, int32_t constant, Shared& shared,
                                     VerifyingKey<P>& key) {
@@ -130,7 +135,8 @@ struct ExpandVerifyingKey : TransformKernel<P> {
     return team.ballot(out_of_range) == 0;
   }
 
-  // q11 = (1 + q01·q10)/q00, with one inversion for all of a lane's places. False if a q00 is 0.
+  // Fills `gram` modulo one prime, where q11 = (1 + q01·q10)/q00, with one inversion for all of a
+  // lane's places. False if a q00 is 0.
   template <class Team>
   GPUSIGN_HD static bool find_gram(const Team& team, int32_t constant, const PrimeField& field,
                                    Shared& shared, std::array<Gram, P::kHalf>& gram) {

@@ -10,7 +10,7 @@ template <class P, class Launcher>
 void launch_signing(Queue queue, const Wave& wave) {
   using Scratch = SignScratch<P>;
   Launcher::template launch<falcon::HashMessage<Scratch, StreamCoins>>(queue, wave, wave.count);
-  Launcher::template launch<SampleShortVector<P, Randomness<P>>>(queue, wave, wave.count);
+  Launcher::template launch<HybridSampler<P, Randomness<P>>>(queue, wave, wave.count);
   falcon::launch_encoding<P, Launcher, Scratch>(queue, wave);
 }
 

@@ -1,5 +1,6 @@
-// Key generation by Antrag's annulus method, on the host. Its running time depends on the key.
-// Keys are kept as seeds, so which bits are read and which candidates pass must never change.
+// Key generation by Antrag's annulus method (Espitau et al., Asiacrypt 2023), on the host. Its
+// running time depends on the key. Keys are kept as seeds, so which bits are read and which
+// candidates pass must never change.
 #pragma once
 
 #include "gpu/math/box_muller.h"
@@ -11,12 +12,13 @@ namespace gpusign::mitaka {
 
 using falcon::Coefficients;
 
-// Each (|f(ζ)|, |g(ζ)|) is uniform in the middle third of the ring that the quality allows, which
-// leaves room for rounding.
+// Draws the spectra of f and g. Each (|f(ζ)|, |g(ζ)|) is uniform in the middle third of the annulus
+// that the quality α allows, which leaves room for rounding.
 template <class P>
-void draw_spectra(falcon::WordStream& stream, SecretVector<Complex>& f, SecretVector<Complex>& g) {
-  constexpr double kInner = (P::kQuality + 2 / P::kQuality) / 3;
-  constexpr double kOuter = (2 * P::kQuality + 1 / P::kQuality) / 3;
+void sample_annulus(falcon::WordStream& stream, SecretVector<Complex>& f,
+                    SecretVector<Complex>& g) {
+  constexpr double kInner = (P::kAlpha + 2 / P::kAlpha) / 3;
+  constexpr double kOuter = (2 * P::kAlpha + 1 / P::kAlpha) / 3;
   for (int p = 0; p < P::kSpectrumSize; ++p) {
     const double uniform = static_cast<double>(static_cast<int64_t>(stream.next() >> 11)) * 0x1p-53;
     const double radius =
@@ -28,13 +30,13 @@ void draw_spectra(falcon::WordStream& stream, SecretVector<Complex>& f, SecretVe
 }
 
 // The nearest integer polynomial with an odd sum, so that 2 never keeps the NTRU equation from a
-// solution. Uses up the spectrum.
+// solution. Overwrites the spectrum.
 template <class P>
 Coefficients round_to_odd(SecretVector<Complex>& spectrum) {
   inverse_fft(SoloTeam{}, spectrum.data(), P::kSpectrumSize);
   Coefficients a(P::kDegree);
   int32_t sum = 0;
-  int64_t nearness = 0;  // The least of -(|error| ‖ place ‖ its sign), found with no branch.
+  int64_t nearness = 0;  // The least -(|error| ‖ index ‖ sign): the worst rounding, branch-free.
   for (int i = 0; i < P::kDegree; ++i) {
     const Complex pair = spectrum[folded_place(i % P::kSpectrumSize, P::kLogDegree - 1)];
     const double exact = i < P::kSpectrumSize ? pair.re : pair.im;
@@ -53,7 +55,7 @@ Coefficients round_to_odd(SecretVector<Complex>& spectrum) {
 // Whether q/α² <= |f(ζ)|² + |g(ζ)|² <= α²q at every root.
 template <class P>
 bool has_quality(const Coefficients& f, const Coefficients& g) {
-  constexpr double kSquare = P::kQuality * P::kQuality;
+  constexpr double kSquare = P::kAlpha * P::kAlpha;
   bool good = true;
   for (const double length : falcon::squared_lengths<P>(f, g)) {
     good &= length >= kQ / kSquare;
@@ -71,7 +73,7 @@ SecretBytes generate_secret_key(std::span<const uint8_t> seed) {
   SecretVector<Complex> f_values(P::kSpectrumSize);
   SecretVector<Complex> g_values(P::kSpectrumSize);
   while (true) {
-    draw_spectra<P>(stream, f_values, g_values);
+    sample_annulus<P>(stream, f_values, g_values);
     const Coefficients f = round_to_odd<P>(f_values);
     const Coefficients g = round_to_odd<P>(g_values);
     if (!has_quality<P>(f, g)) continue;

@@ -1,5 +1,6 @@
-// Mitaka's parameter sets, and Antrag's tighter ones. Rings, encodings and the verifier are
-// Falcon's.
+// Mitaka's parameter sets (Espitau et al., Eurocrypt 2022), and Antrag's tighter ones (Asiacrypt
+// 2023). Mitaka's σ² and γ² are those of its authors' C code, and Antrag's follow from σ = r·α·√q
+// and γ² = ⌊1.042²·2n·σ²⌋. Rings, encodings and the verifier are Falcon's.
 #pragma once
 
 #include "gpu/schemes/falcon/params.h"
@@ -10,7 +11,7 @@ using falcon::kQ;
 
 inline constexpr double kSmoothingSquared = 1.7424;  // r² = 1.32², the integer sampler's variance
 
-// Every first byte is Falcon's plus kOffset.
+// A set's wire format, which is gpusign's own. Every header byte is Falcon's plus kOffset.
 template <class Shape, int kOffset, int kBytes>
 struct Encoding : Shape {
   static constexpr uint8_t kPublicKeyHeader = Shape::kPublicKeyHeader + kOffset;
@@ -19,17 +20,17 @@ struct Encoding : Shape {
   static constexpr int kPaddedBytes = kBytes;  // There is no other form.
 };
 
-// kQuality is the α that new keys reach. It is good enough for both sets of a degree.
+// The two rings. kAlpha is the quality α that new keys reach, enough for both sets of a degree.
 struct Ring512 : falcon::Shape<9, 6> {
-  static constexpr double kQuality = 1.15;
+  static constexpr double kAlpha = 1.15;
 };
 struct Ring1024 : falcon::Shape<10, 5> {
-  static constexpr double kQuality = 1.23;
+  static constexpr double kAlpha = 1.23;
 };
 
 struct Mitaka512 : Encoding<Ring512, 0x80, 720> {
   static constexpr double kSigmaSquared = 89985.416;
-  static constexpr uint32_t kMaxSquaredNorm = 100047795;
+  static constexpr uint32_t kMaxSquaredNorm = 100047795;  // γ²
 };
 
 struct Mitaka1024 : Encoding<Ring1024, 0x80, 1425> {

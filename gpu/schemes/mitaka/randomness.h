@@ -1,5 +1,6 @@
-// The hybrid sampler's two kinds of draw. A draw's place in the ChaCha20 stream depends on what it
-// is for, not on the lane that makes it, so a team of any size gives the same signature.
+// The hybrid sampler's two kinds of draw: continuous Gaussian noise, and discrete Gaussian
+// integers. A draw's place in the ChaCha20 stream depends on what it is for, not on the lane that
+// makes it, so a team of any size gives the same signature.
 #pragma once
 
 #include "gpu/math/box_muller.h"
@@ -9,26 +10,29 @@
 
 namespace gpusign::mitaka {
 
-// Entry k is 2^64·P(z0 <= k), for the half-Gaussian of width r.
-inline constexpr std::array<uint64_t, 13> kCumulative = {
+// The cumulative distribution table (CDT) of the half-Gaussian of width r, from Mitaka's reference
+// code. Entry k is 2^64·P(z0 <= k).
+inline constexpr std::array<uint64_t, 13> kCdt = {
     8562458705743934607U,  14988938141546119862U, 17705984313312429518U, 18353082494776078532U,
     18439897061947435901U, 18446457975170112665U, 18446737284374178633U, 18446743982533372247U,
     18446744073018029834U, 18446744073706592852U, 18446744073709544480U, 18446744073709551607U,
     18446744073709551615U};
-inline constexpr double kDelta = 0.5 / kSmoothingSquared;
-// BerExp wants a factor below 1. Being the same for every trial, it changes no distribution.
+inline constexpr double kDelta = 0.5 / kSmoothingSquared;  // 1/(2r²)
+// The ccs for Falcon's BerExp, which must be below 1. Being the same for every trial, it changes no
+// distribution.
 inline constexpr double kAlmostOne = 1 - 0x1p-53;
 
-// From 96 random bits: 64 choose z0, and 24 are kept as they are.
+// A candidate from 96 random bits: 64 choose z0 from the CDT, and 24 are its sign bit and head.
 GPUSIGN_HD gaussian::Candidate make_candidate(uint32_t low, uint32_t high, uint32_t kept) {
-  constexpr auto kEntries = kCumulative;  // A device can index only its own copy.
-  gaussian::Candidate candidate = (kept & ~0xffU) + uint32_t{kCumulative.size()};
+  constexpr auto kEntries = kCdt;  // A device can index only its own copy.
+  gaussian::Candidate candidate = (kept & ~0xffU) + uint32_t{kCdt.size()};
   GPUSIGN_UNROLL(13)
   for (const uint64_t entry : kEntries) candidate -= gaussian::is_below(low, high, 0, 0, entry);
   return candidate;
 }
 
-// The candidate stands as a sample around `fraction`, which is in [0, 1], with probability exp(-x).
+// The x for which the candidate is accepted with probability exp(-x), as a sample around
+// `fraction`, which is in [0, 1].
 GPUSIGN_HD double exponent(gaussian::Candidate candidate, double fraction) {
   const double distance = static_cast<double>(gaussian::value_of(candidate)) - fraction;
   const int32_t base = gaussian::base_of(candidate);
@@ -38,18 +42,20 @@ GPUSIGN_HD double exponent(gaussian::Candidate candidate, double fraction) {
 
 template <class Tail>
 GPUSIGN_HD bool accepts(gaussian::Candidate candidate, double fraction, const Tail& tail) {
-  return gaussian::bernoulli_exp(candidate, exponent(candidate, fraction), kAlmostOne, tail);
+  return gaussian::ber_exp(candidate, exponent(candidate, fraction), kAlmostOne, tail);
 }
 
 enum Purpose : uint32_t { kForNoise = falcon::kForSalt + 1, kForStrands };
+// A *strand* is every 32nd coefficient of a polynomial, with ChaCha20 streams of its own.
 inline constexpr int kStrands = 32;
 inline constexpr uint32_t kTrialsInBlock = 5;
 
-// The purpose of a strand's trials. The next is that of their tails.
+// The StreamCoins purpose of a strand's trials. The next is that of their tails.
 GPUSIGN_HD uint32_t for_trials(int row, int strand) {
   return kForStrands + 2 * (kStrands * row + strand);
 }
 
+// The low bits of a trial's uniform number in BerExp, drawn only when its head does not decide.
 struct Tail {
   GPUSIGN_HD uint64_t operator()() const {
     return gaussian::tail_of(words_of(coins.block(trials_purpose + 1, trial))[0]);
@@ -59,7 +65,7 @@ struct Tail {
   uint32_t trial;
 };
 
-// `row` is 0 for the draws along (f, g), and 1 for those along (F, G).
+// One attempt's draws. `row` is 0 for those along b1 = (f, g), and 1 for those along b2 = (F, G).
 template <class P>
 class Randomness {
  public:
@@ -73,8 +79,8 @@ class Randomness {
             box_muller::normal_pair({words[4], words[5], words[6], words[7]}, P::kDegree)};
   }
 
-  // Replaces each centre in the folded form by an integer sampled around it. Each strand takes
-  // every 32nd, and has streams of its own that go on for as long as it needs.
+  // Replaces each centre in the folded form by an integer sampled around it, with width r. A
+  // strand's streams go on for as long as it needs.
   //
   // Control flow and addresses follow the acceptances, which are public: a trial passes with
   // probability 0.768 whatever the centre, to within 2^-48.

@@ -1,5 +1,6 @@
-// The hybrid sampler: for each row of the basis, continuous noise and then n independent integer
-// draws. `Draws` is Randomness, except where a test replays another implementation's.
+// Mitaka's hybrid sampler (Espitau et al., Eurocrypt 2022): for each row of the basis, continuous
+// noise and then n independent integer draws. `Draws` is Randomness, except where a test replays
+// another implementation's.
 #pragma once
 
 #include "gpu/schemes/mitaka/randomness.h"
@@ -12,13 +13,13 @@ struct alignas(128) SignScratch {
   Spectrum<P> c;
   Spectrum<P> z2;
   falcon::ShortPolynomial<P> point;
-  falcon::ShortPolynomial<P> s2;  // u
+  falcon::ShortPolynomial<P> s2;  // u, under the name that Falcon's encoder reads
   falcon::Salt salt;
 };
 
-// From the point c to u, in one spectrum of shared memory.
+// Samples a short (u, w) with w + uh = c, for the target (0, c), in one spectrum of shared memory.
 template <class P, class Draws>
-struct SampleShortVector {
+struct HybridSampler {
   static constexpr int kLanes = 32;
   static constexpr bool kSecret = true;
   using Shared = Spectrum<P>;
@@ -33,9 +34,9 @@ struct SampleShortVector {
     GPUSIGN_UNROLL(1)
     for (int row = 1; row >= 0; --row) {
       if (row == 1) {
-        aim_second_row(team, key, t, scratch);
+        centre_of_z2(team, key, t, scratch);
       } else {
-        aim_first_row(team, key, t, scratch);
+        centre_of_z1(team, key, t, scratch);
       }
       perturb(team, key, draws, row, t);
       inverse_fft(team, t.data(), kSize);
@@ -52,10 +53,10 @@ struct SampleShortVector {
  private:
   static constexpr int kSize = P::kSpectrumSize;
 
-  // From c in t to cf/q.
+  // Replaces c in t by the centre of z2, which is cf/q.
   template <class Team>
-  GPUSIGN_HD static void aim_second_row(const Team& team, const SigningKey<P>& key, Shared& t,
-                                        SignScratch<P>& scratch) {
+  GPUSIGN_HD static void centre_of_z2(const Team& team, const SigningKey<P>& key, Shared& t,
+                                      SignScratch<P>& scratch) {
     const auto read = [&](int p) { return key.f[p]; };
     for_own_places<kSize, 4>(team, read, [&](int p, Complex f) {
       scratch.c[p] = t[p];
@@ -63,10 +64,10 @@ struct SampleShortVector {
     });
   }
 
-  // From z2 in t to c·g*/D - L·z2.
+  // Replaces z2 in t by the centre of z1, which is c·g*/D - L·z2.
   template <class Team>
-  GPUSIGN_HD static void aim_first_row(const Team& team, const SigningKey<P>& key, Shared& t,
-                                       SignScratch<P>& scratch) {
+  GPUSIGN_HD static void centre_of_z1(const Team& team, const SigningKey<P>& key, Shared& t,
+                                      SignScratch<P>& scratch) {
     const auto read = [&](int p) {
       return scratch.c[p] * key.projection[p] - t[p] * key.root_l[p];
     };
@@ -76,6 +77,7 @@ struct SampleShortVector {
     });
   }
 
+  // Subtracts the row's continuous Gaussian, σ1·e1 or σ2·e2, from the centre in t.
   template <class Team>
   GPUSIGN_HD static void perturb(const Team& team, const SigningKey<P>& key, const Draws& draws,
                                  int row, Shared& t) {
@@ -90,7 +92,8 @@ struct SampleShortVector {
     }
   }
 
-  // u = z1·f + z2·F and w = c - z1·g - z2·G. From z1 in t to u; returns ‖(u, w)‖² by Parseval.
+  // Computes u = z1·f + z2·F and w = c - z1·g - z2·G. Replaces z1 in t by u, and returns ‖(u, w)‖²
+  // by Parseval.
   template <class Team>
   GPUSIGN_HD static double apply_basis(const Team& team, const SigningKey<P>& key, Shared& t,
                                        const SignScratch<P>& scratch) {

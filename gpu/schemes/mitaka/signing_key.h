@@ -1,4 +1,4 @@
-// What the hybrid sampler needs beyond the basis.
+// The hybrid sampler's precomputation: what it needs of a key beyond the basis.
 #pragma once
 
 #include <cmath>
@@ -12,7 +12,8 @@ using falcon::Spectrum;
 
 template <class P>
 struct SigningKey : falcon::Basis<P> {
-  // A key is too poor for the set's σ if the integer sampler alone is wider along some direction.
+  // Computes g*/D, and σi = √(σ²/‖b̃i‖² - r²) at each root. False if a radicand is negative: the
+  // key's quality is then too poor for the set's σ.
   template <class Team>
   GPUSIGN_HD bool precompute(const Team& team, const falcon::Diagonal<P>& diagonal) {
     bool sound = true;

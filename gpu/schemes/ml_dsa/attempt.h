@@ -9,62 +9,63 @@
 
 namespace gpusign::ml_dsa {
 
-// What all attempts at one signature start from.
+// μ and ρ″ (steps 6 and 7), from which all attempts at one signature start.
 struct Seeds {
   Hash mu;
   Hash mask;  // ρ″
 };
 
 template <class S>
-struct SignerBench : Workbench<S> {
+struct SignerWorkspace : Workspace<S> {
   Hint<S> hint;
 };
 
 template <class S>
 class alignas(128) Attempt {
  public:
-  // One thread for each column.
+  // y = ExpandMask(ρ″, κ) (step 11), by one thread for each column.
   GPUSIGN_HD void draw_mask(const Seeds& seeds, uint32_t number, int column) {
     expand_mask<S>(seeds.mask, number * S::kColumns + column, y_[column]);
   }
 
-  // The whole team: w = A·y.
+  // w = A·y and the commitment w1 = HighBits(w) (steps 12 and 13), by the whole team.
   template <class Team>
-  GPUSIGN_HD void commit(const Team& team, const SigningKey<S>& key, Workbench<S>& bench) {
+  GPUSIGN_HD void commit(const Team& team, const SigningKey<S>& key, Workspace<S>& work) {
     prefetch(team, key.verifying.a[0]);
-    bench.template transform<S::kZBits>(team, S::kGamma1, mask(0), [](int32_t /*y*/) {});
+    work.template transform<S::kZBits>(team, S::kGamma1, mask(0), [](int32_t /*y*/) {});
     GPUSIGN_UNROLL(1)
     for (int r = 0; r < S::kRows; ++r) {
       if (r + 1 < S::kRows) prefetch(team, key.verifying.a[r + 1]);
-      Held<Team> w = bench.times(team, key.verifying.a[r]).coefficients(bench.exchange);
-      for_each_held(team, [&](int e) { w[e] = canonical(w[e]); });
+      RegisterPoly<Team> w = work.times(team, key.verifying.a[r]).coefficients(work.exchange);
+      for_each_element(team, [&](int e) { w[e] = canonical(w[e]); });
       w_[r].store(team, w);
-      for_each_held(team, [&](int e) { w[e] = decompose<S>(w[e]).high; });
-      pack<S::kW1Bits>(team, w, bench.exchange, w1_.row(r));
+      for_each_element(team, [&](int e) { w[e] = decompose<S>(w[e]).high; });
+      pack<S::kW1Bits>(team, w, work.exchange, w1_.row(r));
     }
   }
 
-  // One thread.
+  // The commitment hash c̃ and the challenge c (steps 15 and 16), by one thread.
   GPUSIGN_HD void challenge(const Seeds& seeds, const Task& task) {
     const Hash c_tilde = w1_.hash(seeds.mu);
     c_tilde_ = c_tilde;
     c_ = sample_in_ball<S>(c_tilde, SignatureParts<S>(task).c_tilde_words);
   }
 
-  // The whole team. Writes the signature if the attempt passes, and nothing otherwise.
+  // The response z, the hint and the validity checks (steps 17 to 30), by the whole team. Writes
+  // the signature if the attempt passes, and nothing otherwise.
   template <class Team>
-  GPUSIGN_HD bool respond(const Team& team, const Task& task, SignerBench<S>& bench) {
+  GPUSIGN_HD bool respond(const Team& team, const Task& task, SignerWorkspace<S>& work) {
     const auto& key = in_main_memory<SigningKey<S>>(task.key);
     prefetch(team, key.secrets[0]);
     prefetch(team, w_[0]);
     prefetch(team, y_[0]);
-    const Held<Team> c = c_.transformed(team, bench.exchange);
+    const RegisterPoly<Team> c = c_.transformed(team, work.exchange);
     GPUSIGN_UNROLL(1)
     for (int r = 0; r < S::kRows; ++r) {
-      if (!hides_secrets(team, key, c, r, bench)) return false;
+      if (!row_in_bounds(team, key, c, r, work)) return false;
     }
-    if (!make_hint(team, key, c, bench)) return false;
-    publish(team, SignatureParts<S>(task), bench);
+    if (!make_hint(team, key, c, work)) return false;
+    publish(team, SignatureParts<S>(task), work);
     return true;
   }
 
@@ -73,17 +74,18 @@ class alignas(128) Attempt {
     return reinterpret_cast<const uint8_t*>(y_.data() + column);
   }
 
-  // Both bounds for one row. Leaves γ1 - z on the bench, and w - c·s2 in place of w.
+  // Step 23's checks for one row. Leaves γ1 - z in `work`, and w - c·s2 in place of w.
   template <class Team>
-  GPUSIGN_HD bool hides_secrets(const Team& team, const SigningKey<S>& key, const Held<Team>& c,
-                                int r, Workbench<S>& bench) {
+  GPUSIGN_HD bool row_in_bounds(const Team& team, const SigningKey<S>& key,
+                                const RegisterPoly<Team>& c, int r, Workspace<S>& work) {
     const bool has_z = r < S::kColumns;
-    Held<Team> w = w_[r].load(team);
-    Held<Team> z = has_z ? unpack<S::kZBits>(team, mask(r)) : Held<Team>{};
-    const Held<Team> both = Products(team).add(key.secrets[r], c).coefficients(bench.exchange);
+    RegisterPoly<Team> w = w_[r].load(team);
+    RegisterPoly<Team> z = has_z ? unpack<S::kZBits>(team, mask(r)) : RegisterPoly<Team>{};
+    const RegisterPoly<Team> both =
+        Products(team).add(key.secrets[r], c).coefficients(work.exchange);
     int32_t w_margins = 0;
     int32_t z_margins = 0;
-    for_each_held(team, [&](int e) {
+    for_each_element(team, [&](int e) {
       const int32_t exact = reduce(both[e]);
       const int32_t cs1 = (exact + (1 << (kS1Shift - 1))) >> kS1Shift;
       const int32_t cs2 = exact - cs1 * (1 << kS1Shift);
@@ -95,50 +97,52 @@ class alignas(128) Attempt {
     const bool out_of_bounds = team.ballot((w_margins | (has_z ? z_margins : 0)) < 0) != 0;
     if (made_public(out_of_bounds, kWhyRowFails)) return false;
     w_[r].store(team, w);
-    if (has_z) bench.vector[r].store(team, z);
+    if (has_z) work.vector[r].store(team, z);
     return true;
   }
 
-  // Leaves the hint on the bench. False if c·t0 is too large, or the hint too heavy.
+  // MakeHint into `work` (steps 25 to 28). False if c·t0 is too large, or the hint has over ω ones.
   template <class Team>
-  GPUSIGN_HD bool make_hint(const Team& team, const SigningKey<S>& key, const Held<Team>& c,
-                            SignerBench<S>& bench) const {
+  GPUSIGN_HD bool make_hint(const Team& team, const SigningKey<S>& key, const RegisterPoly<Team>& c,
+                            SignerWorkspace<S>& work) const {
     int32_t margins = 0;
     int32_t weight = 0;
     GPUSIGN_UNROLL(1)
     for (int r = 0; r < S::kRows; ++r) {
-      const Held<Team> w = w_[r].load(team);
-      const Held<Team> product = Products(team).add(key.t0[r], c).coefficients(bench.exchange);
+      const RegisterPoly<Team> w = w_[r].load(team);
+      const RegisterPoly<Team> product =
+          Products(team).add(key.t0[r], c).coefficients(work.exchange);
       Bits bits{};
-      for_each_held(team, [&](int e) {
+      for_each_element(team, [&](int e) {
         const int32_t ct0 = reduce(product[e]);
         const bool moves = decompose<S>(canonical(w[e] + ct0)).high != decompose<S>(w[e]).high;
         margins |= margin(ct0, S::kGamma2);
         weight += static_cast<int32_t>(moves);
         bits.words[e * Team::kSize / 32] |= team.ballot(moves) << e * Team::kSize % 32;
       });
-      if (team.lane() == 0) bench.hint[r] = bits;
+      if (team.lane() == 0) work.hint[r] = bits;
     }
     return made_public(team.ballot((margins | (S::kOmega - team_sum(team, weight))) < 0) == 0,
                        kWhyHintFails);
   }
 
+  // sigEncode (Algorithm 26).
   template <class Team>
   GPUSIGN_HD void publish(const Team& team, const SignatureParts<S>& signature,
-                          SignerBench<S>& bench) const {
+                          SignerWorkspace<S>& work) const {
     for (int i = team.lane(); i < signature.c_tilde_words; i += Team::kSize) {
       store_aligned(signature.c_tilde + 8 * i, c_tilde_[i]);
     }
     GPUSIGN_UNROLL(1)
     for (int s = 0; s < S::kColumns; ++s) {
-      pack<S::kZBits>(team, bench.vector[s].load(team), bench.exchange,
+      pack<S::kZBits>(team, work.vector[s].load(team), work.exchange,
                       signature.z + packed_bytes(S::kZBits, s));
     }
     make_public(signature.c_tilde, signature.hint - signature.c_tilde, because::kSignature);
-    if (team.lane() == 0) encode_hint<S>(bench.hint, signature.hint);
+    if (team.lane() == 0) hint_bit_pack<S>(work.hint, signature.hint);
   }
 
-  std::array<Stored, S::kRows> w_;
+  std::array<StoredPoly, S::kRows> w_;
   std::array<PackedMask<S>, S::kColumns> y_;
   Commitment<S> w1_;
   Challenge c_;

@@ -8,12 +8,12 @@
 
 namespace gpusign::ml_dsa {
 
-// The lane's coefficients, as the unsigned fields that they are stored in.
+// SimpleBitUnpack (Algorithm 18): the lane's coefficients, as the unsigned fields that hold them.
 template <int kBits, class Team>
-GPUSIGN_HD Held<Team> unpack(const Team& team, const uint8_t* packed) {
+GPUSIGN_HD RegisterPoly<Team> unpack(const Team& team, const uint8_t* packed) {
   const uint8_t* words = &in_main_memory<uint8_t>(packed);
-  Held<Team> fields;
-  for_each_held(team, [&](int e) {
+  RegisterPoly<Team> fields;
+  for_each_element(team, [&](int e) {
     const unsigned stride = e * Team::kSize * kBits;
     const unsigned bit = team.lane() * kBits + stride % 32;
     const uint8_t* start = words + stride / 32 * 4;
@@ -25,18 +25,19 @@ GPUSIGN_HD Held<Team> unpack(const Team& team, const uint8_t* packed) {
   return fields;
 }
 
-// For fields that hold top - x.
+// BitUnpack (Algorithm 19), for fields that hold top - x.
 template <int kBits, class Team>
-GPUSIGN_HD Held<Team> unpack_below(const Team& team, int32_t top, const uint8_t* packed) {
-  Held<Team> a = unpack<kBits>(team, packed);
-  for_each_held(team, [&](int e) { a[e] = top - a[e]; });
+GPUSIGN_HD RegisterPoly<Team> bit_unpack(const Team& team, int32_t top, const uint8_t* packed) {
+  RegisterPoly<Team> a = unpack<kBits>(team, packed);
+  for_each_element(team, [&](int e) { a[e] = top - a[e]; });
   return a;
 }
 
-// Fields lie in [0, 2^kBits). Eight in a row fill kBits bytes, written in the widest unit that
-// fits.
+// SimpleBitPack (Algorithm 16), for fields in [0, 2^kBits). Eight in a row fill kBits bytes,
+// written in the widest unit that fits.
 template <int kBits, class Team>
-GPUSIGN_HD void pack(const Team& team, Held<Team> fields, Exchange& exchange, uint8_t* packed) {
+GPUSIGN_HD void pack(const Team& team, RegisterPoly<Team> fields, Exchange& exchange,
+                     uint8_t* packed) {
   using Unit = std::conditional_t<kBits % 4 == 0, uint32_t,
                                   std::conditional_t<kBits % 2 == 0, uint16_t, uint8_t>>;
   constexpr int kUnitBits = 8 * sizeof(Unit);
@@ -44,7 +45,7 @@ GPUSIGN_HD void pack(const Team& team, Held<Team> fields, Exchange& exchange, ui
   uint8_t* out = packed + team.lane() * kBits;
   uint64_t pending = 0;
   int pending_bits = 0;
-  for_each_held(team, [&](int e) {
+  for_each_element(team, [&](int e) {
     pending |= static_cast<uint64_t>(fields[e]) << pending_bits;
     pending_bits += kBits;
     GPUSIGN_UNROLL_ON_DEVICE
@@ -61,7 +62,7 @@ GPUSIGN_HD void pack(const Team& team, Held<Team> fields, Exchange& exchange, ui
 // One bit for each coefficient, least significant first.
 struct alignas(16) Bits {
   template <class Team>
-  [[nodiscard]] GPUSIGN_HD int32_t held(const Team& team, int e) const {
+  [[nodiscard]] GPUSIGN_HD int32_t element(const Team& team, int e) const {
     return static_cast<int32_t>(
         words[e * Team::kSize / 32] >> (team.lane() + e * Team::kSize % 32) & 1);
   }
@@ -71,9 +72,9 @@ struct alignas(16) Bits {
 template <class S>
 using Hint = std::array<Bits, S::kRows>;
 
-// Algorithm 20, by one thread. At most ω bits are set, and by now they are public.
+// HintBitPack (Algorithm 20), by one thread. At most ω bits are set, and by now they are public.
 template <class S>
-GPUSIGN_HD void encode_hint(const Hint<S>& hint, uint8_t* out) {
+GPUSIGN_HD void hint_bit_pack(const Hint<S>& hint, uint8_t* out) {
   make_public(&hint, sizeof hint, because::kSignature);
   int count = 0;
   GPUSIGN_UNROLL(1)
@@ -89,9 +90,9 @@ GPUSIGN_HD void encode_hint(const Hint<S>& hint, uint8_t* out) {
   while (count < S::kOmega) out[count++] = 0;
 }
 
-// Algorithm 21, by one thread. It takes one encoding of each hint.
+// HintBitUnpack (Algorithm 21), by one thread. It accepts one encoding of each hint.
 template <class S>
-GPUSIGN_HD bool decode_hint(const uint8_t* in, Hint<S>& hint) {
+GPUSIGN_HD bool hint_bit_unpack(const uint8_t* in, Hint<S>& hint) {
   int count = 0;
   GPUSIGN_UNROLL(1)
   for (int row = 0; row < S::kRows; ++row) {
@@ -111,8 +112,8 @@ GPUSIGN_HD bool decode_hint(const uint8_t* in, Hint<S>& hint) {
   return unused == 0;
 }
 
-// A signature is c̃ ‖ z ‖ hint. Within a shape only c̃ varies in length, and the engine has checked
-// the whole length against the set's.
+// The parts of a signature, c̃ ‖ z ‖ hint. Within a shape only c̃ varies in length, and the engine
+// has checked the whole length against the set's.
 template <class S>
 struct SignatureParts {
   GPUSIGN_HD explicit SignatureParts(const Task& task)

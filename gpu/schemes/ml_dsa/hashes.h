@@ -7,7 +7,7 @@
 
 namespace gpusign::ml_dsa {
 
-// Whether the first `words` of the two agree.
+// Whether `bytes` and `hash` agree in their first `words` words.
 GPUSIGN_HD bool starts_with(const uint8_t* bytes, const Hash& hash, int words) {
   uint64_t difference = 0;
   GPUSIGN_UNROLL(8)
@@ -17,7 +17,7 @@ GPUSIGN_HD bool starts_with(const uint8_t* bytes, const Hash& hash, int words) {
   return difference == 0;
 }
 
-// tr is its first P::kTrBytes.
+// H(pk), of which tr is the first P::kTrBytes.
 template <class S>
 GPUSIGN_HD Hash hash_public_key(const uint8_t* public_key) {
   return shake256_squeeze<8>(
@@ -38,7 +38,7 @@ GPUSIGN_HD Hash message_representative(const Hash& tr, const Task& task) {
   return shake256_squeeze<8>(shake256_absorb_words(P::kTrBytes + size, word));
 }
 
-// w1, encoded.
+// The commitment, as w1Encode (Algorithm 28) writes it.
 template <class S>
 struct alignas(16) Commitment {
   GPUSIGN_HD uint8_t* row(int r) { return bytes.data() + packed_bytes(S::kW1Bits, r); }

@@ -10,8 +10,8 @@ namespace gpusign::ml_dsa {
 
 template <class S, class Launcher>
 void expand_matrices(Queue queue, const KeyWave& wave) {
-  const uint32_t entries = wave.count * ExpandMatrix<S>::kEntries;
-  Launcher::template launch<ExpandMatrix<S>>(queue, wave, (entries - 1) / Launcher::kWarpSize + 1);
+  const uint32_t entries = wave.count * ExpandA<S>::kEntries;
+  Launcher::template launch<ExpandA<S>>(queue, wave, (entries - 1) / Launcher::kWarpSize + 1);
 }
 
 template <class P, class Launcher>

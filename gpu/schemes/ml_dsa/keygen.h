@@ -6,10 +6,11 @@
 
 namespace gpusign::ml_dsa {
 
-// Algorithm 31, straight to the stored fields η - s. Skipping a nibble reveals only a nibble that
-// is not used.
+// RejBoundedPoly (Algorithm 31), straight to the stored fields η - s. Skipping a nibble reveals
+// only a nibble that is not used.
 template <class S>
-void sample_secret(std::span<const uint8_t> seed, uint8_t number, Held<SoloTeam>& fields) {
+void rej_bounded_poly(std::span<const uint8_t> seed, uint8_t number,
+                      RegisterPoly<SoloTeam>& fields) {
   Shake256 sponge;
   sponge.absorb(seed);
   sponge.absorb(std::array<uint8_t, 2>{number, 0});
@@ -28,48 +29,48 @@ template <class P>
 void finish_secret_key(SecretBytes& key) {
   using S = typename P::Shape;
   struct Work {
-    Workbench<S> bench;
-    Held<SoloTeam> t0;
+    Workspace<S> work;
+    RegisterPoly<SoloTeam> t0;
   };
   Secret<Work> storage;
-  auto& [bench, t0] = storage.expose();
+  auto& [work, t0] = storage.expose();
   const SoloTeam team;
 
   std::array<uint8_t, S::kPublicKeyBytes> public_key;
   std::memcpy(public_key.data(), key.data(), kRhoBytes);
-  bench.template transform<S::kSecretBits>(team, S::kEta, &key[P::kS1At], [](int32_t /*s1*/) {});
+  work.template transform<S::kSecretBits>(team, S::kEta, &key[P::kS1At], [](int32_t /*s1*/) {});
   for (int r = 0; r < S::kRows; ++r) {
     MatrixRow<S> row;
     for (int s = 0; s < S::kColumns; ++s) expand_matrix_entry(key.data(), r, s, &row[s]);
-    Held<SoloTeam> t1;
-    split_t(team, bench, row, unpack_secret<S>(team, &key[P::kS2At], r), t1, t0);
+    RegisterPoly<SoloTeam> t1;
+    split_t(team, work, row, unpack_secret<S>(team, &key[P::kS2At], r), t1, t0);
     for (int32_t& low : t0) low = (1 << (kDroppedBits - 1)) - low;
-    pack<kDroppedBits>(team, t0, bench.exchange, &key[P::kT0At + packed_bytes(kDroppedBits, r)]);
-    pack<kT1Bits>(team, t1, bench.exchange, &public_key[kRhoBytes + packed_bytes(kT1Bits, r)]);
+    pack<kDroppedBits>(team, t0, work.exchange, &key[P::kT0At + packed_bytes(kDroppedBits, r)]);
+    pack<kT1Bits>(team, t1, work.exchange, &public_key[kRhoBytes + packed_bytes(kT1Bits, r)]);
   }
   std::memcpy(&key[P::kTrAt], hash_public_key<S>(public_key.data()).data(), P::kTrBytes);
 }
 
-// Fills in ρ and K, and returns ρ′.
+// Step 1: fills in ρ and K, and returns ρ′.
 template <class P>
 SecretBytes start_secret_key(std::span<const uint8_t> seed, SecretBytes& key) {
-  SecretBytes secret_seed(64);
+  SecretBytes rho_prime(64);
   Shake256 sponge;
   sponge.absorb(seed);
   if (P::kStandard) sponge.absorb(std::array<uint8_t, 2>{P::kRows, P::kColumns});
   sponge.squeeze(std::span(key).first(kRhoBytes));
-  sponge.squeeze(secret_seed);
+  sponge.squeeze(rho_prime);
   sponge.squeeze(std::span(key).subspan(P::kKAt, P::kTrAt - P::kKAt));
-  return secret_seed;
+  return rho_prime;
 }
 
-// Fills in the rest.
+// The remaining steps: fills in s1 and s2 by ExpandS (Algorithm 33), then t0 and tr.
 template <class P>
-void grow_secret_key(const SecretBytes& secret_seed, SecretBytes& key) {
-  Secret<Held<SoloTeam>> fields;
+void complete_secret_key(const SecretBytes& rho_prime, SecretBytes& key) {
+  Secret<RegisterPoly<SoloTeam>> fields;
   Exchange unused;
   for (uint8_t i = 0; i < P::kColumns + P::kRows; ++i) {  // s2 follows s1
-    sample_secret<P>(secret_seed, i, fields.expose());
+    rej_bounded_poly<P>(rho_prime, i, fields.expose());
     pack<P::kSecretBits>(SoloTeam{}, fields.expose(), unused,
                          &key[P::kS1At + packed_bytes(P::kSecretBits, i)]);
   }

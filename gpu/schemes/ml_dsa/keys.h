@@ -1,4 +1,5 @@
-// Expands encoded keys on the processor that will use them. Polynomials are kept prepared.
+// Expands encoded keys on the processor that will use them. Polynomials are kept *prepared*: as NTT
+// values with the factor of prepare().
 #pragma once
 
 #include "gpu/schemes/ml_dsa/hashes.h"
@@ -11,31 +12,33 @@ namespace gpusign::ml_dsa {
 template <class S>
 struct VerifyingKey {
   std::array<MatrixRow<S>, S::kRows> a;
-  std::array<Stored, S::kRows> minus_t1;  // -t1·2^d
+  std::array<StoredPoly, S::kRows> minus_t1;  // -t1·2^d
   Hash tr;
 };
 
-// c·s1 and c·s2 are at most β < 2^8 in magnitude, so one product can carry both.
+// The shift that packs s1 above s2. c·s1 and c·s2 are at most β < 2^8 in magnitude, so one product
+// can carry both.
 inline constexpr int kS1Shift = 10;
 
 template <class S>
 struct SigningKey {
   VerifyingKey<S> verifying;  // First, so that the self-check can use this key as it is.
-  std::array<Stored, S::kRows>
+  std::array<StoredPoly, S::kRows>
       secrets;  // s2 + s1·2^kS1Shift, with s1 = 0 in the rows that it lacks
-  std::array<Stored, S::kRows> t0;
+  std::array<StoredPoly, S::kRows> t0;
   std::array<uint64_t, 4> k;
   std::array<uint8_t, S::kPublicKeyBytes> public_key;
 };
 
-// A lane for each entry of each key, public or secret: both start with ρ. The team writes each
-// entry out together, since a lane's own scattered writes would take as long as its hashing.
+// ExpandA (Algorithm 32), with a lane for each entry of each key, public or secret: both start with
+// ρ. The team writes each entry out together, since a lane's own scattered writes would take as
+// long as its hashing.
 template <class S>
-struct ExpandMatrix {
+struct ExpandA {
   static constexpr int kLanes = 32;
   static constexpr bool kSecret = false;
   static constexpr uint32_t kEntries = S::kRows * S::kColumns;
-  static constexpr int kWords = sizeof(Narrow) / 4;
+  static constexpr int kWords = sizeof(NarrowPoly) / 4;
   using Shared = std::array<std::array<uint32_t, kWords + 1>, kLanes>;  // 1 staggers the banks.
 
   template <class Team>
@@ -52,7 +55,7 @@ struct ExpandMatrix {
     for (int lane = 0; lane < count; ++lane) {
       const uint32_t entry = first + lane;
       auto& key = *static_cast<VerifyingKey<S>*>(wave.tasks[entry / kEntries].expanded);
-      auto* out = reinterpret_cast<uint8_t*>(&key.a) + entry % kEntries * sizeof(Narrow);
+      auto* out = reinterpret_cast<uint8_t*>(&key.a) + entry % kEntries * sizeof(NarrowPoly);
       for_own_places<kWords, 6>(
           team, [&](int i) { return load_aligned<uint32_t>(&drafts[lane][i]); },
           [&](int i, uint32_t word) { store_aligned(out + 4 * i, word); });
@@ -61,13 +64,14 @@ struct ExpandMatrix {
 };
 
 template <class Team>
-GPUSIGN_HD Held<Team> unpack_t1(const Team& team, const uint8_t* public_key, int r) {
+GPUSIGN_HD RegisterPoly<Team> unpack_t1(const Team& team, const uint8_t* public_key, int r) {
   return unpack<kT1Bits>(team, public_key + kRhoBytes + packed_bytes(kT1Bits, r));
 }
 
 template <class Team>
-GPUSIGN_HD void store_t1(const Team& team, Held<Team> t1, Exchange& exchange, Stored& minus_t1) {
-  for_each_held(team, [&](int e) { t1[e] *= -(1 << kDroppedBits); });
+GPUSIGN_HD void store_t1(const Team& team, RegisterPoly<Team> t1, Exchange& exchange,
+                         StoredPoly& minus_t1) {
+  for_each_element(team, [&](int e) { t1[e] *= -(1 << kDroppedBits); });
   store_prepared(team, t1, exchange, minus_t1);
 }
 
@@ -89,7 +93,7 @@ struct TransformPublicKey {
   }
 };
 
-// Every string of the right length is a public key.
+// Computes tr, and accepts the key: every string of the right length is a public key.
 template <class S>
 struct HashPublicKey : ThreadKernel {
   template <class Team>
@@ -101,63 +105,63 @@ struct HashPublicKey : ThreadKernel {
   }
 };
 
-// s1 or s2, from its place in a secret key.
+// Polynomial r of s1 or s2, from its place in a secret key.
 template <class S, class Team>
-GPUSIGN_HD Held<Team> unpack_secret(const Team& team, const uint8_t* packed, int r) {
-  return unpack_below<S::kSecretBits>(team, S::kEta, packed + packed_bytes(S::kSecretBits, r));
+GPUSIGN_HD RegisterPoly<Team> unpack_secret(const Team& team, const uint8_t* packed, int r) {
+  return bit_unpack<S::kSecretBits>(team, S::kEta, packed + packed_bytes(S::kSecretBits, r));
 }
 
-// Splits a row of t = A·s1 + s2 into t1 and t0. The bench holds the NTT of s1.
+// Power2Round of a row of t = A·s1 + s2 (Algorithm 6, steps 5 and 6). `work` holds the NTT of s1.
 template <class S, class Team>
-GPUSIGN_HD void split_t(const Team& team, Workbench<S>& bench, const MatrixRow<S>& row,
-                        const Held<Team>& s2, Held<Team>& t1, Held<Team>& t0) {
-  const Held<Team> product = bench.times(team, row).coefficients(bench.exchange);
-  for_each_held(team, [&](int e) {
-    const Parts parts = power2round(canonical(product[e] + s2[e]));
+GPUSIGN_HD void split_t(const Team& team, Workspace<S>& work, const MatrixRow<S>& row,
+                        const RegisterPoly<Team>& s2, RegisterPoly<Team>& t1,
+                        RegisterPoly<Team>& t0) {
+  const RegisterPoly<Team> product = work.times(team, row).coefficients(work.exchange);
+  for_each_element(team, [&](int e) {
+    const HighLow parts = power2round(canonical(product[e] + s2[e]));
     t1[e] = parts.high;
     t0[e] = parts.low;
   });
   make_public(&t1, sizeof t1, because::kPublicKey);
 }
 
-// Derives the public key, and requires s1 and s2 to be in range and t0 to be theirs. The checks are
-// folded into one flag with no branch; only the final answer is public.
+// Derives the public key, and requires s1 and s2 to be in range and t0 to match them. The checks
+// are folded into one flag with no branch; only the final answer is public.
 template <class P>
 struct TransformSecretKey {
   using S = typename P::Shape;
   static constexpr int kLanes = 32;
   static constexpr bool kSecret = true;
-  using Shared = Workbench<S>;
+  using Shared = Workspace<S>;
 
   template <class Team>
-  GPUSIGN_HD static void run(const Team& team, const KeyWave& wave, uint32_t index, Shared& bench) {
+  GPUSIGN_HD static void run(const Team& team, const KeyWave& wave, uint32_t index, Shared& work) {
     const uint8_t* encoded = wave.tasks[index].encoded;
     auto& key = *static_cast<SigningKey<S>*>(wave.tasks[index].expanded);
     int32_t margins = 0;
     const auto check_range = [&](int32_t x) { margins |= margin(x, S::kEta + 1); };
-    bench.template transform<S::kSecretBits>(team, S::kEta, encoded + P::kS1At, check_range);
+    work.template transform<S::kSecretBits>(team, S::kEta, encoded + P::kS1At, check_range);
 
     GPUSIGN_UNROLL(1)
     for (int r = 0; r < S::kRows; ++r) {
-      Held<Team> secrets = unpack_secret<S>(team, encoded + P::kS2At, r);
-      const Held<Team> stated_t0 = unpack_below<kDroppedBits>(
+      RegisterPoly<Team> secrets = unpack_secret<S>(team, encoded + P::kS2At, r);
+      const RegisterPoly<Team> stated_t0 = bit_unpack<kDroppedBits>(
           team, 1 << (kDroppedBits - 1), encoded + P::kT0At + packed_bytes(kDroppedBits, r));
-      Held<Team> t1;
-      Held<Team> t0;
-      split_t(team, bench, key.verifying.a[r], secrets, t1, t0);
-      for_each_held(team, [&](int e) {
+      RegisterPoly<Team> t1;
+      RegisterPoly<Team> t0;
+      split_t(team, work, key.verifying.a[r], secrets, t1, t0);
+      for_each_element(team, [&](int e) {
         check_range(secrets[e]);
         margins |= margin(t0[e] - stated_t0[e], 1);
       });
       if (r < S::kColumns) {
-        const Held<Team> s1 = unpack_secret<S>(team, encoded + P::kS1At, r);
-        for_each_held(team, [&](int e) { secrets[e] += s1[e] * (1 << kS1Shift); });
+        const RegisterPoly<Team> s1 = unpack_secret<S>(team, encoded + P::kS1At, r);
+        for_each_element(team, [&](int e) { secrets[e] += s1[e] * (1 << kS1Shift); });
       }
-      store_prepared(team, secrets, bench.exchange, key.secrets[r]);
-      store_prepared(team, t0, bench.exchange, key.t0[r]);
-      store_t1(team, t1, bench.exchange, key.verifying.minus_t1[r]);
-      pack<kT1Bits>(team, t1, bench.exchange,
-                    &key.public_key[kRhoBytes + packed_bytes(kT1Bits, r)]);
+      store_prepared(team, secrets, work.exchange, key.secrets[r]);
+      store_prepared(team, t0, work.exchange, key.t0[r]);
+      store_t1(team, t1, work.exchange, key.verifying.minus_t1[r]);
+      pack<kT1Bits>(team, t1, work.exchange, &key.public_key[kRhoBytes + packed_bytes(kT1Bits, r)]);
     }
     for (int i = team.lane(); i < kRhoBytes; i += Team::kSize) key.public_key[i] = encoded[i];
     const bool sound = made_public(team.ballot(margins < 0) == 0, because::kKeyIsSound);

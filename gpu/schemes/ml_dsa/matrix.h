@@ -6,7 +6,7 @@
 namespace gpusign::ml_dsa {
 
 template <class S>
-using MatrixRow = std::array<Narrow, S::kColumns>;
+using MatrixRow = std::array<NarrowPoly, S::kColumns>;
 
 // Starts to bring `object` into a card's L2 cache. A key that signs once is seldom there.
 template <class Team, class T>
@@ -23,20 +23,20 @@ GPUSIGN_HD void prefetch([[maybe_unused]] const Team& team, [[maybe_unused]] con
 
 // A team's shared memory. These functions give each lane only its own elements of `vector`.
 template <class S>
-struct Workbench {
+struct Workspace {
   // Sets `vector` to the NTT of polynomials whose fields hold top - x, and passes each x to `see`.
   template <int kBits, class Team, class See>
   GPUSIGN_HD void transform(const Team& team, int32_t top, const uint8_t* packed, const See& see) {
     // All the loads go first, so that their latencies overlap.
     GPUSIGN_UNROLL_ON_DEVICE
     for (int s = 0; s < S::kColumns; ++s) {
-      const Held<Team> a = unpack_below<kBits>(team, top, packed + packed_bytes(kBits, s));
-      for_each_held(team, [&](int e) { see(a[e]); });
+      const RegisterPoly<Team> a = bit_unpack<kBits>(team, top, packed + packed_bytes(kBits, s));
+      for_each_element(team, [&](int e) { see(a[e]); });
       vector[s].store(team, a);
     }
     GPUSIGN_UNROLL(1)
-    for (Stored& stored : vector) {
-      Held<Team> a = stored.load(team);
+    for (StoredPoly& stored : vector) {
+      RegisterPoly<Team> a = stored.load(team);
       ntt(team, a, exchange);
       stored.store(team, a);
     }
@@ -50,15 +50,16 @@ struct Workbench {
     return sum;
   }
 
-  std::array<Stored, S::kColumns> vector;
+  std::array<StoredPoly, S::kColumns> vector;
   Exchange exchange;
 };
 
-// From coefficients of at most q in magnitude.
+// Stores the prepared NTT of `a`, whose coefficients are at most q in magnitude.
 template <class Team>
-GPUSIGN_HD void store_prepared(const Team& team, Held<Team> a, Exchange& exchange, Stored& out) {
+GPUSIGN_HD void store_prepared(const Team& team, RegisterPoly<Team> a, Exchange& exchange,
+                               StoredPoly& out) {
   ntt(team, a, exchange);
-  for_each_held(team, [&](int e) { a[e] = prepare(a[e]); });
+  for_each_element(team, [&](int e) { a[e] = prepare(a[e]); });
   out.store(team, a);
 }
 

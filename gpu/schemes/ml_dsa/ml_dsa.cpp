@@ -34,11 +34,11 @@ bool digest(const DigestRequest& request, std::span<uint8_t, kMaxDigestBytes> ou
 
 template <class P>
 SecretBytes generate_secret_key(std::span<const uint8_t> seed) {
-  using Grow = decltype(&grow_secret_key<P>);
-  const Grow in_lanes = for_each_vector_set<Grow>(
-      [](auto set) { return VectorCode<P, set>::grow_secret_key; })[instruction_set_in_use()];
+  using Complete = decltype(&complete_secret_key<P>);
+  const Complete in_lanes = for_each_vector_set<Complete>(
+      [](auto set) { return VectorCode<P, set>::complete_secret_key; })[instruction_set_in_use()];
   SecretBytes key(P::kSecretKeyBytes);
-  (in_lanes != nullptr ? in_lanes : grow_secret_key<P>)(start_secret_key<P>(seed, key), key);
+  (in_lanes != nullptr ? in_lanes : complete_secret_key<P>)(start_secret_key<P>(seed, key), key);
   return key;
 }
 

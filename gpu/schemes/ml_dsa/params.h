@@ -42,6 +42,7 @@ struct ShapeOf {
   static constexpr int kResponseBytes = kZBytes + kOmega + kRows;  // a signature after c̃
 };
 
+// The columns of Table 1: k, ℓ, η, τ, log2 γ1, (q - 1)/2γ2 and ω.
 struct Shape44 : ShapeOf<4, 4, 2, 39, 17, 44, 80> {};
 struct Shape65 : ShapeOf<6, 5, 4, 49, 19, 16, 55> {};
 struct Shape87 : ShapeOf<8, 7, 2, 60, 19, 16, 75> {};

@@ -5,20 +5,20 @@
 
 namespace gpusign::ml_dsa {
 
-struct Parts {
+struct HighLow {
   int32_t high;
   int32_t low;
 };
 
-// Algorithm 35.
-GPUSIGN_HD Parts power2round(int32_t t) {
+// Power2Round (Algorithm 35).
+GPUSIGN_HD HighLow power2round(int32_t t) {
   const int32_t high = (t + (1 << (kDroppedBits - 1)) - 1) >> kDroppedBits;
   return {high, t - (high << kDroppedBits)};
 }
 
-// Algorithm 36.
+// Decompose (Algorithm 36).
 template <class S>
-GPUSIGN_HD Parts decompose(int32_t r) {
+GPUSIGN_HD HighLow decompose(int32_t r) {
   constexpr int32_t kStep = 2 * S::kGamma2;
   // The quotient is exact: rounding this up adds less than 2^24/2^49 to it, and 1/kStep > 2^-19.
   constexpr auto kReciprocal = static_cast<uint32_t>((uint64_t{1} << 49) / kStep + 1);
@@ -28,10 +28,10 @@ GPUSIGN_HD Parts decompose(int32_t r) {
   return {high & ~wraps, r - high * kStep + wraps};
 }
 
-// Algorithm 40. The verifier's values are public.
+// UseHint (Algorithm 40). The verifier's values are public.
 template <class S>
 GPUSIGN_HD int32_t use_hint(int32_t hint, int32_t r) {
-  const Parts parts = decompose<S>(r);
+  const HighLow parts = decompose<S>(r);
   const int32_t moved = parts.high + (parts.low > 0 ? hint : -hint);
   if (moved < 0) return S::kHighLevels - 1;
   return moved == S::kHighLevels ? 0 : moved;
@@ -41,7 +41,7 @@ inline constexpr const char* kWhyRowFails = "a row is as likely to be out of bou
 inline constexpr const char* kWhyHintFails =
     "the hint's bounds depend on t0, which need not be secret";
 
-// Negative if and only if |x| >= bound. Such margins are gathered with a bitwise or.
+// A margin, negative if and only if |x| >= bound. Such margins are gathered with a bitwise or.
 GPUSIGN_HD int32_t margin(int32_t x, int32_t bound) { return bound - 1 - magnitude_of(x); }
 
 }  // namespace gpusign::ml_dsa

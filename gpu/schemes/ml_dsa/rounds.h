@@ -12,9 +12,9 @@ namespace gpusign::ml_dsa {
 
 template <class S, class Launcher>
 class Rounds {
-  // Without warps there is nothing to fill, so every task is a straggler.
+  // Whether rounds are used. Without warps there is nothing to fill, so every task is a straggler.
   static constexpr bool kWide = Launcher::kWarpSize > 1;
-  // A small wave ends sooner if it tries this many masks in each round.
+  // The fewest attempts in a round. A small wave ends sooner if it tries this many masks at once.
   static constexpr uint32_t kFewestAttempts = kWide ? 8 * Launcher::kFewestWarps : 1;
 
  public:
@@ -42,7 +42,7 @@ class Rounds {
       likely_ *= std::pow(rejection_chance(), round_.each);
       round_.next = list_for(number + 1);
       const uint32_t attempts = round_.open.room * round_.each;
-      launch<DrawMasks<S>>(attempts * S::kColumns);
+      launch<ExpandMasks<S>>(attempts * S::kColumns);
       launch<Commit<S>>(attempts);
       launch<HashCommitments<S>>(attempts);
       launch<Respond<S>>(round_.open.room);
@@ -55,13 +55,14 @@ class Rounds {
   }
 
  private:
-  // Attempts at each task. Masks past the one that passes add a sixth to the work, but they save
-  // rounds, each of which costs four launches and their latency.
+  // The attempts at each task, by round. Masks past the one that passes add a sixth to the work,
+  // but they save rounds, each of which costs four launches and their latency.
   static constexpr std::array<uint32_t, 8> kEach = {1, 1, 2, 2, 3, 4, 8, 32};
   // Fewer tasks than this, on average, are not worth a round.
   static constexpr double kNegligible = 0.03;
 
-  // From the proof of Dilithium's bounds, with a margin for the hint's.
+  // The chance that an attempt is rejected: Dilithium's estimate for the checks on z and r0, with a
+  // margin for the hint's.
   static double rejection_chance() {
     const double spread = 1.0 * S::kColumns / S::kGamma1 + 1.0 * S::kRows / S::kGamma2;
     return 1 - 0.97 * std::exp(-kDegree * S::kBeta * spread);
@@ -76,7 +77,7 @@ class Rounds {
     return reinterpret_cast<uint32_t*>(round_.counters) + number;
   }
 
-  // With room for four standard deviations more than is likely.
+  // The list of open tasks for a round, with room for four standard deviations more than is likely.
   [[nodiscard]] TaskList list_for(int number) const {
     const bool worthwhile = likely_ > kNegligible && number < kMaxRounds - 1;
     const auto room = static_cast<uint32_t>(likely_ + 4 * std::sqrt(likely_)) + 1;
@@ -90,7 +91,7 @@ class Rounds {
 
   Queue queue_;
   uint32_t capacity_;  // in attempts
-  double likely_;      // to be open
+  double likely_;      // the expected number of open tasks
   std::array<OpenTask*, 2> lists_{};
   Round<S> round_{};
 };

@@ -6,10 +6,10 @@
 
 namespace gpusign::ml_dsa {
 
-// Algorithms 30 and 32: take(i, value) for each value of one entry of Â. ρ is public, so this may
-// branch.
+// RejNTTPoly (Algorithm 30) for one entry of Â: calls take(i, value) for each of its values. ρ is
+// public, so this may branch.
 template <class Take>
-GPUSIGN_HD void sample_matrix_entry(const uint8_t* rho, int row, int column, const Take& take) {
+GPUSIGN_HD void rej_ntt_poly(const uint8_t* rho, int row, int column, const Take& take) {
   KeccakState sponge{};
   GPUSIGN_UNROLL(4)
   for (int i = 0; i < kRhoBytes / 8; ++i) sponge[i] = load_aligned<uint64_t>(rho + 8 * i);
@@ -28,17 +28,18 @@ GPUSIGN_HD void sample_matrix_entry(const uint8_t* rho, int row, int column, con
   }
 }
 
-// Into a Narrow. From below q, a prepared value is within q²/2^33 < 2^23 - q of [0, q].
+// Samples one entry of Â into a NarrowPoly, prepared. From below q, a prepared value is within
+// q²/2^33 < 2^23 - q of [0, q].
 GPUSIGN_HD void expand_matrix_entry(const uint8_t* rho, int row, int column, void* prepared) {
-  sample_matrix_entry(rho, row, column,
-                      [&](int i, int32_t value) { Narrow::set(prepared, i, prepare(value)); });
+  rej_ntt_poly(rho, row, column,
+               [&](int i, int32_t value) { NarrowPoly::set(prepared, i, prepare(value)); });
 }
 
 // One polynomial of the mask y, packed as z is.
 template <class S>
 using PackedMask = std::array<uint64_t, packed_bytes(S::kZBits) / 8>;
 
-// Algorithm 34.
+// One polynomial of ExpandMask (Algorithm 34).
 template <class S>
 GPUSIGN_HD void expand_mask(const Hash& seed, uint32_t counter, PackedMask<S>& mask) {
   constexpr int kWords = packed_bytes(S::kZBits) / 8;
@@ -60,15 +61,16 @@ GPUSIGN_HD void expand_mask(const Hash& seed, uint32_t counter, PackedMask<S>& m
 // The polynomial c, which has τ coefficients of ±1.
 struct Challenge {
   template <class Team>
-  GPUSIGN_HD Held<Team> transformed(const Team& team, Exchange& exchange) const {
-    Held<Team> c;
-    for_each_held(team, [&](int e) { c[e] = nonzero.held(team, e) - 2 * negative.held(team, e); });
+  GPUSIGN_HD RegisterPoly<Team> transformed(const Team& team, Exchange& exchange) const {
+    RegisterPoly<Team> c;
+    for_each_element(
+        team, [&](int e) { c[e] = nonzero.element(team, e) - 2 * negative.element(team, e); });
     ntt(team, c, exchange);
     return c;
   }
 
-  // c[i] = c[j], then c[j] = ±1, where c[i] was 0, j <= i and i >= 192. The challenge of a rejected
-  // attempt is never published, so no address depends on j.
+  // One step of SampleInBall: c[i] = c[j], then c[j] = ±1, where c[i] was 0, j <= i and i >= 192.
+  // The challenge of a rejected attempt is never published, so no address depends on j.
   GPUSIGN_HD void insert(uint32_t i, uint32_t j, uint32_t is_negative) {
     uint32_t was_nonzero = 0;
     uint32_t was_negative = 0;
@@ -95,7 +97,8 @@ struct Challenge {
 
 inline constexpr const char* kWhySkipped = "a byte that the challenge skips is never used";
 
-// Algorithm 29, from the first `words` of c̃. Skipping a byte reveals only a byte that is not used.
+// SampleInBall (Algorithm 29), from the first `words` of c̃. Skipping a byte reveals only a byte
+// that is not used.
 template <class S>
 GPUSIGN_HD Challenge sample_in_ball(const Hash& c_tilde, int words) {
   static_assert(S::kTau <= 64);

@@ -10,10 +10,12 @@
 
 namespace gpusign::ml_dsa {
 
-// FIPS 204, Appendix C asks for at least 814. The mask's 16-bit counter has room for these.
+// The bound on the signing loop. FIPS 204, Appendix C asks for at least 814, and the mask's 16-bit
+// counter has room for these.
 inline constexpr uint32_t kMaxAttempts = 1024;
 inline constexpr int kMaxRounds = 31;
 
+// A task that has no signature yet, by its index in the wave.
 struct OpenTask {
   uint32_t index;
   uint32_t attempts;  // made so far
@@ -22,7 +24,7 @@ struct OpenTask {
 struct TaskList {
   [[nodiscard]] GPUSIGN_HD uint32_t size() const { return *offered < room ? *offered : room; }
 
-  // False if it is full.
+  // Appends a task. False if the list is full.
   GPUSIGN_HD bool offer(OpenTask task) const {
     const uint32_t place = fetch_add(*offered, 1U);
     if (place < room) tasks[place] = task;
@@ -37,7 +39,7 @@ struct TaskList {
 // The `offered` of each round's list, and last of the stragglers'.
 using Counters = std::array<uint32_t, kMaxRounds + 1>;
 
-// Attempt a belongs to open task a / each.
+// The arguments of one round's kernels. Attempt a belongs to open task a / each.
 template <class S>
 struct Round : Wave {
   [[nodiscard]] GPUSIGN_HD bool has_attempt(uint32_t a) const { return a < open.size() * each; }
@@ -48,8 +50,8 @@ struct Round : Wave {
   }
 
   template <class Team>
-  GPUSIGN_HD void commit(const Team& team, OpenTask task, uint32_t a, Workbench<S>& bench) const {
-    attempts[a].commit(team, in_main_memory<SigningKey<S>>(tasks[task.index].key), bench);
+  GPUSIGN_HD void commit(const Team& team, OpenTask task, uint32_t a, Workspace<S>& work) const {
+    attempts[a].commit(team, in_main_memory<SigningKey<S>>(tasks[task.index].key), work);
   }
 
   GPUSIGN_HD void challenge(OpenTask task, uint32_t a) const {
@@ -59,10 +61,10 @@ struct Round : Wave {
   // Whether one of the task's attempts, from `first` on, has signed it.
   template <class Team>
   GPUSIGN_HD bool respond(const Team& team, OpenTask task, uint32_t first,
-                          SignerBench<S>& bench) const {
+                          SignerWorkspace<S>& work) const {
     GPUSIGN_UNROLL(1)
     for (uint32_t a = first; a < first + each; ++a) {
-      if (!attempts[a].respond(team, tasks[task.index], bench)) continue;
+      if (!attempts[a].respond(team, tasks[task.index], work)) continue;
       if (team.lane() == 0) outcomes[task.index].result = Result::kUnfinished;
       return true;
     }
@@ -74,12 +76,12 @@ struct Round : Wave {
   Attempt<S>* attempts;
   TaskList open;
   TaskList next;
-  TaskList stragglers;  // for which the next round has no room
-  uint32_t each;
-  uint32_t teams;  // that share the stragglers
+  TaskList stragglers;  // the tasks for which the next round has no room
+  uint32_t each;        // attempts at each open task
+  uint32_t teams;       // how many share the stragglers
 };
 
-// Also opens every task for the first round.
+// Computes μ and ρ″ (Algorithm 7, steps 6 and 7), and opens every task for the first round.
 template <class P, class Coins>
 struct DeriveSeeds : ThreadKernel {
   template <class Team>
@@ -96,25 +98,23 @@ struct DeriveSeeds : ThreadKernel {
     Seeds& seeds = wave.seeds[index];
     seeds.mu = message_representative<P>(key.verifying.tr, task);
 
-    Hash fresh{};
+    Hash rnd{};
     if (!wave.deterministic)
-      fresh = words_of(Coins(wave.secret, wave.first_stream + index).block(0, 0));
+      rnd = words_of(Coins(wave.secret, wave.first_stream + index).block(0, 0));
     const auto* mu = reinterpret_cast<const uint8_t*>(seeds.mu.data());
     if constexpr (P::kStandard) {  // ρ″ = H(K ‖ rnd ‖ μ)
-      const Hash prefix = {key.k[0], key.k[1], key.k[2], key.k[3],
-                           fresh[0], fresh[1], fresh[2], fresh[3]};
+      const Hash prefix = {key.k[0], key.k[1], key.k[2], key.k[3], rnd[0], rnd[1], rnd[2], rnd[3]};
       seeds.mask = shake256_squeeze<8>(shake256_absorb(prefix, mu, sizeof(Hash)));
     } else {
-      seeds.mask = wave.deterministic
-                       ? shake256_squeeze<8>(shake256_absorb(key.k, mu, sizeof(Hash)))
-                       : fresh;
+      seeds.mask =
+          wave.deterministic ? shake256_squeeze<8>(shake256_absorb(key.k, mu, sizeof(Hash))) : rnd;
     }
   }
 };
 
-// A thread for each column of each attempt.
+// ExpandMask (step 11), with a thread for each column of each attempt.
 template <class S>
-struct DrawMasks : ThreadKernel {
+struct ExpandMasks : ThreadKernel {
   template <class Team>
   GPUSIGN_HD static void run(const Team& /*team*/, const Round<S>& round, uint32_t thread,
                              NoShared& /*shared*/) {
@@ -127,11 +127,11 @@ template <class S>
 struct Commit {
   static constexpr int kLanes = 32;
   static constexpr bool kSecret = true;
-  using Shared = Workbench<S>;
+  using Shared = Workspace<S>;
 
   template <class Team>
-  GPUSIGN_HD static void run(const Team& team, const Round<S>& round, uint32_t a, Shared& bench) {
-    if (round.has_attempt(a)) round.commit(team, round.task_of(a), a, bench);
+  GPUSIGN_HD static void run(const Team& team, const Round<S>& round, uint32_t a, Shared& work) {
+    if (round.has_attempt(a)) round.commit(team, round.task_of(a), a, work);
   }
 };
 
@@ -144,20 +144,20 @@ struct HashCommitments : ThreadKernel {
   }
 };
 
-// A team for each open task.
+// Steps 17 to 30, with a team for each open task. One that no attempt signs goes to the next round.
 template <class S>
 struct Respond {
   static constexpr int kLanes = 32;
   static constexpr int kRegisters = 96;
   static constexpr bool kSecret = true;
-  using Shared = SignerBench<S>;
+  using Shared = SignerWorkspace<S>;
 
   template <class Team>
   GPUSIGN_HD static void run(const Team& team, const Round<S>& round, uint32_t place,
-                             Shared& bench) {
+                             Shared& work) {
     if (place >= round.open.size()) return;
     OpenTask task = round.open.tasks[place];
-    if (round.respond(team, task, place * round.each, bench) || team.lane() != 0) return;
+    if (round.respond(team, task, place * round.each, work) || team.lane() != 0) return;
     task.attempts += round.each;
     if (!round.next.offer(task)) round.stragglers.offer(task);
   }
@@ -169,14 +169,14 @@ template <class S>
 struct FinishStragglers {
   static constexpr int kLanes = 32;
   static constexpr bool kSecret = true;
-  using Shared = SignerBench<S>;
+  using Shared = SignerWorkspace<S>;
 
   template <class Team>
   GPUSIGN_HD static void run(const Team& team, const Round<S>& round, uint32_t index,
-                             Shared& bench) {
+                             Shared& work) {
     for (uint32_t place = index; place < round.open.size(); place += round.teams) {
       OpenTask task = round.open.tasks[place];
-      while (task.attempts < kMaxAttempts && !signs(team, round, task, index * round.each, bench)) {
+      while (task.attempts < kMaxAttempts && !signs(team, round, task, index * round.each, work)) {
         task.attempts += round.each;
       }
     }
@@ -185,20 +185,21 @@ struct FinishStragglers {
  private:
   template <class Team>
   GPUSIGN_HD static bool signs(const Team& team, const Round<S>& round, OpenTask task,
-                               uint32_t first, Shared& bench) {
+                               uint32_t first, Shared& work) {
     const auto lane = static_cast<uint32_t>(team.lane());
     team.sync();
     GPUSIGN_UNROLL(1)
-    for (uint32_t job = lane; job < round.each * S::kColumns; job += Team::kSize) {
-      round.draw_mask(task, first + job / S::kColumns, job % S::kColumns);
+    for (uint32_t polynomial = lane; polynomial < round.each * S::kColumns;
+         polynomial += Team::kSize) {
+      round.draw_mask(task, first + polynomial / S::kColumns, polynomial % S::kColumns);
     }
     team.sync();
     GPUSIGN_UNROLL(1)
-    for (uint32_t a = first; a < first + round.each; ++a) round.commit(team, task, a, bench);
+    for (uint32_t a = first; a < first + round.each; ++a) round.commit(team, task, a, work);
     team.sync();
     if (lane < round.each) round.challenge(task, first + lane);
     team.sync();
-    return round.respond(team, task, first, bench);
+    return round.respond(team, task, first, work);
   }
 };
 

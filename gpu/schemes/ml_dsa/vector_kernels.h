@@ -8,24 +8,24 @@
 
 namespace gpusign::ml_dsa {
 
-// The randomness of a wave's task.
-using DrawHedge = void (*)(const Wave& wave, uint32_t index, Hash& fresh);
+// A source of rnd, the randomness of a hedged signature, for one task of a wave.
+using DrawRnd = void (*)(const Wave& wave, uint32_t index, Hash& rnd);
 
-// `Coins` is StreamCoins, except where a test supplies the randomness of a known answer.
+// The DrawRnd of `Coins`, which is StreamCoins except where a test supplies a known answer's rnd.
 template <class Coins>
-void draw_hedge(const Wave& wave, uint32_t index, Hash& fresh) {
+void draw_rnd(const Wave& wave, uint32_t index, Hash& rnd) {
   ChaChaBlock block = Coins(wave.secret, wave.first_stream + index).block(0, 0);
-  std::memcpy(fresh.data(), block.data(), sizeof fresh);
+  std::memcpy(rnd.data(), block.data(), sizeof rnd);
   explicit_bzero(&block, sizeof block);
 }
 
 template <class P, InstructionSet kSet>
 struct VectorCode {
   static const Kernels* kernels();
-  // What kernels()->sign runs, with draw_hedge<StreamCoins>.
-  static void sign(const Wave& wave, DrawHedge draw);
-  // As in keygen.h.
-  static void grow_secret_key(const SecretBytes& secret_seed, SecretBytes& key);
+  // What kernels()->sign runs, with draw_rnd<StreamCoins>.
+  static void sign(const Wave& wave, DrawRnd draw);
+  // The vector form of keygen.h's function of this name.
+  static void complete_secret_key(const SecretBytes& rho_prime, SecretBytes& key);
 };
 
 }  // namespace gpusign::ml_dsa

@@ -18,7 +18,7 @@ GPUSIGN_HD VerifyScratch<S>& verify_scratch(const Wave& wave, uint32_t index) {
   return static_cast<VerifyScratch<S>*>(wave.scratch)[index];
 }
 
-// The serial start: hint, μ and c. As a self-check it passes over tasks with no signature.
+// The serial start (steps 2 to 8): the hint, μ and c. A self-check skips tasks with no signature.
 template <class P, class Key, bool kSelfCheck>
 struct Unpack : ThreadKernel {
   template <class Team>
@@ -30,7 +30,7 @@ struct Unpack : ThreadKernel {
     const Task task = wave.tasks[index];
     const SignatureParts<S> signature(task);
     VerifyScratch<S>& scratch = verify_scratch<S>(wave, index);
-    const bool well_formed = decode_hint<S>(signature.hint, scratch.hint);
+    const bool well_formed = hint_bit_unpack<S>(signature.hint, scratch.hint);
     outcome = {well_formed ? Result::kUnfinished : Result::kRejected, task.signature_size};
     if (!well_formed) return;
     scratch.mu = message_representative<P>(Key(task).tr(), task);
@@ -38,15 +38,15 @@ struct Unpack : ThreadKernel {
   }
 };
 
-// The parallel middle: the bound on z, and w1 = UseHint(h, A·z - c·t1·2^d).
+// The parallel middle (steps 9 and 10): the bound on z, and w1 = UseHint(h, A·z - c·t1·2^d).
 template <class S, class Key>
 struct RecoverCommitment {
   static constexpr int kLanes = 32;
   static constexpr bool kSecret = false;
-  using Shared = typename Key::Bench;
+  using Shared = typename Key::Shared;
 
   template <class Team>
-  GPUSIGN_HD static void run(const Team& team, const Wave& wave, uint32_t index, Shared& bench) {
+  GPUSIGN_HD static void run(const Team& team, const Wave& wave, uint32_t index, Shared& work) {
     Outcome& outcome = wave.outcomes[index];
     if (outcome.result != Result::kUnfinished) return;
     const Task task = wave.tasks[index];
@@ -54,26 +54,27 @@ struct RecoverCommitment {
     VerifyScratch<S>& scratch = verify_scratch<S>(wave, index);
 
     int32_t margins = 0;
-    bench.template transform<S::kZBits>(
-        team, S::kGamma1, SignatureParts<S>(task).z,
-        [&](int32_t z) { margins |= margin(z, S::kGamma1 - S::kBeta); });
+    work.template transform<S::kZBits>(team, S::kGamma1, SignatureParts<S>(task).z, [&](int32_t z) {
+      margins |= margin(z, S::kGamma1 - S::kBeta);
+    });
     if (team.ballot(margins < 0) != 0) {
       if (team.lane() == 0) outcome.result = Result::kRejected;
       return;
     }
-    const Held<Team> c = scratch.c.transformed(team, bench.exchange);
-    key.begin(team, c, bench);
+    const RegisterPoly<Team> c = scratch.c.transformed(team, work.exchange);
+    key.begin(team, c, work);
     GPUSIGN_UNROLL(1)
     for (int r = 0; r < S::kRows; ++r) {
       const Bits hint = scratch.hint[r];
-      Held<Team> w = key.row(team, r, c, bench);
-      for_each_held(team, [&](int e) { w[e] = use_hint<S>(hint.held(team, e), canonical(w[e])); });
-      pack<S::kW1Bits>(team, w, bench.exchange, scratch.w1.row(r));
+      RegisterPoly<Team> w = key.row(team, r, c, work);
+      for_each_element(team,
+                       [&](int e) { w[e] = use_hint<S>(hint.element(team, e), canonical(w[e])); });
+      pack<S::kW1Bits>(team, w, work.exchange, scratch.w1.row(r));
     }
   }
 };
 
-// The serial end: c̃ = H(μ ‖ w1).
+// The serial end (steps 12 and 13): whether c̃ = H(μ ‖ w1).
 template <class S>
 struct CheckCommitment : ThreadKernel {
   template <class Team>

@@ -1,6 +1,6 @@
-// A thread of these kernels does kWidth like jobs in step: one on the GPU, and kHashLanes on the
-// CPU, whose vector units then hash them together. So every kernel is written once, over arrays
-// with a lane for each job.
+// The lanes of SLH-DSA's kernels. A thread computes kWidth independent hashes in step: one on the
+// GPU, and kHashLanes on the CPU, whose vector units run them together. So every kernel is written
+// once, over arrays with a lane for each hash.
 #pragma once
 
 #include "gpu/math/lane_hashes.h"
@@ -63,8 +63,8 @@ struct Nodes {
   Sliced<Word, kWords, kWidth> words;
 };
 
-// Where a thread hashes seldom, it calls these. Inlined everywhere, they would crowd the hot loops
-// out of the instruction cache.
+// Out-of-line copies of the SHA-2 compression and the Keccak permutation, for a thread's rare
+// hashes. Inlined everywhere, they would crowd the hot loops out of the instruction cache.
 template <class Word>
 GPUSIGN_HD_COLD Sha2State<Word> compressed(Sha2State<Word> state, Sha2Block<Word> block) {
   sha2_compress(state, block);
@@ -76,9 +76,10 @@ GPUSIGN_HD_COLD KeccakState permuted(KeccakState state) {
   return state;
 }
 
+// Whether a hash is in a hot loop and so inlined, or calls the copies above.
 enum class Heat : bool { kCold, kHot };
 
-// The hash cores of one thread, of whose lanes the first `lanes` have a job.
+// The hash cores of one thread. Only its first lanes() lanes are in use.
 template <int kWidth>
 struct Cores {
   template <Heat kHeat, class Word>
@@ -111,14 +112,14 @@ struct Cores {
     }
   }
 
-  GPUSIGN_HD int lanes() const { return jobs_left < kWidth && kWidth > 1 ? jobs_left : kWidth; }
+  GPUSIGN_HD int lanes() const { return lanes_left < kWidth && kWidth > 1 ? lanes_left : kWidth; }
 
-  const LaneHashes* wide;  // Not used if kWidth is 1.
-  int jobs_left;           // This thread's first job and all after it; at least 1.
+  const LaneHashes* wide;  // The CPU's vector hashes; not used if kWidth is 1.
+  int lanes_left;          // The launch's lanes, from this thread's first on; at least 1.
 };
 
-// PK.seed as the hashes of one family start from it.
-struct Seed {
+// PK.seed, prepared for the tweakable hashes: as SHA-2 states, and as words for SHAKE.
+struct PkSeed {
   Sha256State sha256;  // After the block that the padded seed fills.
   Sha512State sha512;
   std::array<uint64_t, kMaxN / 8> words;
@@ -129,7 +130,7 @@ GPUSIGN_HD uint64_t big_endian(uint64_t word) {
          swap_bytes(static_cast<uint32_t>(word >> 32));
 }
 
-GPUSIGN_HD_COLD void prepare_seed(Params p, const uint8_t* public_key, Seed& seed) {
+GPUSIGN_HD_COLD void prepare_seed(Params p, const uint8_t* public_key, PkSeed& seed) {
   Sha256Block narrow{};
   Sha512Block wide{};
   GPUSIGN_UNROLL(4)

@@ -7,7 +7,7 @@ namespace {
 
 using Bytes = std::span<const uint8_t>;
 
-// What hash_text gives, for a message that comes in parts.
+// A streaming hash_text: the set's hash of prefix ‖ M′, for a message that is read in parts.
 class TextHash {
  public:
   TextHash(Params p, Prefix prefix, const DigestRequest& request) : p_(p) {
@@ -44,36 +44,37 @@ class TextHash {
   Sha512 sha512_;
 };
 
+// H_msg under the signature's R (Algorithm 20, step 8).
 bool digest_for_verifying(Params p, const DigestRequest& request, LongMessage& out) {
   const uint8_t* randomizer = request.signature.data();
-  TextHash hash(p, digest_prefix(p, randomizer, request.key.data()), request);
+  TextHash hash(p, h_msg_prefix(p, randomizer, request.key.data()), request);
   if (!request.message.read([&](Bytes part) { hash.absorb(part); })) return false;
   std::memcpy(out.randomizer.bytes(), randomizer, p.n);
-  out.digest = finish_digest(p, randomizer, request.key.data(), hash.finish());
+  out.digest = finish_h_msg(p, randomizer, request.key.data(), hash.finish());
   return true;
 }
 
-// R must be known before the message's digest can begin, so the message is read twice. Whoever knew
-// R and could change the message in between could choose the route; so the second reading must
-// give R again.
+// PRF_msg, then H_msg (Algorithm 19, steps 3 and 5). H_msg needs R, so the message is read twice.
+// Whoever knew R and could change the message in between could choose the FORS key and its indices;
+// so the second reading must give R again.
 bool digest_for_signing(Params p, const DigestRequest& request, LongMessage& out) {
   const uint8_t* key = request.key.data();
-  const Digest fresh = draw_fresh(request.coins);
-  const Digest* hedge = request.deterministic ? nullptr : &fresh;
-  TextHash first(p, randomizer_prefix(p, key, hedge), request);
+  const Digest addrnd = draw_addrnd(request.coins);
+  const Digest* hedge = request.deterministic ? nullptr : &addrnd;
+  TextHash first(p, prf_msg_prefix(p, key, hedge), request);
   if (!request.message.read([&](Bytes part) { first.absorb(part); })) return false;
   const Digest inner = first.finish();
-  copy_words(out.randomizer.bytes(), finish_randomizer(p, key, inner).bytes(), p.n);
+  copy_words(out.randomizer.bytes(), finish_prf_msg(p, key, inner).bytes(), p.n);
   make_public(out.randomizer.bytes(), p.n, because::kSignature);
 
   const uint8_t* public_key = key + p.public_key_at();
-  TextHash again(p, randomizer_prefix(p, key, hedge), request);
-  TextHash hash(p, digest_prefix(p, out.randomizer.bytes(), public_key), request);
+  TextHash again(p, prf_msg_prefix(p, key, hedge), request);
+  TextHash hash(p, h_msg_prefix(p, out.randomizer.bytes(), public_key), request);
   const bool read = request.message.read([&](Bytes part) {
     again.absorb(part);
     hash.absorb(part);
   });
-  out.digest = finish_digest(p, out.randomizer.bytes(), public_key, hash.finish());
+  out.digest = finish_h_msg(p, out.randomizer.bytes(), public_key, hash.finish());
   return read && made_public(same_words(inner.bytes(), again.finish().bytes(), sizeof inner),
                              "a message that changes between readings is reported");
 }

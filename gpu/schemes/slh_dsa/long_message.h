@@ -5,7 +5,7 @@
 
 namespace gpusign::slh_dsa {
 
-// Scheme::digest. It writes a LongMessage.
+// SLH-DSA's Scheme::digest: hashes a long message on the host, and writes a LongMessage.
 bool digest_long_message(Params p, const DigestRequest& request,
                          std::span<uint8_t, kMaxDigestBytes> out);
 

@@ -11,22 +11,23 @@ inline constexpr int kMaxLayers = 22;
 inline constexpr int kMaxForsTrees = 35;
 inline constexpr uint32_t kChainEnd = 15;  // w - 1
 
-GPUSIGN_HD constexpr int chains_for(int n) { return 2 * n + 3; }
+// len, the number of chains in a WOTS+ key, for w = 16.
+GPUSIGN_HD constexpr int wots_len(int n) { return 2 * n + 3; }
 
 struct Params {
   // A secret key is SK.seed ‖ SK.prf ‖ PK.seed ‖ PK.root, and a public key its second half.
-  GPUSIGN_HD constexpr int prf_key_at() const { return n; }
+  GPUSIGN_HD constexpr int sk_prf_at() const { return n; }
   GPUSIGN_HD constexpr int public_key_at() const { return 2 * n; }
   GPUSIGN_HD constexpr int root_at() const { return 3 * n; }
 
-  // A signature is R, a secret and a path for each FORS tree, then chains and a path for each
-  // layer.
+  // A signature is R, a secret and an authentication path for each FORS tree, then a WOTS+
+  // signature and an authentication path for each layer.
   GPUSIGN_HD constexpr int fors_at(int tree) const { return n * (1 + tree * (1 + fors_height)); }
-  GPUSIGN_HD constexpr int chains_at(int layer) const {
-    return fors_at(fors_trees) + n * layer * (chains_for(n) + height);
+  GPUSIGN_HD constexpr int wots_sig_at(int layer) const {
+    return fors_at(fors_trees) + n * layer * (wots_len(n) + height);
   }
-  GPUSIGN_HD constexpr int path_at(int layer) const { return chains_at(layer) + n * chains_for(n); }
-  GPUSIGN_HD constexpr int signature_bytes() const { return chains_at(layers); }
+  GPUSIGN_HD constexpr int auth_at(int layer) const { return wots_sig_at(layer) + n * wots_len(n); }
+  GPUSIGN_HD constexpr int signature_bytes() const { return wots_sig_at(layers); }
 
   bool sha2;
   int n;
@@ -36,7 +37,8 @@ struct Params {
   int fors_trees;   // k
 };
 
-// In the order of their OIDs: 128s, 128f, 192s, 192f, 256s and 256f with SHA-2, then with SHAKE.
+// The sets of Table 2, in the order of their OIDs: 128s, 128f, 192s, 192f, 256s and 256f with
+// SHA-2, then with SHAKE.
 inline constexpr size_t kSetCount = 12;
 
 constexpr Params parameter_set(size_t set) {
@@ -58,24 +60,26 @@ static_assert(parameter_set(0).signature_bytes() == 7856 &&
               parameter_set(4).signature_bytes() == 29792 &&
               parameter_set(5).signature_bytes() == 49856);
 
-// The part of an address (section 4.2) that stays the same throughout one tree or one-time key.
-struct Place {
+// The fields of ADRS (section 4.2) that stay the same throughout one tree or WOTS+ key: the tree,
+// layer and key pair addresses. Each hash adds the type and the last two words.
+struct Adrs {
   uint64_t tree;
   uint32_t layer;
   uint32_t key_pair;
 };
 
+// The types of ADRS (section 4.2), numbered 0 to 6.
 enum AddressType : uint32_t {
-  kChainStep,
-  kChainEnds,
-  kTreeNode,
-  kForsNode,
-  kForsRoots,
-  kChainSecret,
-  kForsSecret,
+  kWotsHash,   // WOTS_HASH
+  kWotsPk,     // WOTS_PK
+  kTree,       // TREE
+  kForsTree,   // FORS_TREE
+  kForsRoots,  // FORS_ROOTS
+  kWotsPrf,    // WOTS_PRF
+  kForsPrf,    // FORS_PRF
 };
 
-// `size` is a multiple of 8, and both places are 8-aligned, as every node is.
+// Copies `size` bytes, a multiple of 8. Both pointers are 8-aligned, as every node is.
 GPUSIGN_HD void copy_words(uint8_t* to, const uint8_t* from, int size) {
   for (int at = 0; at < size; at += 8) store_aligned(to + at, load_aligned<uint64_t>(from + at));
 }

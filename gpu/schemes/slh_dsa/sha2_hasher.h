@@ -1,10 +1,11 @@
 // The tweakable hashes of the SHA-2 sets (FIPS 205, section 11.2).
 //
-// Both families' hashers have this interface. `second` and `third` are the address's last words.
-//   aim(lane, seed, place)              gives a lane its key and the rest of its address
-//   f(type, second, third, x)           F, and PRF if x is SK.seed
-//   h(type, second, third, left, right)
-//   t(type, count, next)                T over next(0), next(1) …, each called once and in order
+// Both families' hashers have this interface. `word2` and `word3` are the last two words of ADRS:
+// the chain and hash addresses, or the tree height and index.
+//   set_seed_and_adrs(lane, seed, adrs)  gives a lane its PK.seed and the rest of its ADRS
+//   f(type, word2, word3, x)             F, and PRF if x is SK.seed
+//   h(type, word2, word3, left, right)   H
+//   t(type, count, next)                 T over next(0), next(1) …, each called once and in order
 #pragma once
 
 #include <type_traits>
@@ -23,27 +24,27 @@ class Sha2Hasher : public Cores<kLanes> {
 
   GPUSIGN_HD explicit Sha2Hasher(const Cores<kWidth>& cores) : Cores<kWidth>(cores) {}
 
-  GPUSIGN_HD void aim(int lane, const Seed& seed, const Place& place) {
+  GPUSIGN_HD void set_seed_and_adrs(int lane, const PkSeed& seed, const Adrs& adrs) {
     set_lane(f_start_, lane, seed.sha256);
     if constexpr (kN > 16) set_lane(h_start_, lane, seed.sha512);
-    place_[0][lane] = place.layer << 24 | static_cast<uint32_t>(place.tree >> 40);
-    place_[1][lane] = static_cast<uint32_t>(place.tree >> 8);
-    place_[2][lane] = static_cast<uint32_t>(place.tree << 24);
-    place_[3][lane] = place.key_pair << 16;  // It is below 2^9.
+    adrs_[0][lane] = adrs.layer << 24 | static_cast<uint32_t>(adrs.tree >> 40);
+    adrs_[1][lane] = static_cast<uint32_t>(adrs.tree >> 8);
+    adrs_[2][lane] = static_cast<uint32_t>(adrs.tree << 24);
+    adrs_[3][lane] = adrs.key_pair << 16;  // It is below 2^9.
   }
 
-  GPUSIGN_HD_LARGE Node f(AddressType type, const Number& second, const Number& third,
+  GPUSIGN_HD_LARGE Node f(AddressType type, const Number& word2, const Number& word3,
                           const Node& x) const {
     Text<16> text;
-    begin(text, type, second, third);
+    begin(text, type, word2, word3);
     append(text, kAddressWords, x);
     return finish_block<Heat::kHot>(f_start_, text, kAddressWords + Node::kWords);
   }
 
-  GPUSIGN_HD_LARGE Node h(AddressType type, const Number& second, const Number& third,
+  GPUSIGN_HD_LARGE Node h(AddressType type, const Number& word2, const Number& word3,
                           const Node& left, const Node& right) const {
     Text<kBlockWords> text;
-    begin(text, type, second, third);
+    begin(text, type, word2, word3);
     append(text, kAddressWords, left);
     append(text, kAddressWords + Node::kWords, right);
     return finish_block<Heat::kCold>(h_start(), text, kAddressWords + 2 * Node::kWords);
@@ -78,7 +79,8 @@ class Sha2Hasher : public Cores<kLanes> {
   template <class Word>
   using State = Sliced<Word, 8, kWidth>;
 
-  // Input in 32-bit words. The address has 22 bytes, so whole words are always followed by a half.
+  // A hash's input in 32-bit words. The compressed ADRS has 22 bytes, so whole words are always
+  // followed by a half.
   template <int kWords>
   using Text = Sliced<uint32_t, kWords, kWidth>;
   static constexpr int kAddressWords = 5;
@@ -92,17 +94,17 @@ class Sha2Hasher : public Cores<kLanes> {
     }
   }
 
-  // `second` is a chain or a height, and so below 2^16.
+  // Writes the compressed ADRS. `word2` is a chain address or a tree height, and so below 2^16.
   template <class Words>
-  GPUSIGN_HD void begin(Words& text, AddressType type, const Number& second,
-                        const Number& third) const {
+  GPUSIGN_HD void begin(Words& text, AddressType type, const Number& word2,
+                        const Number& word3) const {
     for (int l = 0; l < kWidth; ++l) {
-      text[0][l] = place_[0][l];
-      text[1][l] = place_[1][l];
-      text[2][l] = place_[2][l] | type << 16;
-      text[3][l] = type == kTreeNode ? 0 : place_[3][l];
-      text[4][l] = second[l] << 16 | third[l] >> 16;
-      text[5][l] = third[l] << 16;
+      text[0][l] = adrs_[0][l];
+      text[1][l] = adrs_[1][l];
+      text[2][l] = adrs_[2][l] | type << 16;
+      text[3][l] = type == kTree ? 0 : adrs_[3][l];
+      text[4][l] = word2[l] << 16 | word3[l] >> 16;
+      text[5][l] = word3[l] << 16;
     }
   }
 
@@ -146,7 +148,8 @@ class Sha2Hasher : public Cores<kLanes> {
     }
   }
 
-  // The last block, padded but for the length. `words` and a half have followed the seed's block.
+  // Adds the length to the padded last block, compresses it, and truncates to n bytes. The input
+  // after PK.seed's block is `words` words and a half.
   template <Heat kHeat, class Start, class Words>
   GPUSIGN_HD Node finish(const Start& from, Words& text, int words) const {
     constexpr bool kWide = std::is_same_v<Start, State<uint64_t>>;
@@ -173,7 +176,7 @@ class Sha2Hasher : public Cores<kLanes> {
 
   State<uint32_t> f_start_{};
   State<uint64_t> h_start_{};
-  Text<4> place_{};
+  Text<4> adrs_{};
 };
 
 }  // namespace gpusign::slh_dsa

@@ -15,28 +15,28 @@ class ShakeHasher : public Cores<kLanes> {
 
   GPUSIGN_HD explicit ShakeHasher(const Cores<kWidth>& cores) : Cores<kWidth>(cores) {}
 
-  GPUSIGN_HD void aim(int lane, const Seed& seed, const Place& place) {
+  GPUSIGN_HD void set_seed_and_adrs(int lane, const PkSeed& seed, const Adrs& adrs) {
     GPUSIGN_UNROLL(4)
     for (int i = 0; i < kWords; ++i) start_[i][lane] = seed.words[i];
-    start_[kWords][lane] = swap_bytes(place.layer);
-    start_[kWords + 1][lane] = big_endian(place.tree);
-    start_[kWords + 2][lane] = big_endian(place.key_pair);
+    start_[kWords][lane] = swap_bytes(adrs.layer);
+    start_[kWords + 1][lane] = big_endian(adrs.tree);
+    start_[kWords + 2][lane] = big_endian(adrs.key_pair);
   }
 
-  GPUSIGN_HD_LARGE Node f(AddressType type, const Number& second, const Number& third,
+  GPUSIGN_HD_LARGE Node f(AddressType type, const Number& word2, const Number& word3,
                           const Node& x) const {
     State state;
-    begin(state, type, second, third);
+    begin(state, type, word2, word3);
     GPUSIGN_UNROLL(4)
     for (int i = 0; i < kWords; ++i) state[kHeadWords + i] = x.words[i];
     return finish<Heat::kHot>(state, kHeadWords + kWords);
   }
 
-  GPUSIGN_HD_LARGE Node h(AddressType type, const Number& second, const Number& third,
+  GPUSIGN_HD_LARGE Node h(AddressType type, const Number& word2, const Number& word3,
                           const Node& left, const Node& right) const {
     static_assert(kHeadWords + 2 * kWords < kShake256Words);
     State state;
-    begin(state, type, second, third);
+    begin(state, type, word2, word3);
     GPUSIGN_UNROLL(4)
     for (int i = 0; i < kWords; ++i) {
       state[kHeadWords + i] = left.words[i];
@@ -67,16 +67,16 @@ class ShakeHasher : public Cores<kLanes> {
  private:
   using State = Sliced<uint64_t, 25, kWidth>;
   static constexpr int kWords = Node::kWords;
-  static constexpr int kHeadWords = kWords + 4;  // PK.seed and the address
+  static constexpr int kHeadWords = kWords + 4;  // PK.seed and ADRS
 
-  // `second` is a chain or a height, and so one byte.
-  GPUSIGN_HD void begin(State& state, AddressType type, const Number& second,
-                        const Number& third) const {
+  // Starts the state with PK.seed ‖ ADRS. `word2` is a chain address or a tree height, so one byte.
+  GPUSIGN_HD void begin(State& state, AddressType type, const Number& word2,
+                        const Number& word3) const {
     GPUSIGN_UNROLL(6)
     for (int i = 0; i < kWords + 2; ++i) state[i] = start_[i];
     for (int l = 0; l < kWidth; ++l) {
-      state[kWords + 2][l] = (type == kTreeNode ? 0 : start_[kWords + 2][l]) | type << 24;
-      state[kWords + 3][l] = big_endian(third[l]) | second[l] << 24;
+      state[kWords + 2][l] = (type == kTree ? 0 : start_[kWords + 2][l]) | type << 24;
+      state[kWords + 3][l] = big_endian(word3[l]) | word2[l] << 24;
     }
     GPUSIGN_UNROLL_ON_DEVICE
     for (int i = kHeadWords; i < 25; ++i) state[i] = {};

@@ -12,7 +12,7 @@
 
 namespace gpusign::slh_dsa {
 
-// A tree's nodes lie in heap order: the root is node 1, and node i has the children 2i and 2i + 1.
+// The size of a tree in heap order: the root is node 1, and node i has the children 2i and 2i + 1.
 GPUSIGN_HD constexpr int heap_bytes(Params p, int height) { return 2 * p.n << height; }
 
 // How many trees the top `layers` layers have.
@@ -20,14 +20,16 @@ GPUSIGN_HD constexpr int trees_in_top(Params p, int layers) {
   return ((1 << layers * p.height) - 1) / ((1 << p.height) - 1);
 }
 
-// As many as fit in 300 KB: the 's' sets have 4 MB or more in their second layer.
+// How many top layers a key keeps: as many as fit in 300 KB. The 's' sets have 4 MB or more in
+// their second layer.
 GPUSIGN_HD constexpr int kept_layers(Params p) {
   if (p.height > 4) return 1;
   return p.height == 3 ? 4 : 3;
 }
 
-// Waves on other streams or threads read and fill a key's shelves at the same time.
-class Shelf {
+// The state of one kept tree: empty, being filled, or full. It is atomic, since waves on other
+// streams or threads read and fill a key's slots at the same time.
+class TreeSlot {
  public:
   GPUSIGN_HD void reset(bool full) { state_ = full ? kFull : kEmpty; }
 
@@ -53,66 +55,68 @@ class Shelf {
 };
 
 struct SigningKey {
-  static constexpr int kMaxShelves = 585;
-  // The trees follow, and no two share a line of a GPU's cache.
+  static constexpr int kMaxSlots = 585;
+  // The offset of the kept trees, which follow this struct. No two share a line of a GPU's cache.
   static constexpr size_t kTreesAt = 2688;
 
   static constexpr size_t bytes(Params p) {
     return kTreesAt + size_t{1} * trees_in_top(p, kept_layers(p)) * heap_bytes(p, p.height);
   }
 
-  // The engine lends keys as constant. Only the shelves and their trees ever change.
+  // The task's key, writable. The engine lends it as constant; only its slots and their trees
+  // change.
   GPUSIGN_HD static SigningKey& of(const Task& task) {
     return *static_cast<SigningKey*>(const_cast<void*>(task.key));
   }
 
-  // Negative if the trees of that layer are not kept.
-  GPUSIGN_HD static int shelf_of(Params p, const Place& place) {
-    const int above = p.layers - 1 - static_cast<int>(place.layer);
-    return above < kept_layers(p) ? trees_in_top(p, above) + static_cast<int>(place.tree) : -1;
+  // The slot of the tree at `adrs`, or -1 if the trees of that layer are not kept.
+  GPUSIGN_HD static int slot_of(Params p, const Adrs& adrs) {
+    const int above = p.layers - 1 - static_cast<int>(adrs.layer);
+    return above < kept_layers(p) ? trees_in_top(p, above) + static_cast<int>(adrs.tree) : -1;
   }
 
-  GPUSIGN_HD uint8_t* tree(Params p, int shelf) {
-    return reinterpret_cast<uint8_t*>(this) + kTreesAt + shelf * heap_bytes(p, p.height);
+  GPUSIGN_HD uint8_t* tree(Params p, int slot) {
+    return reinterpret_cast<uint8_t*>(this) + kTreesAt + slot * heap_bytes(p, p.height);
   }
 
   alignas(8) std::array<uint8_t, 4 * kMaxN> encoded;
-  Seed seed;
-  std::array<Shelf, kMaxShelves> shelves;
+  PkSeed seed;
+  std::array<TreeSlot, kMaxSlots> slots;
 };
 static_assert(sizeof(SigningKey) <= SigningKey::kTreesAt && SigningKey::kTreesAt % 128 == 0);
 static_assert(trees_in_top(parameter_set(1), kept_layers(parameter_set(1))) ==
-              SigningKey::kMaxShelves);
+              SigningKey::kMaxSlots);
 
-struct KeyJob : KeyWave {
+struct KeyArgs : KeyWave {
   Params p;
 };
 
-// Before the top tree is built.
+// The first step of expansion: copies the key, prepares PK.seed, and resets the slots.
 struct ReadSecretKey : ThreadKernel {
   template <class Team>
-  GPUSIGN_HD static void run(const Team& /*team*/, const KeyJob& job, uint32_t index,
+  GPUSIGN_HD static void run(const Team& /*team*/, const KeyArgs& args, uint32_t index,
                              NoShared& /*shared*/) {
-    const Params p = job.p;
-    const KeyTask task = job.tasks[index];
+    const Params p = args.p;
+    const KeyTask task = args.tasks[index];
     auto& key = *static_cast<SigningKey*>(task.expanded);
     copy_words(key.encoded.data(), task.encoded, 4 * p.n);
     prepare_seed(p, task.encoded + p.public_key_at(), key.seed);
-    for (int i = 0; i < trees_in_top(p, kept_layers(p)); ++i) key.shelves[i].reset(i == 0);
+    for (int i = 0; i < trees_in_top(p, kept_layers(p)); ++i) key.slots[i].reset(i == 0);
   }
 };
 
-// After it. A key is sound if its seeds give its root; nothing can check SK.prf.
+// The last step of expansion: a key is sound if the top tree that its seeds give has PK.root as its
+// root (Algorithm 18, step 3). Nothing can check SK.prf.
 struct CheckRoot : ThreadKernel {
   template <class Team>
-  GPUSIGN_HD static void run(const Team& /*team*/, const KeyJob& job, uint32_t index,
+  GPUSIGN_HD static void run(const Team& /*team*/, const KeyArgs& args, uint32_t index,
                              NoShared& /*shared*/) {
-    const Params p = job.p;
-    const KeyTask task = job.tasks[index];
+    const Params p = args.p;
+    const KeyTask task = args.tasks[index];
     auto& key = *static_cast<SigningKey*>(task.expanded);
     const bool sound = made_public(same_words(key.tree(p, 0) + p.n, &key.encoded[p.root_at()], p.n),
                                    because::kKeyIsSound);
-    job.outcomes[index] = {sound ? Result::kAccepted : Result::kRejected, 0};
+    args.outcomes[index] = {sound ? Result::kAccepted : Result::kRejected, 0};
     if (sound && task.public_key != nullptr) {
       copy_words(task.public_key, &key.encoded[p.public_key_at()], 2 * p.n);
     }

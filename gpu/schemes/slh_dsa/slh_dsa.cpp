@@ -28,7 +28,8 @@ constexpr std::array<Naming, kSetCount> kNamings = {{
     {"slh-dsa-shake-256f", "2.16.840.1.101.3.4.3.31"},
 }};
 
-// The CPU runs one build of the kernels, and only its hash cores depend on the instruction set.
+// The lane policy of the CPU. It runs one build of the kernels, and only its hash cores depend on
+// the instruction set.
 template <InstructionSet kInstructions>
 struct CpuLanes {
   static constexpr int kWidth = kHashLanes;
@@ -48,8 +49,9 @@ template <size_t kSet, InstructionSet kInstructions>
 // NOLINTNEXTLINE(modernize-avoid-c-style-cast): it takes a template's enum argument for one.
 constexpr Kernels kCpuKernels = make_kernels<kSet, HostLauncher, CpuLanes<kInstructions>>();
 
-// SK.seed ‖ SK.prf ‖ PK.seed is the start of SHAKE256(seed ‖ name), so one seed gives unrelated
-// keys in different sets. Keys are kept as seeds: this must never change.
+// slh_keygen_internal (Algorithm 18). SK.seed ‖ SK.prf ‖ PK.seed is the start of SHAKE256(seed ‖
+// name), so one seed gives unrelated keys in different sets. Keys are kept as seeds: this must
+// never change.
 SecretBytes generate_secret_key(size_t set, std::span<const uint8_t> seed) {
   const Params p = parameter_set(set);
   const std::string_view name = kNamings.at(set).name;
@@ -68,15 +70,13 @@ SecretBytes generate_secret_key(size_t set, std::span<const uint8_t> seed) {
   return secret_key;
 }
 
-// Hashes in a signature and in its check, roughly, at the pace of a core with AVX2.
+// Rough times of one hash, one signature and one verification, on a core with AVX2.
 constexpr double hash_seconds(Params p) { return p.sha2 ? 45e-9 : 140e-9; }
 constexpr double sign_seconds(Params p) {
   return hash_seconds(p) *
-         ((25 * p.layers * chains_for(p.n) << p.height) + (3 * p.fors_trees << p.fors_height));
+         ((25 * p.layers * wots_len(p.n) << p.height) + (3 * p.fors_trees << p.fors_height));
 }
-constexpr double verify_seconds(Params p) {
-  return hash_seconds(p) * 9 * p.layers * chains_for(p.n);
-}
+constexpr double verify_seconds(Params p) { return hash_seconds(p) * 9 * p.layers * wots_len(p.n); }
 
 template <size_t kSet>
 Scheme make_scheme() {

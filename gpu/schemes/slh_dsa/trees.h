@@ -7,24 +7,27 @@
 
 namespace gpusign::slh_dsa {
 
-// How many of a FORS tree's levels are stored. Below them a lane works through a subtree of up to
-// 256 leaves alone, which takes about as long as one leaf of the hypertree.
+// fors_top_height is how many of a FORS tree's levels are stored. Below them a lane works through a
+// subtree of up to 256 leaves alone, which takes about as long as one leaf of the hypertree.
 inline constexpr int kMaxSubtreeHeight = 8;
 GPUSIGN_HD constexpr int fors_top_height(Params p) {
   return p.fors_height - kMaxSubtreeHeight > 3 ? p.fors_height - kMaxSubtreeHeight : 3;
 }
 
+// One XMSS or FORS tree to build.
 struct Tree {
   const SigningKey* key;
   uint8_t* nodes;  // a heap
-  Place place;
+  Adrs adrs;
   uint32_t copy;  // 1 for the second build of a tree, and else 0.
-  // For FORS: the leaf to open, and where its secret and path go, or null.
-  uint32_t opened;
-  uint8_t* opening;
+  // For FORS: the leaf that the digest selects, and where in SIG_FORS its secret and authentication
+  // path go (null for the second copy).
+  uint32_t selected_leaf;
+  uint8_t* sig_fors;
 };
 
-// Trees of one kind: those on a list, or else the top trees of some keys.
+// The trees that one launch builds, all XMSS or all FORS: those on a list, or else the top trees of
+// some keys.
 struct Forest {
   GPUSIGN_HD uint32_t size() const { return listed != nullptr ? *listed : most; }
 
@@ -45,9 +48,9 @@ struct Forest {
   const KeyTask* keys;
 };
 
-// A lane for each leaf.
+// The leaves of XMSS trees, which are WOTS+ public keys (xmss_node, Algorithm 9), a lane to each.
 template <class H>
-struct GrowLeaves : ThreadKernel {
+struct WotsPkGen : ThreadKernel {
   template <class Team>
   GPUSIGN_HD static void run(const Team& /*team*/, const Forest& forest, uint32_t index,
                              NoShared& /*shared*/) {
@@ -56,24 +59,24 @@ struct GrowLeaves : ThreadKernel {
     const int left = static_cast<int>(forest.size() << height) - static_cast<int>(first);
     if (left <= 0) return;
     H hasher({forest.wide, left});
-    typename H::Node secret{};
+    typename H::Node sk_seed{};
     std::array<uint8_t*, H::kWidth> out{};
     for (int l = 0; l < hasher.lanes(); ++l) {
       Tree tree = forest[(first + l) >> height];
-      tree.place.key_pair = (first + l) & ((1U << height) - 1);
-      hasher.aim(l, tree.key->seed, tree.place);
-      secret.load(l, tree.key->encoded.data());
-      out[l] = tree.nodes + H::kN * ((1 << height) + tree.place.key_pair);
+      tree.adrs.key_pair = (first + l) & ((1U << height) - 1);
+      hasher.set_seed_and_adrs(l, tree.key->seed, tree.adrs);
+      sk_seed.load(l, tree.key->encoded.data());
+      out[l] = tree.nodes + H::kN * ((1 << height) + tree.adrs.key_pair);
     }
-    const auto leaf = one_time_public_key(hasher, secret);
+    const auto leaf = wots_pk_gen(hasher, sk_seed);
     for (int l = 0; l < hasher.lanes(); ++l) leaf.store(l, out[l]);
   }
 };
 
-// A lane for each subtree below the stored levels (Algorithm 15, without recursion). It writes the
-// part of the opening that it comes across.
+// fors_node (Algorithm 15) without recursion, with a lane for each subtree below the stored levels.
+// It also writes the secret and the nodes of SIG_FORS that lie in its subtree.
 template <class H>
-struct GrowForsSubtrees : ThreadKernel {
+struct BuildForsSubtrees : ThreadKernel {
   using Node = typename H::Node;
 
   template <class Team>
@@ -83,32 +86,33 @@ struct GrowForsSubtrees : ThreadKernel {
     const int height = forest.p.fors_height - top;
     const uint32_t first = index * H::kWidth;
     H hasher({forest.wide, static_cast<int>((forest.size() << top) - first)});
-    Node secret{};
+    Node sk_seed{};
     Lanes lanes{};
     for (int l = 0; l < hasher.lanes(); ++l) {
       const Tree tree = forest[(first + l) >> top];
       const uint32_t subtree = (first + l) & ((1U << top) - 1);
-      hasher.aim(l, tree.key->seed, tree.place);
-      secret.load(l, tree.key->encoded.data());
-      lanes.first_leaf[l] = ((tree.opened >> forest.p.fors_height << top) + subtree) << height;
-      lanes.opened[l] = tree.opening != nullptr ? tree.opened : ~0U;
-      lanes.opening[l] = tree.opening;
+      hasher.set_seed_and_adrs(l, tree.key->seed, tree.adrs);
+      sk_seed.load(l, tree.key->encoded.data());
+      lanes.first_leaf[l] = ((tree.selected_leaf >> forest.p.fors_height << top) + subtree)
+                            << height;
+      lanes.selected_leaf[l] = tree.sig_fors != nullptr ? tree.selected_leaf : ~0U;
+      lanes.sig_fors[l] = tree.sig_fors;
       lanes.root[l] = tree.nodes + H::kN * ((1 << top) + subtree);
     }
 
     std::array<Node, kMaxSubtreeHeight + 1> waiting;  // A left child for each level.
     GPUSIGN_UNROLL(1)
     for (uint32_t i = 0; i < 1U << height; ++i) {
-      Node node = hasher.f(kForsSecret, {}, lanes.indices(i, 0), secret);
+      Node node = hasher.f(kForsPrf, {}, lanes.indices(i, 0), sk_seed);
       lanes.reveal(hasher, node, i, 0, 0, 0);
-      node = hasher.f(kForsNode, {}, lanes.indices(i, 0), node);
+      node = hasher.f(kForsTree, {}, lanes.indices(i, 0), node);
       for (int level = 0;; ++level) {
         if (level < height) lanes.reveal(hasher, node, i, level, 1, 1 + level);
         if ((i >> level & 1) == 0) {
           waiting[level] = node;
           break;
         }
-        node = hasher.h(kForsNode, in_every_lane<H::kWidth>(level + 1), lanes.indices(i, level + 1),
+        node = hasher.h(kForsTree, in_every_lane<H::kWidth>(level + 1), lanes.indices(i, level + 1),
                         waiting[level], node);
       }
     }
@@ -117,37 +121,38 @@ struct GrowForsSubtrees : ThreadKernel {
 
  private:
   struct Lanes {
-    // Of the nodes at `level` above each subtree's leaf i.
+    // The tree index of the node at `level` above leaf i of each lane's subtree.
     GPUSIGN_HD typename H::Number indices(uint32_t i, int level) const {
       typename H::Number numbers;
       for (int l = 0; l < H::kWidth; ++l) numbers[l] = (first_leaf[l] + i) >> level;
       return numbers;
     }
 
-    // Writes such a node to `slot` if it is above the opened leaf, or is the sibling of that one.
+    // Writes that node to `slot` of the tree's part of SIG_FORS, if it is the selected leaf's
+    // ancestor (`sibling` = 0) or that ancestor's sibling (`sibling` = 1).
     GPUSIGN_HD void reveal(const H& hasher, const Node& node, uint32_t i, int level,
                            uint32_t sibling, int slot) const {
       for (int l = 0; l < hasher.lanes(); ++l) {
-        if (((first_leaf[l] + i) ^ opened[l]) >> level == sibling) {
-          node.store(l, opening[l] + H::kN * slot);
+        if (((first_leaf[l] + i) ^ selected_leaf[l]) >> level == sibling) {
+          node.store(l, sig_fors[l] + H::kN * slot);
         }
       }
     }
 
     typename H::Number first_leaf;
-    typename H::Number opened;
-    std::array<uint8_t*, H::kWidth> opening;
+    typename H::Number selected_leaf;
+    std::array<uint8_t*, H::kWidth> sig_fors;
     std::array<uint8_t*, H::kWidth> root;
   };
 };
 
-// A lane for each tree: the heap's nodes above its lowest level.
+// The nodes above a heap's lowest level (xmss_node and fors_node), with a lane for each tree.
 //
 // A tree's two copies may lie in one vector or warp, where one bad instruction would spoil both
 // alike. So the second takes each pair of siblings in the other order. A bad root needs no such
 // care, since the self-check works that out for itself.
 template <class H>
-struct JoinNodes : ThreadKernel {
+struct BuildUpperLevels : ThreadKernel {
   template <class Team>
   GPUSIGN_HD static void run(const Team& /*team*/, const Forest& forest, uint32_t index,
                              NoShared& /*shared*/) {
@@ -160,10 +165,10 @@ struct JoinNodes : ThreadKernel {
     typename H::Number copy{};
     for (int l = 0; l < hasher.lanes(); ++l) {
       const Tree tree = forest[first + l];
-      hasher.aim(l, tree.key->seed, tree.place);
+      hasher.set_seed_and_adrs(l, tree.key->seed, tree.adrs);
       nodes[l] = tree.nodes;
       copy[l] = tree.copy;
-      root_index[l] = tree.opened >> forest.p.fors_height;
+      root_index[l] = tree.selected_leaf >> forest.p.fors_height;
     }
 
     const int root_height = forest.fors ? forest.p.fors_height : forest.p.height;
@@ -179,9 +184,9 @@ struct JoinNodes : ThreadKernel {
         children[1].load(l, nodes[l] + H::kN * (2 * i + 1));
         indices[l] = (root_index[l] << depth) + i - (1U << depth);
       }
-      const auto node = hasher.h(forest.fors ? kForsNode : kTreeNode,
-                                 in_every_lane<H::kWidth>(root_height - depth), indices,
-                                 children[0], children[1]);
+      const auto node =
+          hasher.h(forest.fors ? kForsTree : kTree, in_every_lane<H::kWidth>(root_height - depth),
+                   indices, children[0], children[1]);
       for (int l = 0; l < hasher.lanes(); ++l) node.store(l, nodes[l] + H::kN * node_of(l));
     }
   }

@@ -11,7 +11,7 @@ class CpuLanes {
  public:
   static constexpr int kWidth = kHashLanes;
 
-  explicit CpuLanes(size_t pieces) : lanes_(static_cast<int>(std::min<size_t>(pieces, kWidth))) {}
+  explicit CpuLanes(size_t count) : lanes_(static_cast<int>(std::min<size_t>(count, kWidth))) {}
   [[nodiscard]] int lanes() const { return lanes_; }
 
   [[nodiscard]] Nodes<kWidth> compress(const Nodes<kWidth>& state, const Nodes<kWidth>& first,

@@ -1,5 +1,5 @@
-// The keyed hashes of RFC 8391, section 5.1, and SP 800-208's PRF_keygen. Each is SHA-256 of a
-// 32-byte domain number, a key and an input, so blocks are made of two nodes.
+// The keyed hashes F, H, H_msg and PRF (RFC 8391, section 5.1), and SP 800-208's PRF_keygen. Each
+// is SHA-256 of toByte(domain, 32) ‖ KEY ‖ M, so blocks are made of two nodes.
 #pragma once
 
 #include "gpu/math/lane_hashes.h"
@@ -7,12 +7,13 @@
 
 namespace gpusign::xmss {
 
-enum Domain : uint32_t { kChainStep, kJoin, kMessage, kPrf, kPrfKeygen };
+// The number that each of F, H, H_msg, PRF and PRF_keygen starts its input with.
+enum Domain : uint32_t { kF, kH, kHMsg, kPrf, kPrfKeygen };
 
-// A number as 32 bytes.
-GPUSIGN_HD Node node_of(uint32_t number) { return {0, 0, 0, 0, 0, 0, 0, number}; }
+// toByte(number, 32).
+GPUSIGN_HD Node to_byte(uint32_t number) { return {0, 0, 0, 0, 0, 0, 0, number}; }
 
-// What fills the last block of an input of so many bytes, if one node is missing from it.
+// SHA-256's padding for an input of `bytes` bytes that ends in the middle of a block.
 GPUSIGN_HD Node padding_of(uint32_t bytes) { return {0x80000000, 0, 0, 0, 0, 0, 0, 8 * bytes}; }
 
 GPUSIGN_HD Sha256Block block_of(const Node& first, const Node& second) {
@@ -24,15 +25,15 @@ GPUSIGN_HD Sha256Block block_of(const Node& first, const Node& second) {
   return block;
 }
 
-// For what runs once for a key or a signature.
+// An out-of-line SHA-256 compression, for hashes that run once for a key or a signature.
 GPUSIGN_HD_COLD Node compress_once(Node state, const Sha256Block& block) {
   sha2_compress(state, block);
   return state;
 }
 
-// The state after a hash's first block.
+// The SHA-256 state after the first block, toByte(domain, 32) ‖ KEY.
 GPUSIGN_HD Node keyed_state(Domain domain, const Node& key) {
-  return compress_once(sha2_initial_state<uint32_t>(), block_of(node_of(domain), key));
+  return compress_once(sha2_initial_state<uint32_t>(), block_of(to_byte(domain), key));
 }
 
 // Ends a hash that has taken `absorbed` bytes, in whole blocks. `bytes` is padded as in a Batch.
@@ -86,12 +87,12 @@ struct Nodes {
   Sliced<uint32_t, 8, kWidth> words;
 };
 
-// A `Sha` compresses a block in each of its lanes: as many as it is given work for, up to kWidth.
-// This is a GPU thread's.
+// The `Sha` of a GPU thread. A `Sha` compresses a block in each of its lanes: as many as it is
+// given work for, up to kWidth.
 struct OneLane {
   static constexpr int kWidth = 1;
 
-  GPUSIGN_HD explicit OneLane(size_t /*pieces*/) {}
+  GPUSIGN_HD explicit OneLane(size_t /*count*/) {}
   GPUSIGN_HD static constexpr int lanes() { return 1; }
 
   GPUSIGN_HD static Nodes<1> compress(const Nodes<1>& state, const Nodes<1>& first,
@@ -102,37 +103,39 @@ struct OneLane {
   }
 };
 
-// `seeded` is keyed_state(kPrf, SEED), and an address comes with a mask word of 0.
+// The hashes of WOTS+ and the trees. `seed_state` is keyed_state(kPrf, SEED), and `address` is an
+// ADRS whose keyAndMask is 0.
 template <class Sha>
 struct Hashes : Sha {
   using Value = Nodes<Sha::kWidth>;
 
-  GPUSIGN_HD explicit Hashes(size_t pieces) : Sha(pieces) {}
+  GPUSIGN_HD explicit Hashes(size_t count) : Sha(count) {}
 
-  // F, with its key and mask: algorithm 2's step.
-  GPUSIGN_HD Value step(const Value& seeded, Value address, const Value& x) const {
-    const Value key = prf(seeded, address);
-    address.increment(kMaskWord);
-    const Value masked = x ^ prf(seeded, address);
-    return Sha::compress(begin(kChainStep, key), masked, Value::all(padding_of(96)));
+  // One step of chain (Algorithm 2): F, with the key and the bitmask that PRF gives.
+  GPUSIGN_HD Value chain_step(const Value& seed_state, Value address, const Value& x) const {
+    const Value key = prf(seed_state, address);
+    address.increment(kKeyAndMaskWord);
+    const Value masked = x ^ prf(seed_state, address);
+    return Sha::compress(begin(kF, key), masked, Value::all(padding_of(96)));
   }
 
-  // RAND_HASH, algorithm 7.
-  GPUSIGN_HD Value join(const Value& seeded, Value address, Value left, Value right) const {
-    const Value key = prf(seeded, address);
+  // RAND_HASH (Algorithm 7).
+  GPUSIGN_HD Value rand_hash(const Value& seed_state, Value address, Value left,
+                             Value right) const {
+    const Value key = prf(seed_state, address);
     GPUSIGN_UNROLL(1)
     for (int side = 0; side < 2; ++side) {
-      address.increment(kMaskWord);
-      const Value masked = left ^ prf(seeded, address);
+      address.increment(kKeyAndMaskWord);
+      const Value masked = left ^ prf(seed_state, address);
       left = right;
       right = masked;
     }
-    return pad_128(Sha::compress(begin(kJoin, key), left, right));
+    return pad_128(Sha::compress(begin(kH, key), left, right));
   }
 
-  // The secret at the start of a chain. `secret` is keyed_state(kPrfKeygen, SK_SEED).
-  GPUSIGN_HD Value chain_secret(const Value& secret, const Value& seed,
-                                const Value& address) const {
+  // PRF_keygen(SK_SEED, SEED ‖ ADRS), the secret at the start of a chain. `secret` is
+  // keyed_state(kPrfKeygen, SK_SEED).
+  GPUSIGN_HD Value prf_keygen(const Value& secret, const Value& seed, const Value& address) const {
     return pad_128(Sha::compress(secret, seed, address));
   }
 
@@ -142,12 +145,12 @@ struct Hashes : Sha {
   }
 
   GPUSIGN_HD Value begin(Domain domain, const Value& key) const {
-    return Sha::compress(Value::all(sha2_initial_state<uint32_t>()), Value::all(node_of(domain)),
+    return Sha::compress(Value::all(sha2_initial_state<uint32_t>()), Value::all(to_byte(domain)),
                          key);
   }
 
   GPUSIGN_HD Value pad_128(const Value& state) const {
-    return Sha::compress(state, Value::all({0x80000000}), Value::all(node_of(8 * 128)));
+    return Sha::compress(state, Value::all({0x80000000}), Value::all(to_byte(8 * 128)));
   }
 };
 

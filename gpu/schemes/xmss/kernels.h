@@ -9,37 +9,37 @@ namespace gpusign::xmss {
 template <class Launcher, class Sha>
 class Launches {
  public:
-  static void expand(Queue queue, const KeyJob& job) {
-    Launcher::template launch<ExpandKey>(queue, job, job.wave.count);
+  static void expand(Queue queue, const KeyArgs& args) {
+    Launcher::template launch<ExpandKey>(queue, args, args.wave.count);
   }
 
-  static void sign(Queue queue, const Job& job) {
-    launch<ClearCounts>(queue, job, 1);
-    launch<BeginSignature>(queue, job, job.wave.count);
-    launch<SortChains>(queue, job, job.chains());
-    launch<DeriveSecrets<Sha>>(queue, job, groups(job.chains()));
-    launch<WalkChains<Sha>>(queue, job, groups(job.chains()));
-    launch<WriteChains>(queue, job, job.chains());
-    verify(queue, job);
+  static void sign(Queue queue, const WaveArgs& args) {
+    launch<ClearCounts>(queue, args, 1);
+    launch<BeginSignature>(queue, args, args.wave.count);
+    launch<SortChains>(queue, args, args.chains());
+    launch<DeriveWotsSecrets<Sha>>(queue, args, groups(args.chains()));
+    launch<RunChains<Sha>>(queue, args, groups(args.chains()));
+    launch<WriteChains>(queue, args, args.chains());
+    verify(queue, args);
   }
 
-  static void verify(Queue queue, Job job) {
-    launch<ClearCounts>(queue, job, 1);
-    launch<Unpack>(queue, job, job.wave.count);
-    launch<ReadChains>(queue, job, job.chains());
-    launch<WalkChains<Sha>>(queue, job, groups(job.chains()));
-    for (job.level = 0; job.level < kLTreeLevels + job.height; ++job.level) {
-      launch<JoinNodes<Sha>>(queue, job, groups(job.wave.count * pairs_at(job.level)));
+  static void verify(Queue queue, WaveArgs args) {
+    launch<ClearCounts>(queue, args, 1);
+    launch<Unpack>(queue, args, args.wave.count);
+    launch<ReadChains>(queue, args, args.chains());
+    launch<RunChains<Sha>>(queue, args, groups(args.chains()));
+    for (args.level = 0; args.level < kLTreeLevels + args.height; ++args.level) {
+      launch<RandHashLevel<Sha>>(queue, args, groups(args.wave.count * pairs_at(args.level)));
     }
-    launch<CheckRoot>(queue, job, job.wave.count);
+    launch<CheckRoot>(queue, args, args.wave.count);
   }
 
  private:
-  static uint32_t groups(uint32_t pieces) { return (pieces + Sha::kWidth - 1) / Sha::kWidth; }
+  static uint32_t groups(uint32_t count) { return (count + Sha::kWidth - 1) / Sha::kWidth; }
 
   template <class Step>
-  static void launch(Queue queue, const Job& job, uint32_t count) {
-    Launcher::template launch<JobKernel<Step>>(queue, job, count);
+  static void launch(Queue queue, const WaveArgs& args, uint32_t count) {
+    Launcher::template launch<StepKernel<Step>>(queue, args, count);
   }
 };
 

@@ -14,16 +14,16 @@ namespace {
 
 using Bytes = std::span<const uint8_t>;
 
-// Each about 10 ms of work.
+// The leaves that a worker takes at a time: about 10 ms of work.
 constexpr size_t kLeavesInStep = 64;
 
 size_t tree_bytes(int height) { return ((size_t{2} << height) - 1) * kNodeBytes; }
 
-// It still lacks its root and its checksum.
+// An encoded secret key with its three seeds, but not yet its root or its checksum.
 SecretBytes start_key(int height, Bytes seeds) {
   SecretBytes encoded(kSecretKeyBytes);
   store_word(encoded.data(), identifier_of(height));
-  std::ranges::copy(seeds.first(2 * kNodeBytes), &encoded[kChainSeedAt]);
+  std::ranges::copy(seeds.first(2 * kNodeBytes), &encoded[kSkSeedAt]);
   std::ranges::copy(seeds.last(kNodeBytes), &encoded[kSeedAt]);
   return encoded;
 }
@@ -33,7 +33,8 @@ void finish_key(SecretBytes& encoded, const Node& root) {
   store_node(&encoded[kChecksumAt], checksum_of(encoded.data()));
 }
 
-// It follows from the public SEED, so it can be had again from the key alone.
+// idx_sig ‖ auth for the one real leaf of a throw-away key. It follows from the public SEED, so it
+// can be had again from the key alone.
 std::vector<uint8_t> throwaway_leaf(int height, Bytes secret_key) {
   std::vector<uint8_t> leaf(leaf_bytes(height));
   Shake256 sponge;
@@ -61,7 +62,7 @@ SecretBytes generate_throwaway_key(int height, Bytes seed) {
   for (int level = 0; level < height; ++level, index /= 2) {
     std::array<Node, 2> children;
     children[index % 2] = node;
-    children[1 - index % 2] = load_node(&leaf[kLeafPathAt + level * kNodeBytes]);
+    children[1 - index % 2] = load_node(&leaf[kLeafAuthAt + level * kNodeBytes]);
     hash_parents(key.expose(), level, index / 2, children, {&node, 1});
   }
   finish_key(encoded, node);
@@ -124,7 +125,7 @@ void give_leaf(Batch& batch, Item& item, Bytes tree, uint32_t index) {
   item.context = Batch::append(batch.input, leaf_bytes(algorithm.tree_height));
   uint8_t* out = batch.input_at(item.context).data();
   store_word(out, index);
-  out += kLeafPathAt;
+  out += kLeafAuthAt;
   // Counted from 1, a node's parent has half its number.
   for (size_t node = algorithm.leaves() + index; node > 1; node /= 2) {
     out = std::copy_n(&tree[((node ^ 1) - 1) * kNodeBytes], kNodeBytes, out);

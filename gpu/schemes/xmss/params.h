@@ -9,11 +9,11 @@ namespace gpusign::xmss {
 using Node = Sha256State;
 
 inline constexpr int kNodeBytes = 32;
-inline constexpr int kChains = 67;
-inline constexpr int kChainSteps = 15;
+inline constexpr int kWotsLen = 67;     // len
+inline constexpr int kChainSteps = 15;  // w - 1
 inline constexpr int kLTreeLevels = 7;
 
-// Section 5.3: 1 for a height of 10, and 2 for 16.
+// The set's identifier, which the RFC calls its OID (section 5.3): 1 for a height of 10, 2 for 16.
 GPUSIGN_HD constexpr uint32_t identifier_of(int height) { return height == 10 ? 1 : 2; }
 
 // A public key is identifier ‖ root ‖ SEED. No standard has a secret key; ours is the public key ‖
@@ -21,21 +21,21 @@ GPUSIGN_HD constexpr uint32_t identifier_of(int height) { return height == 10 ? 
 inline constexpr int kRootAt = 4;
 inline constexpr int kSeedAt = 36;
 inline constexpr int kPublicKeyBytes = 68;
-inline constexpr int kChainSeedAt = 68;
-inline constexpr int kPrfKeyAt = 100;
+inline constexpr int kSkSeedAt = 68;
+inline constexpr int kSkPrfAt = 100;
 inline constexpr int kChecksumAt = 132;
 inline constexpr int kSecretKeyBytes = 164;
 
-// A signature is index ‖ r ‖ chains ‖ path. A signer's leaf is index ‖ path.
+// A signature is idx_sig ‖ r ‖ sig_ots ‖ auth. The leaf that a signer is given is idx_sig ‖ auth.
 inline constexpr int kRandomizerAt = 4;
-inline constexpr int kChainsAt = 36;
-inline constexpr int kPathAt = kChainsAt + kChains * kNodeBytes;
-inline constexpr int kLeafPathAt = 4;
+inline constexpr int kSigOtsAt = 36;
+inline constexpr int kAuthAt = kSigOtsAt + kWotsLen * kNodeBytes;
+inline constexpr int kLeafAuthAt = 4;
 
-constexpr size_t signature_bytes(int height) { return kPathAt + height * kNodeBytes; }
+constexpr size_t signature_bytes(int height) { return kAuthAt + height * kNodeBytes; }
 static_assert(signature_bytes(10) == 2500 && signature_bytes(16) == 2692);
 
-// Big-endian, at an address that is a multiple of 4.
+// A big-endian word, at an address that is a multiple of 4.
 GPUSIGN_HD uint32_t load_word(const uint8_t* at) { return swap_bytes(load_aligned<uint32_t>(at)); }
 GPUSIGN_HD void store_word(uint8_t* at, uint32_t word) { store_aligned(at, swap_bytes(word)); }
 
@@ -49,29 +49,30 @@ GPUSIGN_HD void store_node(uint8_t* at, const Node& node) {
   for (int i = 0; i < 8; ++i) store_word(at + 4 * i, node[i]);
 }
 
-// With no branch on their words.
+// Whether two nodes are equal, with no branch on their words.
 GPUSIGN_HD bool same_node(const Node& a, const Node& b) {
   uint32_t difference = 0;
   for (int i = 0; i < 8; ++i) difference |= a[i] ^ b[i];
   return difference == 0;
 }
 
-// Addresses, section 2.5. `height` is that of the two children, and `index` is the parent's.
-inline constexpr int kStepWord = 6;
-inline constexpr int kMaskWord = 7;
+// ADRS (section 2.5): the OTS hash, L-tree and hash tree addresses. `height` is that of the two
+// children, and `index` is the parent's.
+inline constexpr int kHashAddressWord = 6;
+inline constexpr int kKeyAndMaskWord = 7;
 
-GPUSIGN_HD Node chain_address(uint32_t leaf, uint32_t chain, uint32_t step) {
+GPUSIGN_HD Node ots_address(uint32_t leaf, uint32_t chain, uint32_t step) {
   return {0, 0, 0, 0, leaf, chain, step, 0};
 }
 GPUSIGN_HD Node l_tree_address(uint32_t leaf, uint32_t height, uint32_t index) {
   return {0, 0, 0, 1, leaf, height, index, 0};
 }
-GPUSIGN_HD Node tree_address(uint32_t height, uint32_t index) {
+GPUSIGN_HD Node hash_tree_address(uint32_t height, uint32_t index) {
   return {0, 0, 0, 2, 0, height, index, 0};
 }
 
-// The L-tree is folded in place. Node i of a level lies at chain i << level, so the odd one at the
-// end goes up by staying where it is.
-GPUSIGN_HD constexpr int l_tree_pairs(int level) { return (((kChains - 1) >> level) + 1) / 2; }
+// The number of pairs at a level of ltree (Algorithm 8), which is computed in place. Node i of a
+// level lies at chain i << level, so the odd one at the end goes up by staying where it is.
+GPUSIGN_HD constexpr int l_tree_pairs(int level) { return (((kWotsLen - 1) >> level) + 1) / 2; }
 
 }  // namespace gpusign::xmss

@@ -1,4 +1,4 @@
-// The two steps of making a tree, for the host. Each does any number of nodes.
+// The two steps of treeHash (RFC 8391, Algorithm 9), for the host. Each does any number of nodes.
 #pragma once
 
 #include <span>
@@ -8,24 +8,24 @@
 
 namespace gpusign::xmss {
 
-// Algorithms 4 and 8 for the leaves from `first` on, one to a lane.
+// WOTS_genPK and ltree (Algorithms 4 and 8) for the leaves from `first` on, one to a lane.
 [[gnu::noinline]] inline void hash_leaves(const Key& key, uint32_t first, std::span<Node> leaves) {
   using Value = Hashes<CpuLanes>::Value;
-  Value secret = Value::all(key.chain_secret);
+  Value secret = Value::all(key.sk_seed_state);
   const Value seed = Value::all(key.seed);
-  const Value seeded = Value::all(key.seeded);
+  const Value seed_state = Value::all(key.seed_state);
   for (uint32_t done = 0; done < leaves.size(); done += CpuLanes::kWidth) {
     const Hashes<CpuLanes> hashes(leaves.size() - done);
-    std::array<Value, kChains> nodes;
+    std::array<Value, kWotsLen> nodes;
     Value address{};
-    for (int chain = 0; chain < kChains; ++chain) {
+    for (int chain = 0; chain < kWotsLen; ++chain) {
       for (int lane = 0; lane < hashes.lanes(); ++lane) {
-        address.set(lane, chain_address(first + done + lane, chain, 0));
+        address.set(lane, ots_address(first + done + lane, chain, 0));
       }
-      nodes[chain] = hashes.chain_secret(secret, seed, address);
+      nodes[chain] = hashes.prf_keygen(secret, seed, address);
       for (int step = 0; step < kChainSteps; ++step) {
-        nodes[chain] = hashes.step(seeded, address, nodes[chain]);
-        address.increment(kStepWord);
+        nodes[chain] = hashes.chain_step(seed_state, address, nodes[chain]);
+        address.increment(kHashAddressWord);
       }
     }
     for (int level = 0; level < kLTreeLevels; ++level) {
@@ -34,7 +34,7 @@ namespace gpusign::xmss {
           address.set(lane, l_tree_address(first + done + lane, level, pair));
         }
         Value& left = nodes[2 * pair << level];
-        left = hashes.join(seeded, address, left, nodes[(2 * pair + 1) << level]);
+        left = hashes.rand_hash(seed_state, address, left, nodes[(2 * pair + 1) << level]);
       }
     }
     for (int lane = 0; lane < hashes.lanes(); ++lane) {
@@ -44,7 +44,7 @@ namespace gpusign::xmss {
   explicit_bzero(&secret, sizeof secret);
 }
 
-// Joins `children`, which are at `height`, into the parents from `first` on.
+// RAND_HASH (Algorithm 7) of `children`, which are at `height`, into the parents from `first` on.
 inline void hash_parents(const Key& key, int height, uint32_t first, std::span<const Node> children,
                          std::span<Node> parents) {
   using Value = Hashes<CpuLanes>::Value;
@@ -54,11 +54,11 @@ inline void hash_parents(const Key& key, int height, uint32_t first, std::span<c
     Value left{};
     Value right{};
     for (int lane = 0; lane < hashes.lanes(); ++lane) {
-      address.set(lane, tree_address(height, first + done + lane));
+      address.set(lane, hash_tree_address(height, first + done + lane));
       left.set(lane, children[2 * (done + lane)]);
       right.set(lane, children[2 * (done + lane) + 1]);
     }
-    const Value joined = hashes.join(Value::all(key.seeded), address, left, right);
+    const Value joined = hashes.rand_hash(Value::all(key.seed_state), address, left, right);
     for (int lane = 0; lane < hashes.lanes(); ++lane) parents[done + lane] = joined.get(lane);
   }
 }

@@ -10,20 +10,21 @@
 namespace gpusign::xmss {
 namespace {
 
+// H_msg of a long message, on the host. It writes a Digest.
 bool digest(const DigestRequest& request, std::span<uint8_t, kMaxDigestBytes> out) {
   Digest digest{};
   if (request.operation == Operation::kSign) {
     Secret<Key> key;
     expand_secret_key(request.key.data(), key.expose());
-    digest.leaf = load_word(request.context.data());
-    digest.randomizer = randomizer_of(key.expose(), digest.leaf);
+    digest.idx_sig = load_word(request.context.data());
+    digest.randomizer = randomizer_of(key.expose(), digest.idx_sig);
   } else {
-    digest.leaf = load_word(request.signature.data());
+    digest.idx_sig = load_word(request.signature.data());
     digest.randomizer = load_node(&request.signature[kRandomizerAt]);
   }
   Sha256 hash;
-  for (const Node& node : {node_of(kMessage), digest.randomizer, load_node(&request.key[kRootAt]),
-                           node_of(digest.leaf)}) {
+  for (const Node& node : {to_byte(kHMsg), digest.randomizer, load_node(&request.key[kRootAt]),
+                           to_byte(digest.idx_sig)}) {
     std::array<uint8_t, kNodeBytes> bytes{};
     store_node(bytes.data(), node);
     hash.absorb(bytes);

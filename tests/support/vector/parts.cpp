@@ -58,11 +58,11 @@ void replay_sampler(Queue /*queue*/, SamplerCall* all, uint32_t count) {
     };
     Lanes<double> centres;
     Lanes<double> deltas;
-    Lanes<double> kappas;
+    Lanes<double> ccs_values;
     for (int lane = 0; lane < kReals; ++lane) {
       centres[lane] = fractional_part(calls[lane].centre);
       deltas[lane] = width_of(lane).delta;
-      kappas[lane] = width_of(lane).kappa;
+      ccs_values[lane] = width_of(lane).ccs;
     }
     const Complexes centre = {load(centres.data()), load(centres.data())};
     const CallTrials source = {calls};
@@ -72,10 +72,11 @@ void replay_sampler(Queue /*queue*/, SamplerCall* all, uint32_t count) {
     };
     using Sampler = gaussian::LaneSampler<CallTrials, SamplerCall::kTrials>;
     Sampler::Lists lists;
-    const Complexes residual = centre - Sampler(source, lists)
-                                            .sample({centre, load(deltas.data()),
-                                                     gaussian::kBaseExponent, load(kappas.data())},
-                                                    exact);
+    const Complexes residual =
+        centre -
+        Sampler(source, lists)
+            .sample({centre, load(deltas.data()), gaussian::kBaseExponent, load(ccs_values.data())},
+                    exact);
     for (int lane = 0; lane < kReals; ++lane) calls[lane].residual = in_lane(residual, lane);
   }
 }
@@ -127,9 +128,9 @@ void check_norm(Queue /*queue*/, const Wave& wave, uint32_t /*one*/) {
 }
 
 int32_t estimate_head(gaussian::Candidate candidate, double centre, double delta, double base_delta,
-                      double kappa) {
+                      double ccs) {
   const gaussian::Estimator estimator(in_every_lane({centre, centre}), splat(delta), base_delta,
-                                      splat(kappa));
+                                      splat(ccs));
   const auto side = static_cast<int32_t>(candidate >> 8 & 1);
   return hn::GetLane(estimator.head(splat(gaussian::base_of(candidate)), splat(side)));
 }

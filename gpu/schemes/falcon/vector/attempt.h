@@ -1,5 +1,5 @@
-// What comes before and after a vector sampler, be it Falcon's or Mitaka's. A *group* is as many
-// tasks as a vector has reals, and each task keeps to its lane.
+// The steps of Sign (Falcon, Algorithm 10) before and after a vector sampler, which Mitaka shares.
+// A *group* is as many tasks as a vector has reals, and each task keeps to its lane.
 #pragma once
 
 #include "gpu/host/host_launcher.h"
@@ -15,12 +15,12 @@ namespace gpusign::falcon::inline HWY_NAMESPACE {
 template <class P>
 using Spectra = std::array<Complexes, P::kSpectrumSize>;
 
-// A spare lane repeats the last task, and keeps nothing.
+// The task of a lane. A spare lane repeats the last task, and keeps nothing.
 inline uint32_t task_of(const Wave& group, int lane) {
   return std::min<uint32_t>(lane % kReals, group.count - 1);
 }
 
-// Reads a field from each task's key.
+// The keys of a group. keys[keys->field] is a vector of that field from each task's key.
 template <class Key>
 class GroupKeys {
  public:
@@ -34,7 +34,7 @@ class GroupKeys {
     offsets_ = load(offsets.data());
   }
 
-  // Names the fields.
+  // The first task's key, whose fields say what operator[] is to gather.
   const Key* operator->() const { return &first_; }
 
   HWY_INLINE Reals operator[](const double& field) const {
@@ -74,12 +74,12 @@ class GroupCoins {
   const ChaChaKey& secret_;
 };
 
-// `first` in each task's first lane, and `second` in its other.
+// A vector with `first` in each task's first lane, and `second` in its other.
 HWY_INLINE gaussian::Words in_halves(uint32_t first, uint32_t second) {
   return hn::IfThenElse(hn::FirstN(kFull<uint32_t>, kReals), splat(first), splat(second));
 }
 
-// What a sampler says of its group.
+// A sampler's result for a group: each ‖s‖², and which lanes ran out of candidates.
 struct Sampled {
   Reals squared_norm;
   uint32_t ran_out;  // a bit for each lane
@@ -92,8 +92,8 @@ struct AttemptScratch {
   Salt salt;
 };
 
-// Sampler::run(group, workspace) takes the spectrum of the points in workspace.t, and leaves that
-// of s2 there.
+// A group's scratch. Sampler::run(group, workspace) takes the spectra of the points c in
+// workspace.t, and leaves those of s2 there.
 template <class P, class Sampler>
 struct GroupScratch {
   std::array<AttemptScratch<P>, kReals> attempts;  // First, where EncodeSignature looks.

@@ -1,5 +1,6 @@
-// Falcon's sampler with a signature in each lane. It follows the kernels of ../sign.h step
-// for step. `Draws` is GroupCoins, except where a test replays another implementation's randomness.
+// ffSampling (Falcon, Algorithm 11) with a signature in each lane. It follows the kernels of
+// ../sign.h step for step. `Draws` is GroupCoins, except where a test replays another
+// implementation's randomness.
 #pragma once
 
 #include "gpu/schemes/falcon/sign.h"
@@ -8,7 +9,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace gpusign::falcon::inline HWY_NAMESPACE {
 
-// The candidates of DrawCandidates.
+// A LaneSampler's source for the same candidates as DrawCandidates makes.
 template <class P, class Draws>
 struct Candidates {
   static constexpr int kCandidates = kCandidatesInDraw;
@@ -61,13 +62,13 @@ class GroupSampler {
       t[p] = point * key_[key_->f[p]];
       parked[p] = point * key_[key_->big_f[p]] * -1.0;
     }
-    descend(t.data(), kSize, P::kLogDegree - 2);
+    ff_sampling(t.data(), kSize, P::kLogDegree - 2);
     for (int p = 0; p < kSize; ++p) {
       const Complexes shifted = parked[p] + t[p] * key_[key_->root_l[p]];
       parked[p] = t[p];
       t[p] = shifted;
     }
-    descend(t.data(), 0, P::kLogDegree - 2);
+    ff_sampling(t.data(), 0, P::kLogDegree - 2);
 
     Reals sum = splat(0.0);
     for (int p = 0; p < kSize; ++p) {
@@ -81,10 +82,11 @@ class GroupSampler {
 
   // Turns the target t[0 … 2·2^level) into its residual, under the node that starts at place `at`.
   // NOLINTNEXTLINE(misc-no-recursion): nine levels at most.
-  HWY_NOINLINE void descend(Complexes* t, int at, int level) {
+  HWY_NOINLINE void ff_sampling(Complexes* t, int at, int level) {
     if (level == 0)
       return run_node(t, at, 0, [&](int child) HWY_ATTR { draw_leaf(t[child], at + child); });
-    run_node(t, at, level, [&](int child) HWY_ATTR { descend(t + child, at + child, level - 1); });
+    run_node(t, at, level,
+             [&](int child) HWY_ATTR { ff_sampling(t + child, at + child, level - 1); });
   }
 
   template <class Descend>
@@ -126,7 +128,7 @@ class GroupSampler {
     const Tails<typename Draws::Coins> tails{{group_.secret, group_.first_stream + task}};
     const int index = list / kReals * kCandidatesInList<P> + place % kCandidatesInList<P>;
     return gaussian::accepts_exactly(gaussian::head_of(candidate),
-                                     gaussian::exponent(candidate, centre, width), width.kappa,
+                                     gaussian::exponent(candidate, centre, width), width.ccs,
                                      [&] { return tails(index); });
   }
 

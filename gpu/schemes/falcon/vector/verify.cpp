@@ -49,14 +49,14 @@ HWY_INLINE int take_block(const Sponges& sponges, int lane, uint16_t* out) {
   return count;
 }
 
-// For x < 5q, 5x/2^16 is x/q or one less.
+// x mod q, for x < 5q. Then 5x/2^16 is x/q or one less.
 HWY_INLINE Residues remainder_of(Vec<uint16_t> x) {
   const Vec<uint16_t> q = splat<uint16_t>(kQ);
   x = x - hn::MulHigh(x, splat<uint16_t>(5)) * q;
   return as_lanes_of<int16_t>(hn::Min(x, x - q));
 }
 
-// Each lane of `sum` stops at kNormCap.
+// Adds the squares of x to `sum`, each lane of which saturates at kNormCap.
 HWY_INLINE Vec<int32_t> add_squares(Vec<int32_t> sum, Residues x) {
   Vec<int32_t> rest = splat(0);
   sum = hn::ReorderWidenMulAccumulate(kFull<int32_t>, x, x, sum, rest);

@@ -1,5 +1,6 @@
-// Verification for Falcon and Mitaka in vectors: a sponge for each message, and then the whole
-// width for one polynomial after another. Keys are expanded as the scalar code has them.
+// Verify (Falcon, Algorithm 16) in vectors, which Mitaka shares: a sponge for each message, and
+// then the whole width for one polynomial after another. Keys are expanded as the scalar code has
+// them.
 #pragma once
 
 #include "gpu/schemes/falcon/verify.h"
@@ -22,10 +23,10 @@ struct PointRequest {
 // hash_to_point for up to kSponges messages.
 void hash_to_points(std::span<const PointRequest> requests, int degree);
 
-// The parts that depend on the degree alone.
+// The arithmetic of Verify, which depends on the degree alone.
 template <int kLogDegree>
 struct Ring {
-  // From the fields of a public key. False if one is out of range.
+  // Makes a VerifyingKey from the fields of a public key. False if one is out of range.
   static bool expand(const uint8_t* fields, int16_t* key);
   // ‖(c - s2·h, s2)‖², or at least kNormCap.
   static uint64_t squared_norm(const int16_t* key, const int16_t* point, const int16_t* s2);
@@ -43,7 +44,7 @@ void expand_verifying_keys(Queue /*queue*/, const KeyWave& wave) {
   }
 }
 
-// Does what Unpack and CheckNorm do.
+// Verifies a wave, as the kernels Unpack and CheckNorm do.
 template <class P, bool kSelfCheck>
 void verify(Queue /*queue*/, const Wave& wave) {
   static_assert(P::kMaxSquaredNorm < kNormCap);

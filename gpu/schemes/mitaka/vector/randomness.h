@@ -20,14 +20,14 @@ struct StrandPair {
     coins.blocks(in_halves(for_trials(row, strand), for_trials(row, strand + 1)),
                  splat<uint32_t>(first / kCandidates), block);
     for (int i = 0; i < kCandidates; ++i) {
-      const auto above = gaussian::count_bounds_above<kNoTop, kCumulative>(
-          block[3 * i], block[3 * i + 1], splat(0U));
-      const auto base = splat<uint32_t>(kCumulative.size()) - above;
+      const auto above =
+          gaussian::count_bounds_above<kNoTop, kCdt>(block[3 * i], block[3 * i + 1], splat(0U));
+      const auto base = splat<uint32_t>(kCdt.size()) - above;
       store((block[3 * i + 2] & splat(~0xffU)) + base, out[i].data());
     }
   }
 
-  static constexpr std::array<uint32_t, kCumulative.size()> kNoTop{};
+  static constexpr std::array<uint32_t, kCdt.size()> kNoTop{};
 
   const GroupCoins& coins;
   int row;
@@ -45,7 +45,7 @@ class GroupRandomness {
   GroupRandomness(const Wave& group, Workspace& lists)
       : coins_(group), group_(group), lists_(lists) {}
 
-  // use(p, value) for the whole spectrum of a polynomial with standard normal coefficients.
+  // Calls use(p, value) for the whole spectrum of a polynomial with standard normal coefficients.
   template <class Use>
   HWY_INLINE void for_each_noise(int row, const Use& use) const {
     constexpr int kQuarter = P::kSpectrumSize / 2;
@@ -64,7 +64,7 @@ class GroupRandomness {
     }
   }
 
-  // Returns a bit for each lane that ran out of trials.
+  // Replaces each centre by an integer. Returns a bit for each lane that ran out of trials.
   HWY_FLATTEN HWY_NOINLINE uint32_t sample_integers(int row, Complexes* centres) {
     uint32_t ran_out = 0;
     for (int strand = 0; strand < kStrands; strand += 2) {

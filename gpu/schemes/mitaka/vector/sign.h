@@ -1,4 +1,4 @@
-// The hybrid sampler with a signature in each lane. It follows SampleShortVector step for step.
+// The hybrid sampler with a signature in each lane. It follows HybridSampler step for step.
 // `Draws` is GroupRandomness, except where a test replays another implementation's.
 #pragma once
 
@@ -45,7 +45,7 @@ struct GroupSampler {
   static constexpr int kSize = P::kSpectrumSize;
   using Keys = falcon::GroupKeys<SigningKey<P>>;
 
-  // From the spectrum of a centre to that of the integers drawn around it.
+  // Replaces the spectrum of a centre by that of the integers drawn around it.
   HWY_NOINLINE static uint32_t sample_row(const Keys& key, Draws& draws, int row, Complexes* t) {
     draws.for_each_noise(row, [&](int p, Complexes noise) HWY_ATTR {
       t[p] = t[p] - noise * key[key->noise_widths[row][p]];

@@ -11,7 +11,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace gpusign::ml_dsa::inline HWY_NAMESPACE {
 
-// What an attempt keeps while the sponges work.
+// An attempt's y, w and w1, which it keeps between the stages of a round.
 template <class S>
 struct LaneAttempt {
   uint8_t* mask(int column) { return &y[packed_bytes(S::kZBits, column)]; }
@@ -21,15 +21,15 @@ struct LaneAttempt {
   Transcript<S> transcript;
 };
 
-// Works on one attempt after another.
+// The signer's arithmetic, for one attempt after another.
 template <class S>
 class Prover {
  public:
-  // w = A·y.
+  // w = A·y and the commitment w1 = HighBits(w) (steps 12 and 13).
   HWY_NOINLINE void commit(const LaneSecretKey<S>& key, LaneAttempt<S>& attempt) {
     GPUSIGN_UNROLL(1)
     for (int s = 0; s < S::kColumns; ++s) {
-      unpack_below<S::kZBits>(S::kGamma1, attempt.mask(s), vector_[s]);
+      bit_unpack<S::kZBits>(S::kGamma1, attempt.mask(s), vector_[s]);
       ntt(vector_[s]);
     }
     GPUSIGN_UNROLL(1)
@@ -40,27 +40,27 @@ class Prover {
     }
   }
 
-  // `c` is transformed. Writes z and the hint if the attempt passes, and nothing otherwise.
+  // Steps 18 to 30, given the NTT of c. Writes z and the hint if the attempt passes, else nothing.
   HWY_NOINLINE bool respond(const LaneSecretKey<S>& key, const Poly& c, LaneAttempt<S>& attempt,
                             const SignatureParts<S>& signature) {
     GPUSIGN_UNROLL(1)
     for (int r = 0; r < S::kRows; ++r) {
-      if (!made_public(hides_secrets(key, c, r, attempt), kWhyRowFails)) return false;
+      if (!made_public(row_in_bounds(key, c, r, attempt), kWhyRowFails)) return false;
     }
     if (!made_public(make_hint(key, c, attempt), kWhyHintFails)) return false;
     GPUSIGN_UNROLL(1)
     for (int s = 0; s < S::kColumns; ++s) {
       pack<S::kZBits>(vector_[s], signature.z + packed_bytes(S::kZBits, s));
     }
-    encode_hint<S>(hint_, signature.hint);
+    hint_bit_pack<S>(hint_, signature.hint);
     return true;
   }
 
  private:
-  // Both bounds for one row. Leaves γ1 - z in `vector_`, and w - c·s2 in place of w.
+  // Step 23's checks for one row. Leaves γ1 - z in `vector_`, and w - c·s2 in place of w.
   //
   // Since |c·s2| <= β, LowBits(w) - c·s2 is within its bound just when LowBits(w - c·s2) is.
-  HWY_INLINE bool hides_secrets(const LaneSecretKey<S>& key, const Poly& c, int r,
+  HWY_INLINE bool row_in_bounds(const LaneSecretKey<S>& key, const Poly& c, int r,
                                 LaneAttempt<S>& attempt) {
     sum_products<1>(&key.secrets[r], &c, row_);
     Poly& w = attempt.w[r];
@@ -87,7 +87,7 @@ class Prover {
                      -S::kBeta);
   }
 
-  // False if c·t0 is too large, or the hint too heavy.
+  // MakeHint (steps 25 to 28). False if c·t0 is too large, or the hint has over ω ones.
   HWY_INLINE bool make_hint(const LaneSecretKey<S>& key, const Poly& c,
                             const LaneAttempt<S>& attempt) {
     Ints largest = splat(0);

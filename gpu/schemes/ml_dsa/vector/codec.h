@@ -45,7 +45,7 @@ HWY_INLINE Ints load_fields(const uint8_t* packed) {
   return as_lanes_of<int32_t>(x) & splat((1 << kBits) - 1);
 }
 
-// take(i, fields) for each vector of a packed polynomial, where i is its first coefficient.
+// Calls take(i, fields) for each vector of a packed polynomial, where i is its first coefficient.
 template <int kBits, class Take>
 HWY_INLINE void for_each_field(const uint8_t* packed, const Take& take) {
   constexpr int kVectorBits = kWidth * kBits;
@@ -56,9 +56,9 @@ HWY_INLINE void for_each_field(const uint8_t* packed, const Take& take) {
   }
 }
 
-// For fields that hold top - x. Returns the largest magnitude in each lane.
+// BitUnpack (Algorithm 19), for fields that hold top - x. Returns each lane's largest magnitude.
 template <int kBits>
-HWY_INLINE Ints unpack_below(int32_t top, const uint8_t* packed, Poly& a) {
+HWY_INLINE Ints bit_unpack(int32_t top, const uint8_t* packed, Poly& a) {
   Ints largest = splat(0);
   for_each_field<kBits>(packed, [&](int i, Ints fields) HWY_ATTR {
     const Ints x = splat(top) - fields;
@@ -85,7 +85,7 @@ HWY_INLINE Ints join_fields(const int32_t* fields) {
   }
 }
 
-// Writes the low kBits of each lane, which is an even number.
+// Writes the low kBits of each lane, where kBits is even.
 template <int kBits>
 HWY_INLINE void store_fields(Ints fields, uint8_t* packed) {
   if constexpr (kBits == 32) {
@@ -104,7 +104,7 @@ HWY_INLINE void store_fields(Ints fields, uint8_t* packed) {
   }
 }
 
-// Fields lie in [0, 2^kBits).
+// SimpleBitPack (Algorithm 16), for fields in [0, 2^kBits).
 template <int kBits>
 HWY_NOINLINE HWY_FLATTEN void pack(const Poly& fields, uint8_t* packed) {
   constexpr int kCount = std::bit_floor(32U / kBits);

@@ -130,7 +130,7 @@ HWY_NOINLINE inline void hash_messages(Variant variant, std::span<const Task> ta
   }
 }
 
-// What c̃ is the hash of.
+// μ ‖ w1Encode(w1), the input of the commitment hash c̃.
 template <class S>
 struct Transcript {
   static constexpr int kWords = (sizeof(Hash) + S::kW1Bytes) / 8;

@@ -9,7 +9,7 @@ namespace {
 template <class P>
 constexpr Variant kVariant = {P::kStandard, P::kTrBytes};
 
-// body(tasks, outcomes) for each group of as many tasks as there are sponges.
+// Calls body(tasks, outcomes) for each group of as many tasks as there are sponges.
 template <class AnyWave, class Body>
 void for_each_group(const AnyWave& wave, const Body& body) {
   for (uint32_t first = 0; first < wave.count; first += kSponges) {
@@ -40,10 +40,10 @@ void verify(Queue /*queue*/, const Wave& wave) {
   });
 }
 
-// The self-check starts again from the encoded bytes and the message, over the spent scratch. A
-// task with no signature keeps its outcome.
+// Signs a wave, then runs the self-check, which starts again from the encoded bytes and the
+// message, over the spent scratch. A task with no signature keeps its outcome.
 template <class S>
-[[gnu::noinline]] void sign_and_check(Variant variant, const Wave& wave, DrawHedge draw) {
+[[gnu::noinline]] void sign_and_check(Variant variant, const Wave& wave, DrawRnd draw) {
   static_cast<Signer<S>*>(wave.scratch)->run(variant, wave, draw);
   for_each_group(wave, [&](std::span<const Task> tasks, Outcome* outcomes) {
     PerLane<Outcome> verdicts;
@@ -62,7 +62,7 @@ const Kernels* VectorCode<P, kSet>::kernels() {
   static constexpr Kernels kKernels = {
       {sizeof(LaneSecretKey<S>), 0, std::max(sizeof(Signer<S>), sizeof(Verifier<S>)),
        expand_secret_keys<P>,
-       [](Queue /*queue*/, const Wave& wave) { sign(wave, draw_hedge<StreamCoins>); }},
+       [](Queue /*queue*/, const Wave& wave) { sign(wave, draw_rnd<StreamCoins>); }},
       {sizeof(LanePublicKey<S>), 0, sizeof(Verifier<S>), expand_public_keys<S>,
        verify<P, Verifier<S>>},
       {0, 0, sizeof(OneOffVerifier<S>), nullptr, verify<P, OneOffVerifier<S>>}};
@@ -70,13 +70,13 @@ const Kernels* VectorCode<P, kSet>::kernels() {
 }
 
 template <class P, InstructionSet kSet>
-void VectorCode<P, kSet>::sign(const Wave& wave, DrawHedge draw) {
+void VectorCode<P, kSet>::sign(const Wave& wave, DrawRnd draw) {
   sign_and_check<typename P::Shape>(kVariant<P>, wave, draw);
 }
 
 template <class P, InstructionSet kSet>
-void VectorCode<P, kSet>::grow_secret_key(const SecretBytes& secret_seed, SecretBytes& key) {
-  grow_in_lanes<typename P::Shape>(kVariant<P>, secret_seed.data(), key.data());
+void VectorCode<P, kSet>::complete_secret_key(const SecretBytes& rho_prime, SecretBytes& key) {
+  complete_in_lanes<typename P::Shape>(kVariant<P>, rho_prime.data(), key.data());
 }
 
 template struct VectorCode<MlDsa44, kThisSet>;

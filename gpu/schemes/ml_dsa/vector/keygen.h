@@ -7,10 +7,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace gpusign::ml_dsa::inline HWY_NAMESPACE {
 
-// Algorithms 31 and 33, straight to the stored fields η - s, with a lane to each polynomial.
-// Skipping a nibble reveals only a nibble that is not used.
+// ExpandS and RejBoundedPoly (Algorithms 33 and 31), straight to the stored fields η - s, with a
+// lane to each polynomial. Skipping a nibble reveals only a nibble that is not used.
 template <int kEta, int kBits>
-HWY_NOINLINE void sample_secrets(const uint8_t* seed, int polynomials, uint8_t* packed) {
+HWY_NOINLINE void expand_s(const uint8_t* seed, int polynomials, uint8_t* packed) {
   struct Work {
     Sponges sponges;
     PerLane<Poly> fields;
@@ -44,9 +44,9 @@ HWY_NOINLINE void sample_secrets(const uint8_t* seed, int polynomials, uint8_t* 
 
 // Fills in a secret key that has its ρ and K.
 template <class S>
-HWY_NOINLINE void grow_in_lanes(Variant variant, const uint8_t* secret_seed, uint8_t* encoded) {
+HWY_NOINLINE void complete_in_lanes(Variant variant, const uint8_t* rho_prime, uint8_t* encoded) {
   uint8_t* secrets = encoded + kTrAt + variant.tr_bytes;
-  sample_secrets<S::kEta, S::kSecretBits>(secret_seed, S::kColumns + S::kRows, secrets);
+  expand_s<S::kEta, S::kSecretBits>(rho_prime, S::kColumns + S::kRows, secrets);
   Secret<LaneSecretKey<S>> storage;
   LaneSecretKey<S>& key = storage.expose();
   const KeyTask task = {encoded, &key, nullptr};

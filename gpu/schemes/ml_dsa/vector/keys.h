@@ -24,7 +24,7 @@ struct LaneSecretKey {
   std::array<uint8_t, S::kPublicKeyBytes> public_key;
 };
 
-// Of public or secret keys: both start with ρ.
+// ExpandA (Algorithm 32) for public or secret keys: both start with ρ.
 template <class S>
 HWY_NOINLINE void expand_matrices(std::span<const KeyTask> keys) {
   PerLane<MatrixEntry> entries;
@@ -42,7 +42,7 @@ HWY_NOINLINE void expand_matrices(std::span<const KeyTask> keys) {
   if (count != 0) expand_entries(entries, count);
 }
 
-// `row` holds t1.
+// Turns a polynomial of t1 into the prepared NTT of -t1·2^d.
 HWY_NOINLINE inline void prepare_t1(Poly& row) {
   for (int i = 0; i < kDegree; i += kWidth) {
     store(hn::Neg(hn::ShiftLeft<kDroppedBits>(load(&row[i]))), &row[i]);
@@ -50,7 +50,7 @@ HWY_NOINLINE inline void prepare_t1(Poly& row) {
   prepare(row);
 }
 
-// At most kSponges keys. Every string of the right length is a public key.
+// Expands at most kSponges public keys. Every string of the right length is one.
 template <class S>
 HWY_NOINLINE void expand_public_group(std::span<const KeyTask> keys) {
   expand_matrices<S>(keys);
@@ -75,7 +75,7 @@ HWY_NOINLINE void expand_public_group(std::span<const KeyTask> keys) {
   }
 }
 
-// Works out what follows from the s1 and s2 of secret keys. It wipes itself.
+// Derives t1, t0 and the public key from a secret key's s1 and s2. It wipes itself.
 template <class S>
 class KeyDeriver {
  public:
@@ -84,8 +84,8 @@ class KeyDeriver {
 
   ~KeyDeriver() { explicit_bzero(static_cast<void*>(this), sizeof *this); }
 
-  // `secrets` is s1 ‖ s2 ‖ t0, and `key` has its matrix. Fills in the rest but for tr and K. Says
-  // whether s1 and s2 are in range and t0 is theirs, with no branch: only that answer is public.
+  // Fills in all of `key`, which has its matrix, but tr and K. `secrets` is s1 ‖ s2 ‖ t0. Says
+  // whether s1 and s2 are in range and t0 matches them, with no branch: only that answer is public.
   HWY_NOINLINE bool derive(const uint8_t* rho, const uint8_t* secrets, LaneSecretKey<S>& key) {
     std::memcpy(packed_.data(), secrets, kBytes);
     std::memcpy(key.public_key.data(), rho, kRhoBytes);
@@ -107,17 +107,18 @@ class KeyDeriver {
                        because::kKeyIsSound);
   }
 
-  // The t0 that the last key should have, encoded.
+  // Writes the encoded t0 that the last derive() computed.
   void write_t0(uint8_t* secrets) const {
     std::memcpy(secrets + kT0At, &packed_[kT0At], kBytes - kT0At);
   }
 
  private:
   HWY_NOINLINE HWY_FLATTEN Ints unpack_secret(int index, Poly& s) const {
-    return unpack_below<S::kSecretBits>(S::kEta, &packed_[packed_bytes(S::kSecretBits, index)], s);
+    return bit_unpack<S::kSecretBits>(S::kEta, &packed_[packed_bytes(S::kSecretBits, index)], s);
   }
 
-  // Algorithm 35, on a row of t = A·s1 + s2. Returns the bits in which the stated t0 differs.
+  // Power2Round (Algorithm 35) of a row of t = A·s1 + s2. Returns the bits in which the stated t0
+  // differs.
   HWY_INLINE Ints split_t(int r, LaneSecretKey<S>& key) {
     constexpr int32_t kHalf = 1 << (kDroppedBits - 1);
     uint8_t* stated = &packed_[kT0At + packed_bytes(kDroppedBits, r)];
@@ -159,7 +160,7 @@ class KeyDeriver {
 inline constexpr ptrdiff_t kKAt = MlDsa44::kKAt;
 inline constexpr ptrdiff_t kTrAt = MlDsa44::kTrAt;
 
-// At most kSponges keys. Each must also state the tr of its derived public key.
+// Expands and checks at most kSponges secret keys. Each must state the tr of its public key.
 template <class S>
 HWY_NOINLINE void expand_secret_group(Variant variant, std::span<const KeyTask> keys,
                                       Outcome* outcomes) {

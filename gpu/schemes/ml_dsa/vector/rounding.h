@@ -21,7 +21,7 @@ HWY_INLINE Ints nearest_step(Ints r) {
   return hn::ShiftRight<25>(times(hn::ShiftRight<kZeros>(r + splat(S::kGamma2 - 1)), kReciprocal));
 }
 
-// Algorithm 37.
+// HighBits (Algorithm 37).
 template <class S>
 HWY_INLINE Ints high_bits(Ints r) {
   const Ints step = nearest_step<S>(r);
@@ -32,7 +32,7 @@ HWY_INLINE Ints high_bits(Ints r) {
   }
 }
 
-// Algorithm 38.
+// LowBits (Algorithm 38).
 template <class S>
 HWY_INLINE Ints low_bits(Ints r) {
   const Ints step = nearest_step<S>(r);

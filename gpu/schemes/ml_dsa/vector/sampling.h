@@ -16,7 +16,7 @@ struct MatrixEntry {
   Poly* prepared;
 };
 
-// Algorithms 30 and 32, for the first `count` lanes. ρ is public, so this may branch.
+// RejNTTPoly (Algorithm 30) for the first `count` lanes. ρ is public, so this may branch.
 HWY_NOINLINE inline void expand_entries(const PerLane<MatrixEntry>& entries, int count) {
   constexpr int kWords = 5 * kShake128Words;
   constexpr int kCandidates = 8 * kWords / 3;
@@ -46,18 +46,19 @@ HWY_NOINLINE inline void expand_entries(const PerLane<MatrixEntry>& entries, int
     }
     const MatrixEntry& entry = entries[lane];
     if (found < kDegree) {  // Less than once in 2^80 entries.
-      sample_matrix_entry(entry.rho, entry.row, entry.column,
-                          [&](int i, int32_t value) { values[i] = value; });
+      rej_ntt_poly(entry.rho, entry.row, entry.column,
+                   [&](int i, int32_t value) { values[i] = value; });
     }
     prepare_values(values.data(), *entry.prepared);
   }
 }
 
-// Algorithm 29. The challenge of a rejected attempt is never published, so no address or branch
-// depends on a byte that is used. Skipping a byte reveals only a byte that is not.
+// SampleInBall (Algorithm 29), a lane to each challenge. That of a rejected attempt is never
+// published, so no address or branch depends on a byte that is used. Skipping a byte reveals only a
+// byte that is not.
 class Challenges {
  public:
-  // From the first `words` of each c̃.
+  // Draws each lane's positions and signs, from the first `words` of its c̃.
   HWY_NOINLINE void sample(Sponges& sponges, const PerLane<const void*>& c_tilde, int words,
                            int tau) {
     tau_ = tau;
@@ -106,7 +107,8 @@ class Challenges {
   static constexpr int kMostDraws = 64;
   using Draws = std::array<uint8_t, kMostDraws>;
 
-  // Where each ±1 ends up. Draw k puts its own at j, and moves any that was there to 256 - τ + k.
+  // Finds where each ±1 ends up.
+  // Draw k puts its own at j, and moves any that was there to 256 - τ + k.
   HWY_INLINE void place(const Draws& draws) {
     constexpr int kBytes = kLanesOf<uint8_t>;
     std::array<Vec<uint8_t>, kMostDraws / kBytes> places;

@@ -12,16 +12,16 @@
 HWY_BEFORE_NAMESPACE();
 namespace gpusign::ml_dsa::inline HWY_NAMESPACE {
 
-// It lives in the wave's scratch, which the engine wipes, and so does every secret that it makes.
+// The signer of a wave. It and all its secrets live in the wave's scratch, which the engine wipes.
 template <class S>
 class Signer {
  public:
   // Leaves a task kUnfinished if it is signed, and kRetry if not.
-  HWY_NOINLINE void run(Variant variant, const Wave& wave, DrawHedge draw_hedge) {
+  HWY_NOINLINE void run(Variant variant, const Wave& wave, DrawRnd draw_rnd) {
     int open = 0;
     for (uint32_t next = 0;;) {
       for (; open < kSponges && next < wave.count; ++next) {
-        if (next % kSponges == 0) derive_seeds(variant, wave, draw_hedge, next);
+        if (next % kSponges == 0) derive_seeds(variant, wave, draw_rnd, next);
         open_[open++] = {{mu_[next % kSponges], mask_seeds_[next % kSponges]}, next, 0};
         wave.outcomes[next] = {Result::kRetry, 0};
       }
@@ -37,7 +37,8 @@ class Signer {
   }
 
  private:
-  // Attempts at one task in a round. More would waste more arithmetic than they save hashing.
+  // The most attempts at one task in a round. More would waste more arithmetic than they save
+  // hashing.
   static constexpr int kMostAtOnce = 3;
 
   struct OpenTask {
@@ -51,7 +52,7 @@ class Signer {
   }
 
   // μ and ρ″ for the group of tasks from `first` on.
-  HWY_INLINE void derive_seeds(Variant variant, const Wave& wave, DrawHedge draw_hedge,
+  HWY_INLINE void derive_seeds(Variant variant, const Wave& wave, DrawRnd draw_rnd,
                                uint32_t first) {
     const auto count = static_cast<int>(std::min<uint32_t>(kSponges, wave.count - first));
     const std::span tasks(wave.tasks + first, count);
@@ -63,7 +64,7 @@ class Signer {
     GPUSIGN_UNROLL(1)
     for (int lane = 0; lane < count; ++lane) {
       mask_seeds_[lane] = {};
-      if (!wave.deterministic) draw_hedge(wave, first + lane, mask_seeds_[lane]);
+      if (!wave.deterministic) draw_rnd(wave, first + lane, mask_seeds_[lane]);
       uint64_t* input = seed_inputs_[lane].data();
       std::copy_n(key_of(tasks[lane]).k.data(), 4, input);
       std::copy_n(mask_seeds_[lane].data(), 4, input + 4);
@@ -75,18 +76,18 @@ class Signer {
                mu_at + 8, mask_seeds_);
   }
 
-  // Algorithm 34, with a lane to each column of each attempt.
+  // ExpandMask (Algorithm 34), with a lane to each column of each attempt.
   HWY_INLINE void draw_masks(int open, int count) {
     PerLane<const void*> seeds;
     PerLane<uint64_t> tails;
     PerLane<void*> masks;
-    const int jobs = count * S::kColumns;
-    for (int first = 0; first < jobs; first += kSponges) {
+    const int polynomials = count * S::kColumns;
+    for (int first = 0; first < polynomials; first += kSponges) {
       GPUSIGN_UNROLL(1)
       for (int lane = 0; lane < kSponges; ++lane) {
-        const int job = std::min(first + lane, jobs - 1);
-        const int a = job / S::kColumns;
-        const int column = job % S::kColumns;
+        const int polynomial = std::min(first + lane, polynomials - 1);
+        const int a = polynomial / S::kColumns;
+        const int column = polynomial % S::kColumns;
         const OpenTask& task = open_[a % open];
         seeds[lane] = &task.seeds.mask;
         tails[lane] = kShakeSuffix << 16 | ((task.attempts + a / open) * S::kColumns + column);
@@ -97,7 +98,7 @@ class Signer {
     }
   }
 
-  // Attempt a belongs to open task a % open.
+  // One round of `count` attempts. Attempt a belongs to open task a % open.
   HWY_INLINE void run_round(const Wave& wave, int open, int count) {
     draw_masks(open, count);
     GPUSIGN_UNROLL(1)
@@ -132,7 +133,7 @@ class Signer {
   PerLane<LaneAttempt<S>> attempts_;
   Sponges sponges_;
   PerLane<Hash> c_tilde_;
-  // Of the group that is being opened.
+  // μ, ρ″ and the input of ρ″, for the group of tasks that is being opened.
   PerLane<Hash> mu_;
   PerLane<Hash> mask_seeds_;
   PerLane<std::array<uint64_t, 16>> seed_inputs_;

@@ -11,7 +11,7 @@ namespace gpusign::ml_dsa::inline HWY_NAMESPACE {
 template <class S>
 class Verifier {
  public:
-  // At most kSponges tasks, with expanded keys.
+  // Verifies at most kSponges tasks, whose keys are expanded.
   HWY_NOINLINE void run(Variant variant, std::span<const Task> tasks, Outcome* outcomes) {
     const auto count = static_cast<int>(tasks.size());
     const int words = SignatureParts<S>(tasks[0]).c_tilde_words;
@@ -46,11 +46,11 @@ class Verifier {
   HWY_INLINE bool recover_commitment(const Task& task, int lane) {
     static_assert(S::kOmega + S::kRows >= kOverread);  // The hint follows z.
     const SignatureParts<S> signature(task);
-    if (Hint<S> hint; !decode_hint<S>(signature.hint, hint)) return false;
+    if (Hint<S> hint; !hint_bit_unpack<S>(signature.hint, hint)) return false;
     GPUSIGN_UNROLL(1)
     for (int s = 0; s < S::kColumns; ++s) {
-      const Ints largest = unpack_below<S::kZBits>(
-          S::kGamma1, signature.z + packed_bytes(S::kZBits, s), z_and_c_[s]);
+      const Ints largest =
+          bit_unpack<S::kZBits>(S::kGamma1, signature.z + packed_bytes(S::kZBits, s), z_and_c_[s]);
       if (!all_below(largest, S::kGamma1 - S::kBeta)) return false;
       ntt(z_and_c_[s]);
     }
@@ -78,12 +78,12 @@ class Verifier {
   Challenges challenges_;
 };
 
-// For keys that serve one signature. A group's keys stay in the processor's cache until they are
-// used, which those of a whole wave would not.
+// The verifier for keys that serve one signature. A group's keys stay in the processor's cache
+// until they are used, which those of a whole wave would not.
 template <class S>
 class OneOffVerifier {
  public:
-  // At most kSponges tasks, with encoded keys.
+  // Verifies at most kSponges tasks, whose keys are still encoded.
   void run(Variant variant, std::span<const Task> tasks, Outcome* outcomes) {
     PerLane<KeyTask> keys;
     PerLane<Task> expanded;
