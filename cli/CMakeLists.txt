@@ -10,7 +10,7 @@ target_include_directories(gpusign_cli SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})
 target_link_libraries(gpusign_cli
   PUBLIC gpusign_engine gpusign_formats OpenSSL::Crypto nlohmann_json::nlohmann_json)
 gpusign_precompile(gpusign_cli filesystem)
-set_source_files_properties(arguments.cpp PROPERTIES
+set_source_files_properties(commands/command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUSIGN_VERSION="${PROJECT_VERSION}")
 
 add_executable(gpusign main.cpp)
@@ -21,17 +21,17 @@ install(TARGETS gpusign)
 
 # The completion scripts are installed, and built in for `gpusign completions`.
 foreach(shell bash zsh fish)
-  file(READ completions/gpusign.${shell} ${shell}_script)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS completions/gpusign.${shell})
+  file(READ commands/completions/gpusign.${shell} ${shell}_script)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS commands/completions/gpusign.${shell})
 endforeach()
-configure_file(completions/scripts.h.in generated/cli/completions/scripts.h @ONLY)
+configure_file(commands/completions/scripts.h.in generated/cli/commands/completions/scripts.h @ONLY)
 set_source_files_properties(arguments/information.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 include(GNUInstallDirs)
-install(FILES completions/gpusign.bash RENAME gpusign
+install(FILES commands/completions/gpusign.bash RENAME gpusign
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES completions/gpusign.zsh RENAME _gpusign
+install(FILES commands/completions/gpusign.zsh RENAME _gpusign
         DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
-install(FILES completions/gpusign.fish
+install(FILES commands/completions/gpusign.fish
         DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)

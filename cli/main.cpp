@@ -7,12 +7,12 @@
 #include <csignal>
 #include <new>
 
-#include "cli/allocation.h"
-#include "cli/arguments.h"
-#include "cli/cpu_info.h"
-#include "cli/descriptor.h"
-#include "cli/sudden_end.h"
-#include "gpu/math/stack_wiping.h"
+#include "cli/commands/command_line.h"
+#include "cli/system/allocation.h"
+#include "cli/system/cpu_info.h"
+#include "cli/system/descriptor.h"
+#include "cli/system/fatal_exit.h"
+#include "gpu/base/stack_wiping.h"
 
 namespace gpusign {
 namespace {

@@ -1,28 +1,24 @@
 find_library(GMP_LIBRARY gmp REQUIRED)
 find_library(GMPXX_LIBRARY gmpxx REQUIRED)
 
-file(GLOB_RECURSE scheme_sources CONFIGURE_DEPENDS schemes/*.cpp math/*.cpp)
-list(FILTER scheme_sources EXCLUDE REGEX "/schemes/[^/]+/vector/[^/]+$")
-add_library(gpusign_engine STATIC
-  ${scheme_sources}
-  auto_engine.cpp batch.cpp host_buffer.cpp instruction_set.cpp random_streams.cpp single_key.cpp
-  device/fleet_engine.cpp device/gpu_engine.cpp device/key_cache.cpp device/wave_runner.cpp
-  host/cpu_engine.cpp host/host_device.cpp host/worker_pool.cpp)
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER engine_sources EXCLUDE REGEX "/vector/[^/]+$|/cuda/(cuda_device|no_cuda).cpp$")
+add_library(gpusign_engine STATIC ${engine_sources})
 target_link_libraries(gpusign_engine PUBLIC ${GMPXX_LIBRARY} ${GMP_LIBRARY} Threads::Threads)
 
 # -O3 unrolls its many loops over lanes, which takes three times as long and gains nothing.
 set_source_files_properties(schemes/slh_dsa/slh_dsa.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2;-ftree-vectorize>")
 
-file(GLOB vector_sources CONFIGURE_DEPENDS vector/*.cpp schemes/*/vector/*.cpp)
+file(GLOB vector_sources CONFIGURE_DEPENDS math/vector/*.cpp schemes/*/vector/*.cpp)
 gpusign_vector_sources(gpusign_engine ${vector_sources})
 
 if(GPUSIGN_WITH_CUDA)
   file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS schemes/*.cu)
-  target_sources(gpusign_engine PRIVATE device/cuda_device.cpp device/probe.cu ${kernel_sources})
+  target_sources(gpusign_engine PRIVATE cuda/cuda_device.cpp cuda/probe.cu ${kernel_sources})
   target_compile_definitions(gpusign_engine PUBLIC GPUSIGN_WITH_CUDA)
   # The static runtime lets the binary start on a machine with no driver.
   target_link_libraries(gpusign_engine PUBLIC CUDA::cudart_static)
 else()
-  target_sources(gpusign_engine PRIVATE device/no_cuda.cpp)
+  target_sources(gpusign_engine PRIVATE cuda/no_cuda.cpp)
 endif()

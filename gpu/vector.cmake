@@ -1,4 +1,4 @@
-# Only Highway's headers are used: gpu/instruction_set.cpp chooses a set at run time.
+# Only Highway's headers are used: gpu/base/instruction_set.cpp chooses a set at run time.
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED CMAKE_FIND_ROOT_PATH_BOTH)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")

@@ -7,18 +7,18 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O1>")
 
 add_subdirectory(secrets)
 
-file(GLOB unit_sources CONFIGURE_DEPENDS unit/*_test.cpp fuzz/*.cpp)
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS formats/*_test.cpp cli/*_test.cpp fuzz/*.cpp)
 list(FILTER unit_sources EXCLUDE REGEX "/libfuzzer.cpp$")
 add_executable(unit_tests ${unit_sources})
-set_source_files_properties(unit/properties_test.cpp PROPERTIES
+set_source_files_properties(formats/properties_test.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUSIGN_FUZZ_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus")
 target_link_libraries(unit_tests PRIVATE gpusign_cli GTest::gtest_main)
 gpusign_precompile(unit_tests random gtest/gtest.h)
 # With precompiled headers, GCC 12 sees an overflow in std::string that is not there.
-set_source_files_properties(unit/encoding_test.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(formats/text/encoding_test.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 add_test(NAME unit_tests COMMAND unit_tests)
 
-file(GLOB engine_sources CONFIGURE_DEPENDS engine/*_test.cpp support/*.cpp)
+file(GLOB engine_sources CONFIGURE_DEPENDS gpu/*/*_test.cpp support/*.cpp)
 if(GPUSIGN_WITH_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS support/*.cu)
 endif()
@@ -49,6 +49,6 @@ set_target_properties(fault_injector PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJE
 
 # For thread_sanitizer.sh, which need not compile the rest.
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
-  add_executable(thread_tests unit/pipeline_test.cpp engine/scheduling_test.cpp)
+  add_executable(thread_tests cli/job/pipeline_test.cpp gpu/engine/scheduling_test.cpp)
   target_link_libraries(thread_tests PRIVATE gpusign_cli GTest::gtest_main)
 endif()

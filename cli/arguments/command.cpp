@@ -8,9 +8,9 @@
 
 #include "cli/arguments/grammar.h"
 #include "cli/arguments/verbatim.h"
-#include "cli/cpu_info.h"
-#include "cli/suggestion.h"
-#include "formats/shard_note.h"
+#include "cli/system/cpu_info.h"
+#include "cli/terminal/suggestion.h"
+#include "formats/shard/note.h"
 
 namespace gpusign {
 namespace {

@@ -5,8 +5,8 @@
 #include <functional>
 #include <memory>
 
-#include "cli/commands.h"
-#include "cli/key_cipher.h"
+#include "cli/job/options.h"
+#include "cli/keys/key_cipher.h"
 
 namespace CLI {
 class App;
@@ -16,7 +16,7 @@ namespace gpusign {
 
 // A handle on one command's grammar. Flags are spelt "-o,--output"; a bare name is positional. An
 // empty value is refused: it is most often a script's unset variable, and must not select a
-// default. A value's type, or an operand's name, tells cli/completions/ what to offer, and a type
+// default. A value's type, or an operand's name, tells complete.cpp what to offer, and a type
 // such as "a|b" admits only those words.
 class Command {
  public:

@@ -1,7 +1,7 @@
 // The grammar of the commands that describe and measure this build and machine.
 #include "cli/arguments/command.h"
-#include "cli/completions/scripts.h"
-#include "cli/output_file.h"
+#include "cli/commands/completions/scripts.h"
+#include "cli/output/output_file.h"
 
 namespace gpusign {
 namespace {

@@ -1,7 +1,7 @@
 // The grammar of keygen and keys.
 #include "cli/arguments/command.h"
-#include "formats/encoding.h"
-#include "gpu/algorithm.h"
+#include "formats/text/encoding.h"
+#include "gpu/api/algorithm.h"
 
 namespace gpusign {
 namespace {

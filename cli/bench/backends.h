@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cli/commands.h"
-#include "cli/required_gpu.h"
+#include "cli/job/options.h"
+#include "cli/job/required_gpu.h"
 
 namespace gpusign {
 

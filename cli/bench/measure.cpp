@@ -5,7 +5,7 @@
 #include <deque>
 #include <future>
 
-#include "gpu/stateful.h"
+#include "gpu/api/stateful.h"
 
 namespace gpusign {
 namespace {

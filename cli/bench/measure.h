@@ -2,7 +2,7 @@
 // randomness, retries and the self-check.
 #pragma once
 
-#include "gpu/engine.h"
+#include "gpu/api/engine.h"
 
 namespace gpusign {
 

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "cli/diagnostics.h"
-#include "formats/shard_note.h"
+#include "cli/terminal/diagnostics.h"
+#include "formats/shard/note.h"
 
 namespace gpusign::certs {
 namespace {

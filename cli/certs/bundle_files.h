@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/shards/division.h"
-#include "formats/x509_bundle.h"
+#include "formats/x509/bundle.h"
 
 namespace gpusign::certs {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cli/pipeline/ordered.h"
+#include "cli/job/pipeline.h"
 
 namespace gpusign::certs {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "cli/pipeline/outcome.h"
+#include "cli/job/outcome.h"
 
 namespace gpusign::certs {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/x509_name.h"
+#include "formats/x509/name.h"
 
 namespace gpusign::certs {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/certs/issuer_key.h"
-#include "gpu/engine.h"
+#include "gpu/api/engine.h"
 
 namespace gpusign::certs {
 

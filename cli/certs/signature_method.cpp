@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "cli/withdrawn.h"
-#include "gpu/stateful.h"
+#include "cli/keys/withdrawn.h"
+#include "gpu/api/stateful.h"
 
 namespace gpusign::certs {
 namespace {

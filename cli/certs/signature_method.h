@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/certs/problem.h"
-#include "cli/pipeline/prehash.h"
-#include "formats/x509.h"
+#include "cli/keys/prehash.h"
+#include "formats/x509/x509.h"
 
 namespace gpusign::certs {
 

@@ -1,6 +1,6 @@
 #include "cli/certs/spool.h"
 
-#include "formats/simd.h"
+#include "formats/text/simd.h"
 
 namespace gpusign::certs {
 namespace {

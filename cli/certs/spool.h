@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/certs/judge.h"
-#include "cli/spill.h"
+#include "cli/system/spill.h"
 
 namespace gpusign::certs {
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "cli/certs/revocation.h"
-#include "formats/x509_name.h"
+#include "formats/x509/name.h"
 
 namespace gpusign::certs {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "formats/x509_name.h"
+#include "formats/x509/name.h"
 
 namespace gpusign::certs {
 namespace {

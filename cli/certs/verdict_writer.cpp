@@ -1,8 +1,8 @@
 #include "cli/certs/verdict_writer.h"
 
 #include "cli/certs/bundle_files.h"
-#include "formats/safe_json.h"
-#include "formats/x509_name.h"
+#include "formats/json/safe_string.h"
+#include "formats/x509/name.h"
 
 namespace gpusign::certs {
 namespace {

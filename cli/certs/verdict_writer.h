@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/certs/judge.h"
-#include "cli/pipeline/run.h"
-#include "formats/zstd_stream.h"
+#include "cli/job/job.h"
+#include "formats/io/zstd_stream.h"
 
 namespace gpusign::certs {
 

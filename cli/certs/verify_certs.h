@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/arguments/command.h"
-#include "formats/x509_time.h"
+#include "formats/x509/time.h"
 
 namespace gpusign {
 

@@ -4,9 +4,9 @@
 #include <iomanip>
 #include <sstream>
 
-#include "cli/commands.h"
-#include "cli/output_file.h"
-#include "gpu/algorithm.h"
+#include "cli/job/options.h"
+#include "cli/output/output_file.h"
+#include "gpu/api/algorithm.h"
 
 namespace gpusign {
 namespace {

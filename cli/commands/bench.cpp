@@ -7,10 +7,10 @@
 
 #include "cli/bench/backends.h"
 #include "cli/bench/measure.h"
-#include "cli/key.h"
-#include "cli/output_file.h"
-#include "cli/withdrawn.h"
-#include "gpu/schemes/scheme.h"
+#include "cli/keys/key.h"
+#include "cli/keys/withdrawn.h"
+#include "cli/output/output_file.h"
+#include "gpu/kernel/scheme.h"
 
 namespace gpusign {
 namespace {

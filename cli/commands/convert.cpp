@@ -1,10 +1,10 @@
 // gpusign convert: writes the same records in another format.
 #include <algorithm>
 
-#include "cli/commands.h"
-#include "cli/pipeline/failed_record.h"
-#include "cli/pipeline/fields.h"
-#include "cli/pipeline/job.h"
+#include "cli/job/options.h"
+#include "cli/records/failed_record.h"
+#include "cli/records/fields.h"
+#include "cli/records/record_job.h"
 
 namespace gpusign {
 namespace {

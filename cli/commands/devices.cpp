@@ -1,11 +1,11 @@
 // gpusign devices: what this machine can compute on. Having no GPU is an answer, not a failure.
 #include <nlohmann/json.hpp>
 
-#include "cli/commands.h"
-#include "cli/cpu_info.h"
-#include "cli/output_file.h"
-#include "gpu/engine.h"
-#include "gpu/instruction_set.h"
+#include "cli/job/options.h"
+#include "cli/output/output_file.h"
+#include "cli/system/cpu_info.h"
+#include "gpu/api/engine.h"
+#include "gpu/base/instruction_set.h"
 
 namespace gpusign {
 namespace {

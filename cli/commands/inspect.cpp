@@ -3,9 +3,9 @@
 #include <deque>
 #include <map>
 
-#include "cli/commands.h"
-#include "cli/pipeline/fields.h"
-#include "cli/pipeline/job.h"
+#include "cli/job/options.h"
+#include "cli/records/fields.h"
+#include "cli/records/record_job.h"
 
 namespace gpusign {
 namespace {

@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <atomic>
 
-#include "cli/commands.h"
-#include "cli/descriptor.h"
-#include "cli/key_cipher.h"
-#include "cli/keyring.h"
-#include "cli/output_file.h"
-#include "cli/stateful/leaf_supply.h"
+#include "cli/job/options.h"
+#include "cli/keys/key_cipher.h"
+#include "cli/keys/keyring.h"
+#include "cli/keys/leaf_supply.h"
+#include "cli/output/output_file.h"
+#include "cli/system/descriptor.h"
+#include "gpu/api/random_streams.h"
 #include "gpu/math/keccak.h"
-#include "gpu/random_streams.h"
 
 namespace gpusign {
 namespace {

@@ -1,12 +1,12 @@
 // gpusign keys: list, show, remove, export and import.
 #include <nlohmann/json.hpp>
 
-#include "cli/commands.h"
-#include "cli/key_cipher.h"
-#include "cli/key_io.h"
-#include "cli/keyring.h"
-#include "cli/output_file.h"
-#include "cli/stateful/leaf_supply.h"
+#include "cli/job/options.h"
+#include "cli/keys/key_cipher.h"
+#include "cli/keys/key_io.h"
+#include "cli/keys/keyring.h"
+#include "cli/keys/leaf_supply.h"
+#include "cli/output/output_file.h"
 
 namespace gpusign {
 namespace {

@@ -1,9 +1,9 @@
 // gpusign merge: joins the outputs of a job's shards into what the whole job would have written.
-#include "cli/commands.h"
-#include "cli/files/resealer.h"
-#include "cli/framed_output.h"
-#include "cli/pipeline/run.h"
+#include "cli/job/job.h"
+#include "cli/job/options.h"
+#include "cli/output/block_output.h"
 #include "cli/shards/renumberer.h"
+#include "cli/shards/resealer.h"
 #include "cli/shards/shard_set.h"
 
 namespace gpusign {

@@ -3,10 +3,10 @@
 #include <numeric>
 
 #include "cli/bench/backends.h"
-#include "cli/output_file.h"
-#include "formats/encoding.h"
+#include "cli/output/output_file.h"
+#include "formats/text/encoding.h"
+#include "gpu/api/stateful.h"
 #include "gpu/math/keccak.h"
-#include "gpu/stateful.h"
 
 namespace gpusign {
 namespace {

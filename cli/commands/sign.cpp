@@ -1,9 +1,9 @@
 // gpusign sign: adds a signature to each record.
-#include "cli/commands.h"
-#include "cli/pipeline/batch_keys.h"
-#include "cli/pipeline/failed_record.h"
-#include "cli/pipeline/framing.h"
-#include "cli/pipeline/job.h"
+#include "cli/job/batch_builder.h"
+#include "cli/job/options.h"
+#include "cli/records/failed_record.h"
+#include "cli/records/framing.h"
+#include "cli/records/record_job.h"
 
 namespace gpusign {
 namespace {

@@ -1,7 +1,7 @@
 // sign-files and verify-files: their options, already parsed, and their entry points.
 #pragma once
 
-#include "cli/commands.h"
+#include "cli/job/options.h"
 
 namespace gpusign {
 

@@ -2,8 +2,8 @@
 #include <cerrno>
 
 #include "cli/files/detached_worker.h"
-#include "cli/staged_file.h"
-#include "formats/json_string.h"
+#include "cli/system/staged_file.h"
+#include "formats/json/string.h"
 
 namespace gpusign {
 namespace detached {

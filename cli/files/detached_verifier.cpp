@@ -1,6 +1,6 @@
 // Checks each file against its FILE.sig.
 #include "cli/files/detached_worker.h"
-#include "cli/pipeline/lookalike.h"
+#include "cli/job/signature_hint.h"
 
 namespace gpusign {
 namespace detached {

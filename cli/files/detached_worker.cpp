@@ -1,7 +1,7 @@
 #include "cli/files/detached_worker.h"
 
-#include "cli/staged_file.h"
-#include "formats/file_set.h"
+#include "cli/system/staged_file.h"
+#include "formats/file_set/file_set.h"
 
 namespace gpusign {
 

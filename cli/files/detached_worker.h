@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/files/detached.h"
-#include "cli/pipeline/messages.h"
-#include "cli/pipeline/ordered.h"
+#include "cli/job/pipeline.h"
+#include "cli/records/messages.h"
 
 namespace gpusign::detached {
 

@@ -1,6 +1,6 @@
 #include "cli/files/entry_spool.h"
 
-#include "formats/simd.h"
+#include "formats/text/simd.h"
 
 namespace gpusign {
 namespace {

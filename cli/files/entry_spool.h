@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "cli/spill.h"
-#include "formats/file_set.h"
+#include "cli/system/spill.h"
+#include "formats/file_set/file_set.h"
 
 namespace gpusign {
 

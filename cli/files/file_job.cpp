@@ -1,9 +1,9 @@
 #include "cli/files/file_job.h"
 
-#include "cli/staged_file.h"
-#include "cli/withdrawn.h"
-#include "formats/file_path.h"
-#include "formats/safe_json.h"
+#include "cli/keys/withdrawn.h"
+#include "cli/system/staged_file.h"
+#include "formats/json/safe_string.h"
+#include "formats/text/file_path.h"
 
 namespace gpusign {
 

@@ -3,10 +3,10 @@
 
 #include "cli/files/commands.h"
 #include "cli/files/measure.h"
-#include "cli/files/path_range.h"
-#include "cli/pipeline/batch_keys.h"
-#include "cli/pipeline/run.h"
-#include "formats/zstd_stream.h"
+#include "cli/job/batch_builder.h"
+#include "cli/job/job.h"
+#include "cli/shards/tree_division.h"
+#include "formats/io/zstd_stream.h"
 
 namespace gpusign {
 

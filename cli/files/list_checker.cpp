@@ -3,8 +3,8 @@
 #include <atomic>
 
 #include "cli/files/measure.h"
-#include "cli/pipeline/ordered.h"
-#include "formats/file_path.h"
+#include "cli/job/pipeline.h"
+#include "formats/text/file_path.h"
 
 namespace gpusign {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "cli/files/detached.h"
 #include "cli/files/measure.h"
-#include "cli/pipeline/ordered.h"
+#include "cli/job/pipeline.h"
 
 namespace gpusign {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <mutex>
 
-#include "cli/output_file.h"
+#include "cli/output/output_file.h"
 
 namespace gpusign {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "cli/files/tree.h"
 #include "cli/files/walker.h"
-#include "formats/file_set.h"
-#include "gpu/algorithm.h"
+#include "formats/file_set/file_set.h"
+#include "gpu/api/algorithm.h"
 
 namespace gpusign {
 

@@ -3,9 +3,9 @@
 
 #include "cli/files/detached.h"
 #include "cli/files/list_signer.h"
-#include "cli/key_cipher.h"
-#include "formats/file_set.h"
-#include "formats/name_list.h"
+#include "cli/keys/key_cipher.h"
+#include "formats/file_set/file_set.h"
+#include "formats/io/name_list.h"
 
 namespace gpusign {
 namespace {

@@ -8,8 +8,8 @@
 #include <cerrno>
 #include <climits>
 
-#include "cli/diagnostics.h"
-#include "formats/file_path.h"
+#include "cli/terminal/diagnostics.h"
+#include "formats/text/file_path.h"
 
 namespace gpusign {
 namespace {

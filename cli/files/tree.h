@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "cli/pipeline/outcome.h"
-#include "cli/pipeline/root.h"
-#include "gpu/host/worker_pool.h"
+#include "cli/job/outcome.h"
+#include "cli/job/root.h"
+#include "gpu/base/worker_pool.h"
 
 namespace gpusign {
 
@@ -19,7 +19,7 @@ enum class NodeKind : uint8_t {
   kUnreadable,
 };
 
-// What is known about a path, which is canonical (see formats/file_path.h).
+// What is known about a path, which is canonical (see formats/text/file_path.h).
 struct Node {
   explicit Node(std::string where = {}, NodeKind what = NodeKind::kUnknown)
       : path(std::move(where)), kind(what) {}

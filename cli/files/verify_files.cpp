@@ -2,9 +2,9 @@
 #include "cli/files/detached.h"
 #include "cli/files/list_checker.h"
 #include "cli/files/measure.h"
-#include "cli/pipeline/ordered.h"
+#include "cli/job/pipeline.h"
 #include "cli/shards/job_digest.h"
-#include "formats/file_path.h"
+#include "formats/text/file_path.h"
 
 namespace gpusign {
 namespace {

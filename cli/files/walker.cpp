@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cli/diagnostics.h"
-#include "formats/file_path.h"
+#include "cli/terminal/diagnostics.h"
+#include "formats/text/file_path.h"
 
 namespace gpusign {
 

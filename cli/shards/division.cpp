@@ -1,8 +1,8 @@
 #include "cli/shards/division.h"
 
-#include "cli/diagnostics.h"
-#include "cli/temporary_file.h"
-#include "formats/source.h"
+#include "cli/system/temporary_file.h"
+#include "cli/terminal/diagnostics.h"
+#include "formats/io/source.h"
 
 namespace gpusign {
 namespace {

@@ -3,9 +3,9 @@
 // outputs, one after another, are in input order.
 #pragma once
 
-#include "cli/pipeline/inputs.h"
+#include "cli/job/inputs.h"
 #include "cli/shards/job_digest.h"
-#include "formats/shard_note.h"
+#include "formats/shard/note.h"
 
 namespace gpusign {
 

@@ -1,7 +1,7 @@
 #include "cli/shards/shard_reader.h"
 
 #include "cli/shards/shard_writer.h"
-#include "formats/member_text.h"
+#include "formats/json/member_text.h"
 
 namespace gpusign {
 namespace {

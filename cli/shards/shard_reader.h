@@ -4,9 +4,9 @@
 
 #include <functional>
 
-#include "cli/pipeline/inputs.h"
-#include "cli/pipeline/outcome.h"
-#include "formats/shard_note.h"
+#include "cli/job/inputs.h"
+#include "cli/job/outcome.h"
+#include "formats/shard/note.h"
 
 namespace gpusign {
 

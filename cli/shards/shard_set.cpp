@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cli/pipeline/ordered.h"
+#include "cli/job/pipeline.h"
 #include "cli/shards/division.h"
 #include "cli/shards/shard_writer.h"
 

@@ -1,6 +1,6 @@
 #include "cli/shards/shard_writer.h"
 
-#include "formats/jsonl_splitter.h"
+#include "formats/records/jsonl_splitter.h"
 
 namespace gpusign {
 namespace {

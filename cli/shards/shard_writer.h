@@ -3,12 +3,12 @@
 
 #include <functional>
 
-#include "cli/commands.h"
-#include "cli/framed_output.h"
-#include "cli/pipeline/outcome.h"
-#include "formats/buffer.h"
-#include "formats/shard_note.h"
-#include "formats/writer.h"
+#include "cli/job/options.h"
+#include "cli/job/outcome.h"
+#include "cli/output/block_output.h"
+#include "formats/io/buffer.h"
+#include "formats/records/writer.h"
+#include "formats/shard/note.h"
 
 namespace gpusign {
 

@@ -1,7 +1,7 @@
 // The ChaCha20 block function (RFC 8439, section 2.3).
 #pragma once
 
-#include "gpu/math/portable.h"
+#include "gpu/base/portable.h"
 
 namespace gpusign {
 

@@ -2,7 +2,7 @@
 // every processor gives the same bits.
 #pragma once
 
-#include "gpu/math/portable.h"
+#include "gpu/base/portable.h"
 
 namespace gpusign {
 

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <mutex>
 
-#include "gpu/math/stack_wiping.h"
+#include "gpu/base/stack_wiping.h"
 
 namespace gpusign {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "gpu/math/portable.h"
+#include "gpu/base/portable.h"
 
 namespace gpusign {
 

@@ -2,7 +2,7 @@
 // memory, so one build of a scheme's code serves every instruction set.
 #pragma once
 
-#include "gpu/instruction_set.h"
+#include "gpu/base/instruction_set.h"
 #include "gpu/math/keccak.h"
 #include "gpu/math/sha2.h"
 

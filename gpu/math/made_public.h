@@ -3,7 +3,7 @@
 // of them through a hook, so that Valgrind can check the very objects that are shipped.
 #pragma once
 
-#include "gpu/math/portable.h"
+#include "gpu/base/portable.h"
 
 namespace gpusign {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "gpu/secret.h"
+#include "gpu/base/secret.h"
 
 namespace gpusign {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "gpu/base/secret.h"
 #include "gpu/math/fft.h"
-#include "gpu/secret.h"
 
 namespace gpusign {
 

@@ -11,7 +11,7 @@
 // Teams that share a warp move in step: every lane of the warp must reach each call but lane().
 #pragma once
 
-#include "gpu/math/portable.h"
+#include "gpu/base/portable.h"
 
 namespace gpusign {
 

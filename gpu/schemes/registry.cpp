@@ -1,7 +1,7 @@
 // The list of algorithms. A new scheme adds its line here.
 #include <algorithm>
 
-#include "gpu/algorithm.h"
+#include "gpu/api/algorithm.h"
 #include "gpu/schemes/falcon/falcon.h"
 #include "gpu/schemes/hawk/hawk.h"
 #include "gpu/schemes/mitaka/mitaka.h"

@@ -6,15 +6,13 @@ COVERAGE := -fsanitize=fuzzer-no-link
 VECTOR_SETS := $(if $(filter x86_64,$(shell uname -m)),AVX2 AVX3,NEON)
 
 objects = $(patsubst %.cpp,$(OUT)/objects/%$(2).o,$(wildcard $(1)))
-formats := $(call objects,formats/*.cpp)
-engine := $(call objects,gpu/schemes/*.cpp gpu/schemes/*/*.cpp gpu/math/*.cpp gpu/host/*.cpp \
-    gpu/batch.cpp gpu/host_buffer.cpp gpu/instruction_set.cpp gpu/random_streams.cpp \
-    gpu/single_key.cpp gpu/device/key_cache.cpp gpu/device/wave_runner.cpp) \
-  $(foreach set,$(VECTOR_SETS),$(call objects,gpu/vector/*.cpp gpu/schemes/*/vector/*.cpp,.$(set)))
+formats := $(call objects,formats/*/*.cpp)
+engine := $(call objects,$(foreach layer,base math api schemes schemes/* runtime cpu,gpu/$(layer)/*.cpp)) \
+  $(foreach set,$(VECTOR_SETS),$(call objects,gpu/math/vector/*.cpp gpu/schemes/*/vector/*.cpp,.$(set)))
 fuzzers := $(addprefix $(OUT)/,records archive key_files certificates crls lists shards \
   signatures secret_keys)
-state := $(call objects,cli/stateful/companion_file.cpp cli/key.cpp cli/descriptor.cpp \
-  cli/diagnostics.cpp cli/status_line.cpp cli/misplaced_keys.cpp cli/withdrawn.cpp)
+state := $(call objects,cli/keys/companion_file.cpp cli/keys/key.cpp cli/system/descriptor.cpp \
+  cli/terminal/diagnostics.cpp cli/terminal/status_line.cpp cli/terminal/misplaced_keys.cpp cli/keys/withdrawn.cpp)
 
 $(OUT)/records $(OUT)/archive: $(call objects,tests/fuzz/manifests.cpp) $(formats)
 $(OUT)/key_files: $(call objects,tests/fuzz/key_files.cpp) $(formats)

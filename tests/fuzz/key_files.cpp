@@ -1,9 +1,9 @@
 // Key files: PEM, DER, the layouts inside them, and the envelope of an encrypted key.
 #include <algorithm>
 
-#include "formats/der.h"
-#include "formats/key_file.h"
-#include "formats/pem.h"
+#include "formats/asn1/der.h"
+#include "formats/asn1/pem.h"
+#include "formats/keys/key_file.h"
 #include "tests/fuzz/targets.h"
 
 namespace gpusign::fuzz {

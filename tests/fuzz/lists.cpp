@@ -1,13 +1,13 @@
 // The lines of a file set, a list of file names, and the state of an XMSS key.
 #include <algorithm>
 
-#include "cli/diagnostics.h"
-#include "cli/stateful/companion_file.h"
-#include "formats/file_path.h"
-#include "formats/file_set.h"
-#include "formats/name_list.h"
-#include "formats/reader.h"
-#include "formats/source.h"
+#include "cli/keys/companion_file.h"
+#include "cli/terminal/diagnostics.h"
+#include "formats/file_set/file_set.h"
+#include "formats/io/name_list.h"
+#include "formats/io/source.h"
+#include "formats/records/reader.h"
+#include "formats/text/file_path.h"
 #include "tests/fuzz/targets.h"
 
 namespace gpusign::fuzz {

@@ -1,9 +1,9 @@
 // Manifests: JSONL, the archive, and zstd around either.
-#include "formats/archive_layout.h"
-#include "formats/jsonl_splitter.h"
-#include "formats/reader.h"
-#include "formats/writer.h"
-#include "formats/zstd_stream.h"
+#include "formats/io/zstd_stream.h"
+#include "formats/records/archive_layout.h"
+#include "formats/records/jsonl_splitter.h"
+#include "formats/records/reader.h"
+#include "formats/records/writer.h"
 #include "tests/fuzz/targets.h"
 
 namespace gpusign::fuzz {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "gpu/host/cpu_engine.h"
-#include "gpu/host/host_device.h"
-#include "gpu/schemes/scheme.h"
+#include "gpu/cpu/cpu_engine.h"
+#include "gpu/cpu/host_device.h"
+#include "gpu/kernel/scheme.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/batches.h"
 

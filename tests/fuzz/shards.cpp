@@ -1,11 +1,11 @@
 // The parts of a manifest or a bundle that shards read, and a shard's note.
 #include <algorithm>
 
-#include "formats/json_scanner.h"
-#include "formats/member_text.h"
-#include "formats/reader.h"
-#include "formats/shard_note.h"
-#include "formats/x509_bundle.h"
+#include "formats/json/member_text.h"
+#include "formats/json/scanner.h"
+#include "formats/records/reader.h"
+#include "formats/shard/note.h"
+#include "formats/x509/bundle.h"
 #include "tests/fuzz/targets.h"
 
 namespace gpusign::fuzz {

@@ -1,11 +1,11 @@
 // Certificates and CRLs: alone, and in bundles of PEM or DER.
-#include "formats/x509.h"
+#include "formats/x509/x509.h"
 
 #include <algorithm>
 
-#include "formats/json_string.h"
-#include "formats/x509_bundle.h"
-#include "formats/x509_name.h"
+#include "formats/json/string.h"
+#include "formats/x509/bundle.h"
+#include "formats/x509/name.h"
 #include "tests/fuzz/targets.h"
 
 namespace gpusign::fuzz {

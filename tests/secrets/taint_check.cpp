@@ -8,9 +8,9 @@
 #include <iostream>
 #include <set>
 
-#include "gpu/engine.h"
+#include "gpu/api/engine.h"
+#include "gpu/kernel/scheme.h"
 #include "gpu/math/gaussian.h"
-#include "gpu/schemes/scheme.h"
 #include "tests/support/batches.h"
 
 namespace gpusign::test {

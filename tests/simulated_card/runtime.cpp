@@ -17,8 +17,8 @@
 #include <mutex>
 #include <utility>
 
-#include "gpu/device/cuda_check.h"
-#include "gpu/device/device.h"
+#include "gpu/kernel/cuda_check.h"
+#include "gpu/runtime/device.h"
 
 namespace gpusign::test {
 namespace {

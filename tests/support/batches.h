@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "formats/encoding.h"
-#include "gpu/stateful.h"
+#include "formats/text/encoding.h"
+#include "gpu/api/stateful.h"
 
 namespace gpusign::test {
 

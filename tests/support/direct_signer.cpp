@@ -1,6 +1,6 @@
 #include "tests/support/direct_signer.h"
 
-#include "gpu/host/host_launcher.h"
+#include "gpu/kernel/host_launcher.h"
 #include "tests/support/emulated_warp.h"
 #include "tests/support/vector_parts.h"
 

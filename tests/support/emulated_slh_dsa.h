@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/schemes/scheme.h"
+#include "gpu/kernel/scheme.h"
 
 namespace gpusign::test {
 

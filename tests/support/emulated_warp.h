@@ -6,8 +6,8 @@
 #include <functional>
 #include <vector>
 
+#include "gpu/kernel/kernel.h"
 #include "gpu/math/team.h"
-#include "gpu/schemes/kernel.h"
 
 namespace gpusign::test {
 

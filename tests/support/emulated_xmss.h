@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/schemes/kernel.h"
+#include "gpu/kernel/kernel.h"
 
 namespace gpusign::test {
 

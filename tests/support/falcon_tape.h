@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/host/host_device.h"
+#include "gpu/cpu/host_device.h"
 #include "tests/support/direct_signer.h"
 
 namespace gpusign::test {

@@ -1,7 +1,7 @@
 // Hawk's kernels on emulated warps, and its signer with the randomness given.
 #pragma once
 
-#include "gpu/schemes/kernel.h"
+#include "gpu/kernel/kernel.h"
 
 namespace gpusign::test {
 

@@ -1,7 +1,7 @@
 // Hawk's signing kernels with their randomness given, as known answers need.
 #pragma once
 
-#include "gpu/host/host_launcher.h"
+#include "gpu/kernel/host_launcher.h"
 #include "gpu/schemes/hawk/kernels.h"
 #include "tests/support/hawk_kernels.h"
 

@@ -1,4 +1,4 @@
-#include "gpu/device/cuda_launcher.cuh"
+#include "gpu/kernel/cuda_launcher.cuh"
 #include "tests/support/falcon_replay.h"
 #include "tests/support/hawk_replay.h"
 #include "tests/support/mitaka_replay.h"

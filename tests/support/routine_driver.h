@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "gpu/schemes/scheme.h"
+#include "gpu/kernel/scheme.h"
 #include "tests/support/batches.h"
 #include "tests/support/targets.h"
 

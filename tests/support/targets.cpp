@@ -1,7 +1,7 @@
 #include "tests/support/targets.h"
 
-#include "gpu/host/cpu_engine.h"
-#include "gpu/host/host_device.h"
+#include "gpu/cpu/cpu_engine.h"
+#include "gpu/cpu/host_device.h"
 #include "gpu/schemes/falcon/kernels.h"
 #include "gpu/schemes/mitaka/kernels.h"
 #include "gpu/schemes/ml_dsa/kernels.h"

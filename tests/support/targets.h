@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "gpu/device/gpu_engine.h"
+#include "gpu/cuda/gpu_engine.h"
 
 namespace gpusign::test {
 

@@ -1,8 +1,8 @@
 // Scheme::digest for Falcon and Mitaka: the host absorbs a long message into HashToPoint's sponge.
 #pragma once
 
+#include "gpu/kernel/scheme.h"
 #include "gpu/schemes/falcon/attempt.h"
-#include "gpu/schemes/scheme.h"
 
 namespace gpusign::falcon {
 

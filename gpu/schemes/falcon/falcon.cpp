@@ -1,11 +1,11 @@
 // Falcon as the engine sees it.
 #include "gpu/schemes/falcon/falcon.h"
 
-#include "gpu/host/host_launcher.h"
+#include "gpu/kernel/host_launcher.h"
+#include "gpu/kernel/scheme.h"
 #include "gpu/schemes/falcon/digest.h"
 #include "gpu/schemes/falcon/kernels.h"
 #include "gpu/schemes/falcon/keygen.h"
-#include "gpu/schemes/scheme.h"
 
 namespace gpusign::falcon {
 namespace {

@@ -1,9 +1,9 @@
 // HashToPoint (Falcon, Algorithm 3), one thread to a message. Its input is public: it may branch.
 #pragma once
 
+#include "gpu/kernel/kernel.h"
 #include "gpu/math/keccak.h"
 #include "gpu/schemes/falcon/signature_codec.h"
-#include "gpu/schemes/kernel.h"
 
 namespace gpusign::falcon {
 

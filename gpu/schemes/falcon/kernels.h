@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "gpu/instruction_set.h"
+#include "gpu/base/instruction_set.h"
 #include "gpu/schemes/falcon/sign.h"
 
 namespace gpusign::falcon {

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "gpu/secret.h"
+#include "gpu/base/secret.h"
 
 namespace gpusign::falcon {
 

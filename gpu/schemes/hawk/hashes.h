@@ -1,9 +1,9 @@
 // Hawk's uses of SHAKE256, one thread to each.
 #pragma once
 
+#include "gpu/kernel/kernel.h"
 #include "gpu/math/keccak.h"
 #include "gpu/schemes/hawk/params.h"
-#include "gpu/schemes/kernel.h"
 
 namespace gpusign::hawk {
 

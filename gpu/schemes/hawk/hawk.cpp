@@ -1,10 +1,10 @@
 // Hawk as the engine sees it.
 #include "gpu/schemes/hawk/hawk.h"
 
-#include "gpu/host/host_launcher.h"
+#include "gpu/kernel/host_launcher.h"
+#include "gpu/kernel/scheme.h"
 #include "gpu/schemes/hawk/kernels.h"
 #include "gpu/schemes/hawk/keygen.h"
-#include "gpu/schemes/scheme.h"
 
 namespace gpusign::hawk {
 

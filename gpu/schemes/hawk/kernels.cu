@@ -1,4 +1,4 @@
-#include "gpu/device/cuda_launcher.cuh"
+#include "gpu/kernel/cuda_launcher.cuh"
 #include "gpu/schemes/hawk/kernels.h"
 
 namespace gpusign::hawk {

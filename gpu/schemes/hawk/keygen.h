@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "gpu/algorithm.h"
+#include "gpu/api/algorithm.h"
 
 namespace gpusign::hawk {
 

@@ -8,7 +8,7 @@
 
 #include <string_view>
 
-#include "gpu/math/portable.h"
+#include "gpu/base/portable.h"
 
 namespace gpusign::hawk {
 

@@ -1,7 +1,7 @@
 // The order in which Mitaka's kernels run, for any launcher. All but the sampler are Falcon's.
 #pragma once
 
-#include "gpu/instruction_set.h"
+#include "gpu/base/instruction_set.h"
 #include "gpu/schemes/mitaka/sign.h"
 
 namespace gpusign::mitaka {

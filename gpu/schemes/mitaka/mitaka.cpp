@@ -1,7 +1,7 @@
 // Mitaka and Antrag as the engine sees them.
 #include "gpu/schemes/mitaka/mitaka.h"
 
-#include "gpu/host/host_launcher.h"
+#include "gpu/kernel/host_launcher.h"
 #include "gpu/schemes/falcon/digest.h"
 #include "gpu/schemes/mitaka/kernels.h"
 #include "gpu/schemes/mitaka/keygen.h"

@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include "gpu/schemes/kernel.h"
+#include "gpu/kernel/kernel.h"
 #include "gpu/schemes/ml_dsa/params.h"
 
 namespace gpusign::ml_dsa {

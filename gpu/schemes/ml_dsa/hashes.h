@@ -1,8 +1,8 @@
 // The hashes that bind key, message and commitment, one thread to each.
 #pragma once
 
+#include "gpu/kernel/framing.h"
 #include "gpu/math/keccak.h"
-#include "gpu/schemes/framing.h"
 #include "gpu/schemes/ml_dsa/params.h"
 
 namespace gpusign::ml_dsa {

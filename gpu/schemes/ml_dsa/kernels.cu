@@ -1,4 +1,4 @@
-#include "gpu/device/cuda_launcher.cuh"
+#include "gpu/kernel/cuda_launcher.cuh"
 #include "gpu/schemes/ml_dsa/kernels.h"
 
 namespace gpusign::ml_dsa {

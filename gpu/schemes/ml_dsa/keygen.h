@@ -1,8 +1,8 @@
 // ML-DSA key generation (FIPS 204, Algorithm 6), on the host.
 #pragma once
 
+#include "gpu/base/secret.h"
 #include "gpu/schemes/ml_dsa/keys.h"
-#include "gpu/secret.h"
 
 namespace gpusign::ml_dsa {
 

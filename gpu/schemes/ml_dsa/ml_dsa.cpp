@@ -1,11 +1,11 @@
 // ML-DSA and Dilithium as the engine sees them.
 #include "gpu/schemes/ml_dsa/ml_dsa.h"
 
-#include "gpu/host/host_launcher.h"
+#include "gpu/kernel/host_launcher.h"
+#include "gpu/kernel/scheme.h"
 #include "gpu/schemes/ml_dsa/kernels.h"
 #include "gpu/schemes/ml_dsa/keygen.h"
 #include "gpu/schemes/ml_dsa/vector_kernels.h"
-#include "gpu/schemes/scheme.h"
 
 namespace gpusign::ml_dsa {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "gpu/schemes/carver.h"
+#include "gpu/kernel/carver.h"
 #include "gpu/schemes/ml_dsa/sign.h"
 
 namespace gpusign::ml_dsa {

@@ -1,10 +1,10 @@
 // What the vector code exports, for each instruction set.
 #pragma once
 
-#include "gpu/instruction_set.h"
-#include "gpu/schemes/kernel.h"
+#include "gpu/base/instruction_set.h"
+#include "gpu/base/secret.h"
+#include "gpu/kernel/kernel.h"
 #include "gpu/schemes/ml_dsa/params.h"
-#include "gpu/secret.h"
 
 namespace gpusign::ml_dsa {
 

@@ -1,7 +1,7 @@
 // The order in which SLH-DSA's kernels run, for any launcher.
 #pragma once
 
-#include "gpu/schemes/carver.h"
+#include "gpu/kernel/carver.h"
 #include "gpu/schemes/slh_dsa/sha2_hasher.h"
 #include "gpu/schemes/slh_dsa/shake_hasher.h"
 #include "gpu/schemes/slh_dsa/sign.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/schemes/scheme.h"
+#include "gpu/kernel/scheme.h"
 #include "gpu/schemes/slh_dsa/params.h"
 
 namespace gpusign::slh_dsa {

@@ -3,7 +3,7 @@
 // stream.
 #pragma once
 
-#include "gpu/schemes/framing.h"
+#include "gpu/kernel/framing.h"
 #include "gpu/schemes/slh_dsa/lanes.h"
 
 namespace gpusign::slh_dsa {

@@ -2,7 +2,7 @@
 // arguments; the rest cost nothing as values beside the hashing.
 #pragma once
 
-#include "gpu/math/portable.h"
+#include "gpu/base/portable.h"
 
 namespace gpusign::slh_dsa {
 

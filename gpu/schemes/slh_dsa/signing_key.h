@@ -7,7 +7,7 @@
 
 #include <atomic>
 
-#include "gpu/schemes/kernel.h"
+#include "gpu/kernel/kernel.h"
 #include "gpu/schemes/slh_dsa/lanes.h"
 
 namespace gpusign::slh_dsa {

@@ -1,7 +1,7 @@
 // SLH-DSA as the engine sees it.
 #include "gpu/schemes/slh_dsa/slh_dsa.h"
 
-#include "gpu/host/host_launcher.h"
+#include "gpu/kernel/host_launcher.h"
 #include "gpu/schemes/slh_dsa/kernels.h"
 #include "gpu/schemes/slh_dsa/long_message.h"
 

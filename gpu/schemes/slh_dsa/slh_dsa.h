@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/algorithm.h"
+#include "gpu/api/algorithm.h"
 
 namespace gpusign::slh_dsa {
 

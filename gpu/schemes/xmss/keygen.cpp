@@ -1,12 +1,12 @@
-// Keys and their trees: what gpu/stateful.h declares, since XMSS is the only stateful scheme.
+// Keys and their trees: what gpu/api/stateful.h declares, since XMSS is the only stateful scheme.
 #include "gpu/schemes/xmss/keygen.h"
 
-#include "gpu/engine_error.h"
+#include "gpu/api/random_streams.h"
+#include "gpu/api/stateful.h"
+#include "gpu/base/engine_error.h"
+#include "gpu/base/stack_wiping.h"
 #include "gpu/math/keccak.h"
-#include "gpu/math/stack_wiping.h"
-#include "gpu/random_streams.h"
 #include "gpu/schemes/xmss/tree_hash.h"
-#include "gpu/stateful.h"
 
 namespace gpusign {
 namespace xmss {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "gpu/secret.h"
+#include "gpu/base/secret.h"
 
 namespace gpusign::xmss {
 

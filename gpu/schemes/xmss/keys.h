@@ -1,7 +1,7 @@
 // Expanded keys, and the hashes of a message under them.
 #pragma once
 
-#include "gpu/schemes/kernel.h"
+#include "gpu/kernel/kernel.h"
 #include "gpu/schemes/xmss/hashes.h"
 
 namespace gpusign::xmss {

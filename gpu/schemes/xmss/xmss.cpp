@@ -1,8 +1,8 @@
 // XMSS as the engine sees it.
 #include "gpu/schemes/xmss/xmss.h"
 
-#include "gpu/host/host_launcher.h"
-#include "gpu/schemes/scheme.h"
+#include "gpu/kernel/host_launcher.h"
+#include "gpu/kernel/scheme.h"
 #include "gpu/schemes/xmss/cpu_lanes.h"
 #include "gpu/schemes/xmss/kernels.h"
 #include "gpu/schemes/xmss/keygen.h"

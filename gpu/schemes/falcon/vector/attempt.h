@@ -2,12 +2,12 @@
 // A *group* is as many tasks as a vector has reals, and each task keeps to its lane.
 #pragma once
 
-#include "gpu/host/host_launcher.h"
+#include "gpu/kernel/host_launcher.h"
+#include "gpu/math/vector/chacha20.h"
+#include "gpu/math/vector/gaussian.h"
 #include "gpu/schemes/falcon/attempt.h"
 #include "gpu/schemes/falcon/basis.h"
 #include "gpu/schemes/falcon/vector/verify.h"
-#include "gpu/vector/chacha20.h"
-#include "gpu/vector/gaussian.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gpusign::falcon::inline HWY_NAMESPACE {

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "gpu/vector/ntt12289.h"
+#include "gpu/math/vector/ntt12289.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gpusign::falcon::inline HWY_NAMESPACE {

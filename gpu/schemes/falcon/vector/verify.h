@@ -3,8 +3,8 @@
 // them.
 #pragma once
 
+#include "gpu/math/vector/keccak.h"
 #include "gpu/schemes/falcon/verify.h"
-#include "gpu/vector/keccak.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gpusign::falcon::inline HWY_NAMESPACE {

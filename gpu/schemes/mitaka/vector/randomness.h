@@ -1,9 +1,9 @@
 // The draws of Randomness for a group, from the same places in the same streams.
 #pragma once
 
+#include "gpu/math/vector/box_muller.h"
 #include "gpu/schemes/falcon/vector/attempt.h"
 #include "gpu/schemes/mitaka/randomness.h"
-#include "gpu/vector/box_muller.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gpusign::mitaka::inline HWY_NAMESPACE {

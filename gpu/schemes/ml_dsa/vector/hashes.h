@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
+#include "gpu/math/vector/keccak.h"
+#include "gpu/math/vector/transpose.h"
 #include "gpu/schemes/ml_dsa/hashes.h"
-#include "gpu/vector/keccak.h"
-#include "gpu/vector/transpose.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gpusign::ml_dsa::inline HWY_NAMESPACE {

@@ -1,8 +1,8 @@
 // ML-DSA key generation (FIPS 204, Algorithm 6), from step 3 on.
 #pragma once
 
+#include "gpu/base/secret.h"
 #include "gpu/schemes/ml_dsa/vector/keys.h"
-#include "gpu/secret.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gpusign::ml_dsa::inline HWY_NAMESPACE {

@@ -3,8 +3,8 @@
 
 #include <bit>
 
+#include "gpu/math/vector/ntt8380417.h"
 #include "gpu/schemes/ml_dsa/rounding.h"
-#include "gpu/vector/ntt8380417.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gpusign::ml_dsa::inline HWY_NAMESPACE {

@@ -1,0 +1,96 @@
+// What can become of a record, and how often each thing did.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "cli/terminal/diagnostics.h"
+
+namespace gpusign {
+
+// On standard error.
+inline constexpr size_t kMaxErrorsShown = 20;
+
+enum class Verdict : uint8_t { kValid, kInvalid, kError };
+
+enum class Reason : uint8_t {
+  kNone,
+  kBadSignature,
+  kUntrustedKey,
+  kModified,
+  kMissing,
+  kAdded,
+  kBadSeal,
+  kExpired,
+  kNotYetValid,
+  kRevoked,
+  kNoIssuer,
+  kNotACa,
+  kPathTooLong,
+  kBadKeyUsage,
+  kBadCrl,
+  kMalformed,
+  kUnknownKey,
+  kBadKey,
+  kUnsupported,
+  kUnreadable,
+  kTooLarge,
+};
+
+struct ReasonInfo {
+  std::string_view name;
+  Verdict verdict;
+};
+
+// Indexed by Reason.
+inline constexpr auto kReasons = std::to_array<ReasonInfo>({
+    {"", Verdict::kValid},
+    {"bad_signature", Verdict::kInvalid},
+    {"untrusted_key", Verdict::kInvalid},
+    {"modified", Verdict::kInvalid},
+    {"missing", Verdict::kInvalid},
+    {"added", Verdict::kInvalid},
+    {"bad_seal", Verdict::kInvalid},
+    {"expired", Verdict::kInvalid},
+    {"not_yet_valid", Verdict::kInvalid},
+    {"revoked", Verdict::kInvalid},
+    {"no_issuer", Verdict::kInvalid},
+    {"not_a_ca", Verdict::kInvalid},
+    {"path_too_long", Verdict::kInvalid},
+    {"bad_key_usage", Verdict::kInvalid},
+    {"bad_crl", Verdict::kInvalid},
+    {"malformed", Verdict::kError},
+    {"unknown_key", Verdict::kError},
+    {"bad_key", Verdict::kError},
+    {"unsupported", Verdict::kError},
+    {"unreadable", Verdict::kError},
+    {"too_large", Verdict::kError},
+});
+
+inline std::string_view name_of(Reason reason) {
+  return kReasons[static_cast<size_t>(reason)].name;
+}
+inline Verdict verdict_of(Reason reason) { return kReasons[static_cast<size_t>(reason)].verdict; }
+std::string_view name_of(Verdict verdict);
+
+struct Failure {
+  Reason reason = Reason::kNone;
+  std::string detail;
+};
+
+struct Tally {
+  void add(Reason reason) { ++by_reason[static_cast<size_t>(reason)]; }
+  void add(const Tally& other);
+
+  [[nodiscard]] uint64_t records() const;
+  [[nodiscard]] uint64_t count(Verdict verdict) const;
+  [[nodiscard]] Exit exit_status() const;
+
+  std::array<uint64_t, kReasons.size()> by_reason{};
+  bool used_cpu = false;
+  bool used_gpu = false;
+};
+
+}  // namespace gpusign

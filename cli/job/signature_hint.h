@@ -1,0 +1,30 @@
+// Names the cause when a bad signature is a good one in another form: Dilithium's under an ML-DSA
+// key or the reverse, Bouncy Castle 1.72's Falcon, or text. The verdict alone does not say why.
+#pragma once
+
+#include <atomic>
+#include <string>
+
+#include "formats/text/encoding.h"
+#include "gpu/api/batch.h"
+
+namespace gpusign {
+
+// Whether these bytes are base64 or hex text, which no real signature is.
+bool is_encoded_text(Bytes signature);
+
+// Shared by the workers of a run.
+class LookalikeHint {
+ public:
+  // Takes an item with a bad signature. If it finds the cause, it says so, once in a run.
+  void consider(const Batch& batch, const Item& item, uint64_t record_number);
+
+ private:
+  // It reads well after "the signature". Empty if none is found.
+  std::string find_cause(const Batch& batch, const Item& item);
+
+  std::atomic<uint64_t> trials_ = 0;
+  std::atomic_flag given_;
+};
+
+}  // namespace gpusign

@@ -1,0 +1,87 @@
+// The EVP interface would first load OpenSSL's configuration and providers, which costs a short
+// job a good part of its time, and takes locks on every call. The older interface does neither.
+#define OPENSSL_API_COMPAT 10101
+
+#include "cli/keys/key.h"
+
+#include <openssl/sha.h>
+
+#include <algorithm>
+#include <array>
+
+#include "cli/keys/withdrawn.h"
+#include "cli/terminal/diagnostics.h"
+#include "cli/terminal/suggestion.h"
+
+namespace gpusign {
+
+std::array<uint8_t, 32> sha256(Bytes bytes) {
+  SHA256_CTX context;
+  std::array<uint8_t, SHA256_DIGEST_LENGTH> digest{};
+  SHA256_Init(&context);
+  SHA256_Update(&context, bytes.data(), bytes.size());
+  SHA256_Final(digest.data(), &context);
+  explicit_bzero(&context, sizeof context);
+  return digest;
+}
+
+std::string fingerprint_of(Bytes public_key) { return to_hex(sha256(public_key)); }
+
+bool is_fingerprint(std::string_view text) {
+  const auto is_hex = [](char c) {
+    return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f') || (c >= 'A' && c <= 'F');
+  };
+  return text.size() == hex_size(SHA256_DIGEST_LENGTH) &&
+         std::all_of(text.begin(), text.end(), is_hex);
+}
+
+Key make_key(const Algorithm& algorithm, KeyPair pair) {
+  Key key;
+  key.algorithm = &algorithm;
+  key.fingerprint = fingerprint_of(pair.public_key);
+  key.public_key = std::move(pair.public_key);
+  key.has_secret = !pair.secret_key.empty();
+  key.secret_key = std::move(pair.secret_key);
+  return key;
+}
+
+Key key_from_seed(const Algorithm& algorithm, std::span<const uint8_t, kSeedBytes> seed) {
+  Key key = make_key(algorithm, generate_key_pair(algorithm, seed));
+  if (algorithm.features.standard_seed) key.seed.assign(seed.begin(), seed.end());
+  return key;
+}
+
+std::string why_no_copy(const Algorithm& algorithm) {
+  return std::string(algorithm.name) +
+         " is stateful, and a second copy of a key would use its indices again, which allows "
+         "forgery";
+}
+
+std::string why_prehash_only(const Key& key) {
+  return key.path + R"( is a HashSLH-DSA key, which RFC 9909 keeps to records with a "hash")";
+}
+
+bool same_key(const Key& a, const Key& b) {
+  return a.algorithm == b.algorithm && a.public_key == b.public_key;
+}
+
+std::string summary_line(const Key& key) {
+  return key.fingerprint + "  " + std::string(key.algorithm->name) + "  " + key.name + '\n';
+}
+
+const Algorithm& algorithm_named(std::string_view name) {
+  if (const Algorithm* algorithm = find_algorithm(name)) return *algorithm;
+  std::vector<std::string> names;
+  for (const Algorithm& algorithm : algorithms()) names.emplace_back(algorithm.name);
+  throw UsageError("unknown algorithm '" + std::string(name) + "'" + did_you_mean(name, names) +
+                   "; 'gpusign algorithms' lists them");
+}
+
+void check_research(const Algorithm& algorithm, bool allowed) {
+  if (allowed) warn_if_withdrawn(algorithm);
+  if (!algorithm.research || allowed) return;
+  throw UsageError(std::string(algorithm.name) + " is a research algorithm (" +
+                   std::string(algorithm.status) + "); add --allow-research to use it anyway");
+}
+
+}  // namespace gpusign

@@ -1,0 +1,86 @@
+// The members of a record that mean something to `sign` and `verify`.
+#pragma once
+
+#include <initializer_list>
+
+#include "cli/records/handler.h"
+#include "formats/text/encoding.h"
+
+namespace gpusign {
+
+// Each is null if absent. The pointers are into the entry's members.
+struct Fields {
+  // Fails the entry unless it has a message or a stand-in for one, and at most one of each thing.
+  // Signing replaces old signatures, so there they may be as many as they like.
+  bool read(Entry& entry, Operation operation);
+
+  const Member* message = nullptr;
+  const Member* key = nullptr;
+  const Member* alg = nullptr;
+  const Member* public_key = nullptr;
+  const Member* secret_key = nullptr;
+  const Member* context = nullptr;
+  const Member* signature = nullptr;
+  // To the formats these are ordinary other members: see ItemFramer.
+  const Member* hash = nullptr;
+  const Member* digest = nullptr;
+  const Member* mu = nullptr;
+};
+
+// Holds one decoded value at a time, in memory that is reused and wiped at the end.
+class Decoder {
+ public:
+  // Fails the entry if the member is not the string that its field requires.
+  bool decode(const Member& member, Entry& entry);
+  [[nodiscard]] Bytes bytes() const { return {buffer_.data(), size_}; }
+  [[nodiscard]] std::string_view text() const { return as_text(bytes()); }
+
+ private:
+  SecretBytes buffer_;
+  size_t size_ = 0;
+};
+
+// Decodes a member straight into the batch's input, or fails the entry.
+bool decode_into(Batch& batch, const Member& member, Entry& entry, Slice& slice);
+
+// Sets `algorithm` to the one that the record names, or to null. Fails the entry if that is
+// unknown, or does not take the record's context.
+bool read_algorithm(const Fields& fields, Decoder& decoder, Entry& entry,
+                    const Algorithm*& algorithm);
+
+// False, failing the entry, if the record has a context and the algorithm takes none.
+bool check_context(const Fields& fields, const Algorithm& algorithm, Entry& entry);
+
+// False, failing the entry, if the record's `alg` belongs to another scheme than its key.
+bool check_scheme(const Algorithm* named, const Algorithm& of_key, Entry& entry);
+
+// The name of one of Fields' members, in quotes.
+std::string quote_field(const Member& member);
+
+// Fails the entry for two of Fields' members that exclude each other.
+bool fail_both(const Member& first, const Member& second, Entry& entry);
+
+const Member* find_member(std::span<const Member> members, Field field);
+
+// Whether the members hold the `error` and `reason` that gpusign gives to a failed record.
+bool carries_our_error(std::span<const Member> members);
+
+// A secret key field, or a field whose name is a likely misspelling of one.
+bool holds_secret_key(const Member& member);
+
+// Whether a `key`, `alg` or inline public key has the look of a secret key. No record is signed
+// with one, but the failed record must not repeat it.
+bool may_be_misplaced_key(const Member& member, std::span<const Member> record);
+
+// A hint about a field that is one of `spellings` but for case, spaces, '-' and '_', or is null.
+std::string near_miss(std::span<const Member> members,
+                      std::initializer_list<std::string_view> spellings);
+
+// The members of a damaged record that can be written again: those whose name occurs once, and the
+// first `id`. Keeping one copy of any other would settle what the record left open.
+std::vector<Member> unambiguous_members(std::span<const Member> members);
+
+// A name from a record, for a message. A long one is left out: it may be a misplaced secret.
+std::string quote_name(std::string_view name);
+
+}  // namespace gpusign

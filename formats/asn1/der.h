@@ -1,0 +1,79 @@
+// The part of DER (X.690) that key files and certificates use: one-byte tags, definite lengths.
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include "formats/text/encoding.h"
+#include "gpu/base/secret.h"
+
+namespace gpusign::der {
+
+inline constexpr uint8_t kBoolean = 0x01;
+inline constexpr uint8_t kInteger = 0x02;
+inline constexpr uint8_t kBitString = 0x03;
+inline constexpr uint8_t kOctetString = 0x04;
+inline constexpr uint8_t kNull = 0x05;
+inline constexpr uint8_t kOid = 0x06;
+inline constexpr uint8_t kSequence = 0x30;
+inline constexpr uint8_t kSet = 0x31;
+
+inline constexpr size_t kMaxHeaderBytes = 6;  // A tag and a length.
+
+// The message never quotes the input, which may be secret.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct Value {
+  uint8_t tag = 0;
+  Bytes content;
+  Bytes whole;  // With its tag and length.
+};
+
+// A cursor over consecutive values. What it returns points into its input. Anything but the one
+// DER encoding of a value throws Error.
+class Reader {
+ public:
+  explicit Reader(Bytes input) : rest_(input) {}
+
+  [[nodiscard]] bool next_is(uint8_t tag) const { return !rest_.empty() && rest_.front() == tag; }
+  [[nodiscard]] bool at_end() const { return rest_.empty(); }
+  // The size of the whole next value, of which only the tag and length need be there.
+  [[nodiscard]] size_t next_size() const;
+
+  Value read_any();
+  Value read_value(uint8_t tag);
+  // The content of the next value, which must have this tag.
+  Bytes read(uint8_t tag);
+  std::optional<Bytes> read_optional(uint8_t tag);
+  Reader read_sequence() { return Reader(read(kSequence)); }
+  std::string read_oid();  // In dotted form.
+  Bytes read_encoded_oid();
+  // In two's complement, highest byte first.
+  Bytes read_integer();
+  // A bit string of whole bytes, without its count of unused bits.
+  Bytes read_bits(uint8_t tag = kBitString);
+
+  void expect_end() const;
+
+ private:
+  size_t read_length();
+  Bytes take(size_t count);
+
+  Bytes rest_;
+};
+
+// Of what read_encoded_oid() gave. Arcs may be of any size, as those under 2.25 are UUIDs.
+std::string dotted_oid(Bytes content);
+
+// One value whose content is `parts` end to end. Private keys are built this way, so it is wiped.
+SecretBytes encode(uint8_t tag, std::initializer_list<Bytes> parts);
+SecretBytes encode_bits(Bytes bytes);
+// `dotted` is well formed, with at least two arcs.
+SecretBytes encode_oid(std::string_view dotted);
+
+}  // namespace gpusign::der

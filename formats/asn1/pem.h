@@ -1,0 +1,57 @@
+// PEM (RFC 7468): labelled base64 blocks among other text.
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string_view>
+
+#include "formats/text/encoding.h"
+#include "gpu/base/secret.h"
+
+namespace gpusign::pem {
+
+inline constexpr std::string_view kBegin = "-----BEGIN ";
+inline constexpr std::string_view kEnd = "-----END ";
+inline constexpr std::string_view kDashes = "-----";
+inline constexpr size_t kMaxLabelBytes = 64;
+
+// The message never quotes the input, which may be secret.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Points into the text that it was found in.
+struct Block {
+  std::string_view label;
+  std::string_view body;
+};
+
+// Takes the label and dashes that follow kBegin or kEnd from the front of `text`, if they are
+// there.
+std::optional<std::string_view> take_label(std::string_view& text);
+
+// Takes the next block, and whatever precedes it, from the front of `text`. Nothing if no block
+// begins; Error if one begins and does not end.
+std::optional<Block> take_block(std::string_view& text);
+
+// Something outside the blocks that could be one, or what is left of one.
+struct Suspect {
+  size_t offset;
+  std::string_view what;  // It reads well after "it holds".
+};
+inline constexpr std::string_view kBinaryData = "binary data where PEM text should be";
+
+// Nothing if `gap`, the text up to the next BEGIN marker, is harmless and may be skipped. White
+// space at its start changes only the offset, so input may be cut after an END line.
+std::optional<Suspect> find_suspect(std::string_view gap, bool ends_input);
+
+// White space may be anywhere in the body.
+SecretBytes decode(const Block& block);
+// For a body that is not base64.
+const char* why_undecodable(std::string_view body);
+
+// Lines of 64 characters, each ending in LF.
+SecretBytes encode(std::string_view label, Bytes content);
+
+}  // namespace gpusign::pem

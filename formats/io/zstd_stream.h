@@ -1,0 +1,27 @@
+// zstd (RFC 8878) around either format.
+#pragma once
+
+#include "formats/io/source.h"
+
+struct ZSTD_CCtx_s;
+
+namespace gpusign {
+
+bool starts_with_zstd(Source& source);
+
+// Decompresses any number of frames.
+std::unique_ptr<Source> zstd_source(Source& inner);
+
+class Compressor {
+ public:
+  Compressor();
+
+  // One frame with a checksum, valid until the next call.
+  std::string_view frame(std::string_view bytes);
+
+ private:
+  std::unique_ptr<ZSTD_CCtx_s, size_t (*)(ZSTD_CCtx_s*)> context_;
+  Buffer frame_;
+};
+
+}  // namespace gpusign

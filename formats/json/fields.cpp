@@ -1,0 +1,134 @@
+#include "formats/json/fields.h"
+
+#include <array>
+
+#include "formats/json/string.h"
+#include "formats/text/encoding.h"
+
+namespace gpusign {
+namespace {
+
+// In the order of Field.
+constexpr std::array<std::string_view, 18> kNames = {
+    "",       "id",     "msg",    "msg_hex", "msg_b64", "file",    "key",     "alg",   "pk_hex",
+    "pk_b64", "sk_hex", "sk_b64", "ctx",     "ctx_hex", "sig_b64", "sig_hex", "error", "reason"};
+static_assert(kNames.size() == static_cast<size_t>(Field::kReason) + 1);
+
+// A name of up to seven bytes and its length, as one word to compare.
+constexpr size_t kLongestName = 7;
+constexpr uint64_t pack(std::string_view name) {
+  uint64_t word = name.size();
+  for (const char letter : name) word = word << 8 | static_cast<uint8_t>(letter);
+  return word;
+}
+
+constexpr auto kPackedNames = [] {
+  std::array<uint64_t, kNames.size()> words{};
+  std::transform(kNames.begin(), kNames.end(), words.begin(), pack);
+  return words;
+}();
+
+Field field_named(std::string_view name) {
+  if (name.size() > kLongestName) return Field::kOther;
+  const auto* found = std::find(kPackedNames.begin(), kPackedNames.end(), pack(name));
+  if (found == kPackedNames.end()) return Field::kOther;
+  return static_cast<Field>(found - kPackedNames.begin());
+}
+
+std::string_view inside_quotes(std::string_view text) { return text.substr(1, text.size() - 2); }
+bool has_escape(std::string_view text) { return text.find('\\') != std::string_view::npos; }
+
+}  // namespace
+
+std::string_view name_of(Field field) { return kNames[static_cast<size_t>(field)]; }
+
+Spelling spelling_of(Field field) {
+  switch (field) {
+    case Field::kMsgHex:
+    case Field::kPkHex:
+    case Field::kSkHex:
+    case Field::kCtxHex:
+    case Field::kSigHex: return Spelling::kHex;
+    case Field::kMsgB64:
+    case Field::kPkB64:
+    case Field::kSkB64:
+    case Field::kSigB64: return Spelling::kBase64;
+    default: return Spelling::kText;
+  }
+}
+
+Member classify(std::string_view name, std::string_view value) {
+  const std::string_view inside = inside_quotes(name);
+  Field field = field_named(inside);
+  if (field != Field::kOther) return {field, false, {}, value};
+  std::array<char, 6 * kLongestName> plain;  // Every letter may be a \uXXXX.
+  if (inside.size() <= plain.size() && has_escape(inside)) {
+    const size_t size = unescape(inside, plain.data(), LoneSurrogate::kKeep).value_or(0);
+    field = field_named({plain.data(), size});
+  }
+  return {field, false, name, value};
+}
+
+std::optional<size_t> decode_value(const Member& member, uint8_t* out) {
+  std::string_view text = member.value;
+  char* const out_text = reinterpret_cast<char*>(out);
+  if (member.decoded) return std::copy(text.begin(), text.end(), out_text) - out_text;
+  if (text.size() < 2 || text.front() != '"') return std::nullopt;
+  text = inside_quotes(text);
+  const Spelling spelling = spelling_of(member.field);
+  if (spelling == Spelling::kText) return unescape(text, out_text, LoneSurrogate::kRefuse);
+
+  const auto decode = spelling == Spelling::kHex ? decode_hex : decode_base64;
+  if (const std::optional<size_t> size = decode(text, out)) return size;
+  // Some JSON writers escape the '/' or '+' of base64.
+  const std::optional<size_t> size = unescape(text, out_text, LoneSurrogate::kRefuse);
+  return size ? decode({out_text, *size}, out) : std::nullopt;
+}
+
+Fault oversized_record() {
+  static_assert(kMaxRecordBytes == 64 << 20);
+  return {Fault::kTooLarge, "the record is larger than the limit of 64 MiB"};
+}
+
+Fault overfull_record() {
+  return {Fault::kTooLarge,
+          "the record has more than the limit of " + std::to_string(kMaxRecordFields) + " fields"};
+}
+
+void RepeatFinder::check(Record& record) {
+  uint32_t seen = 0;
+  size_t others = 0;
+  size_t name_bytes = 0;
+  for (const Member& member : record.members) {
+    if (member.field == Field::kOther) {
+      ++others;
+      name_bytes += member.name.size();
+      continue;
+    }
+    const uint32_t bit = 1U << static_cast<int>(member.field);
+    if (seen & bit) {
+      const std::string name(name_of(member.field));
+      record.fault = Fault{Fault::kMalformed, "the field \"" + name + "\" is repeated"};
+      return;
+    }
+    seen |= bit;
+  }
+  if (others > 1 && repeats_other(record.members, name_bytes)) {
+    record.fault = Fault{Fault::kMalformed, "a field is repeated"};
+  }
+}
+
+bool RepeatFinder::repeats_other(std::span<const Member> members, size_t name_bytes) {
+  names_.clear();
+  char* out = unescaped_.room(name_bytes);
+  for (const Member& member : members) {
+    if (member.field != Field::kOther) continue;
+    const size_t size = unescape(inside_quotes(member.name), out, LoneSurrogate::kKeep).value_or(0);
+    names_.emplace_back(out, size);
+    out += size;
+  }
+  std::sort(names_.begin(), names_.end());
+  return std::adjacent_find(names_.begin(), names_.end()) != names_.end();
+}
+
+}  // namespace gpusign

@@ -1,0 +1,32 @@
+// What the readers and writers know about a record's fields.
+#pragma once
+
+#include "formats/io/buffer.h"
+#include "formats/json/record.h"
+
+namespace gpusign {
+
+// How a field's string stands for bytes.
+enum class Spelling : uint8_t { kText, kHex, kBase64 };
+Spelling spelling_of(Field field);
+
+// The member for a valid JSON name, quotes included, and value.
+Member classify(std::string_view name, std::string_view value);
+
+Fault oversized_record();
+Fault overfull_record();
+
+// Finds a name that a record has twice, however it is escaped, in O(n log n).
+class RepeatFinder {
+ public:
+  // Gives the record a fault if there is one.
+  void check(Record& record);
+
+ private:
+  bool repeats_other(std::span<const Member> members, size_t name_bytes);
+
+  Buffer unescaped_;
+  std::vector<std::string_view> names_;
+};
+
+}  // namespace gpusign

@@ -1,0 +1,231 @@
+#include "formats/keys/key_file.h"
+
+#include <array>
+
+#include "formats/asn1/der.h"
+#include "formats/asn1/pem.h"
+#include "formats/json/string.h"
+
+namespace gpusign {
+namespace {
+
+constexpr std::string_view kPrivateLabel = "PRIVATE KEY";
+constexpr std::string_view kEncryptedLabel = "ENCRYPTED PRIVATE KEY";
+constexpr std::string_view kPublicLabel = "PUBLIC KEY";
+constexpr uint8_t kAttributesTag = 0xa0;
+constexpr uint8_t kPublicKeyTag = 0x81;
+
+constexpr const char* kCertificate =
+    "this is a certificate, not a key; extract its key with 'openssl x509 -pubkey -noout'";
+
+// Parameters are passed over. Our algorithms have none, and for the others the OID alone makes the
+// better error.
+std::string read_algorithm(der::Reader& fields) {
+  der::Reader identifier = fields.read_sequence();
+  if (!identifier.next_is(der::kOid)) throw KeyFileError(kCertificate);
+  return identifier.read_oid();
+}
+
+// Some encoders treat the public key beside a private one as a number, and drop its leading zero
+// bits. This puts them back; the result must still be the key that the private one gives.
+std::vector<uint8_t> whole_bytes(Bytes bit_string) {
+  if (bit_string.empty() || bit_string.front() > 7) throw der::Error("a bit string is malformed");
+  const int unused = bit_string.front();
+  std::vector<uint8_t> bytes;
+  unsigned previous = 0;
+  for (const uint8_t byte : bit_string.subspan(1)) {
+    bytes.push_back(static_cast<uint8_t>((previous << 8 | byte) >> unused));
+    previous = byte;
+  }
+  if (previous % (1U << unused) != 0) throw der::Error("a bit string is malformed");
+  return bytes;
+}
+
+KeyFile read_private_fields(der::Reader& fields) {
+  const Bytes version = fields.read(der::kInteger);
+  if (version.size() != 1 || version.front() > 1) {
+    throw KeyFileError("the key has a PKCS#8 version that this gpusign does not know");
+  }
+  KeyFile file;
+  file.oid = read_algorithm(fields);
+  const Bytes key = fields.read(der::kOctetString);
+  file.private_key.emplace(key.begin(), key.end());
+  fields.read_optional(kAttributesTag);
+  if (const auto bits = fields.read_optional(kPublicKeyTag)) file.public_key = whole_bytes(*bits);
+  return file;
+}
+
+KeyFile read_public_fields(der::Reader& fields) {
+  KeyFile file;
+  file.oid = read_algorithm(fields);
+  const Bytes key = fields.read_bits();
+  file.public_key.emplace(key.begin(), key.end());
+  return file;
+}
+
+KeyFile parse_der(Bytes content) {
+  der::Reader outer(content);
+  der::Reader fields = outer.read_sequence();
+  outer.expect_end();
+  KeyFile file =
+      fields.next_is(der::kInteger) ? read_private_fields(fields) : read_public_fields(fields);
+  fields.expect_end();
+  return file;
+}
+
+[[noreturn]] void refuse_label(std::string_view label) {
+  if (label.ends_with("CERTIFICATE")) throw KeyFileError(kCertificate);
+  throw KeyFileError("its PEM label is '" + std::string(label) +
+                     "', not 'PRIVATE KEY' or 'PUBLIC KEY'");
+}
+
+// The DER of a file's keys.
+struct FoundKeys {
+  std::optional<SecretBytes> private_key;
+  std::optional<SecretBytes> public_key;
+  bool encrypted = false;
+};
+
+std::optional<pem::Block> take_next_block(std::string_view& text) {
+  const std::string_view gap = text.substr(0, text.find(pem::kBegin));
+  if (const auto suspect = pem::find_suspect(gap, gap.size() == text.size())) {
+    throw KeyFileError("beside its PEM blocks it holds " + std::string(suspect->what));
+  }
+  return pem::take_block(text);
+}
+
+FoundKeys find_pem_keys(std::string_view text) {
+  std::optional<pem::Block> private_block;
+  std::optional<pem::Block> public_block;
+  std::optional<pem::Block> other;
+  if (text.find(pem::kBegin) == std::string_view::npos) return {};
+  if (text.ends_with('\0')) text.remove_suffix(1);  // It was saved as a C string.
+  while (const std::optional<pem::Block> block = take_next_block(text)) {
+    const bool is_private = block->label == kPrivateLabel || block->label == kEncryptedLabel;
+    if (!is_private && block->label != kPublicLabel) {
+      if (!other) other = block;
+      continue;
+    }
+    auto& slot = is_private ? private_block : public_block;
+    if (slot) throw KeyFileError("the file holds more than one key; give each its own file");
+    slot = block;
+  }
+  if (!private_block && !public_block && other) refuse_label(other->label);
+
+  FoundKeys found;
+  if (private_block) found.private_key = pem::decode(*private_block);
+  found.encrypted = private_block && private_block->label == kEncryptedLabel;
+  if (public_block && (!private_block || found.encrypted))
+    found.public_key = pem::decode(*public_block);
+  return found;
+}
+
+// UTF-16, as a Windows shell writes it, in UTF-8. Only comments could hold a surrogate pair.
+std::optional<SecretBytes> narrow_utf16(Bytes content) {
+  const bool little_endian = as_text(content).starts_with("\xff\xfe");
+  if (!little_endian && !as_text(content).starts_with("\xfe\xff")) return std::nullopt;
+  SecretBytes text;
+  for (size_t at = 2; at + 1 < content.size(); at += 2) {
+    const uint8_t low = content[little_endian ? at : at + 1];
+    const uint8_t high = content[little_endian ? at + 1 : at];
+    std::array<char, 4> bytes{};
+    text.insert(text.end(), bytes.data(), encode_utf8(high << 8 | low, bytes.data()));
+  }
+  return text;
+}
+
+// A sequence whose first field is an integer or another sequence. Text that begins with the digit
+// '0' has the same first byte.
+bool looks_like_der(Bytes content) {
+  if (content.size() < 3 || content[0] != der::kSequence) return false;
+  const size_t first_field = content[1] < 0x80 ? 2 : 2 + (content[1] & 0x7f);
+  return first_field < content.size() &&
+         (content[first_field] == der::kInteger || content[first_field] == der::kSequence);
+}
+
+FoundKeys find_keys(Bytes content) {
+  if (content.size() > kMaxKeyFileBytes) {
+    throw KeyFileError("the file is over the limit of 1 MiB for a key");
+  }
+  const std::optional<SecretBytes> narrowed = narrow_utf16(content);
+  FoundKeys found = find_pem_keys(as_text(narrowed ? Bytes(*narrowed) : content));
+  if (found.private_key || found.public_key || !looks_like_der(content)) return found;
+
+  // EncryptedPrivateKeyInfo differs from a public key only in the tag of its second field.
+  der::Reader fields = der::Reader(content).read_sequence();
+  const bool has_version = !fields.read_optional(der::kSequence);
+  found.encrypted = !has_version && fields.next_is(der::kOctetString);
+  (has_version || found.encrypted ? found.private_key : found.public_key)
+      .emplace(content.begin(), content.end());
+  return found;
+}
+
+template <class Step>
+auto explaining_errors(const Step& step) {
+  try {
+    return step();
+  } catch (const pem::Error& error) {
+    throw KeyFileError(std::string("the PEM block is damaged: ") + error.what());
+  } catch (const der::Error& error) {
+    throw KeyFileError(std::string("not a well-formed PKCS#8 or public key: ") + error.what());
+  }
+}
+
+SecretBytes encode_algorithm(std::string_view oid) {
+  return der::encode(der::kSequence, {der::encode_oid(oid)});
+}
+
+SecretBytes encode_pkcs8(std::string_view oid, Bytes private_key) {
+  constexpr uint8_t kVersion = 0;
+  return der::encode(der::kSequence,
+                     {der::encode(der::kInteger, {Bytes(&kVersion, 1)}), encode_algorithm(oid),
+                      der::encode(der::kOctetString, {private_key})});
+}
+
+}  // namespace
+
+std::optional<KeyFile> parse_key_file(Bytes content, const Decryptor& decrypt) {
+  return explaining_errors([&]() -> std::optional<KeyFile> {
+    const FoundKeys found = find_keys(content);
+    if (found.private_key) {
+      if (!found.encrypted) return parse_der(*found.private_key);
+      if (decrypt) return parse_der(decrypt(parse_encrypted_key(*found.private_key)));
+      if (!found.public_key) throw KeyFileError("the key is encrypted");
+    }
+    if (found.public_key) return parse_der(*found.public_key);
+    return std::nullopt;
+  });
+}
+
+KeyKinds survey_key_file(Bytes content) {
+  const FoundKeys found = explaining_errors([&] { return find_keys(content); });
+  return {found.encrypted, found.public_key.has_value()};
+}
+
+SecretBytes encode_private_key(std::string_view oid, Bytes secret_key, Bytes public_key) {
+  return encode_pkcs8(oid, der::encode(der::kOctetString, {secret_key, public_key}));
+}
+
+SecretBytes encode_bare_private_key(std::string_view oid, Bytes secret_key) {
+  return encode_pkcs8(oid, secret_key);
+}
+
+SecretBytes encode_seeded_private_key(std::string_view oid, Bytes seed, Bytes secret_key) {
+  const SecretBytes expanded = der::encode(der::kOctetString, {secret_key});
+  if (seed.empty()) return encode_pkcs8(oid, expanded);
+  return encode_pkcs8(
+      oid, der::encode(der::kSequence, {der::encode(der::kOctetString, {seed}), expanded}));
+}
+
+SecretBytes format_private_key(Bytes pkcs8) { return pem::encode(kPrivateLabel, pkcs8); }
+
+SecretBytes format_private_key(const EncryptedKey& key) {
+  return pem::encode(kEncryptedLabel, encode_encrypted_key(key));
+}
+
+SecretBytes format_public_key(std::string_view oid, Bytes public_key) {
+  return pem::encode(kPublicLabel, der::encode(der::kSequence, {encode_algorithm(oid),
+                                                                der::encode_bits(public_key)}));
+}
+
+}  // namespace gpusign

@@ -1,0 +1,70 @@
+// Finds the records in JSONL text. Cutting and parsing both use it, so they agree on every border.
+#pragma once
+
+#include "formats/json/record.h"
+
+namespace gpusign {
+
+// All that a record's reading depends on, of the text before it.
+enum class JsonlFraming : uint8_t {
+  kStart,  // Nothing but whole arrays so far.
+  kLines,  // For good: "\n{" is now a border, whatever surrounds it.
+  kArray,  // Inside the top-level array, where an element must follow.
+};
+
+class JsonlSplitter {
+ public:
+  enum class Step : uint8_t {
+    kRecord,
+    kNone,       // The text has no further whole record.
+    kOversized,  // The record has a fault and a position, and nothing after it can be read.
+  };
+
+  JsonlSplitter() = default;
+  // If `complete`, no more text follows that could be part of a record in this. Lines count on from
+  // `line_feeds`.
+  JsonlSplitter(std::string_view text, JsonlFraming framing, bool complete, uint64_t line_feeds = 0)
+      : text_(text), here_{0, line_feeds, framing}, complete_(complete) {}
+
+  // Repeated fields are left for the caller to find.
+  Step next(Record& record) { return step(record, &record.members); }
+  // The same, but it leaves the members out and so needs no memory.
+  Step skip(Record& record) { return step(record, nullptr); }
+
+  // These describe the end of the last record.
+  [[nodiscard]] size_t offset() const { return here_.offset; }
+  [[nodiscard]] uint64_t line_feeds() const { return here_.line_feeds; }
+  [[nodiscard]] JsonlFraming framing() const { return here_.framing; }
+
+  // Whether the first token of `text` shows that its framing is kLines.
+  static bool opens_with_object(std::string_view text);
+
+  // The most text that one record and the white space around it may take.
+  static constexpr size_t kMaxPendingBytes = kMaxRecordBytes + (size_t{64} << 10);
+
+ private:
+  struct Place {
+    size_t offset = 0;
+    uint64_t line_feeds = 0;
+    JsonlFraming framing = JsonlFraming::kStart;
+    bool oversized = false;  // The record before this place is.
+  };
+
+  // The functions that return bool move `at` on, or return false if that depends on unread text.
+  Step step(Record& record, std::vector<Member>* members);
+  bool reach_record(Place& at) const;
+  bool pass_record(Place& at, Record& record, std::vector<Member>* members) const;
+  bool pass_line_end(Place& at, Record& record) const;
+  bool pass_separator(Place& at, Record& record) const;
+  bool resume(Place& at, size_t start, size_t from, Fault& fault) const;
+  bool resume_by_lines(Place& at, size_t start, size_t from) const;
+
+  void skip_space(Place& at) const;
+  [[nodiscard]] size_t indent_of(size_t start) const;
+
+  std::string_view text_;
+  Place here_;
+  bool complete_ = true;
+};
+
+}  // namespace gpusign

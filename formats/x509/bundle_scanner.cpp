@@ -1,0 +1,176 @@
+// Finds the objects in a piece of a bundle, and whatever looks like the remains of one.
+#include <array>
+#include <utility>
+
+#include "formats/asn1/der.h"
+#include "formats/asn1/pem.h"
+#include "formats/text/simd.h"
+#include "formats/x509/bundle.h"
+
+namespace gpusign::x509 {
+namespace {
+
+constexpr size_t kNowhere = std::string_view::npos;
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+constexpr std::string_view kTrustedLabel = "TRUSTED CERTIFICATE";
+constexpr auto kObjectLabels = std::to_array<std::string_view>(
+    {"CERTIFICATE", "X509 CERTIFICATE", "X.509 CERTIFICATE", kTrustedLabel, "X509 CRL"});
+
+size_t count_line_feeds(std::string_view text) {
+  size_t count = 0;
+  while (text.size() >= 16) {
+    U8x16 lanes = {};
+    for (int step = 0; step < 255 && text.size() >= 16; ++step, text.remove_prefix(16)) {
+      lanes -= std::bit_cast<U8x16>(load_unaligned<U8x16>(text.data()) == '\n');
+    }
+    for (int lane = 0; lane < 16; ++lane) count += lanes[lane];
+  }
+  return count + std::count(text.begin(), text.end(), '\n');
+}
+
+bool report(BundleEntry& entry, BundleEntry::Kind kind, std::string detail) {
+  entry.kind = kind;
+  entry.fault = {Fault::kMalformed, std::move(detail)};
+  return true;
+}
+
+bool is_blank(std::string_view text) {
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  return text.find_first_not_of(" \t\r\n") == kNowhere;
+}
+
+// Up to the next BEGIN marker, or past the label of an END marker that comes before it.
+size_t size_of_gap(std::string_view text) {
+  for (size_t at = text.find(pem::kDashes); at != kNowhere; at = text.find(pem::kDashes, at + 1)) {
+    if (text.substr(at).starts_with(pem::kBegin)) return at;
+    if (!text.substr(at).starts_with(pem::kEnd)) continue;
+    const size_t label = at + pem::kEnd.size();
+    std::string_view rest = text.substr(label, 2 * pem::kMaxLabelBytes);
+    rest = rest.substr(0, rest.find(pem::kBegin));
+    const size_t end = label + rest.size();
+    return pem::take_label(rest) ? end - rest.size() : label;
+  }
+  return text.size();
+}
+
+// OpenSSL puts settings after a certificate, and they may say that it is not to be trusted.
+bool has_trust_settings(Bytes content) {
+  try {
+    return der::Reader(content).next_size() < content.size();
+  } catch (const der::Error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+bool is_passed_over(std::string_view label) {
+  return label.ends_with("PRIVATE KEY") || label.ends_with("PUBLIC KEY") ||
+         label.ends_with(" PARAMETERS") || label.ends_with("CERTIFICATE REQUEST");
+}
+
+Fault oversized_object(size_t max_object_bytes) {
+  return {Fault::kTooLarge,
+          "it is larger than the limit of " + std::to_string(max_object_bytes >> 20) + " MiB"};
+}
+
+BundleScanner::BundleScanner(BundlePiece& piece) : piece_(piece), line_(piece.lines_passed) {
+  try {
+    if (piece.deferred) piece.deferred->read(piece.bytes);
+  } catch (const InputDamage& damage) {
+    piece.fault = damage.fault;
+  }
+  rest_ = piece.bytes.view();
+}
+
+bool BundleScanner::next(BundleEntry& entry, Buffer& out) {
+  entry.kind = BundleEntry::kObject;
+  entry.line.reset();
+  const bool found =
+      (piece_.is_der ? next_in_der(out) : next_in_text(entry, out)) || last_word(entry);
+  found_any_ |= found;
+  return found;
+}
+
+bool BundleScanner::next_in_der(Buffer& out) {
+  if (rest_.empty()) return false;
+  const size_t size = der::Reader(as_bytes(rest_)).next_size();  // The cutter has checked it.
+  out.append(rest_.substr(0, size));
+  rest_.remove_prefix(size);
+  return true;
+}
+
+// What is left to say once the bytes have run out.
+bool BundleScanner::last_word(BundleEntry& entry) {
+  entry.line.reset();
+  if (const std::optional<Fault> fault = std::exchange(piece_.fault, std::nullopt)) {
+    entry = {BundleEntry::kFaulty, *fault, piece_.is_der ? std::nullopt : std::optional(line_)};
+    return true;
+  }
+  if (found_any_ || !piece_.is_whole) return false;
+  if (is_blank(piece_.bytes.view())) return report(entry, BundleEntry::kBlank, "it is empty");
+  return report(entry, BundleEntry::kFaulty, "it holds no certificate or CRL in PEM or DER");
+}
+
+bool BundleScanner::next_in_text(BundleEntry& entry, Buffer& out) {
+  while (!rest_.empty()) {
+    if (rest_.starts_with(pem::kBegin) ? scan_block(entry, out) : scan_gap(entry)) return true;
+  }
+  return false;
+}
+
+void BundleScanner::advance(size_t size) {
+  line_ += count_line_feeds(rest_.substr(0, size));
+  rest_.remove_prefix(size);
+}
+
+bool BundleScanner::scan_gap(BundleEntry& entry) {
+  const std::string_view gap = rest_.substr(0, size_of_gap(rest_));
+  const auto suspect = pem::find_suspect(gap, piece_.is_last && gap.size() == rest_.size());
+  if (suspect) entry.line = line_ + count_line_feeds(gap.substr(0, suspect->offset));
+  advance(gap.size());
+  return suspect && report(entry, BundleEntry::kFaulty, "it holds " + std::string(suspect->what));
+}
+
+bool BundleScanner::scan_block(BundleEntry& entry, Buffer& out) {
+  const std::string_view section = rest_.substr(0, rest_.find(pem::kBegin, pem::kBegin.size()));
+  entry.line = line_;
+  std::string_view after = section;
+  std::optional<pem::Block> block;
+  try {
+    block = pem::take_block(after);
+  } catch (const pem::Error& error) {
+    // The block's own END line is no second fault.
+    advance(pem::kBegin.size() + size_of_gap(section.substr(pem::kBegin.size())));
+    return report(entry, BundleEntry::kFaulty,
+                  std::string("a PEM block is broken: ") + error.what());
+  }
+  advance(section.size() - after.size());
+  if (!block || is_passed_over(block->label)) return false;
+  decode(block->label, block->body, entry, out);
+  return true;
+}
+
+void BundleScanner::decode(std::string_view label, std::string_view body, BundleEntry& entry,
+                           Buffer& out) const {
+  if (std::find(kObjectLabels.begin(), kObjectLabels.end(), label) == kObjectLabels.end()) {
+    report(entry, BundleEntry::kForeign,
+           "PEM blocks labelled '" + std::string(label) + "' are not supported");
+    return;
+  }
+  auto* content = reinterpret_cast<uint8_t*>(out.room(body.size()));
+  const std::optional<size_t> size = decode_base64_lines(body, content);
+  if (!size) {
+    report(entry, BundleEntry::kFaulty,
+           std::string("a PEM block is broken: ") + pem::why_undecodable(body));
+  } else if (*size > piece_.max_object_bytes) {
+    entry.kind = BundleEntry::kFaulty;
+    entry.fault = oversized_object(piece_.max_object_bytes);
+  } else if (label == kTrustedLabel && has_trust_settings({content, *size})) {
+    report(entry, BundleEntry::kForeign, "the certificate carries OpenSSL trust settings");
+  } else {
+    out.commit(*size);
+  }
+}
+
+}  // namespace gpusign::x509

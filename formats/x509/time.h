@@ -1,0 +1,20 @@
+// Times, as certificates write them (RFC 5280, 4.1.2.5) and as people do (RFC 3339).
+#pragma once
+
+#include "formats/asn1/der.h"
+
+namespace gpusign::x509 {
+
+using Time = int64_t;  // Seconds from the start of 1970, UTC.
+
+bool next_is_time(const der::Reader& reader);
+Time read_time(der::Reader& reader);
+
+// 2030-01-31; that with a time, as in T12:00 or T12:00:00, in UTC unless it has an offset;
+// 20300131120000Z; or Unix seconds, which need an '@' if they could be taken for a date.
+std::optional<Time> parse_time(std::string_view text);
+
+// As 2030-01-31T12:00:00Z.
+std::string format_time(Time time);
+
+}  // namespace gpusign::x509

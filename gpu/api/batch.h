@@ -1,0 +1,96 @@
+// The unit of work that an engine takes: any mix of algorithms, keys and message lengths.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "gpu/api/algorithm.h"
+#include "gpu/base/host_buffer.h"
+
+namespace gpusign {
+
+enum class Operation : uint8_t { kSign, kVerify };
+
+enum class Status : uint8_t {
+  kPending,
+  kOk,            // Signed and self-checked, or found valid.
+  kBadSignature,  // A wrong length or encoding too.
+  kBadKey,
+  kUnreadable,  // The item's MessageSource failed.
+  kBadFraming,  // The key's algorithm does not take the item's framing or context.
+};
+
+// What an item's message is (FIPS 204, sections 5.2, 5.4 and 6.2).
+enum class Framing : uint8_t {
+  kPure,
+  kPrehashed,  // The DER of a hash's OID, then the message's digest under that hash.
+  kMu,         // ML-DSA's μ, which already covers key and context. Never from a MessageSource.
+  kLeaf,       // Pure, for a stateful key to sign. The item's `context` is from give_leaf().
+};
+
+inline constexpr size_t kMaxContextBytes = 255;
+inline constexpr size_t kMuBytes = 64;
+
+// A place in one of a batch's two buffers.
+struct Slice {
+  uint32_t offset = 0;
+  uint32_t size = 0;
+};
+
+// A message that is not held in memory. A signer that retries reads it again.
+class MessageSource {
+ public:
+  using Sink = std::function<void(std::span<const uint8_t>)>;
+  virtual ~MessageSource() = default;
+  // Passes the whole message to `sink`, in order. False if that failed. Called from any thread.
+  virtual bool read(const Sink& sink) = 0;
+};
+
+struct BatchKey {
+  const Algorithm* algorithm = nullptr;
+  Slice encoded;  // The secret key for signing, the public key for verifying.
+  // Nonzero if the key will come again. An engine takes keys with equal ids to be the same key.
+  uint64_t cache_id = 0;
+  bool wants_public_key = false;    // For signing, and with no cache_id.
+  Slice public_key;                 // In the output, if wanted and some item of the key is kOk.
+  bool public_key_claimed = false;  // The engine's own: one thread is to write it.
+};
+
+struct Item {
+  uint32_t key = 0;  // An index into Batch::keys.
+  Slice message;
+  Slice signature;  // In the input for verifying. Signing puts it in the output, if kOk.
+  Slice context;
+  Framing framing = Framing::kPure;
+  Status status = Status::kPending;
+  MessageSource* source = nullptr;  // Takes the place of `message`.
+};
+
+struct Batch {
+  // Kernels load whole words, so every slice starts on a word and owns the rest of its last one.
+  static constexpr size_t padded(size_t size) { return (size + 7) & ~size_t{7}; }
+
+  // Makes room at the end of `buffer`, which holds less than 4 GiB.
+  static Slice append(HostBuffer& buffer, size_t size);
+
+  Slice add(std::span<const uint8_t> bytes);
+  void clear();
+
+  [[nodiscard]] std::span<uint8_t> input_at(Slice slice) const {
+    return {input.data() + slice.offset, slice.size};
+  }
+  [[nodiscard]] std::span<const uint8_t> output_at(Slice slice) const {
+    return {output.data() + slice.offset, slice.size};
+  }
+
+  Operation operation = Operation::kSign;
+  bool deterministic = false;  // For signing. Algorithms without that feature ignore it.
+  HostBuffer input;
+  HostBuffer output;
+  std::vector<BatchKey> keys;
+  std::vector<Item> items;
+  uint64_t items_to_follow = 0;  // A guess at the rest of the job, to choose a back end by.
+};
+
+}  // namespace gpusign

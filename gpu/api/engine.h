@@ -1,0 +1,71 @@
+// The engine's public face. It has no CUDA types.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "gpu/api/batch.h"
+#include "gpu/api/cards.h"
+#include "gpu/api/random_streams.h"
+#include "gpu/base/engine_error.h"
+#include "gpu/base/worker_pool.h"
+
+namespace gpusign {
+
+enum class Backend : uint8_t { kCpu, kGpu };
+
+inline std::string_view name_of(Backend backend) {
+  return backend == Backend::kGpu ? "gpu" : "cpu";
+}
+
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  // Gives every item its status and says where the work was done. It blocks; several threads may
+  // call it at once, and a GPU is kept busy only when they do.
+  virtual Backend process(Batch& batch) = 0;
+};
+
+// What the engines of one run share. It must outlive them.
+struct EngineContext {
+  explicit EngineContext(unsigned threads) : pool(threads) {}
+  EngineContext(unsigned threads, const ChaChaKey& known_secret)
+      : pool(threads), random(known_secret) {}
+
+  WorkerPool pool;
+  RandomStreams random;
+};
+
+using EngineFactory = std::function<std::unique_ptr<Engine>(EngineContext&)>;
+
+std::unique_ptr<Engine> make_cpu_engine(EngineContext& context);
+
+// Throws EngineError, with the reason, if any of the cards cannot be used.
+std::unique_ptr<Engine> make_gpu_engine(EngineContext& context, const Cards& cards = {});
+
+// Spreads batches over one or more engines.
+std::unique_ptr<Engine> make_fleet_engine(std::vector<std::unique_ptr<Engine>> members);
+
+// Begins on the CPU, and starts the GPU beside it once the job looks long enough to repay that.
+// If the GPU cannot start or runs out of memory, `on_fallback` gets the reason, once.
+std::unique_ptr<Engine> make_auto_engine(EngineContext& context, EngineFactory start_gpu,
+                                         std::function<void(const std::string&)> on_fallback);
+
+// Throws EngineError if some memory on the card could not be wiped, or anything not released.
+void check_gpu_released();
+
+struct GpuInfo {
+  std::string name;
+  int major = 0;  // compute capability
+  int minor = 0;
+  int multiprocessors = 0;
+  size_t memory_bytes = 0;
+};
+
+// Never empty: throws EngineError, with the reason, if there is no card.
+std::vector<GpuInfo> list_gpus();
+
+}  // namespace gpusign

@@ -1,0 +1,65 @@
+#include "gpu/cpu/cpu_engine.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+
+#include "gpu/cpu/host_device.h"
+
+namespace gpusign {
+namespace {
+
+constexpr WaveLimits kSliceLimits = {32, size_t{768} << 10};
+constexpr size_t kKeyCacheBytes = size_t{128} << 20;
+
+// A slice is neither shared between threads nor given up halfway, so slow schemes get short ones.
+size_t longest_slice(const Batch& batch) {
+  constexpr double kSliceSeconds = 0.05;
+  double seconds = kSliceSeconds / kSliceLimits.tasks;
+  for (const BatchKey& key : batch.keys) {
+    seconds = std::max(seconds, key.algorithm->scheme->cpu_seconds(batch.operation));
+  }
+  return std::max<size_t>(std::lround(kSliceSeconds / seconds), 1);
+}
+
+}  // namespace
+
+CpuEngine::CpuEngine(EngineContext& context, InstructionSet set)
+    : state_(context, std::make_unique<HostDevice>(set), kKeyCacheBytes),
+      runners_(context.pool.threads(),
+               [this] { return std::make_unique<WaveRunner>(state_, kSliceLimits); }) {}
+
+Backend CpuEngine::process(Batch& batch) {
+  process_until(batch, std::atomic<bool>(false), [](size_t /*items*/, double /*seconds*/) {});
+  return Backend::kCpu;
+}
+
+bool CpuEngine::process_until(Batch& batch, const std::atomic<bool>& stop,
+                              const SliceReport& report) {
+  lay_out_results(batch);
+  const size_t count = batch.items.size();
+  WorkerPool& pool = state_.context.pool;
+  const size_t slice = std::clamp<size_t>(count / pool.threads(), 1, longest_slice(batch));
+  std::atomic<bool> finished = true;
+  pool.for_each((count + slice - 1) / slice, [&](size_t step) {
+    runners_.with_slot([&](WaveRunner& runner) {
+      if (stop) {
+        finished = false;
+        return;
+      }
+      const size_t first = step * slice;
+      const size_t last = std::min(count, first + slice);
+      const auto start = std::chrono::steady_clock::now();
+      runner.run({batch, batch.input.data(), batch.output.data()}, first, last);
+      const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+      report(last - first, taken.count());
+    });
+  });
+  return finished;
+}
+
+std::unique_ptr<Engine> make_cpu_engine(EngineContext& context) {
+  return std::make_unique<CpuEngine>(context);
+}
+
+}  // namespace gpusign

@@ -1,0 +1,59 @@
+// Work on one key at a time, through the same kernels that expand keys for a batch.
+#include "gpu/base/engine_error.h"
+#include "gpu/base/stack_wiping.h"
+#include "gpu/cpu/host_device.h"
+
+namespace gpusign {
+namespace {
+
+// `public_key` is empty for a key that is public itself.
+bool expands(const Scheme& scheme, std::span<const uint8_t> encoded,
+             std::span<uint8_t> public_key) {
+  const bool secret = !public_key.empty();
+  const StackWipingScope wiping(secret);
+  const Routine& routine = secret ? scheme.cpu_kernels().sign : scheme.cpu_kernels().verify;
+  const DeviceMemory expanded = HostDevice().allocate(routine.key_bytes);
+  if (secret && scheme.recover_public_key != nullptr) {
+    scheme.recover_public_key(encoded,
+                              std::span(expanded.get(), routine.key_bytes).last(public_key.size()));
+  }
+  const KeyTask task{encoded.data(), expanded.get(), public_key.data()};
+  Outcome outcome{};
+  routine.expand(nullptr, {&task, &outcome, 1});
+  return outcome.result == Result::kAccepted;
+}
+
+}  // namespace
+
+KeyPair generate_key_pair(const Algorithm& algorithm, std::span<const uint8_t, kSeedBytes> seed) {
+  const StackWipingScope wiping;
+  SecretBytes secret_key = algorithm.scheme->generate_secret_key(seed);
+  auto public_key = derive_public_key(algorithm, secret_key);
+  if (!public_key) throw EngineError("a new key failed its self-check");
+  return {std::move(*public_key), std::move(secret_key)};
+}
+
+std::optional<std::vector<uint8_t>> derive_public_key(const Algorithm& algorithm,
+                                                      std::span<const uint8_t> secret_key) {
+  std::vector<uint8_t> public_key(algorithm.public_key_bytes);
+  if (secret_key.size() != algorithm.secret_key_bytes ||
+      !expands(*algorithm.scheme, secret_key, public_key)) {
+    return std::nullopt;
+  }
+  return public_key;
+}
+
+bool has_signature_form(const Algorithm& algorithm, std::span<const uint8_t> signature) {
+  const Scheme& scheme = *algorithm.scheme;
+  return signature.size() >= scheme.min_signature_bytes &&
+         signature.size() <= scheme.max_signature_bytes &&
+         (scheme.has_signature_form == nullptr || scheme.has_signature_form(signature));
+}
+
+bool is_public_key(const Algorithm& algorithm, std::span<const uint8_t> public_key) {
+  const Kernels& kernels = algorithm.scheme->cpu_kernels();
+  return public_key.size() == algorithm.public_key_bytes &&
+         (kernels.verify_once.run != nullptr || expands(*algorithm.scheme, public_key, {}));
+}
+
+}  // namespace gpusign

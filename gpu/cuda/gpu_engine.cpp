@@ -1,0 +1,131 @@
+#include "gpu/cuda/gpu_engine.h"
+
+#include <algorithm>
+
+namespace gpusign {
+namespace {
+
+constexpr size_t kMiB = size_t{1} << 20;
+constexpr size_t kLeastScratch = 24 * kMiB;
+
+}  // namespace
+
+GpuLimits limits_within(size_t free_bytes) {
+  constexpr size_t kForCode = 64 * kMiB;   // Kernels are loaded at their first launch.
+  constexpr size_t kForBatch = 40 * kMiB;  // A stream's input, output and tasks.
+  constexpr size_t kLeast = kForCode + 2 * (kForBatch + kLeastScratch);
+  if (free_bytes < kLeast) {
+    throw EngineError("no GPU: it has " + std::to_string(free_bytes / kMiB) + " MiB free, and " +
+                      std::to_string(kLeast / kMiB) + " are needed");
+  }
+  GpuLimits limits;
+  limits.key_cache_bytes = std::min(limits.key_cache_bytes, (free_bytes - kForCode) / 4);
+  const size_t left = free_bytes - kForCode - limits.key_cache_bytes;
+  limits.streams = std::min(limits.streams, left / (kForBatch + kLeastScratch));
+  limits.wave.scratch_bytes =
+      std::min(limits.wave.scratch_bytes, (left / limits.streams - kForBatch) / kMiB * kMiB);
+  if (left / limits.streams < 3 * limits.wave.most_scratch_bytes)
+    limits.wave.most_scratch_bytes = 0;
+  return limits;
+}
+
+std::optional<GpuLimits> limits_below(GpuLimits limits) {
+  WaveLimits& wave = limits.wave;
+  if (limits.streams == 1 && limits.key_cache_bytes == 0 && wave.scratch_bytes <= kLeastScratch &&
+      wave.most_scratch_bytes == 0) {
+    return std::nullopt;
+  }
+  limits.key_cache_bytes = limits.streams > 1 ? limits.key_cache_bytes / 4 : 0;
+  limits.streams = (limits.streams + 1) / 2;
+  if (wave.scratch_bytes > kLeastScratch) {
+    wave.scratch_bytes = std::max(wave.scratch_bytes / 2 / kMiB * kMiB, kLeastScratch);
+  }
+  wave.most_scratch_bytes = 0;
+  return limits;
+}
+
+GpuEngine::GpuEngine(EngineContext& context, std::unique_ptr<Device> device,
+                     const GpuLimits& limits)
+    : state_(context, std::move(device), limits.key_cache_bytes), limits_(limits) {
+  renew_slots();
+}
+
+void GpuEngine::renew_slots() {
+  slots_ = std::make_unique<SlotPool<Slot>>(
+      limits_.streams, [this] { return std::make_unique<Slot>(state_, limits_.wave); });
+}
+
+uint8_t* GpuEngine::Twin::fit(Device& device, Stream& stream, const HostBuffer& buffer) {
+  constexpr size_t kSmallest = size_t{8} << 20;  // Freeing stalls every stream: seldom regrow.
+  if (buffer.size() > capacity) {
+    capacity = 0;
+    memory.reset();
+    const size_t size = std::max(buffer.capacity(), kSmallest);
+    memory = device.allocate(size);
+    stream.clear(memory.get(), size);  // The gaps between results come back with them.
+    capacity = size;
+  }
+  return memory.get();
+}
+
+// A batch is done again whole. Nothing of it had been released, and each wave reserves new random
+// streams.
+Backend GpuEngine::process(Batch& batch) {
+  while (true) {
+    std::unique_lock gate(gate_);
+    std::shared_lock use(in_use_);
+    gate.unlock();
+    const unsigned generation = generation_;
+    try {
+      run(batch);
+      return Backend::kGpu;
+    } catch (const OutOfDeviceMemory&) {
+      use.unlock();
+      if (!make_room(generation)) throw;
+    }
+  }
+}
+
+// Waits for the batches in hand. Those that failed under the same limits lower them only once.
+bool GpuEngine::make_room(unsigned failed_generation) {
+  const std::scoped_lock gate(gate_);
+  const std::scoped_lock alone(in_use_);
+  if (generation_ != failed_generation) return true;
+  const std::optional<GpuLimits> lower = limits_below(limits_);
+  if (lower) {
+    limits_ = *lower;
+    ++generation_;
+  }
+  renew_slots();
+  state_.key_cache.reset(limits_.key_cache_bytes);
+  return lower.has_value();
+}
+
+// Lack of memory is no reason to copy from unpinned buffers: the driver would keep secret keys.
+void GpuEngine::run(Batch& batch) {
+  lay_out_results(batch);
+  if (batch.items.empty()) return;
+  Device& device = *state_.device;
+  device.pin(batch.input);
+  device.pin(batch.output);
+  slots_->with_slot([&](Slot& slot) {
+    Stream& stream = slot.runner.stream();
+    try {
+      const WaveRunner::Work work = {batch, slot.input.fit(device, stream, batch.input),
+                                     slot.output.fit(device, stream, batch.output)};
+      if (batch.input.size() != 0) {
+        stream.upload(work.input, batch.input.data(), batch.input.size());
+      }
+      slot.runner.run(work, 0, batch.items.size());
+      if (batch.output.size() != 0) {
+        stream.download(batch.output.data(), work.output, batch.output.size());
+      }
+      stream.wait();
+    } catch (const OutOfDeviceMemory&) {
+      stream.abandon();  // The slot's memory is about to be freed, and the batch's used again.
+      throw;
+    }
+  });
+}
+
+}  // namespace gpusign

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <shared_mutex>
+
+#include "gpu/runtime/slot_pool.h"
+#include "gpu/runtime/wave_runner.h"
+
+namespace gpusign {
+
+// Together these bound the device memory in use, whatever the input and the number of threads.
+struct GpuLimits {
+  size_t streams = 8;  // as many as the driver has hardware queues by default
+  WaveLimits wave = {16384, size_t{192} << 20, size_t{512} << 20};
+  size_t key_cache_bytes = size_t{1} << 30;
+};
+
+// The usual limits, or smaller ones that fit. Throws EngineError if none do.
+GpuLimits limits_within(size_t free_bytes);
+
+// About half of `limits`, or nothing if they are the least that can run a batch.
+std::optional<GpuLimits> limits_below(GpuLimits limits);
+
+// Each batch takes one of a few streams for its copies and kernels, so the batches of different
+// threads overlap. When the card runs out of memory, the engine frees its own, lowers its limits
+// and does the batch again. It throws OutOfDeviceMemory only if the least limits do not fit.
+class GpuEngine : public Engine {
+ public:
+  GpuEngine(EngineContext& context, std::unique_ptr<Device> device, const GpuLimits& limits = {});
+  Backend process(Batch& batch) override;
+
+ private:
+  // The device's copy of one of a batch's buffers.
+  struct Twin {
+    uint8_t* fit(Device& device, Stream& stream, const HostBuffer& buffer);
+    DeviceMemory memory;
+    size_t capacity = 0;
+  };
+  struct Slot {
+    Slot(DeviceState& state, WaveLimits limits) : runner(state, limits) {}
+    Twin input;
+    Twin output;
+    WaveRunner runner;
+  };
+
+  void renew_slots();
+  void run(Batch& batch);
+  bool make_room(unsigned failed_generation);
+
+  DeviceState state_;
+  std::mutex gate_;  // Held on the way to in_use_, so that new batches cannot starve make_room().
+  std::shared_mutex in_use_;  // Batches share it. The three below change only under it alone.
+  GpuLimits limits_;
+  unsigned generation_ = 0;  // How often the limits have been lowered.
+  std::unique_ptr<SlotPool<Slot>> slots_;
+};
+
+}  // namespace gpusign

@@ -1,0 +1,102 @@
+// The engine behind --backend auto.
+#include <system_error>
+#include <thread>
+
+#include "gpu/cpu/cpu_engine.h"
+#include "gpu/engine/forecast.h"
+
+namespace gpusign {
+namespace {
+
+// About what it takes to start the card, and to let go of it at the end.
+constexpr double kGpuStartSeconds = 0.42;
+// Reading and writing a record, which can go on while the card starts.
+constexpr double kRecordSeconds = 3e-6;
+
+// The mean over a batch's items.
+double nominal_seconds(const Batch& batch) {
+  double seconds = 0;
+  for (const Item& item : batch.items) {
+    seconds += batch.keys[item.key].algorithm->scheme->cpu_seconds(batch.operation);
+  }
+  return kRecordSeconds + seconds / static_cast<double>(std::max<size_t>(batch.items.size(), 1));
+}
+
+class AutoEngine : public Engine {
+ public:
+  AutoEngine(EngineContext& context, EngineFactory start_gpu,
+             std::function<void(const std::string&)> on_fallback)
+      : context_(context),
+        start_gpu_(std::move(start_gpu)),
+        on_fallback_(std::move(on_fallback)),
+        cpu_(context),
+        forecast_(context.pool.threads()) {}
+
+  ~AutoEngine() override {
+    if (starter_.joinable()) starter_.join();
+  }
+
+  // A batch that the GPU overtakes, or has no memory for, is done again whole. Nothing of it had
+  // been released, and the second run has streams of its own.
+  Backend process(Batch& batch) override {
+    if (!gpu_ready_) {
+      const double each = nominal_seconds(batch);
+      const auto work = [each](uint64_t items) { return each * static_cast<double>(items); };
+      weigh([&] { forecast_.begin(work(batch.items.size()), work(batch.items_to_follow)); });
+      const auto report = [&](size_t items, double seconds) {
+        seconds += kRecordSeconds * static_cast<double>(items);
+        weigh([&] { forecast_.finish(work(items), seconds); });
+      };
+      if (cpu_.process_until(batch, gpu_ready_, report)) return Backend::kCpu;
+    }
+    try {
+      return gpu_->process(batch);
+    } catch (const OutOfDeviceMemory& error) {
+      if (gpu_ready_.exchange(false)) on_fallback_(error.what());
+    }
+    return cpu_.process(batch);
+  }
+
+ private:
+  template <class Update>
+  void weigh(const Update& update) {
+    const std::scoped_lock lock(mutex_);
+    update();
+    if (gpu_tried_ || forecast_.seconds_left() <= kGpuStartSeconds) return;
+    gpu_tried_ = true;
+    try {
+      starter_ = std::thread([this] { start_gpu(); });
+    } catch (const std::system_error&) {
+      on_fallback_("the system gives no thread to start the GPU on");
+    }
+  }
+
+  void start_gpu() {
+    try {
+      gpu_ = start_gpu_(context_);
+      gpu_ready_ = true;
+    } catch (const std::exception& error) {
+      on_fallback_(error.what());
+    }
+  }
+
+  EngineContext& context_;
+  EngineFactory start_gpu_;
+  std::function<void(const std::string&)> on_fallback_;
+  CpuEngine cpu_;
+  std::unique_ptr<Engine> gpu_;          // The starter's alone until gpu_ready_.
+  std::atomic<bool> gpu_ready_ = false;  // False for good once the GPU has run out of memory.
+  std::mutex mutex_;                     // Guards the three below.
+  Forecast forecast_;
+  bool gpu_tried_ = false;
+  std::thread starter_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_auto_engine(EngineContext& context, EngineFactory start_gpu,
+                                         std::function<void(const std::string&)> on_fallback) {
+  return std::make_unique<AutoEngine>(context, std::move(start_gpu), std::move(on_fallback));
+}
+
+}  // namespace gpusign

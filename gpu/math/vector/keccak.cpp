@@ -1,0 +1,110 @@
+#include "gpu/math/vector/keccak.h"
+
+#include <algorithm>
+
+HWY_BEFORE_NAMESPACE();
+namespace gpusign::inline HWY_NAMESPACE {
+namespace {
+
+using Word = Vec<uint64_t>;
+using State = std::array<Word, 25>;
+using Plane = std::array<Word, 5>;
+
+// For each word after rho and pi: where it was, and how far it is rotated.
+struct Move {
+  int from;
+  int rotation;
+};
+constexpr auto kMoves = [] {
+  std::array<Move, 25> moves{};
+  for (int step = 1, x = 1, y = 0; step <= 24; ++step) {
+    const int next_y = (2 * x + 3 * y) % 5;
+    moves[y + 5 * next_y] = {x + 5 * y, step * (step + 1) / 2 % 64};
+    x = std::exchange(y, next_y);
+  }
+  return moves;
+}();
+
+// One round of Keccak-f, a plane of output at a time so that few values are live. `parity` is that
+// of `in`, and becomes that of `out`.
+HWY_INLINE void round(const State& in, State& out, Plane& parity, uint64_t constant) {
+  Plane theta;
+  unrolled<5>([&](auto x) HWY_ATTR {
+    theta[x] = parity[(x + 4) % 5] ^ rotate_lanes_left<1>(parity[(x + 1) % 5]);
+  });
+  unrolled<5>([&](auto y) HWY_ATTR {
+    Plane moved;
+    unrolled<5>([&](auto x) HWY_ATTR {
+      constexpr Move kMove = kMoves[x + 5 * decltype(y)::value];
+      moved[x] = rotate_lanes_left<kMove.rotation>(in[kMove.from] ^ theta[kMove.from % 5]);
+    });
+    unrolled<5>([&](auto x) HWY_ATTR {
+      Word word = moved[x] ^ hn::AndNot(moved[(x + 1) % 5], moved[(x + 2) % 5]);
+      if (x == 0 && y == 0) word = word ^ splat(constant);
+      out[x + 5 * y] = word;
+      parity[x] = y == 0 ? word : parity[x] ^ word;
+    });
+  });
+}
+
+// Copies bytes [first, first + size) of the joined parts, as far as they reach.
+void copy_window(const Parts& parts, size_t first, size_t size, uint8_t* out) {
+  size_t start = 0;
+  for (const std::span<const uint8_t> part : parts) {
+    const size_t from = std::max(start, first);
+    const size_t to = std::min(start + part.size(), first + size);
+    if (from < to) std::memcpy(out + (from - first), &part[from - start], to - from);
+    start += part.size();
+  }
+}
+
+}  // namespace
+
+HWY_FLATTEN void Sponges::permute() {
+  State even;
+  State odd;
+  Plane parity;
+  unrolled<25>([&](auto i) HWY_ATTR {
+    even[i] = load(words[i].data());
+    parity[i % 5] = i < 5 ? even[i] : parity[i % 5] ^ even[i];
+  });
+  for (int i = 0; i < 24; i += 2) {
+    round(even, odd, parity, keccak_round_constants()[i]);
+    round(odd, even, parity, keccak_round_constants()[i + 1]);
+  }
+  unrolled<25>([&](auto i) HWY_ATTR { store(even[i], words[i].data()); });
+}
+
+// A shorter input starts to be absorbed later, so that all lanes end together.
+void Sponges::absorb(std::span<const Parts> inputs, int rate) {
+  const size_t block_bytes = size_t{8} * rate;
+  std::array<size_t, kSponges> sizes{};
+  for (size_t lane = 0; lane < inputs.size(); ++lane) {
+    for (const std::span<const uint8_t> part : inputs[lane]) sizes[lane] += part.size();
+  }
+  words = {};
+  std::array<std::array<uint8_t, size_t{8} * kShake128Words>, kSponges> blocks;
+  const size_t most = *std::max_element(sizes.begin(), sizes.end()) / block_bytes;
+  for (size_t to_follow = most;; --to_follow) {
+    blocks = {};
+    for (size_t lane = 0; lane < inputs.size(); ++lane) {
+      const size_t last = sizes[lane] / block_bytes;
+      if (last < to_follow) continue;
+      if (last == to_follow && last != most) set(static_cast<int>(lane), {});
+      copy_window(inputs[lane], (last - to_follow) * block_bytes, block_bytes, blocks[lane].data());
+      if (to_follow == 0) blocks[lane][sizes[lane] % block_bytes] = kShakeSuffix;
+    }
+    for (int i = 0; i < rate; ++i) {
+      for (int lane = 0; lane < kSponges; ++lane) {
+        words[i][lane] ^= load_aligned<uint64_t>(&blocks[lane][size_t{8} * i]);
+      }
+    }
+    if (to_follow == 0) break;
+    permute();
+  }
+  for (uint64_t& word : words[rate - 1]) word ^= kKeccakLastBit;
+  explicit_bzero(&blocks, sizeof blocks);
+}
+
+}  // namespace gpusign::inline HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

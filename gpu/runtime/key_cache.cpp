@@ -1,0 +1,64 @@
+#include "gpu/runtime/key_cache.h"
+
+#include <algorithm>
+
+namespace gpusign {
+
+std::optional<KeyCache::Lease> KeyCache::acquire(uint64_t tag, size_t size) {
+  const std::scoped_lock lock(mutex_);
+  Shelf& shelf = shelves_[size];
+  std::list<Entry>::iterator entry;
+  if (const auto found = shelf.by_tag.find(tag); found != shelf.by_tag.end()) {
+    entry = found->second;
+    if (!entry->ready) return std::nullopt;
+  } else {
+    if (shelf.entries.empty() || shelf.entries.front().tag != 0) add_slab(shelf, size);
+    // Entries in use gather at the back, so a short search is enough.
+    entry = shelf.entries.begin();
+    for (int tried = 0; entry != shelf.entries.end() && entry->users != 0; ++entry) {
+      if (++tried == 8) return std::nullopt;
+    }
+    if (entry == shelf.entries.end()) return std::nullopt;
+    shelf.by_tag.emplace(tag, entry);
+    shelf.by_tag.erase(entry->tag);
+    entry->tag = tag;
+    entry->ready = false;
+  }
+  ++entry->users;
+  shelf.entries.splice(shelf.entries.end(), shelf.entries, entry);
+  return Lease{entry->memory, entry->ready, &shelf, entry};
+}
+
+void KeyCache::publish(const Lease& lease) {
+  const std::scoped_lock lock(mutex_);
+  lease.entry->ready = true;
+}
+
+void KeyCache::release(const Lease& lease) noexcept {
+  const std::scoped_lock lock(mutex_);
+  --lease.entry->users;
+  if (lease.entry->ready) return;
+  lease.shelf->by_tag.erase(lease.entry->tag);
+  lease.entry->tag = 0;
+  lease.shelf->entries.splice(lease.shelf->entries.begin(), lease.shelf->entries, lease.entry);
+}
+
+void KeyCache::reset(size_t budget_bytes) {
+  const std::scoped_lock lock(mutex_);
+  shelves_.clear();
+  slabs_.clear();
+  budget_ = budget_bytes;
+}
+
+// Slabs grow fourfold, so that one key costs little and many keys cost few allocations.
+void KeyCache::add_slab(Shelf& shelf, size_t size) {
+  constexpr size_t kMostInSlab = 1024;
+  const size_t count = std::min(shelf.next_slab_entries, budget_ / size);
+  if (count == 0) return;
+  uint8_t* slab = slabs_.emplace_back(device_.allocate(count * size)).get();
+  budget_ -= count * size;
+  shelf.next_slab_entries = std::min(4 * count, kMostInSlab);
+  for (size_t i = 0; i < count; ++i) shelf.entries.push_front({0, slab + i * size, 0, false});
+}
+
+}  // namespace gpusign

@@ -1,0 +1,368 @@
+#include "gpu/runtime/wave_runner.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "gpu/api/stateful.h"
+#include "gpu/base/stack_wiping.h"
+
+namespace gpusign {
+namespace {
+
+// One GPU thread hashes a message, and its whole wave waits for it.
+constexpr uint32_t kLongestSentMessage = 16 << 10;
+// An attempt fails once in thirty at worst, so this many failures mean a fault.
+constexpr int kMaxAttempts = 64;
+
+constexpr size_t aligned(size_t size) { return (size + 255) & ~size_t{255}; }
+
+bool is_long(const Item& item) {
+  return item.source != nullptr || item.message.size > kLongestSentMessage;
+}
+
+bool takes_framing(const Algorithm& algorithm, bool signing, const Item& item) {
+  const bool needs_leaf = signing && algorithm.stateful();
+  if (needs_leaf || item.framing == Framing::kLeaf) {
+    return needs_leaf && item.framing == Framing::kLeaf &&
+           item.context.size == leaf_bytes(algorithm.tree_height);
+  }
+  const Features& features = algorithm.features;
+  if (item.framing == Framing::kMu) {
+    return features.external_mu && item.context.size == 0 && item.source == nullptr &&
+           item.message.size == kMuBytes;
+  }
+  if (item.framing == Framing::kPure && item.context.size == 0) return true;
+  return features.context && item.context.size <= kMaxContextBytes;
+}
+
+class MemorySource : public MessageSource {
+ public:
+  explicit MemorySource(std::span<const uint8_t> bytes) : bytes_(bytes) {}
+  bool read(const Sink& sink) override {
+    sink(bytes_);
+    return true;
+  }
+
+ private:
+  std::span<const uint8_t> bytes_;
+};
+
+}  // namespace
+
+void lay_out_results(Batch& batch) {
+  batch.output.resize(0);
+  for (Item& item : batch.items) item.status = Status::kPending;
+  if (batch.operation != Operation::kSign) return;
+  for (BatchKey& key : batch.keys) {
+    key.public_key_claimed = false;
+    if (key.wants_public_key) {
+      key.public_key = Batch::append(batch.output, key.algorithm->public_key_bytes);
+    }
+  }
+  for (Item& item : batch.items) {
+    item.signature = Batch::append(batch.output, batch.keys[item.key].algorithm->signature_bytes);
+  }
+}
+
+DeviceState::DeviceState(EngineContext& run, std::unique_ptr<Device> opened, size_t key_cache_bytes)
+    : context(run),
+      device(std::move(opened)),
+      secret(device->allocate(sizeof(ChaChaKey))),
+      key_cache(*device, key_cache_bytes) {
+  // Through a buffer of our own: from unpinned memory the driver would keep a copy.
+  HostBuffer staging;
+  staging.resize(sizeof(ChaChaKey));
+  store_aligned(staging.data(), context.random.expose());
+  device->pin(staging);
+  const auto stream = device->open_stream();
+  stream->upload(secret.get(), staging.data(), staging.size());
+  stream->wait();
+}
+
+WaveRunner::WaveRunner(DeviceState& state, WaveLimits limits)
+    : state_(state), limits_(limits), max_digests_(std::min(limits.tasks, 2048U)) {
+  const size_t key_tasks_at = aligned(limits.tasks * sizeof(Task));
+  const size_t outcomes_at = key_tasks_at + aligned(limits.tasks * sizeof(KeyTask));
+  const size_t digests_at = outcomes_at + aligned(limits.tasks * sizeof(Outcome));
+  const size_t size = digests_at + aligned(max_digests_ * sizeof(Digest));
+  pinned_.resize(size);
+  state.device->pin(pinned_);
+  memory_ = state.device->allocate(size);
+  scratch_ = state.device->allocate(limits.scratch_bytes);
+  stream_ = state.device->open_stream();
+
+  const auto place = [&]<class T>(Mirrored<T>& array, size_t at) {
+    array = {reinterpret_cast<T*>(pinned_.data() + at), reinterpret_cast<T*>(memory_.get() + at)};
+  };
+  place(tasks_, 0);
+  place(key_tasks_, key_tasks_at);
+  place(outcomes_, outcomes_at);
+  place(digests_, digests_at);
+  keys_.reserve(limits.tasks);
+  stream_->clear(outcomes_.device, limits.tasks * sizeof(Outcome));  // No kernel writes padding.
+}
+
+void WaveRunner::run(const Work& work, size_t first, size_t last) {
+  Batch& batch = work.batch;
+  if (key_places_.size() < batch.keys.size()) key_places_.resize(batch.keys.size());
+  const bool signing = batch.operation == Operation::kSign;
+  const StackWipingScope wiping(signing);
+  waiting_.clear();
+  for (size_t index = first; index < last; ++index) {
+    Item& item = batch.items[index];
+    const BatchKey& key = batch.keys[item.key];
+    const Algorithm& algorithm = *key.algorithm;
+    if (key.encoded.size != (signing ? algorithm.secret_key_bytes : algorithm.public_key_bytes)) {
+      item.status = Status::kBadKey;
+    } else if (!takes_framing(algorithm, signing, item)) {
+      item.status = Status::kBadFraming;
+    } else {
+      waiting_.push_back(static_cast<uint32_t>(index));
+    }
+  }
+
+  // Most keys serve one item if there are nearly as many keys as items.
+  const bool lone_keys = !signing && 2 * batch.keys.size() > batch.items.size();
+  const auto group_of = [&](uint32_t item) {
+    const BatchKey& key = batch.keys[batch.items[item].key];
+    return std::pair(key.algorithm->scheme, lone_keys && key.cache_id == 0);
+  };
+  try {
+    while (!waiting_.empty()) {
+      const auto group = group_of(waiting_.front());
+      round_.clear();
+      std::erase_if(waiting_, [&](uint32_t item) {
+        if (group_of(item) != group) return false;
+        round_.push_back(item);
+        return true;
+      });
+      const Kernels& kernels = state_.device->kernels(*group.first);
+      const bool once = group.second && kernels.verify_once.run != nullptr;
+      const Routine& verify = once ? kernels.verify_once : kernels.verify;
+      run_rounds(work, *group.first, signing ? kernels.sign : verify);
+    }
+  } catch (...) {
+    stream_->abandon();
+    release_keys();
+    throw;
+  }
+  if (!signing) return;
+  for (Item& item : std::span(batch.items).subspan(first, last - first)) {
+    if (item.status != Status::kOk) item.signature = {};
+  }
+}
+
+void WaveRunner::run_rounds(const Work& work, const Scheme& scheme, const Routine& routine) {
+  for (int attempt = 0; !round_.empty(); ++attempt) {
+    if (attempt == kMaxAttempts)
+      throw EngineError("signing keeps failing; the hardware is at fault");
+    retries_.clear();
+    for (size_t next = 0; next < round_.size();) {
+      if (cramped_ && limits_.scratch_bytes < limits_.most_scratch_bytes) grow_scratch();
+      next = plan_wave(work, routine, next);
+      attach_public_keys(work.batch, scheme, routine);
+      expand_keys(work, routine);
+      run_wave(work, scheme, routine);
+      release_keys();
+    }
+    round_.swap(retries_);
+  }
+}
+
+// Another process may have taken the memory since the start. Then the waves stay as they are.
+void WaveRunner::grow_scratch() {
+  const size_t size = std::exchange(limits_.most_scratch_bytes, 0);
+  const std::scoped_lock lock(state_.growth_mutex);
+  if (state_.device->free_bytes() < 2 * size) return;
+  scratch_ = state_.device->allocate(size);
+  limits_.scratch_bytes = size;
+}
+
+// Takes items from round_[first] on while they and their keys fit, and returns where it stopped.
+size_t WaveRunner::plan_wave(const Work& work, const Routine& routine, size_t first) {
+  const size_t key_size = aligned(routine.key_bytes);
+  wave_.clear();
+  keys_from_ = limits_.scratch_bytes;
+  uint32_t digests = 0;
+  size_t next = first;
+  for (; next < round_.size() && wave_.size() < limits_.tasks && digests < max_digests_; ++next) {
+    cramped_ = routine.scratch_for(wave_.size() + 1) + key_size > keys_from_;
+    if (cramped_) break;
+    const Item& item = work.batch.items[round_[next]];
+    if (key_places_[item.key] == 0) add_key(work, item.key, key_size);
+    digests += is_long(item) ? 1 : 0;
+    wave_.push_back(round_[next]);
+  }
+  if (wave_.empty()) throw EngineError("the scratch memory cannot hold one signature");
+  return next;
+}
+
+// A key of size 0 is used as it came.
+void WaveRunner::add_key(const Work& work, uint32_t index, size_t size) {
+  const BatchKey& key = work.batch.keys[index];
+  std::optional<KeyCache::Lease> lease;
+  if (size != 0 && key.cache_id != 0 && !key.wants_public_key) {
+    const uint64_t tag = 2 * key.cache_id + (work.batch.operation == Operation::kSign ? 1 : 0);
+    lease = state_.key_cache.acquire(tag, size);
+  }
+  if (lease) {
+    keys_.push_back({index, lease->memory, lease, lease->ready});
+  } else if (size == 0) {
+    keys_.push_back({index, work.input + key.encoded.offset, std::nullopt, true});
+  } else {
+    keys_from_ -= size;
+    keys_.push_back({index, scratch_.get() + keys_from_, std::nullopt, false});
+  }
+  key_places_[index] = static_cast<uint32_t>(keys_.size());
+}
+
+void WaveRunner::attach_public_keys(const Batch& batch, const Scheme& scheme,
+                                    const Routine& routine) {
+  if (batch.operation != Operation::kSign || scheme.recover_public_key == nullptr) return;
+  std::vector<const WaveKey*> fresh;
+  for (const WaveKey& key : keys_) {
+    if (!key.sound) fresh.push_back(&key);
+  }
+  if (fresh.empty()) return;
+  const size_t size = batch.keys[fresh.front()->index].algorithm->public_key_bytes;
+  public_keys_.resize(fresh.size() * size);
+  state_.context.pool.for_each(fresh.size(), [&](size_t i) {
+    const StackWipingScope wiping;
+    scheme.recover_public_key(batch.input_at(batch.keys[fresh[i]->index].encoded),
+                              std::span(public_keys_).subspan(i * size, size));
+  });
+  for (size_t i = 0; i < fresh.size(); ++i) {
+    stream_->upload(fresh[i]->expanded + routine.key_bytes - size, &public_keys_[i * size], size);
+  }
+}
+
+// Waits for the answer, so that no other kernel ever sees an unsound key.
+void WaveRunner::expand_keys(const Work& work, const Routine& routine) {
+  uint32_t count = 0;
+  for (const WaveKey& key : keys_) {
+    if (key.sound) continue;
+    BatchKey& given = work.batch.keys[key.index];
+    const bool derive = given.wants_public_key && work.batch.operation == Operation::kSign &&
+                        !std::atomic_ref(given.public_key_claimed).exchange(true);
+    key_tasks_.host[count++] = {work.input + given.encoded.offset, key.expanded,
+                                derive ? work.output + given.public_key.offset : nullptr};
+  }
+  if (count == 0) return;
+  stream_->upload(key_tasks_.device, key_tasks_.host, count * sizeof(KeyTask));
+  routine.expand(stream_->queue(), {key_tasks_.device, outcomes_.device, count});
+  stream_->download(outcomes_.host, outcomes_.device, count * sizeof(Outcome));
+  stream_->wait();
+
+  const Outcome* outcome = outcomes_.host;
+  for (WaveKey& key : keys_) {
+    if (key.sound) continue;
+    key.sound = (outcome++)->result == Result::kAccepted;
+    if (key.sound && key.lease) state_.key_cache.publish(*key.lease);
+  }
+}
+
+// Drops from the wave the items that no kernel need look at.
+void WaveRunner::write_tasks(const Work& work) {
+  Batch& batch = work.batch;
+  uint8_t* signatures = batch.operation == Operation::kSign ? work.output : work.input;
+  long_tasks_.clear();
+  uint32_t count = 0;
+  for (const uint32_t index : wave_) {
+    Item& item = batch.items[index];
+    const Algorithm& algorithm = *batch.keys[item.key].algorithm;
+    const WaveKey& key = keys_[key_places_[item.key] - 1];
+    if (!key.sound) {
+      item.status = Status::kBadKey;
+    } else if (item.signature.size < algorithm.scheme->min_signature_bytes ||
+               item.signature.size > algorithm.scheme->max_signature_bytes) {
+      item.status = Status::kBadSignature;
+    } else {
+      const bool digested = is_long(item);
+      tasks_.host[count] = {
+          .key = key.expanded,
+          .message = digested ? reinterpret_cast<uint8_t*>(digests_.device + long_tasks_.size())
+                              : work.input + item.message.offset,
+          .context = work.input + item.context.offset,
+          .signature = signatures + item.signature.offset,
+          .message_size = static_cast<uint16_t>(digested ? 0 : item.message.size),
+          .signature_size = static_cast<uint16_t>(item.signature.size),
+          .context_size = static_cast<uint8_t>(item.context.size),
+          .form = algorithm.form,
+          .prehashed = item.framing == Framing::kPrehashed,
+          .digested = digested || item.framing == Framing::kMu};
+      if (digested) long_tasks_.push_back(count);
+      wave_[count++] = index;
+    }
+  }
+  wave_.resize(count);
+}
+
+void WaveRunner::digest_long_messages(Batch& batch, const Scheme& scheme, uint64_t first_stream) {
+  if (long_tasks_.empty()) return;
+  state_.context.pool.for_each(long_tasks_.size(), [&](size_t place) {
+    const StackWipingScope wiping(batch.operation == Operation::kSign);
+    const uint32_t task = long_tasks_[place];
+    Item& item = batch.items[wave_[task]];
+    MemorySource in_memory(batch.input_at(item.message));
+    const DigestRequest request = {
+        .operation = batch.operation,
+        .key = batch.input_at(batch.keys[item.key].encoded),
+        .signature =
+            batch.input_at(batch.operation == Operation::kVerify ? item.signature : Slice{}),
+        .context = batch.input_at(item.context),
+        .prehashed = item.framing == Framing::kPrehashed,
+        .coins = StreamCoins(&state_.context.random.expose(), first_stream + task),
+        .message = item.source != nullptr ? *item.source : in_memory,
+        .deterministic = batch.deterministic};
+    if (!scheme.digest(request, digests_.host[place])) {
+      if (item.source == nullptr) throw EngineError("a message hashed twice gave two results");
+      // The task still runs, but not on an earlier digest: one point must never be signed twice.
+      system_random(digests_.host[place]);
+      item.status = Status::kUnreadable;
+    }
+  });
+  stream_->upload(digests_.device, digests_.host, long_tasks_.size() * sizeof(Digest));
+}
+
+void WaveRunner::run_wave(const Work& work, const Scheme& scheme, const Routine& routine) {
+  write_tasks(work);
+  const auto count = static_cast<uint32_t>(wave_.size());
+  if (count == 0) return;
+  const uint64_t first_stream = state_.context.random.reserve(count);
+  digest_long_messages(work.batch, scheme, first_stream);
+  stream_->upload(tasks_.device, tasks_.host, count * sizeof(Task));
+  routine.run(stream_->queue(), {tasks_.device, outcomes_.device, scratch_.get(), count,
+                                 reinterpret_cast<const ChaChaKey*>(state_.secret.get()),
+                                 first_stream, work.batch.deterministic});
+  stream_->download(outcomes_.host, outcomes_.device, count * sizeof(Outcome));
+  stream_->wait();
+  collect_outcomes(work.batch);
+}
+
+void WaveRunner::collect_outcomes(Batch& batch) {
+  for (size_t task = 0; task < wave_.size(); ++task) {
+    Item& item = batch.items[wave_[task]];
+    const Outcome outcome = outcomes_.host[task];
+    if (item.status == Status::kUnreadable) continue;
+    if (outcome.result == Result::kAccepted) {
+      item.status = Status::kOk;
+      if (batch.operation == Operation::kSign) item.signature.size = outcome.signature_size;
+    } else if (batch.operation == Operation::kVerify) {
+      item.status = Status::kBadSignature;
+    } else if (outcome.result == Result::kRetry) {
+      retries_.push_back(wave_[task]);
+    } else {
+      throw EngineError("a new signature failed its self-check and was withheld");
+    }
+  }
+}
+
+void WaveRunner::release_keys() noexcept {
+  for (const WaveKey& key : keys_) {
+    if (key.lease) state_.key_cache.release(*key.lease);
+    key_places_[key.index] = 0;
+  }
+  keys_.clear();
+}
+
+}  // namespace gpusign

@@ -1,0 +1,101 @@
+#include <zstd.h>
+
+#include <algorithm>
+
+#include "formats/io/zstd_stream.h"
+#include "tests/formats/records/record_io.h"
+
+namespace gpusign::testing_io {
+namespace {
+
+using namespace std::string_literals;
+
+constexpr OutputFormat kJsonlZstd = {Format::kJsonl, true};
+constexpr OutputFormat kArchiveZstd = {Format::kArchive, true};
+
+std::string frame(std::string_view bytes) { return std::string(Compressor().frame(bytes)); }
+
+std::string decompressed(std::string_view bytes) {
+  std::string out(size_t{1} << 20, '\0');
+  const size_t size = ZSTD_decompress(out.data(), out.size(), bytes.data(), bytes.size());
+  return ZSTD_isError(size) ? ZSTD_getErrorName(size) : out.substr(0, size);
+}
+
+TEST(Zstd, WrapsEitherFormatInStandardFrames) {
+  for (const Format format : {Format::kJsonl, Format::kArchive}) {
+    for (const int records : {0, 25}) {
+      const std::string bytes = convert(manifest(records), {format, true}, 10);
+      EXPECT_TRUE(bytes.starts_with("\x28\xb5\x2f\xfd"));
+      EXPECT_EQ(decompressed(bytes), convert(manifest(records), {format, false}, 10));
+      EXPECT_EQ(read_every_way(bytes), read_file(manifest(records)));
+      const File file(bytes);
+      const Reader reader(file.fd());
+      EXPECT_TRUE(reader.compressed());
+      EXPECT_EQ(reader.format(), format);
+    }
+  }
+}
+
+TEST(Zstd, FramesMayBeSkippableEmptyOrEndInsideARecord) {
+  const std::string skippable = "\x5a\x2a\x4d\x18\x02\0\0\0xx"s;
+  EXPECT_EQ(read_every_way(skippable + frame("{\"a\"") + frame("") + skippable + frame(":1}\n{}")),
+            (Lines{"1:{\"a\":1}", "2:{}"}));
+}
+
+TEST(Zstd, ACutKeepsEarlierRecordsAndIsReported) {
+  const std::string first = convert(manifest(3), kJsonlZstd);
+  const std::string both = first + first;
+  const Lines expected = read_file(manifest(3) + manifest(3));
+  for (size_t size = 1; size < both.size(); ++size) {
+    if (size == first.size()) continue;
+    const Lines lines = read_file(both.substr(0, size));
+    ASSERT_GT(lines.size(), size > first.size() ? 3 : 0) << size;
+    EXPECT_TRUE(is_fault(lines.back())) << size;
+    EXPECT_TRUE(std::equal(lines.begin(), lines.end() - 1, expected.begin())) << size;
+  }
+}
+
+TEST(Zstd, AFlippedBitNeverChangesARecordUnnoticed) {
+  for (const OutputFormat format : {kJsonlZstd, kArchiveZstd}) {
+    const std::string bytes = convert(manifest(4), format);
+    const Lines expected = read_file(manifest(4));
+    for (size_t bit = 0; bit < 8 * bytes.size(); ++bit) {
+      std::string damaged = bytes;
+      damaged[bit / 8] = static_cast<char>(damaged[bit / 8] ^ 1 << bit % 8);
+      const Lines lines = read_file(damaged);
+      EXPECT_TRUE(lines == expected || std::any_of(lines.begin(), lines.end(), is_fault)) << bit;
+    }
+  }
+}
+
+TEST(Zstd, LimitsTheWindow) {
+  // A frame of one raw block, whose header asks for a window of 2^log bytes.
+  const auto with_window = [](int log) {
+    return "\x28\xb5\x2f\xfd\0"s + static_cast<char>((log - 10) << 3) + "\x11\0\0{}"s;
+  };
+  EXPECT_EQ(read_file(with_window(27)), Lines{"1:{}"});
+  EXPECT_EQ(read_file(with_window(28)),
+            Lines{"1!too large: the zstd window is larger than the limit of 128 MiB"});
+}
+
+TEST(Zstd, StopsABombAtTheRecordLimit) {
+  const std::string mebibyte = frame(std::string(size_t{1} << 20, 'a'));
+  const Lines lines = read_file(frame(R"({"a":")") + join(Lines(100000, mebibyte)));
+  ASSERT_EQ(lines.size(), 1);
+  EXPECT_TRUE(mentions(lines[0], "64 MiB"));
+}
+
+// The pipe stays open, so a reader that waited for more would hang.
+TEST(Zstd, PassesOnASlowProducersRecords) {
+  const Pipe pipe;
+  pipe.send(frame("{}\n"));
+  Reader reader(pipe.fd());
+  Chunk chunk;
+  Lines lines;
+  ASSERT_TRUE(reader.cut(chunk, kUsualTarget));
+  describe(chunk, 0, lines);
+  EXPECT_EQ(lines, Lines{"1:{}"});
+}
+
+}  // namespace
+}  // namespace gpusign::testing_io
