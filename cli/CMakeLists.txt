@@ -25,7 +25,7 @@ foreach(shell bash zsh fish)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS commands/completions/gpusign.${shell})
 endforeach()
 configure_file(commands/completions/scripts.h.in generated/cli/commands/completions/scripts.h @ONLY)
-set_source_files_properties(arguments/information.cpp PROPERTIES
+set_source_files_properties(commands/completions.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 include(GNUInstallDirs)

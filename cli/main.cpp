@@ -12,6 +12,7 @@
 #include "cli/system/cpu_info.h"
 #include "cli/system/descriptor.h"
 #include "cli/system/fatal_exit.h"
+#include "cli/terminal/diagnostics.h"
 #include "gpu/base/stack_wiping.h"
 
 namespace gpusign {

@@ -95,11 +95,8 @@ Command Command::add_group(const std::string& name, const std::string& summary,
 Command Command::add(const std::string& name, const std::string& summary,
                      const std::string& example, Action action) {
   Command command = add_group(name, summary, example);
-  const Action whole = [choice = &choice_, action = std::move(action)] {
-    KeyCipher::of_process().configure(choice->passphrase);
-    return action();
-  };
-  command.app_.callback([choice = &choice_, whole] { choice->action = whole; });
+  command.app_.callback(
+      [choice = &choice_, action = std::move(action)] { choice->action = action; });
   return command;
 }
 
@@ -166,20 +163,19 @@ void Command::choice(const std::string& flag, const std::string& help,
   value(flag, type, help, set_place, presence);
 }
 
-void Command::backend(const std::string& help, BackendChoice& backend) {
-  choice("--backend", help, {"auto", "gpu", "cpu"}, [&backend](size_t place) {
-    backend = std::array{BackendChoice::kAuto, BackendChoice::kGpu, BackendChoice::kCpu}[place];
+void Command::backend(const std::string& help, EngineOptions& options) {
+  choice("--backend", help, {"auto", "gpu", "cpu"}, [&options](size_t place) {
+    options.backend =
+        std::array{BackendChoice::kAuto, BackendChoice::kGpu, BackendChoice::kCpu}[place];
   });
-}
-
-void Command::devices(Cards& cards) {
   value("--devices", "LIST", "The GPUs to use, as in 0,1 or all (default: 0)",
-        [&cards](const std::string& text) { cards = parse_cards(text); });
+        [&options](const std::string& text) { options.cards = parse_cards(text); });
 }
 
-void Command::shard(std::optional<Shard>& shard) {
+void Command::shard(const JobKind& kind) {
+  choice_.sharded_jobs.push_back(kind);
   value("--shard", "K/N", "Do only part K of N; 'gpusign merge' joins the parts",
-        [&shard](const std::string& text) { shard = parse_shard(text); });
+        [&shard = choice_.shard](const std::string& text) { shard = parse_shard(text); });
 }
 
 void Command::threads(unsigned& threads) {
@@ -193,6 +189,18 @@ void Command::output(JobOptions& job) {
   text("-o,--output", "OUT", "Write here, whole or not at all (default: stdout)", job.output);
 }
 
+void Command::record_output(JobOptions& job) {
+  output(job);
+  choice("--format", "Default: by OUT's name (.gsa is an archive; .zst compresses)",
+         {"jsonl", "archive"},
+         [&job](size_t place) { job.format = place == 0 ? Format::kJsonl : Format::kArchive; });
+}
+
+void Command::one_input(JobOptions& job, Presence presence) {
+  const auto set = [&job](const std::string& path) { job.inputs = {path}; };
+  value("INPUT", "", "A manifest or archive; - is stdin", set, presence);
+}
+
 void Command::job(JobOptions& job) {
   threads(job.threads);
   text("--report", "FILE", "Write the summary as JSON", job.report);
@@ -201,8 +209,7 @@ void Command::job(JobOptions& job) {
 }
 
 void Command::engine_job(JobOptions& job) {
-  backend("Default: auto, which adds the GPU to a long job", job.backend);
-  devices(job.cards);
+  backend("Default: auto, which adds the GPU to a long job", job);
   this->job(job);
 }
 

@@ -1,5 +1,5 @@
 // The words in which a command declares its options. CLI11 is slow to compile, so only the files
-// behind this one and arguments.h include it.
+// behind this one and command_line.h include it.
 #pragma once
 
 #include <functional>
@@ -7,6 +7,7 @@
 
 #include "cli/job/options.h"
 #include "cli/keys/key_cipher.h"
+#include "cli/shards/shard_writer.h"
 
 namespace CLI {
 class App;
@@ -14,13 +15,20 @@ class App;
 
 namespace gpusign {
 
+// What a command gets beside its own options.
+struct Context {
+  Keyring keyring;
+  std::optional<Shard> shard;
+  std::span<const JobKind> sharded_jobs;  // Those of every command that takes --shard.
+};
+
 // A handle on one command's grammar. Flags are spelt "-o,--output"; a bare name is positional. An
 // empty value is refused: it is most often a script's unset variable, and must not select a
 // default. A value's type, or an operand's name, tells complete.cpp what to offer, and a type
 // such as "a|b" admits only those words.
 class Command {
  public:
-  using Action = std::function<Exit()>;
+  using Action = std::function<Exit(const Context&)>;
   // May throw UsageError, to say what is wrong with the value.
   using Setter = std::function<void(const std::string&)>;
   enum Presence : uint8_t { kOptional, kRequired };
@@ -30,6 +38,8 @@ class Command {
     Action action;
     std::string keyring;  // Empty for the default.
     PassphraseOptions passphrase;
+    std::optional<Shard> shard;
+    std::vector<JobKind> sharded_jobs;
   };
 
   Command(CLI::App& app, Choice& choice);
@@ -43,15 +53,11 @@ class Command {
   // Also makes the options that `run` gets. They live as long as the command.
   template <class Options>
   std::pair<Command, Options&> add(const std::string& name, const std::string& summary,
-                                   const std::string& example, Exit (*run)(const Options&)) {
+                                   const std::string& example,
+                                   Exit (*run)(const Options&, const Context&)) {
     const auto options = std::make_shared<Options>();
-    const Choice* choice = &choice_;
-    const auto action = [=] {
-      if constexpr (requires { options->keyring; }) options->keyring = choice->keyring;
-      if constexpr (requires { options->job; }) options->job.keyring = choice->keyring;
-      return run(*options);
-    };
-    return {add(name, summary, example, Action(action)), *options};
+    const Action action = [=](const Context& context) { return run(*options, context); };
+    return {add(name, summary, example, action), *options};
   }
 
   void flag(const std::string& flags, const std::string& help, bool& value);
@@ -73,22 +79,18 @@ class Command {
               Presence presence = kOptional);
 
   // Options that several commands share.
-  void backend(const std::string& help, BackendChoice& backend);
-  void devices(Cards& cards);
-  void shard(std::optional<Shard>& shard);
+  void backend(const std::string& help, EngineOptions& options);  // And --devices.
+  void shard(const JobKind& kind);
   void threads(unsigned& threads);
   void output(JobOptions& job);
+  void record_output(JobOptions& job);  // output() and --format
+  void one_input(JobOptions& job, Presence presence);
   void job(JobOptions& job);
-  void engine_job(JobOptions& job);  // job(), --backend and --devices
+  void engine_job(JobOptions& job);  // job() and backend()
 
  private:
   CLI::App& app_;
   Choice& choice_;
 };
-
-// Each adds a family of commands.
-void add_key_commands(Command root);
-void add_record_commands(Command root);
-void add_information_commands(Command root);
 
 }  // namespace gpusign

@@ -1,11 +1,11 @@
-// What can come next on a command line. The scripts beside this file ask at each press of Tab, so
+// What can come next on a command line. The completion scripts ask at each press of Tab, so
 // they know nothing of the grammar. File names are left to the shell, which can quote them; a key's
 // name needs no quoting.
 #include <cstdlib>
 
 #include "cli/arguments/grammar.h"
 #include "cli/keys/keyring.h"
-#include "cli/terminal/diagnostics.h"
+#include "cli/system/errors.h"
 
 namespace gpusign {
 namespace {

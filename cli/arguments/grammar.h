@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace gpusign {
@@ -51,10 +52,10 @@ inline std::vector<std::string> choices_of(const std::string& type) {
   return choices;
 }
 
-// What is wrong with the first of `strays`, the words that the command `at` had no use for. Empty
+// What is wrong with the first of `unknown`, the words that the command `at` had no use for. Empty
 // if they are only "--".
-std::string explain_strays(const Grammar& root, const Grammar& at,
-                           std::span<const std::string> strays);
+std::string explain_unknown_words(const Grammar& root, const Grammar& at,
+                                  std::span<const std::string> unknown);
 
 // The answer to a shell that asks how to complete the last of `words`, which follow the program's
 // name. Its first line is "files", "directories" or "words". Each word then has a line, with a tab

@@ -1,6 +1,7 @@
 // Says what is wrong with a word that the grammar has no place for, and what may have been meant.
 // The word may be, or hold, a seed or a passphrase, so no more than a name is ever repeated.
 #include <array>
+#include <utility>
 
 #include "cli/arguments/grammar.h"
 #include "cli/terminal/suggestion.h"
@@ -73,12 +74,12 @@ std::string explain_operand(const Grammar& at) {
 
 }  // namespace
 
-std::string explain_strays(const Grammar& root, const Grammar& at,
-                           std::span<const std::string> strays) {
-  const bool options_ended = !strays.empty() && strays.front() == "--";
-  if (options_ended) strays = strays.subspan(1);
-  if (strays.empty()) return "";
-  const std::string& word = strays.front();
+std::string explain_unknown_words(const Grammar& root, const Grammar& at,
+                                  std::span<const std::string> unknown) {
+  const bool options_ended = !unknown.empty() && unknown.front() == "--";
+  if (options_ended) unknown = unknown.subspan(1);
+  if (unknown.empty()) return "";
+  const std::string& word = unknown.front();
   if (!options_ended && word.size() > 1 && word.starts_with('-')) return explain_option(at, word);
   if (at.commands.empty()) return explain_operand(at);
   return "unknown command" + quoted(name_in(word) == word ? word : "") +

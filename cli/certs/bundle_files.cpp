@@ -7,9 +7,6 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "cli/terminal/diagnostics.h"
-#include "formats/shard/note.h"
-
 namespace gpusign::certs {
 namespace {
 
@@ -18,8 +15,11 @@ Fault failure(const std::string& path) {
   return {Fault::kUnreadable, "cannot read it: " + describe_errno(errno)};
 }
 
-BundleFile faulty(const std::string& path, Fault fault) {
-  return {path, path, 0, std::move(fault)};
+Input file_at(const std::string& path, std::optional<Fault> fault) {
+  Input file;
+  file.path = file.name = path;
+  file.fault = std::move(fault);
+  return file;
 }
 
 }  // namespace
@@ -28,106 +28,73 @@ std::string locate(std::string_view name, std::optional<uint64_t> line, uint64_t
   return std::string(name) + (line ? ':' + std::to_string(earlier_lines + *line + 1) : "");
 }
 
-FileWalk::FileWalk(std::span<const Input> inputs, const Outputs& outputs, bool allow_empty,
-                   const std::optional<Division>& division)
-    : inputs_(inputs),
-      outputs_(outputs),
-      reports_empty_(inputs.size() > 1 && !allow_empty),
-      division_(division) {
+FileWalk::FileWalk(const Job& job, std::span<const Input> inputs)
+    : outputs_(job.outputs),
+      inputs_(inputs),
+      reports_empty_(inputs.size() > 1 && !job.options.allow_empty) {
   for (const Input& input : inputs) input_bytes_ += input.size;
+  for (const std::string& name : outputs_.temporary_names()) {
+    if (const std::optional<FileIdentity> file = identity_of(name)) temporaries_.push_back(*file);
+  }
 }
 
 uint64_t FileWalk::bytes_left() const {
-  if (division_) return division_->weight() - weight_given_;
   uint64_t bytes = input_bytes_;
   for (const Directory& directory : directories_) bytes += directory.names.size() * last_size_;
   return bytes;
 }
 
-std::optional<BundleFile> FileWalk::next() {
-  if (!division_) return next_of_all();
-  Division& division = *division_;
-  while (std::optional<BundleFile> file = next_of_all()) {
-    // A file that cannot be read gets one verdict, so it must not be divided.
-    if (!file->fault && !file->held &&
-        faccessat(AT_FDCWD, file->path.c_str(), R_OK, AT_EACCESS) != 0) {
-      file = faulty(file->path, failure(file->path));
-    }
-    if (file->fault && first_fault_.empty()) first_fault_ = file->name + ": " + file->fault->detail;
-    sizes_ = chain_line(sizes_, std::to_string(file->size.value_or(0)));
-    const std::optional<FilePart> part = division.next(file->size.value_or(0));
-    if (!part) continue;
-    file->part = *part;
-    weight_given_ += part->end - part->begin;
-    return file;
-  }
-  return std::nullopt;
-}
-
-void FileWalk::expect_same_as(const FileWalk& other) const {
-  if (sizes_ == other.sizes_) return;
-  const std::string& fault = first_fault_.empty() ? other.first_fault_ : first_fault_;
-  throw UsageError("the input changed while it was divided" + (fault.empty() ? "" : "; " + fault));
-}
-
-std::optional<BundleFile> FileWalk::next_of_all() {
-  std::optional<BundleFile> file;
-  while (!file && !(directories_.empty() && inputs_.empty() && barren_ == nullptr)) {
-    if (directories_.empty() && barren_ != nullptr) {
-      file = faulty(barren_->path, {Fault::kMalformed, "the directory holds no file"});
-    } else if (directories_.empty()) {
-      if (inputs_.front().is_directory && reports_empty_) barren_ = &inputs_.front();
-      file = visit(inputs_.front());
-      inputs_ = inputs_.subspan(1);
-    } else if (Directory& directory = directories_.back(); directory.names.empty()) {
+std::optional<Input> FileWalk::next() {
+  const Input* entered = nullptr;
+  std::optional<Input> file;
+  while (!file) {
+    if (!directories_.empty() && directories_.back().names.empty()) {
       directories_.pop_back();
-    } else {
-      const std::string path = directory.prefix + directory.names.back();
-      directory.names.pop_back();
+    } else if (!directories_.empty()) {
+      const std::string path = directories_.back().prefix + directories_.back().names.back();
+      directories_.back().names.pop_back();
       file = visit(path);
+    } else if (entered != nullptr && reports_empty_) {
+      return file_at(entered->path, Fault{Fault::kMalformed, "the directory holds no file"});
+    } else if (inputs_.empty()) {
+      break;
+    } else {
+      entered = &inputs_.front();
+      inputs_ = inputs_.subspan(1);
+      input_bytes_ -= entered->size;
+      file = entered->is_directory ? enter(entered->path) : *entered;
     }
   }
-  barren_ = nullptr;
   return file;
 }
 
-std::optional<BundleFile> FileWalk::visit(const Input& input) {
-  input_bytes_ -= input.size;
-  if (input.is_directory) return enter(input.path);
-  return BundleFile{input.path,
-                    input.name,
-                    input.identity || input.held ? std::optional(input.size) : std::nullopt,
-                    {},
-                    input.held};
-}
-
-std::optional<BundleFile> FileWalk::visit(const std::string& path) {
+std::optional<Input> FileWalk::visit(const std::string& path) {
   struct stat status {};
-  if (lstat(path.c_str(), &status) != 0) return faulty(path, failure(path));
+  if (lstat(path.c_str(), &status) != 0) return file_at(path, failure(path));
   if (S_ISDIR(status.st_mode)) return enter(path);
   if (S_ISLNK(status.st_mode) && stat(path.c_str(), &status) != 0) {
-    return faulty(path, failure(path));
+    return file_at(path, failure(path));
   }
   if (!S_ISREG(status.st_mode)) {
-    return faulty(
-        path, {Fault::kUnreadable, S_ISDIR(status.st_mode) ? "a link to a directory is not followed"
-                                                           : "it is not a regular file"});
+    return file_at(path, Fault{Fault::kUnreadable, S_ISDIR(status.st_mode)
+                                                       ? "a link to a directory is not followed"
+                                                       : "it is not a regular file"});
   }
-  const auto is_among = [&](std::span<const FileIdentity> files) {
-    return std::count(files.begin(), files.end(), FileIdentity{status.st_dev, status.st_ino}) != 0;
-  };
-  if (is_among(outputs_.temporaries)) return std::nullopt;
-  if (is_among(outputs_.targets)) {
+  const FileIdentity identity{status.st_dev, status.st_ino};
+  if (std::ranges::count(temporaries_, identity) != 0) return std::nullopt;
+  if (outputs_.replace(identity)) {
     throw UsageError("refusing to write to " + path + ": it is also in an input directory");
   }
-  last_size_ = status.st_size;
-  return BundleFile{path, path, last_size_, {}};
+  Input file = file_at(path, std::nullopt);
+  file.identity = identity;
+  file.size = last_size_ = status.st_size;
+  return file;
 }
 
 // Gives a file only to report a failure.
-std::optional<BundleFile> FileWalk::enter(const std::string& path) {
+std::optional<Input> FileWalk::enter(const std::string& path) {
   const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(path.c_str()), closedir);
-  if (!stream) return faulty(path, failure(path));
+  if (!stream) return file_at(path, failure(path));
   Directory directory{path.ends_with('/') ? path : path + '/', {}};
   while (true) {
     errno = 0;
@@ -136,18 +103,18 @@ std::optional<BundleFile> FileWalk::enter(const std::string& path) {
     const std::string_view name = entry->d_name;
     if (name != "." && name != "..") directory.names.emplace_back(name);
   }
-  if (errno != 0) return faulty(path, failure(path));
+  if (errno != 0) return file_at(path, failure(path));
   std::sort(directory.names.rbegin(), directory.names.rend());
   directories_.push_back(std::move(directory));
   return std::nullopt;
 }
 
-Descriptor open_bundle(const BundleFile& file) {
+Descriptor open_bundle(const Input& file) {
   // What was a regular file may since have become a FIFO, and must not block the run.
-  return open_to_read(file.path, file.held.get(), file.size ? O_NONBLOCK : 0);
+  return try_to_open(file, file.is_stream() ? 0 : O_NONBLOCK);
 }
 
-OpenBundle::OpenBundle(const BundleFile& file, size_t max_object_bytes) : fault_(file.fault) {
+OpenBundle::OpenBundle(const Input& file, size_t max_object_bytes) : fault_(file.fault) {
   if (fault_) return;
   descriptor_ = open_bundle(file);
   if (descriptor_) {
@@ -160,10 +127,8 @@ OpenBundle::OpenBundle(const BundleFile& file, size_t max_object_bytes) : fault_
 bool OpenBundle::cut(x509::BundlePiece& piece, size_t target_bytes) {
   if (cutter_) return cutter_->cut(piece, target_bytes);
   if (!fault_) return false;
-  piece.bytes.clear();
-  piece.deferred.reset();
+  piece.clear();
   piece.is_der = true;  // It has no lines.
-  piece.lines_passed = 0;
   piece.fault = std::exchange(fault_, std::nullopt);
   return true;
 }

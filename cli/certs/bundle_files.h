@@ -1,7 +1,9 @@
 // The files behind the inputs of verify-certs, some of which are directories.
 #pragma once
 
-#include "cli/shards/division.h"
+#include "cli/job/inputs.h"
+#include "cli/job/job.h"
+#include "cli/job/outputs.h"
 #include "formats/x509/bundle.h"
 
 namespace gpusign::certs {
@@ -9,40 +11,22 @@ namespace gpusign::certs {
 // "name:12", or just the name if there is no line. Lines count from 0, and on from `earlier_lines`.
 std::string locate(std::string_view name, std::optional<uint64_t> line, uint64_t earlier_lines = 0);
 
-struct BundleFile {
-  std::string path;  // "-" for standard input.
-  std::string name;
-  std::optional<uint64_t> size;                // For a regular file.
-  std::optional<Fault> fault;                  // Why it is not to be opened.
-  std::shared_ptr<Descriptor> held = nullptr;  // As in an Input,
-  FilePart part = {};                          // and so is this.
-};
-
 // Not open, with errno set, on failure.
-Descriptor open_bundle(const BundleFile& file);
-
-// What the run itself writes, which a walk may come upon.
-struct Outputs {
-  std::span<const FileIdentity> targets;
-  std::vector<FileIdentity> temporaries;  // These are passed over.
-};
+Descriptor open_bundle(const Input& file);
 
 // Gives the files in order, those of a directory by the bytes of their names. In a directory, a
-// link to a file is followed; a link to a directory, a FIFO or a device is a fault.
+// link to a file is followed; a link to a directory, a FIFO or a device is a fault. So is a
+// directory with no file, beside other inputs and without --allow-empty.
 class FileWalk {
  public:
-  // With a `division` it gives only the files that have a part in that.
-  FileWalk(std::span<const Input> inputs, const Outputs& outputs, bool allow_empty = true,
-           const std::optional<Division>& division = std::nullopt);
+  FileWalk(const Job& job, std::span<const Input> inputs);
+  virtual ~FileWalk() = default;
 
-  // Throws UsageError on meeting the target of an output.
-  std::optional<BundleFile> next();
-  // For two walks with a division that have ended. Throws UsageError unless they met the same
-  // sizes, since a shard's borders would else have moved from one to the other.
-  void expect_same_as(const FileWalk& other) const;
+  // Throws UsageError on meeting a file that an output will replace.
+  virtual std::optional<Input> next();
 
   // A guess at the bytes in the files still to come.
-  [[nodiscard]] uint64_t bytes_left() const;
+  [[nodiscard]] virtual uint64_t bytes_left() const;
 
  private:
   struct Directory {
@@ -50,28 +34,22 @@ class FileWalk {
     std::vector<std::string> names;  // Those not yet given, last first.
   };
 
-  std::optional<BundleFile> next_of_all();
-  std::optional<BundleFile> visit(const Input& input);
-  std::optional<BundleFile> visit(const std::string& path);
-  std::optional<BundleFile> enter(const std::string& path);
+  std::optional<Input> visit(const std::string& path);
+  std::optional<Input> enter(const std::string& path);
 
-  std::span<const Input> inputs_;  // Those not yet begun,
-  uint64_t input_bytes_ = 0;       // and their size.
   const Outputs& outputs_;
+  std::vector<FileIdentity> temporaries_;  // The outputs, while they are written.
+  std::span<const Input> inputs_;          // Those not yet begun.
+  uint64_t input_bytes_ = 0;               // Their size.
   const bool reports_empty_;
-  const Input* barren_ = nullptr;  // A directory that has given no file so far.
   std::vector<Directory> directories_;
   uint64_t last_size_ = 0;
-  std::optional<Division> division_;
-  uint64_t weight_given_ = 0;
-  uint64_t sizes_ = 0;  // A checksum.
-  std::string first_fault_;
 };
 
 // A file that cannot be opened gives one piece, with the fault.
 class OpenBundle {
  public:
-  OpenBundle(const BundleFile& file, size_t max_object_bytes);
+  OpenBundle(const Input& file, size_t max_object_bytes);
 
   bool cut(x509::BundlePiece& piece, size_t target_bytes = x509::kMaxPieceTarget);
   void cancel();

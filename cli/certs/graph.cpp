@@ -4,7 +4,7 @@
 
 namespace gpusign::certs {
 
-OwnProblems::OwnProblems(const x509::Certificate& certificate, const Policy& policy) {
+OwnFailures::OwnFailures(const x509::Certificate& certificate, const Policy& policy) {
   if (policy.signature_only) return;
   if (!certificate.unprocessed_extension.empty()) {
     extension = {Reason::kUnsupported,

@@ -9,7 +9,7 @@
 namespace gpusign::certs {
 
 struct Authority;
-struct Member;
+struct KeptCertificate;
 struct Name;
 
 struct Policy {
@@ -19,10 +19,11 @@ struct Policy {
   bool input_is_anchor = false;
 };
 
-// Why a path fails, and where.
+// Why a path fails, and where. Throughout the graph a Failure's detail lacks its subject, which may
+// be any certificate on a path: "expired at…".
 struct Finding {
-  const Problem* problem = nullptr;
-  const Member* culprit = nullptr;  // Null for the certificate that is being judged.
+  const Failure* problem = nullptr;
+  const KeptCertificate* culprit = nullptr;  // Null for the certificate that is being judged.
 };
 
 // What came of trying a signature under the keys that could have made it.
@@ -31,7 +32,7 @@ struct Link {
     signers.clear();
     failure = nullptr;
   }
-  void record(const Authority& candidate, const Problem* result) {
+  void record(const Authority& candidate, const Failure* result) {
     if (result == nullptr) {
       signers.push_back(&candidate);
     } else if (failure == nullptr || (result->is_error() && !failure->is_error())) {
@@ -40,16 +41,16 @@ struct Link {
   }
 
   std::vector<const Authority*> signers;
-  const Problem* failure = nullptr;  // It matters only if there is no signer.
+  const Failure* failure = nullptr;  // It matters only if there is no signer.
 };
 
 // What is wrong with a certificate whatever its path.
-struct OwnProblems {
-  OwnProblems() = default;
-  OwnProblems(const x509::Certificate& certificate, const Policy& policy);
+struct OwnFailures {
+  OwnFailures() = default;
+  OwnFailures(const x509::Certificate& certificate, const Policy& policy);
 
-  Problem extension;
-  Problem validity;
+  Failure extension;
+  Failure validity;
 };
 
 // A certificate or CRL that is kept. No key is tried on it twice.
@@ -57,14 +58,14 @@ struct Kept {
   std::vector<uint8_t> encoded;
   SignatureMethod method;
   Name* issuer = nullptr;
-  std::map<const Authority*, const Problem*> tried;
+  std::map<const Authority*, const Failure*> tried;
   Link link;
 };
 
-struct Member : Kept {
+struct KeptCertificate : Kept {
   x509::Certificate certificate;
-  OwnProblems own;
-  Problem as_issuer;
+  OwnFailures own;
+  Failure as_issuer;
   Name* subject = nullptr;
   bool is_anchor = false;
 
@@ -76,10 +77,10 @@ struct Member : Kept {
 struct RevocationList : Kept {
   std::string file;
   x509::Crl crl;    // With its serial numbers sorted.
-  Problem defect;   // Whatever its signature.
-  Problem revokes;  // For the certificates that it lists.
+  Failure defect;   // Whatever its signature.
+  Failure revokes;  // For the certificates that it lists.
 
-  Problem unusable;  // Worked out again by each update, for every certificate of its issuer.
+  Failure unusable;  // Worked out again by each update, for every certificate of its issuer.
 };
 
 struct Authority {
@@ -109,12 +110,12 @@ struct Name {
   std::vector<RevocationList*> crls;
 
   // The rest is worked out again by each update.
-  std::vector<Member*> issued;
+  std::vector<KeptCertificate*> issued;
   std::vector<const Authority*> reached;
   // An empty identifier stands for a certificate with none, which rules out nothing.
   std::map<std::string_view, std::vector<const Authority*>> reached_by_key_id;
   // A certificate with this subject that a broken link cuts off from the anchors, and that link.
-  const Member* cut_off = nullptr;
+  const KeptCertificate* cut_off = nullptr;
   Finding obstacle;
   bool has_unreached = false;
 };

@@ -11,8 +11,8 @@ namespace {
 constexpr int kMinRsaBits = 2048;
 constexpr int kMinCurveBits = 224;
 
-const Problem* weak_key() {
-  static const Problem problem{
+const Failure* weak_key() {
+  static const Failure problem{
       Reason::kUnsupported,
       "has an issuer whose key is too weak: RSA under 2048 bits, or a curve that "
       "is under 224 bits or has no name"};
@@ -25,8 +25,8 @@ bool use_pss(EVP_PKEY_CTX* context, const SignatureMethod& method) {
          EVP_PKEY_CTX_set_rsa_pss_saltlen(context, method.salt_bytes) > 0;
 }
 
-const Problem* refused_key() {
-  static const Problem problem{Reason::kUnsupported,
+const Failure* refused_key() {
+  static const Failure problem{Reason::kUnsupported,
                                "has an issuer whose key libcrypto refuses to verify with"};
   return &problem;
 }
@@ -84,7 +84,7 @@ void IssuerKey::load() const {
   }
 }
 
-const Problem* IssuerKey::verify_classical(const x509::Signed& object,
+const Failure* IssuerKey::verify_classical(const x509::Signed& object,
                                            const SignatureMethod& method) const {
   std::call_once(loaded_, [this] { load(); });
   if (unusable_ != nullptr) {

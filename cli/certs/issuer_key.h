@@ -10,14 +10,14 @@ struct evp_pkey_st;
 
 namespace gpusign::certs {
 
-inline const Problem* bad_signature() {
-  static const Problem problem{Reason::kBadSignature,
+inline const Failure* bad_signature() {
+  static const Failure problem{Reason::kBadSignature,
                                "has a signature that its issuer's key does not verify"};
   return &problem;
 }
 
-inline const Problem* bad_key() {
-  static const Problem problem{Reason::kBadKey, "has an issuer whose public key is malformed"};
+inline const Failure* bad_key() {
+  static const Failure problem{Reason::kBadKey, "has an issuer whose public key is malformed"};
   return &problem;
 }
 
@@ -32,7 +32,7 @@ class IssuerKey {
 
   // RSA, ECDSA and EdDSA, by libcrypto. The method fits the key. Null if it verifies. Thread-safe.
   // Throws if libcrypto itself fails.
-  const Problem* verify_classical(const x509::Signed& object, const SignatureMethod& method) const;
+  const Failure* verify_classical(const x509::Signed& object, const SignatureMethod& method) const;
 
  private:
   void load() const;
@@ -44,7 +44,7 @@ class IssuerKey {
   // Loading is slow, and most roots of a large bundle are never needed.
   mutable std::once_flag loaded_;
   mutable std::unique_ptr<evp_pkey_st, void (*)(evp_pkey_st*)> key_;
-  mutable const Problem* unusable_ = nullptr;
+  mutable const Failure* unusable_ = nullptr;
 };
 
 }  // namespace gpusign::certs

@@ -7,20 +7,20 @@
 namespace gpusign::certs {
 namespace {
 
-std::string noun_of(const Entry& entry) {
-  return entry.kind == Entry::kCrl ? "the CRL " : "the certificate ";
+std::string noun_of(const InputObject& entry) {
+  return entry.kind == InputObject::kCrl ? "the CRL " : "the certificate ";
 }
 
 bool names_itself(const x509::Certificate& certificate) {
   return as_text(certificate.issuer) == as_text(certificate.subject);
 }
 
-void blame(Entry& entry, Finding finding) {
+void blame(InputObject& entry, Finding finding) {
   const std::string who =
       finding.culprit == nullptr
           ? noun_of(entry)
           : "on its path, " + x509::quote_name(finding.culprit->certificate.subject) + ' ';
-  entry.fail(finding.problem->reason, who + finding.problem->text);
+  entry.fail(finding.problem->reason, who + finding.problem->detail);
 }
 
 // The broken link above the certificate that seems to be this one's issuer, if there is one.
@@ -32,8 +32,8 @@ Finding obstacle_above(const x509::Signed& object, const Name* issuer) {
   return differ ? Finding() : issuer->obstacle;
 }
 
-std::string describe_missing_issuer(const Entry& entry, const Name* issuer) {
-  if (entry.kind == Entry::kCertificate && names_itself(entry.parsed)) {
+std::string describe_missing_issuer(const InputObject& entry, const Name* issuer) {
+  if (entry.kind == InputObject::kCertificate && names_itself(entry.parsed)) {
     return "the certificate names itself as its issuer, and is not given with --ca";
   }
   const std::string whose = "its issuer " + x509::quote_name(entry.parsed.issuer);
@@ -44,7 +44,7 @@ std::string describe_missing_issuer(const Entry& entry, const Name* issuer) {
 }
 
 // For an entry that no reached key has signed. `failure` is null if none could have.
-void explain(Entry& entry, const Problem* failure, const Name* issuer, bool overflowed) {
+void explain(InputObject& entry, const Failure* failure, const Name* issuer, bool overflowed) {
   const Finding obstacle = obstacle_above(entry.parsed, issuer);
   const bool has_error_above = obstacle.problem != nullptr && obstacle.problem->is_error();
   if (failure != nullptr && (failure->is_error() || !has_error_above)) {
@@ -61,14 +61,14 @@ void explain(Entry& entry, const Problem* failure, const Name* issuer, bool over
 }
 
 // A later certificate can mend a path, or vouch for a CRL, but cannot mend the entry itself.
-void conclude(Entry& entry, Finding finding, const OwnProblems& own) {
-  const Problem* problem = finding.problem;
+void conclude(InputObject& entry, Finding finding, const OwnFailures& own) {
+  const Failure* problem = finding.problem;
   entry.is_settled = problem == nullptr || problem == &own.extension || problem == &own.validity ||
                      (finding.culprit == nullptr && problem->reason == Reason::kRevoked);
   if (problem != nullptr) blame(entry, finding);
 }
 
-void parse_entry(Entry& entry, const TrustGraph& graph) {
+void parse_entry(InputObject& entry, const TrustGraph& graph) {
   const bool is_crl = x509::looks_like_crl(entry.encoded);
   try {
     if (is_crl) {
@@ -81,14 +81,14 @@ void parse_entry(Entry& entry, const TrustGraph& graph) {
                                        " is malformed: " + error.what());
     return;
   }
-  entry.kind = is_crl ? Entry::kCrl : Entry::kCertificate;
+  entry.kind = is_crl ? InputObject::kCrl : InputObject::kCertificate;
   const auto is_this = [&](const RevocationList& list) {
     return as_text(list.encoded) == as_text(entry.encoded);
   };
   if (!is_crl || graph.policy().signature_only) {
     entry.is_settled = false;
   } else if (std::any_of(graph.crls().begin(), graph.crls().end(), is_this)) {
-    entry.kind = Entry::kSilent;
+    entry.kind = InputObject::kSilent;
   } else {  // Earlier verdicts may already have been written without it.
     entry.fail(Reason::kUnsupported, "a CRL in the input cannot be enforced; give it with --crl");
   }
@@ -96,32 +96,32 @@ void parse_entry(Entry& entry, const TrustGraph& graph) {
 
 }  // namespace
 
-void Judge::parse(std::span<Entry> entries) {
+void Judge::parse(std::span<InputObject> objects) {
   const TrustStore::View view = store_.view();
-  for (Entry& entry : entries) {
+  for (InputObject& entry : objects) {
     if (entry.reason == Reason::kNone) parse_entry(entry, view.graph);
   }
 }
 
-void Judge::offer(std::span<const Entry> entries, Tally& tally) {
+void Judge::offer(std::span<const InputObject> objects, Tally& tally) {
   const bool input_is_anchor = store_.policy().input_is_anchor;
   offers_.clear();
-  for (const Entry& entry : entries) {
-    if (entry.kind != Entry::kCertificate) continue;
+  for (const InputObject& entry : objects) {
+    if (entry.kind != InputObject::kCertificate) continue;
     const bool is_own_issuer = input_is_anchor && names_itself(entry.parsed);
     offers_.push_back({entry.encoded, entry.parsed.is_ca || is_own_issuer});
   }
   store_.offer(offers_, checker_, tally);
 }
 
-uint64_t Judge::judge(std::span<Entry> entries, Tally& tally, uint64_t items_to_follow) {
+uint64_t Judge::judge(std::span<InputObject> objects, Tally& tally, uint64_t items_to_follow) {
   const TrustStore::View view = store_.view();
   checker_.clear();
   cases_.clear();
   trial_keys_.clear();
   methods_.clear();
   issuers_.clear();
-  for (Entry& entry : entries) {
+  for (InputObject& entry : objects) {
     if (!entry.is_settled) open_case(entry, view.graph);
   }
   checker_.run(tally, items_to_follow);
@@ -133,9 +133,9 @@ uint64_t Judge::judge(std::span<Entry> entries, Tally& tally, uint64_t items_to_
   return view.generation;
 }
 
-void Judge::open_case(Entry& entry, const TrustGraph& graph) {
+void Judge::open_case(InputObject& entry, const TrustGraph& graph) {
   const bool signature_only = graph.policy().signature_only;
-  const Member* member = graph.find(entry.encoded);
+  const KeptCertificate* member = graph.find(entry.encoded);
   if (member != nullptr && member->is_current && !(member->is_anchor && signature_only)) {
     cases_.push_back({&entry, member, &member->method, member->issuer, false, checker_.size()});
     return;
@@ -149,7 +149,7 @@ void Judge::open_case(Entry& entry, const TrustGraph& graph) {
   candidates_.clear();
   const bool too_many =
       issuer->second != nullptr && !issuer->second->find_candidates(object, candidates_);
-  // However many keys share its name, an anchor may have signed itself.
+  // However many keys chunk its name, an anchor may have signed itself.
   if (too_many && member != nullptr && member->authority != nullptr && names_itself(entry.parsed)) {
     candidates_.push_back(member->authority);
   }
@@ -161,14 +161,14 @@ void Judge::open_case(Entry& entry, const TrustGraph& graph) {
 }
 
 void Judge::close_case(const Case& open, size_t first_trial, const TrustStore::View& view) {
-  Entry& entry = *open.entry;
+  InputObject& entry = *open.entry;
   entry.fail(Reason::kNone, {});
-  const OwnProblems own(entry.parsed, view.graph.policy());
+  const OwnFailures own(entry.parsed, view.graph.policy());
   if (open.member != nullptr && open.member->is_anchor) {
     conclude(entry, view.graph.follow(entry.parsed, own, *open.issuer, nullptr), own);
     return;
   }
-  if (open.method->refusal) {
+  if (!open.method->refusal.ok()) {
     entry.is_settled = true;
     blame(entry, {&open.method->refusal});
     return;

@@ -6,51 +6,47 @@
 namespace gpusign::certs {
 
 // A certificate of the input, or something in its place.
-struct Entry {
+struct InputObject : Failure {
   enum Kind : uint8_t { kUnread, kCertificate, kCrl, kSilent };  // The last gets no verdict.
 
-  void fail(Reason why, std::string sentence) {
-    reason = why;
-    detail = std::move(sentence);
-  }
+  // Where it is among the inputs.
+  struct Place {
+    std::optional<uint64_t> line;  // From 0.
+    uint64_t origin = 0;           // The byte from which that is counted.
+    uint64_t number = 0;           // From 1, across all inputs. Known once its turn has come.
+  };
 
   std::string_view file;
-  std::optional<uint64_t> line;
-  uint64_t number = 0;  // From 1, across all inputs. Known once its turn has come.
+  Place place;
   Bytes encoded;
-  bool is_foreseen = false;  // Its file was known to be faulty when the input was divided.
-
+  bool is_foreseen = false;  // Its file was already faulty when it was listed.
   Kind kind = kUnread;
   x509::Certificate parsed;  // Of a CRL, only what x509::Signed holds.
-
-  Reason reason = Reason::kNone;
-  std::string detail;      // With no file or line.
-  bool is_settled = true;  // No certificate still to come can change the verdict.
+  bool is_settled = true;    // No certificate still to come can change the verdict.
 };
 
 class Judge {
  public:
-  Judge(TrustStore& store, Engine& engine, WorkerPool& pool)
-      : store_(store), checker_(engine, pool) {}
+  Judge(TrustStore& store, JobEngine& engine) : store_(store), checker_(engine) {}
 
-  // Parses the entries that have not failed, which leaves those unsettled that need a path.
-  void parse(std::span<Entry> entries);
+  // Parses the objects that have not failed, which leaves those unsettled that need a path.
+  void parse(std::span<InputObject> objects);
   // Lets the store take the intermediates among them.
-  void offer(std::span<const Entry> entries, Tally& tally);
-  // Judges the unsettled entries by what the store holds now, and returns its generation.
-  uint64_t judge(std::span<Entry> entries, Tally& tally, uint64_t items_to_follow = 0);
+  void offer(std::span<const InputObject> objects, Tally& tally);
+  // Judges the unsettled objects by what the store holds now, and returns its generation.
+  uint64_t judge(std::span<InputObject> objects, Tally& tally, uint64_t items_to_follow = 0);
 
  private:
   struct Case {
-    Entry* entry;
-    const Member* member;  // If the graph has already tried its signature, or need not.
+    InputObject* entry;
+    const KeptCertificate* member;  // If the graph has already tried its signature, or need not.
     const SignatureMethod* method;
     const Name* issuer;  // Null if nothing has that name.
     bool has_too_many_candidates;
     size_t end_of_trials;
   };
 
-  void open_case(Entry& entry, const TrustGraph& graph);
+  void open_case(InputObject& entry, const TrustGraph& graph);
   void close_case(const Case& open, size_t first_trial, const TrustStore::View& view);
 
   TrustStore& store_;

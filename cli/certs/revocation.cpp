@@ -9,7 +9,7 @@ namespace {
 
 bool precedes(Bytes a, Bytes b) { return as_text(a) < as_text(b); }
 
-Problem find_defect(const x509::Crl& crl, x509::Time time) {
+Failure find_defect(const x509::Crl& crl, x509::Time time) {
   if (!crl.unprocessed_extension.empty()) {
     return {Reason::kUnsupported, "has the extension " +
                                       x509::describe_extension(crl.unprocessed_extension) +
@@ -30,26 +30,26 @@ void prepare_crl(RevocationList& list, const Policy& policy) {
   list.crl = x509::parse_crl(list.encoded);
   std::sort(list.crl.serials.begin(), list.crl.serials.end(), precedes);
   list.method = method_of(list.crl.algorithm, policy.signature_only);
-  list.defect = list.method.refusal ? list.method.refusal : find_defect(list.crl, policy.time);
+  list.defect = list.method.refusal.ok() ? find_defect(list.crl, policy.time) : list.method.refusal;
   list.revokes = {Reason::kRevoked, "is revoked by the CRL in " + list.file};
 }
 
-Problem assess_crl(const RevocationList& list) {
-  if (list.defect || !list.link.signers.empty()) return list.defect;
-  if (const Problem* failure = list.link.failure) {
-    return {failure->is_error() ? failure->reason : Reason::kBadCrl, failure->text};
+Failure assess_crl(const RevocationList& list) {
+  if (!list.defect.ok() || !list.link.signers.empty()) return list.defect;
+  if (const Failure* failure = list.link.failure) {
+    return {failure->is_error() ? failure->reason : Reason::kBadCrl, failure->detail};
   }
   return {Reason::kBadCrl,
           "has no trusted issuer: none is found for " + x509::quote_name(list.crl.issuer)};
 }
 
-Problem inherit_from_crl(const RevocationList& list, const Problem& problem) {
-  return {problem.reason, "is covered by the CRL in " + list.file + ", which " + problem.text};
+Failure inherit_from_crl(const RevocationList& list, const Failure& problem) {
+  return {problem.reason, "is covered by the CRL in " + list.file + ", which " + problem.detail};
 }
 
-const Problem* check_revocation(const Name& issuer, Bytes serial) {
+const Failure* check_revocation(const Name& issuer, Bytes serial) {
   for (const RevocationList* list : issuer.crls) {
-    if (list->unusable) return &list->unusable;
+    if (!list->unusable.ok()) return &list->unusable;
   }
   for (const RevocationList* list : issuer.crls) {
     if (std::binary_search(list->crl.serials.begin(), list->crl.serials.end(), serial, precedes)) {

@@ -9,13 +9,13 @@ namespace gpusign::certs {
 void prepare_crl(RevocationList& list, const Policy& policy);
 
 // What is wrong with the CRL itself, given its link: "is out of date since…".
-Problem assess_crl(const RevocationList& list);
+Failure assess_crl(const RevocationList& list);
 
 // Such a problem, as one of each certificate that the CRL covers.
-Problem inherit_from_crl(const RevocationList& list, const Problem& problem);
+Failure inherit_from_crl(const RevocationList& list, const Failure& problem);
 
 // Null if every CRL under the issuer's name is usable, and none lists the serial number. Which of
 // the issuer's keys signed a CRL does not matter (RFC 5280, 6.3.3).
-const Problem* check_revocation(const Name& issuer, Bytes serial);
+const Failure* check_revocation(const Name& issuer, Bytes serial);
 
 }  // namespace gpusign::certs

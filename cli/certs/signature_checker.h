@@ -2,13 +2,14 @@
 #pragma once
 
 #include "cli/certs/issuer_key.h"
-#include "gpu/api/engine.h"
+#include "cli/job/batch_builder.h"
+#include "cli/job/engines.h"
 
 namespace gpusign::certs {
 
 class SignatureChecker {
  public:
-  SignatureChecker(Engine& engine, WorkerPool& pool) : engine_(engine), pool_(pool) {}
+  explicit SignatureChecker(JobEngine& engine) : engine_(engine) {}
 
   void clear();
   [[nodiscard]] size_t size() const { return trials_.size(); }
@@ -18,27 +19,24 @@ class SignatureChecker {
   // Notes the back ends in `tally`. `items_to_follow` is a guess at the rest of the job.
   void run(Tally& tally, uint64_t items_to_follow = 0);
   // Null if the signature verifies.
-  [[nodiscard]] const Problem* result(size_t trial) const { return trials_[trial].result; }
+  [[nodiscard]] const Failure* result(size_t trial) const { return trials_[trial].result; }
 
  private:
   struct Trial {
     const x509::Signed* object;
     const SignatureMethod* method;
     const IssuerKey* key;
-    const Problem* result = bad_signature();
+    const Failure* result = bad_signature();
   };
 
-  uint32_t place_of(const IssuerKey& key);
   Slice add_message(Bytes tbs, const SignatureMethod& method);
 
-  Engine& engine_;
-  WorkerPool& pool_;
-  Batch batch_;
+  JobEngine& engine_;
+  BatchBuilder batch_;
   Prehasher prehasher_;
   std::vector<Trial> trials_;
   std::vector<size_t> in_batch_;  // The trial of each item.
   std::vector<size_t> classical_;
-  std::vector<uint32_t> key_places_;  // By a key's id: its place in the batch plus 1, or 0.
 };
 
 }  // namespace gpusign::certs

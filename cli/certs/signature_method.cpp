@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "cli/keys/withdrawn.h"
+#include "cli/keys/key.h"
 #include "gpu/api/stateful.h"
 
 namespace gpusign::certs {
@@ -136,7 +136,7 @@ SignatureMethod method_of(const x509::AlgorithmId& id, bool signature_only) {
   const std::string oid = der::dotted_oid(id.oid);
   if (oid == kRsaPss) return pss_method(id.parameters);
   SignatureMethod method = method_by_oid(oid, signature_only);
-  if (method.refusal || lacks_parameters(id)) return method;
+  if (!method.refusal.ok() || lacks_parameters(id)) return method;
   return refuse("parameters that the algorithm " + oid + " does not have");
 }
 

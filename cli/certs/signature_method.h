@@ -1,7 +1,7 @@
 // What the algorithm identifiers of signatures and keys mean, and which of them are accepted.
 #pragma once
 
-#include "cli/certs/problem.h"
+#include "cli/job/outcome.h"
 #include "cli/keys/prehash.h"
 #include "formats/x509/x509.h"
 
@@ -11,7 +11,7 @@ enum class Family : uint8_t { kUnknown, kEngine, kRsa, kRsaPss, kEcdsa, kEd25519
 
 struct SignatureMethod {
   Family family = Family::kUnknown;
-  Problem refusal;  // Set exactly if the family is unknown.
+  Failure refusal;  // Set exactly if the family is unknown.
 
   const Algorithm* algorithm = nullptr;  // For the engine,
   const Prehash* prehash = nullptr;      // and so is this.

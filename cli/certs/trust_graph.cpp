@@ -9,20 +9,20 @@
 namespace gpusign::certs {
 namespace {
 
-const Problem* path_too_long() {
-  static const Problem problem{Reason::kPathTooLong,
+const Failure* path_too_long() {
+  static const Failure problem{Reason::kPathTooLong,
                                "is one CA more than a path length constraint above it allows"};
   return &problem;
 }
 
-const Problem* too_deep() {
-  static const Problem problem{Reason::kTooLarge,
+const Failure* too_deep() {
+  static const Failure problem{Reason::kTooLarge,
                                "is further from an anchor than the limit of 32 CAs"};
   return &problem;
 }
 
-const Problem* over_budget() {
-  static const Problem problem{Reason::kTooLarge,
+const Failure* over_budget() {
+  static const Failure problem{Reason::kTooLarge,
                                "was not checked: the search for paths reached its limit of failed "
                                "signatures among the intermediates"};
   return &problem;
@@ -30,15 +30,15 @@ const Problem* over_budget() {
 
 size_t weight_of(const Kept& kept) { return 1 + kept.encoded.size() / (size_t{16} << 10); }
 
-bool is_self_issued(const Member& member) { return member.issuer == member.subject; }
+bool is_self_issued(const KeptCertificate& member) { return member.issuer == member.subject; }
 
 // Version 1 cannot say that it is a CA, so the user's word is taken for a root.
-bool acts_as_ca(const Member& member) {
+bool acts_as_ca(const KeptCertificate& member) {
   return member.certificate.is_ca ||
          (member.certificate.is_version_1 && member.is_anchor && is_self_issued(member));
 }
 
-Problem find_problem_as_issuer(const Member& member) {
+Failure find_problem_as_issuer(const KeptCertificate& member) {
   if (!acts_as_ca(member)) return {Reason::kNotACa, "is not marked as a CA"};
   if (!member.certificate.allows(x509::kKeyCertSign)) {
     return {Reason::kBadKeyUsage, "has a key usage without keyCertSign"};
@@ -46,7 +46,7 @@ Problem find_problem_as_issuer(const Member& member) {
   return {};
 }
 
-bool may_sign_crls(const Member& member) {
+bool may_sign_crls(const KeptCertificate& member) {
   return member.certificate.allows(x509::kCrlSign) &&
          (acts_as_ca(member) || member.certificate.key_usage);
 }
@@ -60,21 +60,21 @@ const Name* TrustGraph::find_name(Bytes name) const {
   return found == names_.end() ? nullptr : &found->second;
 }
 
-const Member* TrustGraph::find(Bytes encoded) const {
+const KeptCertificate* TrustGraph::find(Bytes encoded) const {
   const auto found = members_.find(as_text(encoded));
   return found == members_.end() ? nullptr : found->second.get();
 }
 
 void TrustGraph::add_certificate(Bytes encoded, bool is_anchor) {
   if (find(encoded) != nullptr) return;
-  auto member = std::make_unique<Member>();
+  auto member = std::make_unique<KeptCertificate>();
   member->encoded.assign(encoded.begin(), encoded.end());
   member->certificate = x509::parse_certificate(member->encoded);
   member->method = method_of(member->certificate.algorithm, policy_.signature_only);
   member->issuer = &name_for(member->certificate.issuer);
   member->subject = &name_for(member->certificate.subject);
   member->is_anchor = is_anchor;
-  member->own = OwnProblems(member->certificate, policy_);
+  member->own = OwnFailures(member->certificate, policy_);
   if (!policy_.signature_only) member->as_issuer = find_problem_as_issuer(*member);
   trial_budget_ += 2 * weight_of(*member);
   const std::string_view key = as_text(member->encoded);
@@ -102,7 +102,7 @@ void TrustGraph::update(SignatureChecker& checker, Tally& tally) {
     frontier = descend(frontier, checker, tally);
   }
   for (const Name* name : frontier) {
-    for (Member* member : name->issued) member->link.failure = too_deep();
+    for (KeptCertificate* member : name->issued) member->link.failure = too_deep();
   }
   mark_obstacles();
 
@@ -140,7 +140,7 @@ void TrustGraph::reset() {
   reached_.clear();
 }
 
-void TrustGraph::reach(Member& member, Frontier& frontier) {
+void TrustGraph::reach(KeptCertificate& member, Frontier& frontier) {
   std::unique_ptr<Authority>& authority =
       member.subject->keys[as_text(member.certificate.key_info)];
   if (!authority) authority = std::make_unique<Authority>(member.certificate, ++keys_);
@@ -162,7 +162,7 @@ TrustGraph::Frontier TrustGraph::descend(const Frontier& frontier, SignatureChec
   const auto for_each_issued = [&](const auto& visit) {
     for (const Name* name : names) {
       for (RevocationList* list : name->crls) visit(*list, list->crl);
-      for (Member* member : name->issued) visit(*member, member->certificate);
+      for (KeptCertificate* member : name->issued) visit(*member, member->certificate);
     }
   };
 
@@ -176,7 +176,7 @@ TrustGraph::Frontier TrustGraph::descend(const Frontier& frontier, SignatureChec
 
   Frontier next;
   for (const Name* name : names) {
-    for (Member* member : name->issued) {
+    for (KeptCertificate* member : name->issued) {
       if (member->authority == nullptr && !member->link.signers.empty()) reach(*member, next);
     }
   }
@@ -203,7 +203,7 @@ void TrustGraph::gather_link(Kept& kept, const x509::Signed& object) {
   }
   kept.link.clear();
   for (const Authority* candidate : candidates_) {
-    const Problem* result = kept.method.refusal ? &kept.method.refusal : bad_signature();
+    const Failure* result = kept.method.refusal.ok() ? bad_signature() : &kept.method.refusal;
     if (candidate->key.type().fits(kept.method)) {
       const auto tried = kept.tried.find(candidate);
       result = tried == kept.tried.end() ? over_budget() : tried->second;
@@ -215,7 +215,7 @@ void TrustGraph::gather_link(Kept& kept, const x509::Signed& object) {
 // Passes each broken link down by name, so that what lies below it is told the cause.
 void TrustGraph::mark_obstacles() {
   std::vector<Name*> blocked;
-  const auto block = [&](const Member& member, Finding obstacle) {
+  const auto block = [&](const KeptCertificate& member, Finding obstacle) {
     if (member.authority != nullptr || member.subject->cut_off != nullptr) return;
     member.subject->cut_off = &member;
     member.subject->obstacle = obstacle;
@@ -224,7 +224,7 @@ void TrustGraph::mark_obstacles() {
   // Errors go first: they leave it open whether there is a path.
   for (const bool errors : {true, false}) {
     for (const auto& [bytes, member] : members_) {
-      const Problem* failure = member->link.failure;
+      const Failure* failure = member->link.failure;
       if (failure != nullptr && failure->is_error() == errors)
         block(*member, {failure, member.get()});
       member->subject->has_unreached |= member->authority == nullptr;
@@ -232,21 +232,21 @@ void TrustGraph::mark_obstacles() {
     while (!blocked.empty()) {
       const Name* name = blocked.back();
       blocked.pop_back();
-      for (const Member* member : name->issued) block(*member, name->obstacle);
+      for (const KeptCertificate* member : name->issued) block(*member, name->obstacle);
     }
   }
 }
 
 // A rating only ever improves, so loops do no harm. Each pass follows at least one more link.
 void TrustGraph::rate_authorities() {
-  for (const Member* member : reached_) {
+  for (const KeptCertificate* member : reached_) {
     member->authority->is_rated = false;
     member->authority->may_sign_crls = false;
   }
   bool improved = true;
   for (int pass = 0; improved && pass <= kMaxDepth; ++pass) {
     improved = false;
-    for (const Member* member : reached_) {
+    for (const KeptCertificate* member : reached_) {
       if (member->is_anchor) improved |= rate(*member, nullptr);
       for (const Authority* signer : member->link.signers) {
         if (signer->is_rated) improved |= rate(*member, signer);
@@ -255,12 +255,12 @@ void TrustGraph::rate_authorities() {
   }
 }
 
-bool TrustGraph::rate(const Member& member, const Authority* signer) const {
+bool TrustGraph::rate(const KeptCertificate& member, const Authority* signer) const {
   Authority& authority = *member.authority;
   Finding flaw = follow(member.certificate, member.own, *member.issuer, signer);
   if (flaw.problem == nullptr) {
     authority.may_sign_crls |= may_sign_crls(member);
-    if (member.as_issuer) flaw.problem = &member.as_issuer;
+    if (!member.as_issuer.ok()) flaw.problem = &member.as_issuer;
   }
   // RFC 5280, 6.1.4 (l) and (m). A CA's certificate for its own next key uses up nothing.
   uint32_t path_length = signer != nullptr ? signer->path_length : x509::kAnyPathLength;
@@ -285,32 +285,33 @@ bool TrustGraph::rate(const Member& member, const Authority* signer) const {
 bool TrustGraph::find_unusable_crls() {
   bool found = false;
   for (RevocationList& list : crls_) {
-    if (list.unusable) continue;
-    Problem problem = assess_crl(list);
-    if (!problem && std::none_of(list.link.signers.begin(), list.link.signers.end(),
-                                 [](const Authority* signer) { return signer->may_sign_crls; })) {
+    if (!list.unusable.ok()) continue;
+    Failure problem = assess_crl(list);
+    if (problem.ok() &&
+        std::none_of(list.link.signers.begin(), list.link.signers.end(),
+                     [](const Authority* signer) { return signer->may_sign_crls; })) {
       problem = {Reason::kBadCrl,
                  "has an issuer that is revoked or not valid, or whose key usage lacks cRLSign"};
     }
-    if (!problem) continue;
+    if (problem.ok()) continue;
     list.unusable = inherit_from_crl(list, problem);
     found = true;
   }
   return found;
 }
 
-Finding TrustGraph::follow(const x509::Certificate& certificate, const OwnProblems& own,
+Finding TrustGraph::follow(const x509::Certificate& certificate, const OwnFailures& own,
                            const Name& issuer, const Authority* signer) const {
   if (signer != nullptr && signer->flaw.problem != nullptr) return signer->flaw;
-  if (own.extension) return {&own.extension};
+  if (!own.extension.ok()) return {&own.extension};
   // A root is trusted on the user's word. Any other anchor can still be revoked from above.
   if (enforces_crls_ && (signer != nullptr || find_name(certificate.subject) != &issuer)) {
     if (indirect_crl_ != nullptr) return {&indirect_crl_->unusable};
-    if (const Problem* problem = check_revocation(issuer, certificate.serial)) {
+    if (const Failure* problem = check_revocation(issuer, certificate.serial)) {
       return {problem};
     }
   }
-  return {own.validity ? &own.validity : nullptr};
+  return {own.validity.ok() ? nullptr : &own.validity};
 }
 
 }  // namespace gpusign::certs

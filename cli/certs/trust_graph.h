@@ -27,11 +27,11 @@ class TrustGraph {
   [[nodiscard]] size_t size() const { return members_.size(); }
   [[nodiscard]] const std::deque<RevocationList>& crls() const { return crls_; }
   // Each is null if there is none.
-  [[nodiscard]] const Member* find(Bytes encoded) const;
+  [[nodiscard]] const KeptCertificate* find(Bytes encoded) const;
   [[nodiscard]] const Name* find_name(Bytes name) const;
 
   // The first problem on the paths through one signer. An anchor has none.
-  [[nodiscard]] Finding follow(const x509::Certificate& certificate, const OwnProblems& own,
+  [[nodiscard]] Finding follow(const x509::Certificate& certificate, const OwnFailures& own,
                                const Name& issuer, const Authority* signer) const;
 
  private:
@@ -39,17 +39,17 @@ class TrustGraph {
 
   Name& name_for(Bytes name);
   void reset();
-  void reach(Member& member, Frontier& frontier);
+  void reach(KeptCertificate& member, Frontier& frontier);
   Frontier descend(const Frontier& frontier, SignatureChecker& checker, Tally& tally);
   void plan_trials(Kept& kept, const x509::Signed& object, SignatureChecker& checker);
   void gather_link(Kept& kept, const x509::Signed& object);
   void mark_obstacles();
   void rate_authorities();
-  bool rate(const Member& member, const Authority* signer) const;
+  bool rate(const KeptCertificate& member, const Authority* signer) const;
   bool find_unusable_crls();
 
   const Policy policy_;
-  std::map<std::string_view, std::unique_ptr<Member>> members_;  // By their bytes.
+  std::map<std::string_view, std::unique_ptr<KeptCertificate>> members_;  // By their bytes.
   std::deque<RevocationList> crls_;
   std::map<std::string, Name> names_;  // By their comparable form.
   uint32_t keys_ = 0;
@@ -57,13 +57,13 @@ class TrustGraph {
   const RevocationList* indirect_crl_ = nullptr;
 
   bool enforces_crls_ = false;
-  std::vector<Member*> reached_;          // Nearest to an anchor first.
-  std::vector<const Problem**> awaited_;  // Where each of the checker's results goes.
+  std::vector<KeptCertificate*> reached_;  // Nearest to an anchor first.
+  std::vector<const Failure**> awaited_;   // Where each of the checker's results goes.
   std::vector<const Authority*> candidates_;
 };
 
-inline const Problem* too_many_candidates() {
-  static const Problem problem{
+inline const Failure* too_many_candidates() {
+  static const Failure problem{
       Reason::kTooLarge,
       "has more possible issuers than the limit of 32; key identifiers would help"};
   return &problem;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "cli/certs/bundle_files.h"
 #include "formats/x509/name.h"
 
 namespace gpusign::certs {
@@ -12,21 +13,21 @@ constexpr size_t kMaxBystanders = 1024;
 constexpr size_t kMaxBystanderBytes = size_t{32} << 20;
 
 // A block that a failed read cut short is not to blame.
-std::string why_broken(const x509::BundleEntry& entry, const x509::BundlePiece& piece) {
+std::string why_broken(const x509::Found& entry, const x509::BundlePiece& piece) {
   if (piece.fault && piece.fault->kind == Fault::kUnreadable) return piece.fault->detail;
   return entry.fault.detail;
 }
 
 }  // namespace
 
-void TrustStore::load(const Input& input, Role role, const Outputs& outputs) {
+void TrustStore::load(const Job& job, const Input& input, Role role, const Observer& see) {
   const bool wants_crl = role == Role::kCrls;
   bool found = false;
-  FileWalk walk({&input, 1}, outputs);
+  FileWalk walk(job, {&input, 1});
   x509::BundlePiece piece;
-  x509::BundleEntry entry;
+  x509::Found entry;
   Buffer encoded;
-  while (const std::optional<BundleFile> file = walk.next()) {
+  while (const std::optional<Input> file = walk.next()) {
     OpenBundle bundle(*file, wants_crl ? x509::kMaxCrlBytes : x509::kMaxCertificateBytes);
     for (uint64_t lines = 0; bundle.cut(piece);) {
       x509::BundleScanner scanner(piece);
@@ -34,9 +35,10 @@ void TrustStore::load(const Input& input, Role role, const Outputs& outputs) {
         const auto refuse = [&](const std::string& problem) {
           throw UsageError(locate(file->name, entry.line, lines) + ": " + problem);
         };
-        if (entry.kind != x509::BundleEntry::kObject) refuse(why_broken(entry, piece));
+        if (entry.kind != x509::Found::kObject) refuse(why_broken(entry, piece));
         const bool is_crl = x509::looks_like_crl(as_bytes(encoded.view()));
         found |= is_crl == wants_crl;
+        if (see) see(role, as_bytes(encoded.view()));
         try {
           load_object(as_bytes(encoded.view()), file->name, role);
         } catch (const der::Error& error) {
@@ -52,8 +54,6 @@ void TrustStore::load(const Input& input, Role role, const Outputs& outputs) {
 
 // A CRL is enforced whichever option's file it is in.
 void TrustStore::load_object(Bytes encoded, const std::string& file, Role role) {
-  loaded_.add(static_cast<uint64_t>(role));
-  loaded_.add(as_text(encoded));
   const bool signature_only = graph_.policy().signature_only;
   if (!x509::looks_like_crl(encoded)) {
     graph_.add_certificate(encoded, role == Role::kAnchors || signature_only);

@@ -4,8 +4,8 @@
 #include <atomic>
 #include <shared_mutex>
 
-#include "cli/certs/bundle_files.h"
 #include "cli/certs/trust_graph.h"
+#include "cli/job/job.h"
 
 namespace gpusign::certs {
 
@@ -33,9 +33,9 @@ class TrustStore {
   explicit TrustStore(Policy policy) : graph_(policy) {}
 
   // Before any worker starts; anchors first. Throws UsageError unless all of the input is sound.
-  void load(const Input& input, Role role, const Outputs& outputs);
-  // Of all that was loaded, and in which roles. Called once.
-  std::string digest() { return loaded_.hex(); }
+  // `see` is shown each object.
+  using Observer = std::function<void(Role role, Bytes encoded)>;
+  void load(const Job& job, const Input& input, Role role, const Observer& see);
 
   // The rest is thread-safe. The graph's first update comes with the first call of these two.
   void offer(std::span<const Offer> certificates, SignatureChecker& checker, Tally& tally);
@@ -53,8 +53,6 @@ class TrustStore {
   void keep_bystanders(std::span<const Offer> certificates);
   void admit_bystanders();
   void update(SignatureChecker& checker, Tally& tally);
-
-  JobDigest loaded_;
 
   mutable std::shared_mutex mutex_;  // Guards this group.
   TrustGraph graph_;

@@ -4,7 +4,7 @@
 #include <iomanip>
 #include <sstream>
 
-#include "cli/job/options.h"
+#include "cli/commands/commands.h"
 #include "cli/output/output_file.h"
 #include "gpu/api/algorithm.h"
 
@@ -48,11 +48,17 @@ std::string as_table() {
   return table.str();
 }
 
-}  // namespace
-
-Exit run_algorithms(bool json) {
+Exit run_algorithms(const bool& json, const Context& /*context*/) {
   print(json ? as_json_lines() : as_table());
   return Exit::kOk;
+}
+
+}  // namespace
+
+void add_algorithms(Command root) {
+  auto [command, json] = root.add("algorithms", "List the algorithms, with sizes in bytes",
+                                  "gpusign algorithms --json | jq -r .alg", run_algorithms);
+  command.flag("--json", "One JSON object a line", json);
 }
 
 }  // namespace gpusign

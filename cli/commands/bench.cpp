@@ -1,3 +1,4 @@
+// gpusign bench: measures the engine.
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -5,16 +6,25 @@
 #include <iomanip>
 #include <sstream>
 
-#include "cli/bench/backends.h"
 #include "cli/bench/measure.h"
+#include "cli/commands/commands.h"
+#include "cli/files/measure.h"
 #include "cli/keys/key.h"
-#include "cli/keys/withdrawn.h"
 #include "cli/output/output_file.h"
 #include "gpu/kernel/scheme.h"
 
 namespace gpusign {
 namespace {
 
+struct BenchOptions : EngineOptions {
+  std::vector<std::string> algorithms;  // None is all.
+  std::vector<std::string> operations;  // "keygen", "sign", "verify"; none is all.
+  std::optional<bool> distinct_keys;    // Unset is both.
+  size_t batch = 0;                     // Records in a batch; 0 for the default.
+  bool json = false;
+};
+
+constexpr size_t kMaxBenchBatch = size_t{1} << 20;
 constexpr size_t kKeysInPool = 256;
 constexpr size_t kGpuBatch = 8192;
 constexpr size_t kCpuBatchPerThread = 256;
@@ -69,7 +79,7 @@ class Bench {
       : options_(options),
         context_(options.threads),
         checker_(make_cpu_engine(context_)),
-        engines_(open_backends(options.backend, options.cards, context_)) {
+        engines_(open_backends(options, context_)) {
     if (engines_.back().backend == Backend::kGpu) {
       const std::vector<int> numbers = options.cards.numbers();
       cards_ = static_cast<unsigned>(numbers.size());
@@ -164,14 +174,30 @@ class Bench {
   nlohmann::ordered_json results_ = nlohmann::ordered_json::array();
 };
 
-}  // namespace
-
-Exit run_bench(const BenchOptions& options) {
+Exit run_bench(const BenchOptions& options, const Context& /*context*/) {
   const std::vector<const Algorithm*> chosen = chosen_algorithms(options.algorithms);
   Bench bench(options);
   for (const Algorithm* algorithm : chosen) bench.measure(*algorithm);
   bench.finish();
   return Exit::kOk;
+}
+
+}  // namespace
+
+void add_bench(Command root) {
+  auto [command, options] = root.add("bench", "Measure the engine's speed",
+                                     "gpusign bench -a falcon-512 --op sign --json", run_bench);
+  command.repeatable("-a,--algorithm", "ALG", "Only this algorithm; repeatable",
+                     options.algorithms);
+  command.repeatable("--op", "keygen|sign|verify", "Only this operation; repeatable",
+                     options.operations);
+  command.choice("--keys", "Only with one key, or with one for each record", {"one", "distinct"},
+                 [&keys = options.distinct_keys](size_t place) { keys = place == 1; });
+  command.count("--batch", "Records in a batch", kMaxBenchBatch,
+                [&batch = options.batch](size_t number) { batch = number; });
+  command.backend("Default: auto, which is each one present", options);
+  command.threads(options.threads);
+  command.flag("--json", "As a JSON object", options.json);
 }
 
 }  // namespace gpusign

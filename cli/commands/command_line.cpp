@@ -6,8 +6,7 @@
 #include "cli/arguments/command.h"
 #include "cli/arguments/grammar.h"
 #include "cli/arguments/verbatim.h"
-#include "cli/certs/verify_certs.h"
-#include "cli/files/commands.h"
+#include "cli/commands/commands.h"
 #include "cli/output/output_file.h"
 
 namespace gpusign {
@@ -65,13 +64,13 @@ const CLI::App& chosen(const CLI::App& app) {
   throw UsageError(problem + "; see '" + full_name(app) + " --help'");
 }
 
-// A stray word is the likely cause of whatever else is wrong.
-void refuse_strays(const CLI::App& root, const CLI::App& app) {
-  std::vector<std::string> strays = app.remaining();
-  std::ranges::transform(strays, strays.begin(), unguarded);
-  const std::string problem = explain_strays(grammar_of(root), grammar_of(app), strays);
+// An unknown word is the likely cause of whatever else is wrong.
+void refuse_unknown_words(const CLI::App& root, const CLI::App& app) {
+  std::vector<std::string> unknown = app.remaining();
+  std::ranges::transform(unknown, unknown.begin(), unguarded);
+  const std::string problem = explain_unknown_words(grammar_of(root), grammar_of(app), unknown);
   if (!problem.empty()) refuse(app, problem);
-  for (const CLI::App* command : app.get_subcommands()) refuse_strays(root, *command);
+  for (const CLI::App* command : app.get_subcommands()) refuse_unknown_words(root, *command);
 }
 
 // Some of CLI11's messages are obscure, and one repeats the value of "--encrypt=PASSPHRASE".
@@ -105,14 +104,14 @@ void print_help(const CLI::App& app) {
 
 void add_help(Command root, const CLI::App& app) {
   const auto topic = std::make_shared<std::vector<std::string>>();
-  const auto run = [&app, topic] {
+  const auto run = [&app, topic](const Context& /*context*/) {
     const CLI::App* at = &app;
     for (const std::string& word : *topic) {
       const std::vector<const CLI::App*> named =
           at->get_subcommands([&](const CLI::App* each) { return each->get_name() == word; });
       if (named.empty()) {
-        const std::array<std::string, 2> strays = {"--", word};
-        refuse(*at, explain_strays(grammar_of(app), grammar_of(*at), strays));
+        const std::array<std::string, 2> unknown = {"--", word};
+        refuse(*at, explain_unknown_words(grammar_of(app), grammar_of(*at), unknown));
       }
       at = named.front();
     }
@@ -134,11 +133,7 @@ Exit run_command_line(int argc, const char* const* argv) {
   app.require_subcommand(0, 1);
   Command::Choice choice;
   const Command root(app, choice);
-  add_key_commands(root);
-  add_record_commands(root);
-  add_file_commands(root);
-  add_certificate_commands(root);
-  add_information_commands(root);
+  for (const auto add : kCommands) add(root);
   add_help(root, app);
   app.footer(kFooter);
 
@@ -156,15 +151,16 @@ Exit run_command_line(int argc, const char* const* argv) {
     print(std::string(kVersion) + '\n');
     return Exit::kOk;
   } catch (const CLI::CallForHelp&) {
-    if (!chosen(app).get_subcommands(nullptr).empty()) refuse_strays(app, app);
+    if (!chosen(app).get_subcommands(nullptr).empty()) refuse_unknown_words(app, app);
     print_help(chosen(app));
     return Exit::kOk;
   } catch (const CLI::ParseError& error) {
-    refuse_strays(app, app);
+    refuse_unknown_words(app, app);
     refuse(chosen(app), reword(error));
   }
   if (!choice.action) refuse(chosen(app), "a command is needed");
-  return choice.action();
+  return choice.action(
+      {Keyring(choice.keyring, choice.passphrase), choice.shard, choice.sharded_jobs});
 }
 
 }  // namespace gpusign

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/terminal/diagnostics.h"
+#include "cli/system/errors.h"
 
 namespace gpusign {
 

@@ -1,9 +1,10 @@
 // gpusign devices: what this machine can compute on. Having no GPU is an answer, not a failure.
 #include <nlohmann/json.hpp>
 
-#include "cli/job/options.h"
+#include "cli/commands/commands.h"
 #include "cli/output/output_file.h"
 #include "cli/system/cpu_info.h"
+#include "cli/terminal/diagnostics.h"
 #include "gpu/api/engine.h"
 #include "gpu/base/instruction_set.h"
 
@@ -60,12 +61,18 @@ std::string as_lines(const Survey& survey) {
   return text;
 }
 
-}  // namespace
-
-Exit run_devices(bool json) {
+Exit run_devices(const bool& json, const Context& /*context*/) {
   const Survey survey = survey_gpus();
   print(json ? as_json(survey) : as_lines(survey));
   return Exit::kOk;
+}
+
+}  // namespace
+
+void add_devices(Command root) {
+  auto [command, json] =
+      root.add("devices", "List the CPU and the GPUs", "gpusign devices", run_devices);
+  command.flag("--json", "As a JSON object", json);
 }
 
 }  // namespace gpusign

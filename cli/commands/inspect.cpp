@@ -3,12 +3,19 @@
 #include <deque>
 #include <map>
 
+#include "cli/commands/commands.h"
 #include "cli/job/options.h"
 #include "cli/records/fields.h"
-#include "cli/records/record_job.h"
+#include "cli/records/record_worker.h"
+#include "cli/terminal/diagnostics.h"
+#include "formats/json/string.h"
 
 namespace gpusign {
 namespace {
+
+struct InspectOptions : JobOptions {
+  bool json = false;
+};
 
 constexpr size_t kMaxNames = 20;
 constexpr size_t kMaxNameBytes = 64;  // A longer value is no name, and may be a misplaced secret.
@@ -62,7 +69,8 @@ class Inspector : public Handler {
  public:
   explicit Inspector(Census& census) : census_(census) {}
 
-  void render(const Entry& entry, const Batch& /*batch*/, BlockWriter& /*writer*/) override {
+  void render(const PendingRecord& entry, const BatchBuilder& /*batch*/, Page& page) override {
+    page.count(entry);
     if (!entry.ok()) return;
     const auto has = [&](Field field) { return find_member(entry.members, field) != nullptr; };
     if (has(Field::kSigB64) || has(Field::kSigHex)) ++census_.signed_records;
@@ -82,9 +90,9 @@ class Inspector : public Handler {
   }
 
  private:
-  bool decode(const Entry& entry, Field field) {
+  bool decode(const PendingRecord& entry, Field field) {
     const Member* member = find_member(entry.members, field);
-    Entry ignored;  // What a value means is for sign and verify to judge.
+    PendingRecord ignored;  // What a value means is for sign and verify to judge.
     return member != nullptr && decoder_.decode(*member, ignored);
   }
 
@@ -156,20 +164,32 @@ std::string as_json(const Findings& findings) {
   return json + "}\n";
 }
 
-}  // namespace
-
-Exit run_inspect(const InspectOptions& options) {
-  JobOptions job_options = options.job;
-  job_options.quiet = true;  // The findings are the summary.
-  Job job({"inspect", "read"}, job_options, OutputFormat());
-  std::deque<Census> shares;
-  if (job.run([&] { return std::make_unique<Inspector>(shares.emplace_back()); })) {
+Exit run_inspect(const InspectOptions& options, const Context& context) {
+  JobOptions quietly = options;
+  quietly.quiet = true;  // The findings are the summary.
+  Job job({"inspect", JobKind::kRecords, "read"}, quietly, context.keyring,
+          check_inputs(options.inputs));
+  std::deque<Census> by_worker;
+  run_records(job, job.inputs,
+              [&] { return std::make_unique<Inspector>(by_worker.emplace_back()); });
+  if (!job.withholds_output()) {
     Census census;
-    for (const Census& share : shares) census.add(share);
-    const Findings findings = findings_of(job.inputs().front(), job.tally(), census);
-    job.output().write(options.json ? as_json(findings) : as_plain_text(findings));
+    for (const Census& each : by_worker) census.add(each);
+    const Findings findings = findings_of(job.inputs.front(), job.summary.tally, census);
+    job.outputs.main().write(options.json ? as_json(findings) : as_plain_text(findings));
   }
   return job.finish();
+}
+
+}  // namespace
+
+void add_inspect(Command root) {
+  auto [command, options] =
+      root.add("inspect", "Describe a manifest or archive without verifying it",
+               "gpusign inspect signed.gsa", run_inspect);
+  command.one_input(options, Command::kRequired);
+  command.flag("--json", "As a JSON object", options.json);
+  command.job(options);
 }
 
 }  // namespace gpusign

@@ -5,18 +5,31 @@
 #include <algorithm>
 #include <atomic>
 
-#include "cli/job/options.h"
+#include "cli/commands/commands.h"
 #include "cli/keys/key_cipher.h"
 #include "cli/keys/keyring.h"
 #include "cli/keys/leaf_supply.h"
 #include "cli/output/output_file.h"
 #include "cli/system/descriptor.h"
+#include "cli/terminal/diagnostics.h"
 #include "gpu/api/random_streams.h"
 #include "gpu/math/keccak.h"
 
 namespace gpusign {
 namespace {
 
+struct KeygenOptions {
+  std::string name;
+  std::string algorithm = "falcon-512";
+  size_t count = 0;  // 0 for the one key NAME.
+  SecretBytes seed;  // Empty, or kSeedBytes.
+  bool encrypt = false;
+  bool allow_research = false;
+  unsigned threads = 1;
+  bool quiet = false;
+};
+
+constexpr size_t kMaxKeyCount = 100'000'000;
 // Keys are listed in order after each round, so memory does not grow with the count.
 constexpr size_t kKeysPerThreadAndRound = 64;
 // The disk takes longer over a key than ML-DSA does, so a thread stores a group of them at once.
@@ -32,11 +45,11 @@ size_t group_size(size_t total, size_t threads) {
 
 class KeyMaker {
  public:
-  KeyMaker(const KeygenOptions& options, WorkerPool& pool)
+  KeyMaker(const KeygenOptions& options, const Keyring& keyring, WorkerPool& pool)
       : options_(options),
         pool_(pool),
         algorithm_(algorithm_named(options.algorithm)),
-        keyring_(options.keyring) {
+        keyring_(keyring) {
     // Also to reuse a key, or a script would work only where the key is already made.
     check_research(algorithm_, options.allow_research);
     if (algorithm_.stateful() && !options.seed.empty()) {
@@ -159,19 +172,17 @@ class KeyMaker {
   const KeygenOptions& options_;
   WorkerPool& pool_;
   const Algorithm& algorithm_;
-  const Keyring keyring_;
+  const Keyring& keyring_;
   std::atomic<size_t> made_{0};
 };
 
-}  // namespace
-
-Exit run_keygen(const KeygenOptions& options) {
+Exit run_keygen(const KeygenOptions& options, const Context& context) {
   WorkerPool pool(options.threads);
-  KeyMaker maker(options, pool);
+  KeyMaker maker(options, context.keyring, pool);
   const size_t total = std::max<size_t>(options.count, 1);
   check_key_name(options.name);
   check_key_name(maker.name_of(total));
-  KeyCipher& cipher = KeyCipher::of_process();
+  KeyCipher& cipher = context.keyring.cipher();
   if (options.encrypt) {
     cipher.prepare_to_encrypt();
   } else if (cipher.has_given_passphrase()) {
@@ -191,6 +202,34 @@ Exit run_keygen(const KeygenOptions& options) {
   }
   if (!options.quiet) say(maker.summary(total));
   return Exit::kOk;
+}
+
+SecretBytes parse_seed(const std::string& hex) {
+  SecretBytes seed(hex.size());
+  if (decode_hex(hex, seed.data()) != kSeedBytes) {
+    throw UsageError("it must be 64 hex digits (32 bytes)");
+  }
+  seed.resize(kSeedBytes);
+  return seed;
+}
+
+}  // namespace
+
+void add_keygen(Command root) {
+  auto [command, options] = root.add("keygen", "Make a key, or reuse the one of that name",
+                                     "gpusign keygen firmware -a ml-dsa-65", run_keygen);
+  command.text("NAME", "", "The key's name in the keyring", options.name, Command::kRequired);
+  command.text("-a,--algorithm", "ALG", "Default: falcon-512; see 'gpusign algorithms'",
+               options.algorithm);
+  command.count("-n,--count", "Make NAME-1 to NAME-N", kMaxKeyCount,
+                [&count = options.count](size_t number) { count = number; });
+  command.value("--seed", "HEX", "32 bytes that fix the key, for tests",
+                [&seed = options.seed](const std::string& hex) { seed = parse_seed(hex); });
+  command.flag("--allow-research", "Accept an algorithm that has no standard",
+               options.allow_research);
+  command.flag("--encrypt", "Store it under a passphrase", options.encrypt);
+  command.threads(options.threads);
+  command.flag("-q,--quiet", "No summary", options.quiet);
 }
 
 }  // namespace gpusign

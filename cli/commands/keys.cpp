@@ -1,17 +1,33 @@
 // gpusign keys: list, show, remove, export and import.
 #include <nlohmann/json.hpp>
 
-#include "cli/job/options.h"
+#include "cli/commands/commands.h"
 #include "cli/keys/key_cipher.h"
 #include "cli/keys/key_io.h"
 #include "cli/keys/keyring.h"
 #include "cli/keys/leaf_supply.h"
 #include "cli/output/output_file.h"
+#include "cli/terminal/diagnostics.h"
 
 namespace gpusign {
 namespace {
 
-Key require_key(Keyring& keyring, const std::string& name, Need need) {
+// Each subcommand uses some of these.
+struct KeysOptions {
+  std::string name;
+  std::string file;
+  std::string algorithm;  // Empty to take it from the file.
+  bool allow_research = false;
+  bool secret = false;
+  bool encrypt = false;
+  bool decrypt = false;
+  bool raw = false;
+  bool json = false;
+};
+
+constexpr const char* kAnyKey = "A name, fingerprint or file";
+
+Key require_key(const Keyring& keyring, const std::string& name, Need need) {
   std::optional<Key> key = keyring.find(name, need);
   if (!key) keyring.refuse_unknown(name, false);
   return std::move(*key);
@@ -49,12 +65,12 @@ std::string json_line(const Key& key, std::optional<uint32_t> left) {
 }
 
 // A key that has a passphrase keeps it.
-void choose_encryption(Key& key, bool encrypt) {
+void choose_encryption(KeyCipher& cipher, Key& key, bool encrypt) {
   if (encrypt && key.secret_key.empty()) {
     throw UsageError(key.path + " holds a public key, and --encrypt is for private ones");
   }
-  if (encrypt && key.encrypted) KeyCipher::of_process().keep_passphrase();
-  if (encrypt) KeyCipher::of_process().prepare_to_encrypt();
+  if (encrypt && key.encrypted) cipher.keep_passphrase();
+  if (encrypt) cipher.prepare_to_encrypt();
   key.encrypted = encrypt;
 }
 
@@ -72,10 +88,8 @@ void check_earlier(const Key& earlier, const Key& key, const KeysOptions& option
   say("warning: " + state + ", and stays so");
 }
 
-}  // namespace
-
-Exit run_keys_list(const KeysOptions& options) {
-  const Keyring keyring(options.keyring);
+Exit run_keys_list(const KeysOptions& options, const Context& context) {
+  const Keyring& keyring = context.keyring;
   const std::vector<std::string> names = keyring.names();
   if (names.empty()) {
     say("no keys in " + keyring.directory() + "; make one with 'gpusign keygen NAME'");
@@ -102,8 +116,14 @@ Exit run_keys_list(const KeysOptions& options) {
   return status;
 }
 
-Exit run_keys_show(const KeysOptions& options) {
-  Keyring keyring(options.keyring);
+void add_list(Command keys) {
+  auto [command, options] =
+      keys.add("list", "List the keyring", "gpusign keys list --json", run_keys_list);
+  command.flag("--json", "One JSON object a line", options.json);
+}
+
+Exit run_keys_show(const KeysOptions& options, const Context& context) {
+  const Keyring& keyring = context.keyring;
   const Key key = keyring.resolve(options.name, Need::kPublic);
   Exit status = Exit::kOk;
   const std::optional<uint32_t> left = count_left(keyring, key, status);
@@ -122,8 +142,15 @@ Exit run_keys_show(const KeysOptions& options) {
   return status;
 }
 
-Exit run_keys_remove(const KeysOptions& options) {
-  Keyring keyring(options.keyring);
+void add_show(Command keys) {
+  auto [command, options] =
+      keys.add("show", "Describe one key", "gpusign keys show release", run_keys_show);
+  command.text("KEY", "", kAnyKey, options.name, Command::kRequired);
+  command.flag("--json", "As a JSON object", options.json);
+}
+
+Exit run_keys_remove(const KeysOptions& options, const Context& context) {
+  const Keyring& keyring = context.keyring;
   // A name is not decoded, so that a damaged key can be removed.
   const std::string name = keyring.contains(options.name)
                                ? options.name
@@ -133,16 +160,22 @@ Exit run_keys_remove(const KeysOptions& options) {
   return Exit::kOk;
 }
 
-Exit run_keys_export(const KeysOptions& options) {
+void add_remove(Command keys) {
+  auto [command, options] =
+      keys.add("remove", "Delete a key for good", "gpusign keys remove release", run_keys_remove);
+  command.text("NAME", "", "A name or fingerprint", options.name, Command::kRequired);
+}
+
+Exit run_keys_export(const KeysOptions& options, const Context& context) {
   if (options.encrypt && (!options.secret || options.raw)) {
     throw UsageError("--encrypt goes with --private, and not with --raw");
   }
-  Keyring keyring(options.keyring);
+  const Keyring& keyring = context.keyring;
   Key key = keyring.resolve(options.name, options.secret ? Need::kSecret : Need::kPublic);
   if (options.secret && key.algorithm->stateful()) {
     throw UsageError("refusing to export a private key: " + why_no_copy(*key.algorithm));
   }
-  choose_encryption(key, options.encrypt);
+  choose_encryption(context.keyring.cipher(), key, options.encrypt);
 
   OutputFile output("-");
   if (options.raw && output.is_terminal()) {
@@ -156,29 +189,40 @@ Exit run_keys_export(const KeysOptions& options) {
   if (options.raw) {
     output.write(as_text(options.secret ? Bytes(key.secret_key) : Bytes(key.public_key)));
   } else {
-    output.write(as_text(options.secret ? private_key_pem(key) : public_key_pem(key)));
+    output.write(
+        as_text(options.secret ? private_key_pem(key, keyring.cipher()) : public_key_pem(key)));
   }
   output.commit();
   return Exit::kOk;
 }
 
-Exit run_keys_import(const KeysOptions& options) {
+void add_export(Command keys) {
+  auto [command, options] = keys.add("export", "Write a public key to stdout as PEM",
+                                     "gpusign keys export release > release.pem", run_keys_export);
+  command.text("KEY", "", kAnyKey, options.name, Command::kRequired);
+  command.flag("--private", "The private key instead", options.secret);
+  command.flag("--raw", "The scheme's own bytes instead of PEM", options.raw);
+  command.flag("--encrypt", "With --private: under a passphrase", options.encrypt);
+}
+
+Exit run_keys_import(const KeysOptions& options, const Context& context) {
   check_key_name(options.name);
   if (options.encrypt && options.decrypt) throw UsageError("give --encrypt or --decrypt, not both");
   const Algorithm* expected =
       options.algorithm.empty() ? nullptr : &algorithm_named(options.algorithm);
-  const KeySource source(options.file);
+  const KeySource source(options.file, context.keyring.cipher());
   Key key = source.decode(expected);
   check_research(*key.algorithm, options.allow_research);
   key.name = options.name;
   const bool was_encrypted = key.encrypted;
-  choose_encryption(key, options.encrypt || (was_encrypted && !options.decrypt));
+  choose_encryption(context.keyring.cipher(), key,
+                    options.encrypt || (was_encrypted && !options.decrypt));
 
-  const Keyring keyring(options.keyring);
+  const Keyring& keyring = context.keyring;
   const std::optional<Key> earlier = keyring.add(key);
   if (earlier) check_earlier(*earlier, key, options);
   if (key.has_secret && !key.encrypted && !was_encrypted && !earlier &&
-      KeyCipher::of_process().has_given_passphrase()) {
+      keyring.cipher().has_given_passphrase()) {
     say("warning: the key is stored without a passphrase, since --encrypt was not given");
   }
   if (key.has_secret && source.exposed()) {
@@ -186,6 +230,27 @@ Exit run_keys_import(const KeysOptions& options) {
   }
   print(summary_line(key));
   return Exit::kOk;
+}
+
+void add_import(Command keys) {
+  auto [command, options] = keys.add("import", "Add a public or private key to the keyring",
+                                     "gpusign keys import vendor vendor.pem", run_keys_import);
+  command.text("NAME", "", "The name to give it", options.name, Command::kRequired);
+  command.text("FILE", "", "PEM, DER, or raw with -a; - is stdin", options.file,
+               Command::kRequired);
+  command.text("-a,--algorithm", "ALG", "The algorithm of a raw key or seed", options.algorithm);
+  command.flag("--encrypt", "Store a plain private key under a passphrase", options.encrypt);
+  command.flag("--decrypt", "Store an encrypted key without its passphrase", options.decrypt);
+  command.flag("--allow-research", "Accept an algorithm that has no standard",
+               options.allow_research);
+}
+
+}  // namespace
+
+void add_keys(Command root) {
+  const Command keys = root.add_group("keys", "List, show, remove, export and import keys",
+                                      "gpusign keys export release > release.pem");
+  for (const auto add : {add_list, add_show, add_remove, add_export, add_import}) add(keys);
 }
 
 }  // namespace gpusign

@@ -1,85 +1,30 @@
 // gpusign merge: joins the outputs of a job's shards into what the whole job would have written.
-#include "cli/job/job.h"
-#include "cli/job/options.h"
-#include "cli/output/block_output.h"
+#include "cli/commands/commands.h"
+#include "cli/files/list_signer.h"
 #include "cli/shards/renumberer.h"
 #include "cli/shards/resealer.h"
-#include "cli/shards/shard_set.h"
+#include "cli/shards/shard_reader.h"
 
 namespace gpusign {
 namespace {
+
+struct MergeOptions : JobOptions {
+  std::vector<std::string> keys;  // At most one.
+  bool force = false;
+};
 
 // As in convert, a chunk of an archive is sized to be a batch for whoever reads it.
 constexpr size_t kBlockBytes = size_t{4} << 20;
 constexpr size_t kBlockRecords = 4096;
 
-enum class Lines : uint8_t { kRecords, kVerdicts, kEntries };
-
-struct ShardedCommand {
-  std::string_view name;
-  Lines lines;
-  JobKind kind;
-};
-
-constexpr auto kCommands = std::to_array<ShardedCommand>({
-    {"sign", Lines::kRecords, {"merge", "signed"}},
-    {"convert", Lines::kRecords, {"merge", "converted"}},
-    {"verify", Lines::kVerdicts, {"merge", "valid", true}},
-    {"sign-files", Lines::kEntries, {"merge", "signed", false, "file", true}},
-    {"verify-files", Lines::kVerdicts, {"merge", "valid", true, "file"}},
-    {"verify-certs", Lines::kVerdicts, {"merge", "valid", true, "certificate"}},
-});
-
-const ShardedCommand& command_of(const ShardFile& shard) {
-  const auto* found = std::ranges::find(kCommands, shard.note.command, &ShardedCommand::name);
-  if (found != kCommands.end()) return *found;
+// That of the job which wrote the shard, under this command's name.
+JobKind kind_of(const ShardFile& shard, const Context& context) {
+  const auto found = std::ranges::find(context.sharded_jobs, shard.note.command, &JobKind::command);
+  if (found != context.sharded_jobs.end())
+    return {"merge", found->lines, found->success, found->noun};
   throw UsageError(shard.label() +
                    " is from an unknown command; merge with the gpusign that wrote it");
 }
-
-OutputFormat format_for(const ShardedCommand& command, const JobOptions& options) {
-  const OutputFormat format = output_format_of(options);
-  if (command.lines == Lines::kRecords) return format;
-  if (options.format == Format::kArchive) {
-    throw UsageError("the output of " + std::string(command.name) +
-                     " is always JSONL; leave out --format");
-  }
-  return {Format::kJsonl, format.compressed};
-}
-
-class RecordSink {
- public:
-  RecordSink(OutputFile& output, OutputFormat format) : output_(output, format), writer_(format) {
-    output_.open();
-    writer_.begin(0);
-  }
-
-  // True if that completed a block.
-  bool add(std::span<const Member> members) {
-    writer_.add(members);
-    for (const Member& member : members) bytes_ += member.name.size() + member.value.size();
-    if (++records_ % kBlockRecords != 0 && bytes_ < kBlockBytes) return false;
-    flush();
-    return true;
-  }
-
-  void close() {
-    flush();
-    output_.close();
-  }
-
- private:
-  void flush() {
-    output_.write(writer_.finish());
-    writer_.begin(records_);
-    bytes_ = 0;
-  }
-
-  FramedOutput output_;
-  BlockWriter writer_;
-  uint64_t records_ = 0;
-  size_t bytes_ = 0;
-};
 
 // The job's tally. The last shard's verdicts of last resort are dropped unless they are needed.
 Tally settle(std::span<ShardFile> shards, bool allow_empty, uint64_t& lines) {
@@ -97,57 +42,81 @@ Tally settle(std::span<ShardFile> shards, bool allow_empty, uint64_t& lines) {
   return total;
 }
 
-}  // namespace
-
-Exit run_merge(const MergeOptions& options) {
-  const auto started = std::chrono::steady_clock::now();
-  std::vector<Input> inputs = check_inputs(options.job.inputs);
-  std::vector<ShardFile> shards = gather_shards(inputs, std::min(options.job.threads, kMaxWorkers));
-  const ShardedCommand& command = command_of(shards.front());
-  const OutputFormat format = format_for(command, options.job);
-
-  std::optional<Resealer> resealer;
-  if (command.lines == Lines::kEntries && Resealer::is_needed(shards)) {
-    resealer.emplace(shards, options.job.keyring, options.keys);
-    resealer->protect(options.job.output);
-    resealer->protect(options.job.report);
-  } else if (!options.keys.empty()) {
-    throw UsageError("only the shards of a list from sign-files need a key; leave out -k");
-  }
-
-  JobOptions on_cpu = options.job;
-  on_cpu.backend = BackendChoice::kCpu;
-  Run run(command.kind, on_cpu, inputs, resealer ? &resealer->keys() : nullptr);
-  run.count_time_from(started);
-  if (format.format == Format::kArchive || format.compressed) run.expect_binary_output();
-  if (resealer) resealer->check_signatures(run.engine());
-  if (std::ranges::any_of(shards, [](const ShardFile& shard) { return shard.note.is_private; })) {
-    run.output().keep_private();
-  }
-
-  uint64_t lines = 0;
-  const Tally total = settle(shards, options.job.allow_empty, lines);
-  run.add(total);
-  if (run.lacks_records() || (resealer && !admit_list(run, lines, options.force))) {
-    return run.finish("any shard");
-  }
-
-  RecordSink sink(run.output(), format);
-  Renumberer renumberer(command.lines == Lines::kVerdicts);
+// Writes the first `lines` records of the shards, and then any seal.
+void join(Job& job, std::span<const ShardFile> shards, uint64_t lines,
+          std::optional<Resealer>& resealer) {
+  Page page = job.new_page();
+  Renumberer renumberer(job.kind.lines == JobKind::kVerdicts);
   uint64_t written = 0;
+  size_t bytes = 0;
+  const auto flush = [&] {
+    page.shown = written;
+    page.reach = fraction_done(written, lines - written);
+    job.write(page);
+    page.begin(written);
+    bytes = 0;
+  };
   for (const ShardFile& shard : shards) {
     renumberer.begin(shard);
     read_shard(shard, [&](std::vector<Member>& members) {
       if (written == lines) return;
-      ++written;
       resealer ? resealer->add(shard, members) : renumberer.apply(members);
-      if (sink.add(members)) run.show_progress(written, fraction_done(written, lines - written));
+      page.writer.add(members);
+      for (const Member& member : members) bytes += member.name.size() + member.value.size();
+      if (++written % kBlockRecords == 0 || bytes >= kBlockBytes) flush();
     });
     if (resealer) resealer->end(shard);
   }
-  if (resealer) sink.add(resealer->seal(run.engine()));
-  sink.close();
-  return run.finish("any shard");
+  if (resealer) page.writer.add_lines(resealer->seal(job));
+  flush();
+}
+
+Exit run_merge(const MergeOptions& options, const Context& context) {
+  const auto started = Summary::Clock::now();
+  std::vector<Input> inputs = check_inputs(options.inputs);
+  std::vector<ShardFile> shards = gather_shards(inputs, std::min(options.threads, kMaxWorkers));
+  const JobKind kind = kind_of(shards.front(), context);
+  if (kind.lines != JobKind::kRecords && options.format == Format::kArchive) {
+    throw UsageError("the output of " + shards.front().note.command +
+                     " is always JSONL; leave out --format");
+  }
+  std::optional<Resealer> resealer;
+  if (kind.lines == JobKind::kList && Resealer::is_needed(shards)) {
+    resealer.emplace(shards, context.keyring, options.keys);
+    resealer->protect(options.output);
+    resealer->protect(options.report);
+  } else if (!options.keys.empty()) {
+    throw UsageError("only the shards of a list from sign-files need a key; leave out -k");
+  }
+
+  Job job(kind, options, context.keyring, inputs, resealer ? &resealer->keys() : nullptr);
+  job.summary.started = started;
+  if (resealer) {
+    job.engine.start();
+    resealer->check_signatures(job);
+  }
+  if (std::ranges::any_of(shards, [](const ShardFile& shard) { return shard.note.is_private; }))
+    job.keep_private();
+  uint64_t lines = 0;
+  job.summary.tally.add(settle(shards, options.allow_empty, lines));
+  if (resealer ? admit_list(job, lines, options.force) : !job.withholds_output())
+    join(job, shards, lines, resealer);
+  return job.finish("any shard");
+}
+
+}  // namespace
+
+void add_merge(Command root) {
+  auto [command, options] = root.add("merge", "Join the outputs of a job that ran with --shard",
+                                     "gpusign merge part-*.jsonl -o signed.jsonl", run_merge);
+  options.backend = BackendChoice::kCpu;
+  command.operands("INPUT", "Every shard's output, in any order (default: stdin)", options.inputs);
+  command.value("-k,--key", "KEY", "The key that seals a file set (default: from the keyring)",
+                [&keys = options.keys](const std::string& key) { keys = {key}; });
+  command.flag("--force", "Replace a file set's list although some files had errors",
+               options.force);
+  command.record_output(options);
+  command.job(options);
 }
 
 }  // namespace gpusign

@@ -2,8 +2,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "cli/bench/backends.h"
+#include "cli/commands/commands.h"
 #include "cli/output/output_file.h"
+#include "cli/terminal/diagnostics.h"
 #include "formats/text/encoding.h"
 #include "gpu/api/stateful.h"
 #include "gpu/math/keccak.h"
@@ -147,12 +148,10 @@ bool passes_on_each(const Cards& cards, const Algorithm& algorithm) {
   });
 }
 
-}  // namespace
-
-Exit run_selftest(const SelftestOptions& options) {
+Exit run_selftest(const EngineOptions& options, const Context& /*context*/) {
   bool all_passed = true;
   EngineContext probing(1);
-  for (const OpenBackend& present : open_backends(options.backend, options.cards, probing)) {
+  for (const OpenBackend& present : open_backends(options, probing)) {
     for (const Algorithm& algorithm : algorithms()) {
       const bool passed = present.backend == Backend::kCpu
                               ? passes(make_cpu_engine, algorithm)
@@ -164,6 +163,14 @@ Exit run_selftest(const SelftestOptions& options) {
   }
   if (!all_passed) say("the self-test failed; do not sign with this build on this machine");
   return all_passed ? Exit::kOk : Exit::kSystem;
+}
+
+}  // namespace
+
+void add_selftest(Command root) {
+  auto [command, options] = root.add("selftest", "Check known answers on each back end",
+                                     "gpusign selftest", run_selftest);
+  command.backend("Default: auto, which is each one present", options);
 }
 
 }  // namespace gpusign

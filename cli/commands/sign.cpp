@@ -1,12 +1,23 @@
 // gpusign sign: adds a signature to each record.
+#include "cli/commands/commands.h"
 #include "cli/job/batch_builder.h"
 #include "cli/job/options.h"
 #include "cli/records/failed_record.h"
-#include "cli/records/framing.h"
-#include "cli/records/record_job.h"
+#include "cli/records/fields.h"
+#include "cli/records/item_maker.h"
+#include "cli/records/record_worker.h"
+#include "cli/shards/shards.h"
 
 namespace gpusign {
 namespace {
+
+constexpr JobKind kSign = {"sign", JobKind::kRecords, "signed"};
+
+struct SignOptions : JobOptions {
+  std::vector<std::string> keys;
+  std::string root = ".";
+  bool deterministic = false;
+};
 
 // With a floating-point sampler, two signatures of one hash that differ by a rounding give away the
 // key.
@@ -21,22 +32,25 @@ std::string why_not_deterministic(const Algorithm& algorithm) {
 
 class Signer : public Handler {
  public:
-  Signer(const SignOptions& options, KeySet& keys, MessageLoader messages)
-      : options_(options), given_(keys.given()), memo_(keys), messages_(std::move(messages)) {}
+  Signer(const SignOptions& options, const Job& job, KeySet& keys, const Root& root)
+      : options_(options),
+        is_part_(!job.part_name.empty()),
+        given_(keys.given()),
+        memo_(keys),
+        items_(root, job.outputs) {}
 
-  void begin(Batch& batch) override {
+  void begin(BatchBuilder& batch) override {
     batch.operation = Operation::kSign;
     batch.deterministic = options_.deterministic;
-    batch_keys_.clear();
-    messages_.clear();
+    items_.clear();
   }
 
-  size_t prepare(Entry& entry, Batch& batch) override {
+  size_t prepare(PendingRecord& entry, BatchBuilder& batch) override {
     Fields fields;
     const Algorithm* named = nullptr;
     Item item;
     if (!fields.read(entry, Operation::kSign) || !read_algorithm(fields, decoder_, entry, named) ||
-        (fields.message != nullptr && !messages_.load(*fields.message, entry, batch, item))) {
+        !items_.load(fields, entry, batch, item)) {
       return 0;
     }
     const bool has_key = fields.secret_key != nullptr
@@ -44,8 +58,8 @@ class Signer : public Handler {
                              : use_known_key(fields, named, entry, batch, item);
     if (!has_key) return 0;
     const BatchKey& key = batch.keys[item.key];
-    if (!framer_.frame(fields, *key.algorithm, entry, batch, item)) return 0;
-    const KnownKey* known = batch_keys_.known(item.key);
+    if (!items_.frame(fields, *key.algorithm, entry, batch, item)) return 0;
+    const KnownKey* known = batch.known(item);
     if (known != nullptr && !known->key.prehash_oid.empty() &&
         item.framing != Framing::kPrehashed) {
       entry.fail(Reason::kUnsupported, why_prehash_only(known->key));
@@ -56,43 +70,39 @@ class Signer : public Handler {
            (key.wants_public_key ? key.algorithm->public_key_bytes : 0);
   }
 
-  [[nodiscard]] bool spends() const override { return batch_keys_.needs_leaves(); }
-  void spend(Batch& batch) override { batch_keys_.give_leaves(batch); }
-
-  void conclude(Entry& entry, const Batch& batch) override {
+  void conclude(PendingRecord& entry, const BatchBuilder& batch) override {
     const Item& item = entry.items.front();
     const BatchKey& key = batch.keys[item.key];
-    if (const std::string* refusal = batch_keys_.why_no_leaf(item)) {
+    if (const std::string* refusal = batch.why_no_leaf(item)) {
       entry.fail(Reason::kBadKey, *refusal);
     } else if (item.status == Status::kUnreadable) {
-      MessageLoader::fail_unreadable(item, entry);
+      entry.fail(ItemMaker::why_unreadable(item));
     } else if (item.status == Status::kBadKey) {
       entry.fail(Reason::kBadKey, describe_bad_key(batch, item));
-    } else if (item.status != Status::kOk) {
-      throw EngineError("the engine left a record unsigned");
     } else if (!key.wants_public_key || check_claims(batch.output_at(key.public_key), entry)) {
       collect_signed(entry, batch);
       check_size(members_, entry);
     }
   }
 
-  void render(const Entry& entry, const Batch& /*batch*/, BlockWriter& writer) override {
+  void render(const PendingRecord& entry, const BatchBuilder& /*batch*/, Page& page) override {
+    page.count(entry);
     if (entry.ok()) {
-      writer.add(members_);
+      page.writer.add(members_);
     } else {
       collect_failed(entry);
-      write_failure(entry, members_, writer);
+      write_failure(entry, members_, page.writer);
     }
   }
 
  private:
-  bool check_deterministic(const Algorithm& algorithm, Entry& entry) const {
+  bool check_deterministic(const Algorithm& algorithm, PendingRecord& entry) const {
     return !options_.deterministic || algorithm.features.deterministic ||
            entry.fail(Reason::kUnsupported, why_not_deterministic(algorithm));
   }
 
-  bool use_inline_key(const Fields& fields, const Algorithm* named, Entry& entry, Batch& batch,
-                      Item& item) {
+  bool use_inline_key(const Fields& fields, const Algorithm* named, PendingRecord& entry,
+                      BatchBuilder& batch, Item& item) {
     if (named == nullptr) return entry.fail(Reason::kMalformed, R"(an inline key needs "alg")");
     if (named->stateful()) {
       return entry.fail(Reason::kUnsupported,
@@ -101,29 +111,29 @@ class Signer : public Handler {
     if (!check_deterministic(*named, entry) || !decoder_.decode(*fields.secret_key, entry)) {
       return false;
     }
-    item.key = batch_keys_.add_inline(batch, decoder_.bytes(), *named);
+    item.key = batch.add_key(decoder_.bytes(), *named);
     return true;
   }
 
-  bool use_known_key(const Fields& fields, const Algorithm* named, Entry& entry, Batch& batch,
-                     Item& item) {
+  bool use_known_key(const Fields& fields, const Algorithm* named, PendingRecord& entry,
+                     BatchBuilder& batch, Item& item) {
     const KnownKey* known = select_key(fields, entry);
     if (known == nullptr) return false;
     const Algorithm& own = *known->key.algorithm;
     if (!check_scheme(named, own, entry) || !check_deterministic(own, entry)) return false;
-    if (known->leaves != nullptr && options_.job.shard) {
-      return entry.fail(Reason::kUnsupported, why_not_sharded(known->key));
+    if (known->leaves != nullptr && is_part_) {
+      return entry.fail(Reason::kUnsupported, why_not_in_parts(known->key));
     }
     if (known->key.secret_key.empty()) {
       return entry.fail(Reason::kBadKey,
                         "the keyring has only the public half of " + quote_name(known->key.name));
     }
-    item.key = batch_keys_.add(batch, *known, named != nullptr ? *named : own);
+    item.key = batch.add_key(*known, named != nullptr ? *named : own);
     return true;
   }
 
   // Null if the entry failed.
-  const KnownKey* select_key(const Fields& fields, Entry& entry) {
+  const KnownKey* select_key(const Fields& fields, PendingRecord& entry) {
     const KnownKey* known = nullptr;
     if (fields.key != nullptr) {
       if (!decoder_.decode(*fields.key, entry)) return nullptr;
@@ -147,7 +157,7 @@ class Signer : public Handler {
     return nullptr;
   }
 
-  const KnownKey* look_up(std::string_view text, Entry& entry) {
+  const KnownKey* look_up(std::string_view text, PendingRecord& entry) {
     const KeyLookup& lookup = memo_.find(text);
     if (lookup.result == KeyLookup::kFound) return lookup.known.get();
     if (lookup.result == KeyLookup::kUnusable) {
@@ -162,7 +172,7 @@ class Signer : public Handler {
     return nullptr;
   }
 
-  const KnownKey* look_up_public_half(Entry& entry) {
+  const KnownKey* look_up_public_half(PendingRecord& entry) {
     const KnownKey* known = look_up(fingerprints_.of(decoder_.bytes()), entry);
     if (known == nullptr)
       entry.detail += "; the inline key is public, and signing needs the private key";
@@ -170,7 +180,7 @@ class Signer : public Handler {
   }
 
   // What else the record says about its inline secret key must be true. A name is only a label.
-  bool check_claims(Bytes public_key, Entry& entry) {
+  bool check_claims(Bytes public_key, PendingRecord& entry) {
     Fields fields;
     fields.read(entry, Operation::kSign);
     if (fields.public_key != nullptr) {
@@ -200,10 +210,10 @@ class Signer : public Handler {
     }
   }
 
-  void collect_signed(const Entry& entry, const Batch& batch) {
+  void collect_signed(const PendingRecord& entry, const BatchBuilder& batch) {
     const Item& item = entry.items.front();
     const BatchKey& key = batch.keys[item.key];
-    const KnownKey* known = batch_keys_.known(item.key);
+    const KnownKey* known = batch.known(item);
     const bool had_error = carries_our_error(entry.members);
     members_.clear();
     for (const Member& member : entry.members) {
@@ -220,7 +230,7 @@ class Signer : public Handler {
 
   void set(Field field, std::string_view bytes) { members_.push_back({field, true, {}, bytes}); }
 
-  void collect_failed(const Entry& entry) {
+  void collect_failed(const PendingRecord& entry) {
     if (entry.damaged) {
       members_ = unambiguous_members(entry.members);
     } else {
@@ -234,20 +244,17 @@ class Signer : public Handler {
   }
 
   const SignOptions& options_;
+  const bool is_part_;
   std::span<const KnownKey* const> given_;
   KeyMemo memo_;
-  MessageLoader messages_;
-  ItemFramer framer_{messages_};
-  BatchKeys batch_keys_;
+  ItemMaker items_;
   FingerprintMemo fingerprints_;
   Decoder decoder_;
   std::vector<Member> members_;  // Those of the record that was concluded last.
 };
 
-}  // namespace
-
-Exit run_sign(const SignOptions& options) {
-  KeySet keys(options.job.keyring, options.keys, Need::kSecret);
+Exit run_sign(const SignOptions& options, const Context& context) {
+  KeySet keys(context.keyring, options.keys, Need::kSecret);
   for (const KnownKey* known : keys.given()) {
     const Algorithm& algorithm = *known->key.algorithm;
     if (options.deterministic && !algorithm.features.deterministic) {
@@ -255,11 +262,30 @@ Exit run_sign(const SignOptions& options) {
     }
   }
   const Root root(options.root);
-  Job job({"sign", "signed"}, options.job, output_format_of(options.job), &keys);
-  if (ShardWriter* shard = job.shard()) shard->add_option("--deterministic", options.deterministic);
-  job.run(
-      [&] { return std::make_unique<Signer>(options, keys, MessageLoader(root, job.targets())); });
+  Job job(kSign, options, context.keyring, check_inputs(options.inputs), &keys);
+  ShardWriter* shard =
+      ShardWriter::wrap(job, context.shard, {{"--deterministic", options.deterministic}});
+  job.engine.start();
+  const auto make = [&] { return std::make_unique<Signer>(options, job, keys, root); };
+  shard != nullptr ? run_record_shard(*shard, make) : run_records(job, job.inputs, make);
   return job.finish();
+}
+
+}  // namespace
+
+void add_sign(Command root) {
+  auto [command, options] =
+      root.add("sign", "Sign every record of a manifest",
+               "gpusign sign -k release manifest.jsonl -o signed.jsonl", run_sign);
+  command.repeatable("-k,--key", "KEY", "A name, fingerprint or file; repeatable", options.keys);
+  command.record_output(options);
+  command.flag("--deterministic", "Use no randomness (ML-DSA, Dilithium and SLH-DSA only)",
+               options.deterministic);
+  command.operands("INPUT", "Manifests or archives (default: stdin)", options.inputs);
+  command.text("-C,--root", "ROOT", "Where records' \"file\" paths start (default: .)",
+               options.root);
+  command.shard(kSign);
+  command.engine_job(options);
 }
 
 }  // namespace gpusign

@@ -3,43 +3,45 @@
 #include <charconv>
 #include <utility>
 
+#include "cli/commands/commands.h"
 #include "cli/job/batch_builder.h"
 #include "cli/job/options.h"
 #include "cli/job/signature_hint.h"
-#include "cli/records/failed_record.h"
-#include "cli/records/framing.h"
-#include "cli/records/record_job.h"
+#include "cli/records/fields.h"
+#include "cli/records/item_maker.h"
+#include "cli/records/record_worker.h"
+#include "cli/shards/shards.h"
+#include "formats/json/member_text.h"
 
 namespace gpusign {
 namespace {
 
+constexpr JobKind kVerify = {"verify", JobKind::kVerdicts, "valid"};
+
+struct VerifyOptions : JobOptions {
+  std::vector<std::string> keys;
+  std::string root = ".";
+  bool inline_keys = false;
+};
+
 class Verifier : public Handler {
  public:
-  Verifier(const VerifyOptions& options, KeySet& keys, MessageLoader messages, LookalikeHint& hint)
+  Verifier(const VerifyOptions& options, const Job& job, KeySet& keys, const Root& root,
+           LookalikeHint& hint)
       : options_(options),
         given_(keys.given()),
         memo_(keys),
-        messages_(std::move(messages)),
-        hint_(hint) {
-    for (size_t i = 0; i < kReasons.size(); ++i) {
-      append_json_string(verdict_json_[i], name_of(kReasons[i].verdict));
-      append_json_string(reason_json_[i], kReasons[i].name);
-    }
-  }
+        items_(root, job.outputs),
+        hint_(hint) {}
 
-  void begin(Batch& batch) override {
-    batch.operation = Operation::kVerify;
-    batch_keys_.clear();
-    messages_.clear();
-  }
+  void begin(BatchBuilder& /*batch*/) override { items_.clear(); }
 
-  size_t prepare(Entry& entry, Batch& batch) override {
+  size_t prepare(PendingRecord& entry, BatchBuilder& batch) override {
     Attempt attempt{entry, batch};
     Fields& fields = attempt.fields;
     if (!fields.read(entry, Operation::kVerify) ||
         !read_algorithm(fields, name_, entry, attempt.named) ||
-        (fields.message != nullptr &&
-         !messages_.load(*fields.message, entry, batch, attempt.item)) ||
+        !items_.load(fields, entry, batch, attempt.item) ||
         !decode_into(batch, *fields.signature, entry, attempt.item.signature) ||
         (fields.key != nullptr && !name_.decode(*fields.key, entry))) {
       return 0;
@@ -54,7 +56,7 @@ class Verifier : public Handler {
     return 0;
   }
 
-  void conclude(Entry& entry, const Batch& batch) override {
+  void conclude(PendingRecord& entry, const BatchBuilder& batch) override {
     const auto first = [&](Status status) {
       const auto found = std::find_if(entry.items.begin(), entry.items.end(),
                                       [&](const Item& item) { return item.status == status; });
@@ -62,44 +64,33 @@ class Verifier : public Handler {
     };
     if (first(Status::kOk) != nullptr) return;
     if (const Item* unreadable = first(Status::kUnreadable)) {
-      MessageLoader::fail_unreadable(*unreadable, entry);
+      entry.fail(ItemMaker::why_unreadable(*unreadable));
     } else if (first(Status::kBadSignature) != nullptr) {
       entry.fail(Reason::kBadSignature);
-    } else if (const Item* refused = first(Status::kBadKey)) {
-      entry.fail(Reason::kBadKey, describe_bad_key(batch, *refused));
     } else {
-      throw EngineError("the engine left a record unchecked");
+      entry.fail(Reason::kBadKey, describe_bad_key(batch, entry.items.front()));
     }
   }
 
-  void render(const Entry& entry, const Batch& batch, BlockWriter& writer) override {
-    if (entry.reason == Reason::kBadSignature && !options_.job.quiet) {
+  void render(const PendingRecord& entry, const BatchBuilder& batch, Page& page) override {
+    if (entry.reason == Reason::kBadSignature && !options_.quiet) {
       for (const Item& item : entry.items) hint_.consider(batch, item, entry.number);
     }
-    if (options_.failures_only && entry.ok()) return;
-    std::array<char, 20> digits;
-    const char* end = std::to_chars(digits.begin(), digits.end(), entry.number).ptr;
-    const auto reason = static_cast<size_t>(entry.reason);
-
-    members_.clear();
-    const Member* id = find_member(entry.members, Field::kId);
-    if (id != nullptr) members_.push_back(*id);
-    members_.push_back({Field::kOther, false, R"("n")", {digits.data(), end}});
-    members_.push_back({Field::kOther, false, R"("verdict")", verdict_json_[reason]});
-    if (!entry.ok()) members_.push_back({Field::kReason, false, {}, reason_json_[reason]});
-    if (verdict_of(entry.reason) == Verdict::kError) {
-      detail_json_.clear();
-      append_json_string(detail_json_, entry.detail);
-      members_.push_back({Field::kOther, false, R"("detail")", detail_json_});
+    id_.clear();
+    const Member* id =
+        page.has_verdict_line(entry) ? find_member(entry.members, Field::kId) : nullptr;
+    if (id != nullptr) {
+      append_members(id_, {id, 1});
+      id_.push_back(',');
     }
-    write_outcome(members_, members_.size() - (id != nullptr ? 1 : 0), writer);
+    page.add_verdict(id_.view(), entry.number, "", entry);
   }
 
  private:
   // A record in prepare(). It ends with an item for each key to try, or with a failed entry.
   struct Attempt {
-    Entry& entry;
-    Batch& batch;
+    PendingRecord& entry;
+    BatchBuilder& batch;
     Fields fields = {};
     const Algorithm* named = nullptr;
     Item item = {};  // With the message as the record has it.
@@ -114,12 +105,12 @@ class Verifier : public Handler {
   };
 
   // A run of keys that frame alike shares one pre-hash. A failure goes to `outcome`.
-  bool frame(Attempt& attempt, const Algorithm& algorithm, Entry& outcome) {
+  bool frame(Attempt& attempt, const Algorithm& algorithm, PendingRecord& outcome) {
     const Algorithm* last = std::exchange(attempt.framed_for, nullptr);
     if (last == nullptr || last->features.context != algorithm.features.context ||
         last->features.external_mu != algorithm.features.external_mu) {
       attempt.framed = attempt.item;
-      if (!framer_.frame(attempt.fields, algorithm, outcome, attempt.batch, attempt.framed)) {
+      if (!items_.frame(attempt.fields, algorithm, outcome, attempt.batch, attempt.framed)) {
         return false;
       }
     }
@@ -131,10 +122,10 @@ class Verifier : public Handler {
     return try_key(attempt, known, attempt.entry);
   }
 
-  bool try_key(Attempt& attempt, const KnownKey& known, Entry& outcome) {
+  bool try_key(Attempt& attempt, const KnownKey& known, PendingRecord& outcome) {
     const Algorithm& algorithm = *known.key.algorithm;
     return check_scheme(attempt.named, algorithm, outcome) && frame(attempt, algorithm, outcome) &&
-           attempt.add_item(batch_keys_.add(attempt.batch, known, algorithm));
+           attempt.add_item(attempt.batch.add_key(known, algorithm));
   }
 
   bool try_named_key(Attempt& attempt) {
@@ -143,7 +134,7 @@ class Verifier : public Handler {
                                               : fail_lookup(lookup, attempt.entry);
   }
 
-  bool fail_lookup(const KeyLookup& lookup, Entry& entry) const {
+  bool fail_lookup(const KeyLookup& lookup, PendingRecord& entry) const {
     if (lookup.result == KeyLookup::kNotGiven) return entry.fail(Reason::kUntrustedKey);
     if (lookup.result == KeyLookup::kUnusable) return entry.fail(Reason::kBadKey, lookup.problem);
     return entry.fail(Reason::kUnknownKey,
@@ -159,7 +150,7 @@ class Verifier : public Handler {
                         {"key", "keyid", "pk", "pkhex", "pkb64", "pubkey", "publickey"}));
     }
     bool tried = false;
-    Entry refusal;  // It counts only if no key can be tried.
+    PendingRecord refusal;  // It counts only if no key can be tried.
     for (const KnownKey* known : given_) {
       const Algorithm& algorithm = *known->key.algorithm;
       if ((attempt.named == nullptr || attempt.named->scheme == algorithm.scheme) &&
@@ -173,13 +164,12 @@ class Verifier : public Handler {
   }
 
   bool try_inline_key(Attempt& attempt) {
-    Entry& entry = attempt.entry;
+    PendingRecord& entry = attempt.entry;
     if (!public_key_.decode(*attempt.fields.public_key, entry)) return false;
     if (options_.inline_keys && attempt.named != nullptr) {
       const Algorithm& algorithm = *attempt.named;
       return check_name_agrees(attempt) && frame(attempt, algorithm, entry) &&
-             attempt.add_item(
-                 batch_keys_.add_inline(attempt.batch, public_key_.bytes(), algorithm));
+             attempt.add_item(attempt.batch.add_key(public_key_.bytes(), algorithm));
     }
     const KeyLookup& lookup = memo_.find(fingerprints_.of(public_key_.bytes()));
     if (lookup.result == KeyLookup::kUnusable) return entry.fail(Reason::kBadKey, lookup.problem);
@@ -209,36 +199,45 @@ class Verifier : public Handler {
   const VerifyOptions& options_;
   std::span<const KnownKey* const> given_;
   KeyMemo memo_;
-  MessageLoader messages_;
+  ItemMaker items_;
   LookalikeHint& hint_;
-  ItemFramer framer_{messages_};
-  BatchKeys batch_keys_;
   FingerprintMemo fingerprints_;
   Decoder name_;  // The record's `key`, once its `alg` has been read.
   Decoder public_key_;
 
-  std::vector<Member> members_;
-  std::array<std::string, kReasons.size()> verdict_json_;
-  std::array<std::string, kReasons.size()> reason_json_;
-  std::string detail_json_;
+  Buffer id_;
 };
+
+Exit run_verify(const VerifyOptions& options, const Context& context) {
+  KeySet keys(context.keyring, options.keys, Need::kPublic);
+  const Root root(options.root);
+  Job job(kVerify, options, context.keyring, check_inputs(options.inputs), &keys);
+  ShardWriter* shard = ShardWriter::wrap(
+      job, context.shard,
+      {{"--inline-keys", options.inline_keys}, {"--failures-only", options.failures_only}});
+  job.engine.start();
+  LookalikeHint hint;
+  const auto make = [&] { return std::make_unique<Verifier>(options, job, keys, root, hint); };
+  shard != nullptr ? run_record_shard(*shard, make) : run_records(job, job.inputs, make);
+  return job.finish();
+}
 
 }  // namespace
 
-Exit run_verify(const VerifyOptions& options) {
-  KeySet keys(options.job.keyring, options.keys, Need::kPublic);
-  const Root root(options.root);
-  const OutputFormat format{Format::kJsonl, output_format_of(options.job).compressed};
-  Job job({"verify", "valid", true}, options.job, format, &keys);
-  if (ShardWriter* shard = job.shard()) {
-    shard->add_option("--inline-keys", options.inline_keys);
-    shard->add_option("--failures-only", options.failures_only);
-  }
-  LookalikeHint hint;
-  job.run([&] {
-    return std::make_unique<Verifier>(options, keys, MessageLoader(root, job.targets()), hint);
-  });
-  return job.finish();
+void add_verify(Command root) {
+  auto [command, options] =
+      root.add("verify", "Give a verdict on every signed record",
+               "gpusign verify -k release.pem signed.jsonl --failures-only", run_verify);
+  command.repeatable("-k,--key", "KEY", "Trust this key, not the keyring; repeatable",
+                     options.keys);
+  command.flag("--inline-keys", "Trust the key that each record carries", options.inline_keys);
+  command.output(options);
+  command.flag("--failures-only", "Leave out the valid records", options.failures_only);
+  command.operands("INPUT", "Manifests or archives (default: stdin)", options.inputs);
+  command.text("-C,--root", "ROOT", "Where records' \"file\" paths start (default: .)",
+               options.root);
+  command.shard(kVerify);
+  command.engine_job(options);
 }
 
 }  // namespace gpusign

@@ -1,126 +1,116 @@
-// What the commands on files share: the root, the keys, the run, and a worker's part of its output.
+// What the commands on files share: the root, the keys, and which paths are theirs to do.
 #pragma once
 
-#include "cli/files/commands.h"
 #include "cli/files/measure.h"
-#include "cli/job/batch_builder.h"
+#include "cli/files/tree.h"
 #include "cli/job/job.h"
-#include "cli/shards/tree_division.h"
-#include "formats/io/zstd_stream.h"
+#include "cli/job/options.h"
 
 namespace gpusign {
 
-class FileJob {
+class FileJob;
+struct CheckedList;
+
+// A run of neighbours in the order of a list. The default holds every path.
+struct PathRange {
+  [[nodiscard]] bool contains(std::string_view path) const;
+
+  // Nothing lies past every path.
+  std::optional<std::string> begin = "";
+  std::optional<std::string> end;
+  std::optional<uint64_t> size;  // Roughly, if it is known.
+  bool shares_tree = false;      // Others write FILE.sig here meanwhile. `size` leaves those out.
+};
+
+// Which of the named paths a job does, and how it ends its list. This class does them all.
+class FileSelection {
  public:
-  // `inputs` are the lists that the command reads. Throws UsageError as Run does.
-  FileJob(JobKind kind, const FileOptions& options, Need need, std::span<const Input> inputs);
+  virtual ~FileSelection() = default;
+
+  // One of these comes first, and may narrow the job's range.
+  virtual void choose_in_tree(const PathSet& /*named*/, bool /*detached*/) {}
+  virtual void choose_in_list(const PathSet& /*named*/) {}
+
+  // The job is about to walk `paths`, or has met a node there that may hide others.
+  virtual void before_walk(const PathSet& /*paths*/) {}
+  virtual void on_unreadable(const Node& /*node*/) {}
+
+  // Whether errors that belong to no path of the tree are this job's to count.
+  [[nodiscard]] virtual bool counts_outsiders() const { return true; }
+
+  // Whether the verdicts on a list that has flaws are this job's to give. It may complete `list`.
+  virtual bool condemns(CheckedList& /*list*/, const PathSet& /*named*/) { return true; }
+
+  // Whether it has dealt with the seal, so that the job is not to write one.
+  virtual bool takes_seal(const Seal& /*seal*/) { return false; }
+};
+
+class FileJob : public Job {
+ public:
+  // `lists` are the files that the command reads.
+  FileJob(const JobKind& job_kind, const JobOptions& given, const Keyring& keyring,
+          std::vector<Input> lists, KeySet& key_set, const std::string& root_directory);
 
   // Where the output and the report lie in the tree, under any name that they will have.
-  [[nodiscard]] bool is_output(std::string_view path) const { return outputs_.contains(path); }
-  [[nodiscard]] const std::vector<std::string>& outputs() const { return outputs_.paths(); }
+  [[nodiscard]] bool is_output(std::string_view path) const { return output_paths.contains(path); }
+
   // The path in the tree of a file named on the command line. "-" stands for `standard`.
   [[nodiscard]] std::optional<std::string> locate(const std::string& name,
                                                   const char* standard) const;
 
-  // A stateful key has one, so that its indices follow the order of the files.
-  [[nodiscard]] unsigned signing_workers() const {
-    return keys.given().front()->leaves != nullptr ? 1 : run.workers();
-  }
+  // The one key of a job that signs.
+  [[nodiscard]] const KnownKey& signer() const { return *keys->given().front(); }
 
-  // Throws UsageError if a shard would write among `walked`, where the others would come upon it.
-  void keep_shard_out_of(const PathSet& walked);
-  // For a shard, sets `range` to its share of the tree.
-  void divide(const PathSet& named, bool detached);
-
-  // Every shard walks the whole tree, so each notes all that it cannot list.
   Walker walk(const PathSet& named);
 
-  // For links that have been measured, in the order of the output.
-  void count_stray_links(std::span<const Probe> probes);
+  // Notes the links that lead outside the named paths, in the order of the output.
+  void count_outward_links(std::span<const Probe> probes);
+  void warn_of_outward_links() const;
 
-  // Ends the output, and then the run.
-  Exit finish(const std::string& where);
-
-  const bool compressed;
-  KeySet keys;
+  KeySet& known_keys;
   const Root root;
-  Run run;
-  Engine& engine;
-  WorkerPool& pool;
-  PathRange range;  // The paths that are this run's to do.
+  PathSet output_paths;
+  PathRange range;  // The paths that are this job's to do.
+  std::unique_ptr<FileSelection> selection = std::make_unique<FileSelection>();
 
  private:
-  PathSet outputs_;
-  uint64_t stray_links_ = 0;
-  std::string first_stray_link_;
+  uint64_t outward_links_ = 0;
+  std::string first_outward_link_;
+};
+
+// Chunks of paths end at this many bytes, so that long paths take no more memory than short ones.
+inline constexpr size_t kMaxChunkPathBytes = size_t{1} << 20;
+
+// Cuts a walk into chunks of the paths that a job has to do.
+class PathFeed {
+ public:
+  using Filter = std::function<bool(const std::string& path)>;
+
+  // A chunk is large enough to fill a GPU beside the others, unless its signatures are long.
+  PathFeed(FileJob& job, const PathSet& named, size_t most_paths, Filter is_own);
+
+  // Replaces `nodes`, and sets the page's progress. Returns a guess at how many paths follow.
+  uint64_t cut(std::vector<Node>& nodes, Page& page);
+
+  [[nodiscard]] uint64_t taken() const { return taken_; }
+
+  Walker walker;
+
+ private:
+  const PathRange& range_;
+  size_t most_paths_;
+  const Filter is_own_;
+  uint64_t taken_ = 0;
 };
 
 inline double fraction_done(uint64_t done, uint64_t ahead) {
   return static_cast<double>(done) / static_cast<double>(std::max<uint64_t>(done + ahead, 1));
 }
 
-// Chunks of paths end at this many bytes, so that long paths take no more memory than short ones.
-inline constexpr size_t kMaxChunkPathBytes = size_t{1} << 20;
+void add_file_verdict(Page& page, std::string_view path, uint64_t number, const Failure& failure);
 
-// Whether a list may be written. If not, the run is told why. `entries` are those that were signed.
-bool admit_list(Run& run, uint64_t entries, bool force);
-
-// The lines, errors and counts of one share of the work.
-class Page {
- public:
-  explicit Page(FileJob& job, bool failures_only = false)
-      : job_(job), failures_only_(failures_only) {}
-
-  // An outcome that gets no line. An error goes to standard error.
-  void count(Reason reason, const std::string& detail = {});
-  // With no path, it is a verdict on the list.
-  void add_verdict(std::optional<std::string_view> path, uint64_t number, Reason reason,
-                   const std::string& detail = {});
-
-  // Compresses the text if need be, which can be done out of turn.
-  void close();
-  // Writes it all, and leaves the page empty.
-  void deliver();
-
-  std::string text;
-  Tally tally;
-  std::optional<double> reach;    // How much of the job is done with it.
-  std::optional<uint64_t> shown;  // What progress counts, if that is not the tally.
-
- private:
-  FileJob& job_;
-  const bool failures_only_;
-  std::vector<std::string> errors_;
-  std::optional<Compressor> compressor_;
-  std::optional<std::string_view> closed_;
-};
-
-// A batch of messages under known keys.
-class KeyedBatch {
- public:
-  explicit KeyedBatch(Operation operation) { batch_.operation = operation; }
-
-  void clear();
-  [[nodiscard]] size_t size() const { return batch_.items.size(); }
-  // A `source` takes the place of the message.
-  void add(const KnownKey& key, std::string_view message, std::string_view signature = {},
-           MessageSource* source = nullptr);
-  // Notes the back end in `tally`. An item is then kOk, kBadSignature or kUnreadable, unless it
-  // has a refusal.
-  void process(Engine& engine, uint64_t items_to_follow, Tally& tally);
-
-  [[nodiscard]] Status status(size_t item) const { return batch_.items[item].status; }
-  // Why a stateful key did not sign it, or null.
-  [[nodiscard]] const std::string* refusal(size_t item) const {
-    return keys_.why_no_leaf(batch_.items[item]);
-  }
-  [[nodiscard]] Bytes signature(size_t item) const {
-    return batch_.output_at(batch_.items[item].signature);
-  }
-
- private:
-  Batch batch_;
-  BatchKeys keys_;
-};
+// FILE.sig is the scheme's own signature over a file's raw content, for other tools to check.
+inline constexpr std::string_view kSignatureSuffix = ".sig";
+bool is_signature_name(std::string_view path);
 
 }  // namespace gpusign

@@ -3,7 +3,9 @@
 #include <atomic>
 
 #include "cli/files/measure.h"
+#include "cli/job/batch_builder.h"
 #include "cli/job/pipeline.h"
+#include "formats/shard/note.h"
 #include "formats/text/file_path.h"
 
 namespace gpusign {
@@ -12,7 +14,7 @@ namespace {
 constexpr size_t kChunkBytes = size_t{4} << 20;
 
 // A chunk, parsed up to its first fault or the first record after a seal.
-struct Section {
+struct ListChunk {
   struct Row {
     ListedFile file;
     uint64_t position;
@@ -23,35 +25,34 @@ struct Section {
   std::string statements;
   std::optional<FileSetLine> seal;
   std::optional<uint64_t> first_position;  // Of a line that parsed.
-  std::optional<CheckedList::Flaw> flaw;
+  std::optional<Failure> flaw;
   uint64_t flaw_position = 0;
   uint64_t positions = 0;
   std::optional<double> reach;  // How much of the list has been read with it.
   Tally tally;
 };
 
-CheckedList::Flaw after_seal() { return {Reason::kBadSeal, "something follows the seal"}; }
+Failure after_seal() { return {Reason::kBadSeal, "something follows the seal"}; }
 
-// Sees the sections in order, and judges the list as a whole.
-class Ledger {
+// Sees the chunks in order, and judges the list as a whole.
+class SealChecker {
  public:
-  Ledger(FileJob& job, const Input& input, const PathSet& selection)
+  SealChecker(FileJob& job, const Input& input, const PathSet& selection)
       : job_(job), input_(input), selection_(selection.paths()) {}
 
   // False once the list has a flaw.
-  bool add(Section& section) {
-    tally_.add(section.tally);
+  bool add(ListChunk& chunk) {
+    tally_.add(chunk.tally);
     if (!list_.flaws.empty()) return false;
-    if (last_line_.seal && section.first_position)
-      return stop(after_seal(), *section.first_position);
-    for (const Section::Row& row : section.rows) {
+    if (last_line_.seal && chunk.first_position) return stop(after_seal(), *chunk.first_position);
+    for (const ListChunk::Row& row : chunk.rows) {
       if (!add(row)) return stop({Reason::kBadSeal, "the entry is out of place"}, row.position);
     }
-    if (statements_) statements_->update(as_bytes(section.statements));
-    if (section.seal) last_line_ = std::move(*section.seal);
-    if (section.flaw) return stop(*section.flaw, section.flaw_position);
-    position_ += section.positions;
-    job_.run.show_progress(count_, section.reach);
+    if (statements_) statements_->update(as_bytes(chunk.statements));
+    if (chunk.seal) last_line_ = std::move(*chunk.seal);
+    if (chunk.flaw) return stop(*chunk.flaw, chunk.flaw_position);
+    position_ += chunk.positions;
+    job_.summary.progress.update(count_, chunk.reach);
     return true;
   }
 
@@ -67,7 +68,7 @@ class Ledger {
     } else {
       reject("there is no seal at its end, so it may have been cut short");
     }
-    job_.run.count(tally_);
+    job_.summary.tally.add(tally_);
     list_.unmatched.insert(list_.unmatched.end(), selection_.begin() + next_selected_,
                            selection_.end());
     return std::move(list_);
@@ -75,7 +76,7 @@ class Ledger {
 
  private:
   // False if it is out of order, or has another hash than those before it.
-  bool add(const Section::Row& row) {
+  bool add(const ListChunk::Row& row) {
     const std::string& path = row.file.path;
     const HashKind hash = row.file.content.digest.hash;
     if (!statements_) statements_.emplace(hash);
@@ -91,11 +92,11 @@ class Ledger {
       if (path_precedes(path, selected)) break;
       if (!is_within(path, selected)) list_.unmatched.push_back(selected);
     }
-    if (row.selected) list_.entries.push(row.file);
+    if (row.selected) list_.push(row.file);
     return in_place;
   }
 
-  bool stop(const CheckedList::Flaw& flaw, uint64_t position) {
+  bool stop(const Failure& flaw, uint64_t position) {
     list_.flaws.push_back({flaw.reason, locate(input_, position_ + position) + ": " + flaw.detail});
     return false;
   }
@@ -128,7 +129,7 @@ class Ledger {
       reject(R"(the seal's "key" is not a fingerprint)");
       return nullptr;
     }
-    const KeyLookup lookup = job_.keys.find(fingerprint);
+    const KeyLookup lookup = job_.known_keys.find(fingerprint);
     if (lookup.result == KeyLookup::kFound) return lookup.known;
     if (lookup.result == KeyLookup::kUnusable) {
       reject(lookup.problem, Reason::kBadKey);
@@ -146,10 +147,10 @@ class Ledger {
     if (named == nullptr || named->scheme != own.scheme || seal.entries.hash != hash_for(own)) {
       return false;
     }
-    KeyedBatch batch(Operation::kVerify);
-    batch.add(known, seal_statement(seal), line.signature);
-    batch.process(job_.engine, 0, tally_);
-    return batch.status(0) == Status::kOk;
+    BatchBuilder batch;
+    batch.add_item(known, seal_statement(seal), line.signature);
+    batch.process(job_.engine.get(), tally_);
+    return batch.items.front().status == Status::kOk;
   }
 
   FileJob& job_;
@@ -159,7 +160,7 @@ class Ledger {
 
   CheckedList list_;
   Tally tally_;
-  uint64_t position_ = 0;  // Of the next section.
+  uint64_t position_ = 0;  // Of the next chunk.
   uint64_t count_ = 0;
   std::string last_path_;
   std::optional<Hasher> statements_;
@@ -170,17 +171,17 @@ class Ledger {
 struct Reading {
   FileJob& job;
   const PathSet& selection;
-  Reader& reader;          // For take(),
+  Reader& reader;          // For cut(),
   uint64_t bytes_cut = 0;  // and so is this.
-  Ledger ledger;           // For deliver().
+  SealChecker checker;     // For write().
   std::atomic<bool> flawed = false;
 };
 
-class SectionReader : public OrderedWorker {
+class ListReader : public Worker {
  public:
-  explicit SectionReader(Reading& reading) : reading_(reading), keys_(reading.job.keys) {}
+  explicit ListReader(Reading& reading) : reading_(reading), keys_(reading.job.known_keys) {}
 
-  bool take() override {
+  bool cut(Turn& /*turn*/) override {
     if (reading_.flawed || !reading_.reader.cut(chunk_, kChunkBytes)) return false;
     // A stream of unknown length is taken to be half done.
     bytes_ahead_ = reading_.reader.bytes_left().value_or(reading_.bytes_cut);
@@ -189,29 +190,28 @@ class SectionReader : public OrderedWorker {
     return true;
   }
 
-  void work() override {
-    section_ = {};
-    for (Record record; !section_.flaw && chunk_.next(record);) {
-      section_.flaw = parse(record);
-      section_.flaw_position = record.position;
+  void work(Turn& /*turn*/) override {
+    parsed_ = {};
+    for (Record record; !parsed_.flaw && chunk_.next(record);) {
+      parsed_.flaw = parse(record);
+      parsed_.flaw_position = record.position;
     }
     verify();
-    section_.positions = chunk_.positions();
-    section_.reach = reach_;
+    parsed_.positions = chunk_.positions();
+    parsed_.reach = reach_;
   }
 
-  void deliver() override {
-    if (reading_.ledger.add(section_)) return;
+  void write() override {
+    if (reading_.checker.add(parsed_)) return;
     reading_.flawed = true;
     reading_.reader.cancel();
   }
 
+  void cancel() override { reading_.reader.cancel(); }
+
  private:
-  std::optional<CheckedList::Flaw> parse(const Record& record) {
-    if (record.fault) {
-      constexpr std::array kByFault = {Reason::kMalformed, Reason::kTooLarge, Reason::kUnreadable};
-      return {{kByFault[record.fault->kind], record.fault->detail}};
-    }
+  std::optional<Failure> parse(const Record& record) {
+    if (record.fault) return failure_of(*record.fault);
     try {
       parse_file_set_line(record.members, line_);
     } catch (const BadObject& bad) {
@@ -221,10 +221,10 @@ class SectionReader : public OrderedWorker {
       }
       return {{bad.newer_version ? Reason::kUnsupported : Reason::kMalformed, bad.detail}};
     }
-    if (section_.seal) return after_seal();
-    if (!section_.first_position) section_.first_position = record.position;
+    if (parsed_.seal) return after_seal();
+    if (!parsed_.first_position) parsed_.first_position = record.position;
     if (line_.seal) {
-      section_.seal = line_;
+      parsed_.seal = line_;
     } else {
       add_entry(record.position);
     }
@@ -232,15 +232,15 @@ class SectionReader : public OrderedWorker {
   }
 
   void add_entry(uint64_t position) {
-    const size_t start = section_.statements.size();
-    append_entry_statement(section_.statements, line_.path, line_.content);
+    const size_t start = parsed_.statements.size();
+    append_entry_statement(parsed_.statements, line_.path, line_.content);
     const bool selected =
         reading_.selection.covers(line_.path) && reading_.job.range.contains(line_.path);
     ListedFile file{line_.path, line_.content};
-    section_.rows.push_back({std::move(file), position, selected});
+    parsed_.rows.push_back({std::move(file), position, selected});
     if (!selected || !line_.is_signed) return;
 
-    uint64_t& signer = section_.rows.back().file.signer;
+    uint64_t& signer = parsed_.rows.back().file.signer;
     if (!is_fingerprint(line_.key)) {
       signer = ListedFile::kBadSignature;
     } else if (const KeyLookup& lookup = keys_.find(line_.key);
@@ -248,18 +248,19 @@ class SectionReader : public OrderedWorker {
       signer = ListedFile::kUntrusted;
     } else {
       signer = lookup.known->cache_id;
-      batch_.add(*lookup.known, std::string_view(section_.statements).substr(start),
-                 line_.signature);
-      row_of_item_.push_back(section_.rows.size() - 1);
+      batch_.add_item(*lookup.known, std::string_view(parsed_.statements).substr(start),
+                      line_.signature);
+      row_of_item_.push_back(parsed_.rows.size() - 1);
     }
   }
 
   void verify() {
-    const uint64_t items_ahead = bytes_ahead_ * batch_.size() / std::max<size_t>(chunk_.size(), 1);
-    batch_.process(reading_.job.engine, items_ahead, section_.tally);
-    for (size_t item = 0; item < batch_.size(); ++item) {
-      if (batch_.status(item) == Status::kOk) continue;
-      section_.rows[row_of_item_[item]].file.signer = ListedFile::kBadSignature;
+    const uint64_t items_ahead =
+        bytes_ahead_ * batch_.items.size() / std::max<size_t>(chunk_.size(), 1);
+    batch_.process(reading_.job.engine.get(), parsed_.tally, items_ahead);
+    for (size_t item = 0; item < batch_.items.size(); ++item) {
+      if (batch_.items[item].status == Status::kOk) continue;
+      parsed_.rows[row_of_item_[item]].file.signer = ListedFile::kBadSignature;
     }
     batch_.clear();
     row_of_item_.clear();
@@ -271,20 +272,37 @@ class SectionReader : public OrderedWorker {
   uint64_t bytes_ahead_ = 0;
   std::optional<double> reach_;
   FileSetLine line_;
-  Section section_;
-  KeyedBatch batch_{Operation::kVerify};
+  ListChunk parsed_;
+  BatchBuilder batch_;
   std::vector<size_t> row_of_item_;
 };
 
 }  // namespace
 
-CheckedList check_list(FileJob& job, Input& input, const PathSet& selection) {
-  OpenInput open(input);
-  Reading reading{job, selection, open.reader(), 0, Ledger(job, input, selection)};
-  job.run.begin_stage("list line");
-  run_in_order(job.run.workers(), [&] { return std::make_unique<SectionReader>(reading); });
-  job.run.begin_stage();
-  return reading.ledger.conclude();
+void CheckedList::push(const ListedFile& file) {
+  entries->write_sized(file.path);
+  entries->write_value(file.content);
+  entries->write_value(file.signer);
+  ++entries_left;
+}
+
+bool CheckedList::pop(ListedFile& file) {
+  if (entries_left == 0) return false;
+  file.path = entries->read_sized();
+  file.content = entries->read_value<Content>();
+  file.signer = entries->read_value<uint64_t>();
+  --entries_left;
+  return true;
+}
+
+CheckedList check_list(FileJob& job, const PathSet& selection) {
+  OpenInput open(job.inputs.front());
+  Reading reading{job, selection, open.reader(), 0,
+                  SealChecker(job, job.inputs.front(), selection)};
+  job.summary.progress.begin_stage("list line");
+  run_pipeline<ListReader>(job.engine.workers(), reading);
+  job.summary.progress.begin_stage(job.kind.noun);
+  return reading.checker.conclude();
 }
 
 }  // namespace gpusign

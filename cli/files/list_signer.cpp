@@ -9,115 +9,90 @@
 namespace gpusign {
 namespace {
 
-// A share is large enough to fill a GPU beside the others, unless its signatures are long.
-constexpr size_t kMaxShareFiles = 2048;
-constexpr size_t kMaxShareSignatureBytes = size_t{4} << 20;
+constexpr size_t kChunkFiles = 2048;
 
 // A list cannot do without any of its signatures. Another signer may have spent the key meanwhile.
-void sign_all(KeyedBatch& batch, Engine& engine, uint64_t items_to_follow, Tally& tally) {
-  batch.process(engine, items_to_follow, tally);
-  for (size_t item = 0; item < batch.size(); ++item) {
-    if (const std::string* refusal = batch.refusal(item)) throw UsageError(*refusal);
-  }
+Bytes signature_of(const BatchBuilder& batch, size_t index) {
+  const Item& item = batch.items[index];
+  if (const std::string* refusal = batch.why_no_leaf(item)) throw UsageError(*refusal);
+  if (item.status != Status::kOk) throw UsageError(describe_bad_key(batch, item));
+  return batch.output_at(item.signature);
 }
 
-// What the workers share.
-struct Signing {
-  FileJob& job;
-  const PathSet& named;
-  const KnownKey& key;
-  const size_t share_files;
-  Walker walker;       // For take().
-  Seal seal;           // Its count is for deliver(),
-  Hasher statements;   // and so is this.
-  uint64_t taken = 0;  // For take().
-};
-
-class ListSigner : public OrderedWorker {
+class ListSigner : public Worker {
  public:
-  explicit ListSigner(Signing& signing) : signing_(signing), job_(signing.job), page_(job_) {}
+  // `seal` and `statements` go with the turn.
+  ListSigner(FileJob& job, PathFeed& feed, const PathSet& named, Seal& seal, Hasher& statements)
+      : job_(job),
+        feed_(feed),
+        named_(named),
+        seal_(seal),
+        all_statements_(statements),
+        page_(job.new_page()) {}
 
-  bool take() override {
+  bool cut(Turn& /*turn*/) override {
+    files_ahead_ = feed_.cut(nodes_, page_);
+    return !nodes_.empty();
+  }
+
+  void work(Turn& turn) override {
+    page_.begin();
     probes_.clear();
-    size_t bytes = 0;
-    for (Node node; probes_.size() < signing_.share_files && bytes < kMaxChunkPathBytes &&
-                    signing_.walker.next(node);) {
-      if (job_.is_output(node.path) || !job_.range.contains(node.path)) continue;
-      bytes += node.path.size();
-      probes_.push_back({std::move(node)});
-    }
-    files_ahead_ = job_.range.paths_ahead(signing_.walker, signing_.taken += probes_.size());
-    page_.reach = fraction_done(signing_.taken, files_ahead_);
-    return !probes_.empty();
-  }
-
-  void work() override {
-    measure(job_.root, job_.pool, hash_for(*signing_.key.key.algorithm), signing_.named, probes_);
-    sign_statements();
+    for (Node& node : nodes_) probes_.push_back({std::move(node)});
+    measure(job_.root, job_.engine.pool(), all_statements_.hash(), named_, probes_);
+    sign_statements(turn);
     size_t item = 0;
-    for (Probe& probe : probes_) {
-      if (!probe.has_content()) {
-        page_.count(probe.node.reason, probe.node.complaint());
-        continue;
-      }
+    std::string line;
+    for (const Probe& probe : probes_) {
+      page_.count(probe.has_content() ? Failure() : probe.node.failure());
+      if (!probe.has_content()) continue;
       LineSignature signature;
-      if (signing_.seal.per_file)
-        signature = {signing_.key.key.fingerprint, batch_.signature(item++)};
-      append_entry_line(page_.text, probe.node.path, probe.found, signature);
-      page_.count(Reason::kNone);
+      if (seal_.per_file) signature = {job_.signer().key.fingerprint, signature_of(batch_, item++)};
+      line.clear();
+      append_entry_line(line, probe.node.path, probe.found, signature);
+      page_.writer.add_lines(line);
     }
-    page_.close();
+    page_.finish();
   }
 
-  void deliver() override {
-    signing_.statements.update(as_bytes(statements_));
-    signing_.seal.count += page_.tally.count(Verdict::kValid);
-    job_.count_stray_links(probes_);
-    page_.deliver();
+  void write() override {
+    all_statements_.update(as_bytes(statements_));
+    seal_.count += page_.tally.count(Verdict::kValid);
+    job_.count_outward_links(probes_);
+    job_.write(page_);
   }
 
  private:
-  void sign_statements() {
+  void sign_statements(Turn& turn) {
     statements_.clear();
     batch_.clear();
     for (const Probe& probe : probes_) {
       if (!probe.has_content()) continue;
       const size_t start = statements_.size();
       append_entry_statement(statements_, probe.node.path, probe.found);
-      if (signing_.seal.per_file) {
-        batch_.add(signing_.key, std::string_view(statements_).substr(start));
-      }
+      if (seal_.per_file)
+        batch_.add_item(job_.signer(), std::string_view(statements_).substr(start));
     }
-    sign_all(batch_, job_.engine, files_ahead_, page_.tally);
+    batch_.process(job_.engine.get(), page_.tally, files_ahead_, &turn);
   }
 
-  Signing& signing_;
   FileJob& job_;
+  PathFeed& feed_;
+  const PathSet& named_;
+  Seal& seal_;
+  Hasher& all_statements_;
+  std::vector<Node> nodes_;
   std::vector<Probe> probes_;
   uint64_t files_ahead_ = 0;
   std::string statements_;
-  KeyedBatch batch_{Operation::kSign};
+  BatchBuilder batch_{Operation::kSign};
   Page page_;
 };
-
-void write_seal(FileJob& job, const KnownKey& known, const Seal& seal) {
-  Page page(job);
-  page.text = sign_seal(known, seal, seal_statement(seal), job.engine, page.tally);
-  page.deliver();
-}
-
-// A shard gets no seal, or it would pass as a whole set.
-void vouch_for_shard(FileJob& job, ShardWriter& shard, const KnownKey& known, const Seal& seal) {
-  shard.vouch = [&job, &known, seal](std::string_view head) {
-    Tally back_ends;
-    return sign_seal(known, seal, shard_statement(head, seal), job.engine, back_ends);
-  };
-}
 
 uint64_t count_signatures(FileJob& job, const PathSet& named, bool detached, bool per_file) {
   uint64_t count = 1;
   if (!detached && !per_file) return count;
-  Walker walker(job.root, job.pool, named);
+  Walker walker(job.root, job.engine.pool(), named);
   TreeCursor cursor(job.root);
   for (Node node; walker.next(node);) {
     const bool is_file = node.kind == NodeKind::kFile;
@@ -126,7 +101,7 @@ uint64_t count_signatures(FileJob& job, const PathSet& named, bool detached, boo
     if (!detached || !is_file || is_signature_name(node.path)) continue;
     ++count;
     // The list will also cover a signature file that the walk does not meet yet.
-    Node signature{node.path + std::string(kSignatureSuffix)};
+    Node signature{signature_path_of(node.path)};
     if (!per_file || !named.covers(signature.path)) continue;
     cursor.look(signature);
     if (signature.kind == NodeKind::kAbsent) ++count;
@@ -136,14 +111,26 @@ uint64_t count_signatures(FileJob& job, const PathSet& named, bool detached, boo
 
 }  // namespace
 
+bool admit_list(Job& job, uint64_t entries, bool force) {
+  if (job.withholds_output()) return false;
+  if (!job.part_name.empty() || job.summary.tally.count(Verdict::kError) == 0) return true;
+  if (entries == 0) {
+    job.withhold_output("nothing was signed, so no list is written");
+  } else if (job.outputs.main().replaces_content() && !force) {
+    job.withhold_output(
+        "the list would be incomplete, so the earlier one is left as it was; --force replaces it");
+  }
+  return !job.withholds_output();
+}
+
 std::string sign_seal(const KnownKey& known, const Seal& seal, std::string_view statement,
-                      Engine& engine, Tally& tally) {
-  KeyedBatch batch(Operation::kSign);
-  batch.add(known, statement);
-  sign_all(batch, engine, 0, tally);
+                      Job& job) {
+  BatchBuilder batch(Operation::kSign);
+  batch.add_item(known, statement);
+  batch.process(job.engine.get(), job.summary.tally);
   std::string line;
   append_seal_line(line, seal, known.key.algorithm->name,
-                   {known.key.fingerprint, batch.signature(0)});
+                   {known.key.fingerprint, signature_of(batch, 0)});
   if (line.size() > kMaxRecordBytes) {
     throw UsageError(
         "the seal names so many directories that it passes the limit of 64 MiB; "
@@ -153,7 +140,7 @@ std::string sign_seal(const KnownKey& known, const Seal& seal, std::string_view 
 }
 
 void check_signature_budget(FileJob& job, const PathSet& named, bool detached, bool per_file) {
-  const KnownKey& known = *job.keys.given().front();
+  const KnownKey& known = job.signer();
   if (known.leaves == nullptr) return;
   const uint32_t left = known.leaves->left();
   const uint64_t needed = count_signatures(job, named, detached, per_file);
@@ -166,25 +153,20 @@ void check_signature_budget(FileJob& job, const PathSet& named, bool detached, b
 }
 
 void sign_list(FileJob& job, const PathSet& named, bool per_file, bool force) {
-  const KnownKey& key = *job.keys.given().front();
-  const Algorithm& algorithm = *key.key.algorithm;
-  Signing signing{job,
-                  named,
-                  key,
-                  std::min(kMaxShareFiles, kMaxShareSignatureBytes / algorithm.signature_bytes),
-                  job.walk(named),
-                  {per_file, {}, 0, {}},
-                  Hasher(hash_for(algorithm))};
-  run_in_order(job.signing_workers(), [&] { return std::make_unique<ListSigner>(signing); });
-  if (!admit_list(job.run, signing.seal.count, force)) return;
-  signing.seal.roots = signing.walker.roots();
-  signing.seal.entries = signing.statements.finish();
-  if (ShardWriter* shard = job.run.shard()) {
-    if (shard->note.index != 1) signing.seal.roots.clear();  // Once is enough.
-    vouch_for_shard(job, *shard, key, signing.seal);
-  } else {
-    write_seal(job, key, signing.seal);
-  }
+  PathFeed feed(job, named, kChunkFiles, [&](const std::string& path) {
+    return !job.is_output(path) && job.range.contains(path);
+  });
+  Seal seal = {per_file, {}, 0, {}};
+  Hasher statements(hash_for(*job.signer().key.algorithm));
+  run_pipeline<ListSigner>(job.engine.workers(), job, feed, named, seal, statements);
+  job.warn_of_outward_links();
+  if (!admit_list(job, seal.count, force)) return;
+  seal.roots = feed.walker.roots();
+  seal.entries = statements.finish();
+  if (job.selection->takes_seal(seal)) return;
+  Page page = job.new_page();
+  page.writer.add_lines(sign_seal(job.signer(), seal, seal_statement(seal), job));
+  job.write(page);
 }
 
 }  // namespace gpusign

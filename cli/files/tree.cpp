@@ -45,9 +45,10 @@ bool Node::fail_with_errno() {
   return false;
 }
 
-std::string Node::complaint() const {
-  return "cannot read " + quote_path(path) + ": " +
-         (kind == NodeKind::kSpecial ? "it is a FIFO, a device or a socket" : problem);
+Failure Node::failure() const {
+  return {reason,
+          "cannot read " + quote_path(path) + ": " +
+              (kind == NodeKind::kSpecial ? "it is a FIFO, a device or a socket" : problem)};
 }
 
 int TreeCursor::enter(std::string_view directory) {

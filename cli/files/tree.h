@@ -29,7 +29,7 @@ struct Node {
   bool fail_with_errno();  // Throws if it is the system that ran short.
 
   // "cannot read PATH: why", for a kind that has no content.
-  [[nodiscard]] std::string complaint() const;
+  [[nodiscard]] Failure failure() const;
 
   std::string path;
   NodeKind kind;

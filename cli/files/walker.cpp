@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "cli/terminal/diagnostics.h"
 #include "formats/text/file_path.h"
 
 namespace gpusign {

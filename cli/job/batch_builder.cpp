@@ -16,92 +16,105 @@ constexpr size_t kFirstSlots = 16;
 
 }  // namespace
 
-BatchKeys::BatchKeys() : slots_(kFirstSlots, kFree) {
+BatchBuilder::BatchBuilder(Operation what) : slots_(kFirstSlots, kFree) {
+  operation = what;
   system_random({reinterpret_cast<uint8_t*>(&seed_), sizeof(seed_)});
 }
 
-void BatchKeys::clear() {
-  keys_.clear();
+void BatchBuilder::clear() {
+  Batch::clear();
+  origins_.clear();
   needs_leaves_ = false;
   refusals_.clear();
-  std::fill(slots_.begin(), slots_.end(), kFree);
+  std::ranges::fill(slots_, kFree);
 }
 
 template <class Predicate>
-uint32_t& BatchKeys::probe(uint64_t hash, const Predicate& matches) {
+uint32_t& BatchBuilder::probe(uint64_t hash, const Predicate& matches) {
   for (uint64_t place = hash;; ++place) {
     uint32_t& slot = slots_[place & (slots_.size() - 1)];
-    if (slot == kFree || (keys_[slot].hash == hash && matches(slot))) return slot;
+    if (slot == kFree || (origins_[slot].hash == hash && matches(keys[slot]))) return slot;
   }
 }
 
-void BatchKeys::make_room() {
-  if (2 * keys_.size() < slots_.size()) return;
-  slots_.assign(2 * slots_.size(), kFree);
-  for (uint32_t index = 0; index < keys_.size(); ++index) {
-    probe(keys_[index].hash, [](uint32_t) { return false; }) = index;
-  }
-}
-
-uint32_t BatchKeys::add(Batch& batch, const KnownKey& known, const Algorithm& algorithm) {
-  make_room();
-  const uint64_t hash = XXH3_64bits_withSeed(&known.cache_id, sizeof(known.cache_id), seed_);
-  uint32_t& slot = probe(hash, [&](uint32_t index) {
-    return keys_[index].known.get() == &known && batch.keys[index].algorithm == &algorithm;
-  });
-  if (slot == kFree) {
-    slot = static_cast<uint32_t>(keys_.size());
-    keys_.push_back({hash, known.shared_from_this()});
-    BatchKey& key = batch.keys.emplace_back();
-    key.algorithm = &algorithm;
-    key.encoded = batch.operation == Operation::kSign ? batch.add(known.key.secret_key)
-                                                      : batch.add(known.key.public_key);
-    key.cache_id = known.cache_id;
-    needs_leaves_ |= batch.operation == Operation::kSign && known.leaves != nullptr;
-  }
-  return slot;
-}
-
-uint32_t BatchKeys::add_inline(Batch& batch, Bytes encoded, const Algorithm& algorithm) {
-  make_room();
-  const bool secret = batch.operation == Operation::kSign;
-  // The hash picks addresses, so of a secret it sees only a one-way digest.
-  const std::array<uint8_t, 32> digest = secret ? sha256(encoded) : std::array<uint8_t, 32>{};
-  const Bytes hashed = secret ? digest : encoded;
-  const uint64_t hash = XXH3_64bits_withSeed(hashed.data(), hashed.size(), seed_);
-  uint32_t& slot = probe(hash, [&](uint32_t index) {
-    const BatchKey& key = batch.keys[index];
-    if (key.cache_id != 0 || key.algorithm != &algorithm || key.encoded.size != encoded.size()) {
-      return false;
+uint32_t BatchBuilder::add_key(Bytes encoded, const Algorithm& algorithm, uint64_t cache_id) {
+  if (2 * keys.size() >= slots_.size()) {
+    slots_.assign(2 * slots_.size(), kFree);
+    for (uint32_t index = 0; index < keys.size(); ++index) {
+      probe(origins_[index].hash, [](const BatchKey& /*key*/) { return false; }) = index;
     }
-    const uint8_t* held = batch.input_at(key.encoded).data();
-    return secret ? CRYPTO_memcmp(held, encoded.data(), encoded.size()) == 0
-                  : std::equal(encoded.begin(), encoded.end(), held);
+  }
+  // The hash picks addresses, so of a secret it sees only a one-way digest.
+  const bool is_inline_secret = operation == Operation::kSign && cache_id == 0;
+  const auto digest = is_inline_secret ? sha256(encoded) : std::array<uint8_t, 32>{};
+  const Bytes hashed = is_inline_secret ? digest : encoded;
+  const uint64_t hash = cache_id != 0 ? XXH3_64bits_withSeed(&cache_id, sizeof cache_id, seed_)
+                                      : XXH3_64bits_withSeed(hashed.data(), hashed.size(), seed_);
+  uint32_t& slot = probe(hash, [&](const BatchKey& key) {
+    if (key.cache_id != cache_id || key.algorithm != &algorithm) return false;
+    if (cache_id != 0) return true;
+    const Bytes held = input_at(key.encoded);
+    return is_inline_secret ? held.size() == encoded.size() &&
+                                  CRYPTO_memcmp(held.data(), encoded.data(), held.size()) == 0
+                            : as_text(held) == as_text(encoded);
   });
   if (slot == kFree) {
-    slot = static_cast<uint32_t>(keys_.size());
-    keys_.push_back({hash, nullptr});
-    BatchKey& key = batch.keys.emplace_back();
-    key.algorithm = &algorithm;
-    key.encoded = batch.add(encoded);
-    key.wants_public_key = secret;
+    slot = static_cast<uint32_t>(keys.size());
+    origins_.push_back({hash, nullptr});
+    keys.push_back({&algorithm, add(encoded), cache_id, is_inline_secret, {}});
   }
   return slot;
 }
 
-void BatchKeys::give_leaves(Batch& batch) {
-  if (!needs_leaves_) return;
+uint32_t BatchBuilder::add_key(const KnownKey& known, const Algorithm& algorithm) {
+  const bool signing = operation == Operation::kSign;
+  const uint32_t index =
+      add_key(signing ? Bytes(known.key.secret_key) : Bytes(known.key.public_key), algorithm,
+              known.cache_id);
+  if (!origins_[index].known) origins_[index].known = known.shared_from_this();
+  needs_leaves_ |= signing && known.leaves != nullptr;
+  return index;
+}
+
+void BatchBuilder::add_item(const KnownKey& known, std::string_view message,
+                            std::string_view signature, MessageSource* source) {
+  Item& item = items.emplace_back();
+  item.key = add_key(known, *known.key.algorithm);
+  item.message = add(as_bytes(message));
+  item.signature = add(as_bytes(signature));
+  item.source = source;
+}
+
+void BatchBuilder::give_leaves() {
   std::map<LeafSupply*, std::vector<Item*>> takers;
-  for (Item& item : batch.items) {
-    const KnownKey* key = known(item.key);
+  for (Item& item : items) {
+    const KnownKey* key = known(item);
     if (key != nullptr && key->leaves != nullptr) takers[key->leaves.get()].push_back(&item);
   }
-  for (const auto& [supply, items] : takers) refusals_[supply] = supply->give(batch, items);
+  for (const auto& [supply, own] : takers) refusals_[supply] = supply->give(*this, own);
 }
 
-const std::string* BatchKeys::why_no_leaf(const Item& item) const {
+void BatchBuilder::process(Engine& engine, Tally& tally, uint64_t to_follow, Turn* turn) {
+  if (items.empty()) return;
+  for (const BatchKey& key : keys) warn_if_withdrawn(*key.algorithm);
+  if (needs_leaves_ && turn != nullptr) turn->await();
+  if (needs_leaves_) give_leaves();
+  items_to_follow = to_follow;
+  (engine.process(*this) == Backend::kGpu ? tally.used_gpu : tally.used_cpu) = true;
+  for (const Item& item : items) {
+    const bool answered =
+        item.status == Status::kOk || item.status == Status::kBadKey ||
+        (item.status == Status::kBadSignature && operation == Operation::kVerify) ||
+        (item.status == Status::kUnreadable && item.source != nullptr);
+    if (!answered && why_no_leaf(item) == nullptr) {
+      throw EngineError("the engine left an item without an answer");
+    }
+  }
+}
+
+const std::string* BatchBuilder::why_no_leaf(const Item& item) const {
   if (!needs_leaves_ || item.framing == Framing::kLeaf) return nullptr;
-  const KnownKey* key = known(item.key);
+  const KnownKey* key = known(item);
   return key != nullptr && key->leaves != nullptr ? &refusals_.at(key->leaves.get()) : nullptr;
 }
 

@@ -1,30 +1,39 @@
-// Puts each key into a batch once, however many records use it.
+// Builds the batches of every job, and hands them to the engine.
 #pragma once
 
+#include "cli/job/outcome.h"
+#include "cli/job/pipeline.h"
 #include "cli/keys/key_set.h"
-#include "gpu/api/batch.h"
+#include "gpu/api/engine.h"
 
 namespace gpusign {
 
-class BatchKeys {
+// A batch that has each key once, however many items use it.
+class BatchBuilder : public Batch {
  public:
-  BatchKeys();
+  explicit BatchBuilder(Operation what = Operation::kVerify);
 
-  // For a new, empty batch.
   void clear();
 
-  // Each returns an index into Batch::keys.
-  uint32_t add(Batch& batch, const KnownKey& known, const Algorithm& algorithm);
-  uint32_t add_inline(Batch& batch, Bytes encoded, const Algorithm& algorithm);
+  // Each returns an index into `keys`. A `cache_id` of 0 is for a key that a record carries.
+  uint32_t add_key(const KnownKey& known, const Algorithm& algorithm);
+  uint32_t add_key(Bytes encoded, const Algorithm& algorithm, uint64_t cache_id = 0);
 
-  // Null for an inline key.
-  [[nodiscard]] const KnownKey* known(uint32_t index) const { return keys_[index].known.get(); }
+  // A `source` takes the place of the message.
+  void add_item(const KnownKey& known, std::string_view message, std::string_view signature = {},
+                MessageSource* source = nullptr);
 
-  // Whether it is to sign with a stateful key.
-  [[nodiscard]] bool needs_leaves() const { return needs_leaves_; }
-  // Spends a leaf on each item of such a key. Call it once, when the batch is complete.
-  void give_leaves(Batch& batch);
-  // Why an item got none, and so was not signed. Null if it has one, or needs none.
+  // Null unless the key was added as a KnownKey.
+  [[nodiscard]] const KnownKey* known(const Item& item) const {
+    return origins_[item.key].known.get();
+  }
+
+  // Gives each item of a stateful key a leaf, runs the engine and notes its back end in `tally`.
+  // Every item then has an answer, or a why_no_leaf(). Leaves go to the earliest records, so with
+  // such a key it first waits for the `turn`.
+  void process(Engine& engine, Tally& tally, uint64_t to_follow = 0, Turn* turn = nullptr);
+
+  // Why an item got no leaf, and so was not signed. Null if it has one, or needs none.
   [[nodiscard]] const std::string* why_no_leaf(const Item& item) const;
 
  private:
@@ -36,10 +45,10 @@ class BatchKeys {
   // The slot of the key that `matches`, or else the free slot where it belongs.
   template <class Predicate>
   uint32_t& probe(uint64_t hash, const Predicate& matches);
-  void make_room();
+  void give_leaves();
 
   uint64_t seed_ = 0;            // Random, so that no input can be made to collide.
-  std::vector<Origin> keys_;     // In step with Batch::keys.
+  std::vector<Origin> origins_;  // In step with `keys`.
   std::vector<uint32_t> slots_;  // Indices into both. A power of two, and at most half full.
   bool needs_leaves_ = false;
   std::map<const LeafSupply*, std::string> refusals_;

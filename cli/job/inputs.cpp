@@ -6,7 +6,7 @@
 
 #include <cerrno>
 
-#include "cli/terminal/diagnostics.h"
+#include "cli/system/errors.h"
 
 namespace gpusign {
 namespace {
@@ -61,19 +61,29 @@ std::string origin_clause(uint64_t origin) {
   return origin == 0 ? "" : " after byte " + std::to_string(origin);
 }
 
-Descriptor open_to_read(const std::string& path, const Descriptor* held, int flags) {
-  if (held != nullptr) {
-    return Descriptor(lseek(held->get(), 0, SEEK_SET) < 0 ? -1
-                                                          : fcntl(held->get(), F_DUPFD_CLOEXEC, 0));
-  }
-  return Descriptor(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | flags));
+Descriptor try_to_open(const Input& input, int flags) {
+  if (input.held && lseek(input.held->get(), 0, SEEK_SET) < 0) return Descriptor();
+  if (input.held) return Descriptor(fcntl(input.held->get(), F_DUPFD_CLOEXEC, 0));
+  return Descriptor(input.path == "-"
+                        ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                        : open(input.path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | flags));
 }
 
 Descriptor open_input(const Input& input) {
-  Descriptor file = open_to_read(input.path, input.held.get());
+  Descriptor file = try_to_open(input);
   if (!file) refuse(input, errno);
   return file;
+}
+
+std::optional<Record> first_record(Reader& reader, Chunk& chunk, const std::string& name) {
+  for (Record record; reader.cut(chunk, size_t{4} << 10);) {
+    if (!chunk.next(record)) continue;
+    if (record.fault && record.fault->kind == Fault::kUnreadable) {
+      throw UsageError(name + ": " + record.fault->detail);
+    }
+    return record;
+  }
+  return std::nullopt;
 }
 
 OpenInput::OpenInput(Input& input)

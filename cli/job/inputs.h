@@ -12,20 +12,26 @@
 namespace gpusign {
 
 struct Input {
+  // Whether it has no size, and can be read only once.
+  [[nodiscard]] bool is_stream() const { return !identity && !held && !fault; }
+
   std::string path;                      // "-" for standard input.
   std::string name;                      // For messages.
-  std::optional<FileIdentity> identity;  // For a regular file,
-  uint64_t size = 0;                     // and so is this.
-  Format format = Format::kJsonl;        // Known once it has been opened,
-  bool compressed = false;               // and so is this.
-  bool is_directory = false;             // Only verify-certs takes one.
-
+  std::optional<FileIdentity> identity;  // Of a regular file.
+  uint64_t size = 0;                     // Of a regular file, or of the `part`.
+  bool is_directory = false;
+  std::optional<Fault> fault;        // Why a file in a directory is not to be opened.
   std::shared_ptr<Descriptor> held;  // A regular file that is read in the path's place.
-  FilePart part;                     // What a shard reads of it.
-  // Known once that has been read, and as in a ShardNote.
-  uint64_t origin = 0;
+  FilePart part;                     // What the job reads of it.
+
+  // Known once it has been opened.
+  Format format = Format::kJsonl;
+  bool compressed = false;
+  uint64_t origin = 0;  // The byte from which its lines are counted.
+
+  // Known once it has been read.
   uint64_t line_feeds = 0;
-  bool cut_short = false;
+  bool cut_short = false;  // A fault ended the reading.
   bool has_records = false;
 };
 
@@ -40,19 +46,24 @@ std::string locate(const Input& input, uint64_t position);
 // What follows a line's number if it is counted from `origin`. Nothing for 0.
 std::string origin_clause(uint64_t origin);
 
-// `held` from its start if there is one, and else `path`, where "-" is standard input. `flags` are
-// for open(2). Not open, with errno set, on failure.
-Descriptor open_to_read(const std::string& path, const Descriptor* held, int flags = 0);
+// `flags` are for open(2). Not open, with errno set, on failure.
+Descriptor try_to_open(const Input& input, int flags = 0);
 
-// For an input that holds no records. Throws UsageError.
+// Throws UsageError.
 Descriptor open_input(const Input& input);
 
+// Nothing if there is no record. Throws UsageError if the input cannot be read.
+// The record lasts as long as `chunk`.
+std::optional<Record> first_record(Reader& reader, Chunk& chunk, const std::string& name);
+
+// An input of records.
 class OpenInput {
  public:
   // Blocks until a pipe has its first bytes.
   explicit OpenInput(Input& input);
 
   Reader& reader() { return reader_; }
+  void cancel() { reader_.cancel(); }
 
  private:
   Descriptor descriptor_;

@@ -1,4 +1,4 @@
-// What can become of a record, and how often each thing did.
+// Verdicts, their reasons, and the counts of each.
 #pragma once
 
 #include <array>
@@ -6,12 +6,10 @@
 #include <string>
 #include <string_view>
 
-#include "cli/terminal/diagnostics.h"
+#include "cli/system/errors.h"
+#include "formats/io/fault.h"
 
 namespace gpusign {
-
-// On standard error.
-inline constexpr size_t kMaxErrorsShown = 20;
 
 enum class Verdict : uint8_t { kValid, kInvalid, kError };
 
@@ -75,10 +73,26 @@ inline std::string_view name_of(Reason reason) {
 inline Verdict verdict_of(Reason reason) { return kReasons[static_cast<size_t>(reason)].verdict; }
 std::string_view name_of(Verdict verdict);
 
+// What is wrong with a record, a file or a certificate, if anything.
 struct Failure {
+  // Each returns false, so that a failed step can end with `return thing.fail(...)`.
+  bool fail(Reason why, std::string clause = {}) { return fail({why, std::move(clause)}); }
+  bool fail(Failure failure) {
+    *this = std::move(failure);
+    return false;
+  }
+
+  [[nodiscard]] bool ok() const { return reason == Reason::kNone; }
+  [[nodiscard]] bool is_error() const { return verdict_of(reason) == Verdict::kError; }
+
   Reason reason = Reason::kNone;
-  std::string detail;
+  std::string detail = {};
 };
+
+inline Failure failure_of(const Fault& fault) {
+  constexpr std::array kByKind = {Reason::kMalformed, Reason::kTooLarge, Reason::kUnreadable};
+  return {kByKind[fault.kind], fault.detail};
+}
 
 struct Tally {
   void add(Reason reason) { ++by_reason[static_cast<size_t>(reason)]; }

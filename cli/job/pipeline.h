@@ -1,28 +1,86 @@
-// Parallel work whose results leave in the order that it was taken in.
+// The one pipeline of every job: chunks are cut one at a time, worked on in parallel, and written
+// in the order of their cutting. Each worker has one chunk in hand, so memory follows the number of
+// workers and not the input.
 #pragma once
 
-#include <functional>
-#include <memory>
+#include "cli/job/sequencer.h"
+#include "formats/io/source.h"
 
 namespace gpusign {
 
-// Each thread has its own, and calls these three in a loop. So memory follows the number of
-// threads, and not the amount of work.
-class OrderedWorker {
+// A chunk's place in the order.
+class Turn {
  public:
-  virtual ~OrderedWorker() = default;
+  Turn(Sequencer& order, uint64_t chunk) : order_(order), chunk_(chunk) {}
 
-  // Takes the next share of the work; false at the end. One thread at a time.
-  virtual bool take() = 0;
-  // Any number at once.
-  virtual void work() = 0;
-  // One thread at a time, in the order of take(). It may overlap another worker's take().
-  virtual void deliver() = 0;
+  // Waits until all earlier chunks are written. The turn then lasts until write() has returned.
+  void await() { order_.await_turn(chunk_); }
+
+  // For numbering records before the turn. If any chunk announces its extent, every one must.
+  void announce(Extent extent) { order_.publish(chunk_, extent); }
+  Extent await_start(size_t input) { return order_.await_start(chunk_, input); }
+
+  // For cut() to set.
+  bool is_last = false;  // Nothing is likely to follow, so no further worker is started.
+  bool is_huge = false;  // Nothing else is cut until it is written, and then its worker is freed.
+
+ private:
+  Sequencer& order_;
+  uint64_t chunk_;
 };
 
-// The caller is the first of at most `workers`; each share taken starts another. `make_worker` is
-// called by one thread at a time. The first exception stops them all and is thrown again here.
-void run_in_order(unsigned workers,
-                  const std::function<std::unique_ptr<OrderedWorker>()>& make_worker);
+// Each thread has its own, and calls these in a loop.
+class Worker {
+ public:
+  virtual ~Worker() = default;
+
+  // Takes the next chunk; false at the end. One thread at a time, so it should do little.
+  virtual bool cut(Turn& turn) = 0;
+
+  // Any number at once.
+  virtual void work(Turn& turn) = 0;
+
+  // In the chunk's turn. It may overlap another worker's cut().
+  virtual void write() = 0;
+
+  // What is left of the write once the turn has passed on.
+  virtual void finish_write() {}
+
+  // After this worker has failed: ends another's wait for input in cut().
+  virtual void cancel() {}
+};
+
+// The caller is the first of at most `workers`; each chunk starts another. `make_worker` is called
+// by one thread at a time. The first exception stops them all, and is thrown again here.
+void run_workers(unsigned workers, const std::function<std::unique_ptr<Worker>()>& make_worker);
+
+template <class SomeWorker, class... Shared>
+void run_pipeline(unsigned workers, Shared&&... shared) {
+  run_workers(workers, [&] { return std::make_unique<SomeWorker>(shared...); });
+}
+
+// The input that is being cut, which another thread may cancel.
+template <class Open>
+class CurrentInput {
+ public:
+  // For the thread that cuts. set() throws InputCancelled after cancel().
+  [[nodiscard]] const std::shared_ptr<Open>& get() const { return open_; }
+  void set(std::shared_ptr<Open> open) {
+    const std::scoped_lock lock(mutex_);
+    if (cancelled_) throw InputCancelled();
+    open_ = std::move(open);
+  }
+
+  void cancel() {
+    const std::scoped_lock lock(mutex_);
+    cancelled_ = true;
+    if (open_) open_->cancel();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::shared_ptr<Open> open_;
+  bool cancelled_ = false;
+};
 
 }  // namespace gpusign

@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "cli/terminal/diagnostics.h"
+#include "cli/system/errors.h"
 #include "formats/text/file_path.h"
 
 namespace gpusign {

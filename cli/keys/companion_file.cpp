@@ -6,7 +6,7 @@
 #include <cerrno>
 
 #include "cli/system/descriptor.h"
-#include "cli/terminal/diagnostics.h"
+#include "cli/system/errors.h"
 #include "gpu/api/stateful.h"
 #include "gpu/base/portable.h"
 

@@ -8,8 +8,9 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 
-#include "cli/keys/withdrawn.h"
+#include "cli/system/errors.h"
 #include "cli/terminal/diagnostics.h"
 #include "cli/terminal/suggestion.h"
 
@@ -61,6 +62,11 @@ std::string why_prehash_only(const Key& key) {
   return key.path + R"( is a HashSLH-DSA key, which RFC 9909 keeps to records with a "hash")";
 }
 
+std::string why_not_in_parts(const Key& key) {
+  return "key '" + key.name + "' is " + std::string(key.algorithm->name) +
+         ", and shards on different machines could use one index twice; sign without --shard";
+}
+
 bool same_key(const Key& a, const Key& b) {
   return a.algorithm == b.algorithm && a.public_key == b.public_key;
 }
@@ -75,6 +81,13 @@ const Algorithm& algorithm_named(std::string_view name) {
   for (const Algorithm& algorithm : algorithms()) names.emplace_back(algorithm.name);
   throw UsageError("unknown algorithm '" + std::string(name) + "'" + did_you_mean(name, names) +
                    "; 'gpusign algorithms' lists them");
+}
+
+void warn_if_withdrawn(const Algorithm& algorithm) {
+  static std::atomic_flag warned;
+  if (!algorithm.withdrawn || warned.test() || warned.test_and_set()) return;
+  say("warning: " + std::string(algorithm.name) + " was " + std::string(algorithm.status) +
+      "; use it for research and measurement only");
 }
 
 void check_research(const Algorithm& algorithm, bool allowed) {

@@ -51,6 +51,9 @@ Key key_from_seed(const Algorithm& algorithm, std::span<const uint8_t, kSeedByte
 // Why a stateful private key can be nowhere but in the keyring that made it.
 std::string why_no_copy(const Algorithm& algorithm);
 
+// Why it cannot sign in a job that is only part of a larger one.
+std::string why_not_in_parts(const Key& key);
+
 std::string why_prehash_only(const Key& key);
 
 bool same_key(const Key& a, const Key& b);
@@ -60,6 +63,9 @@ std::string summary_line(const Key& key);
 
 // An -a argument. Throws UsageError if there is no such algorithm.
 const Algorithm& algorithm_named(std::string_view name);
+
+// Warns once in a run, even a quiet one, if its authors have withdrawn it. Thread-safe.
+void warn_if_withdrawn(const Algorithm& algorithm);
 
 // Throws UsageError, with the reason, for a research algorithm that was not `allowed`.
 void check_research(const Algorithm& algorithm, bool allowed);

@@ -8,7 +8,7 @@
 #include <memory>
 
 #include "cli/system/descriptor.h"
-#include "cli/terminal/diagnostics.h"
+#include "cli/system/errors.h"
 #include "cli/terminal/passphrase.h"
 #include "formats/asn1/der.h"
 #include "formats/keys/key_file.h"
@@ -101,12 +101,7 @@ SecretBytes read_given(const PassphraseOptions& options) {
 
 }  // namespace
 
-KeyCipher& KeyCipher::of_process() {
-  static KeyCipher cipher;
-  return cipher;
-}
-
-void KeyCipher::configure(const PassphraseOptions& options) {
+KeyCipher::KeyCipher(const PassphraseOptions& options) {
   if (options.file.empty() && !options.descriptor) return;
   if (!options.file.empty() && options.descriptor) {
     throw UsageError("give --passphrase-file or --passphrase-fd, not both");

@@ -20,12 +20,9 @@ struct PassphraseOptions {
 // use.
 class KeyCipher {
  public:
-  // Keys are read deep inside every command, and there is one terminal to ask on.
-  static KeyCipher& of_process();
-
   // Reads the passphrase at once, since records may follow it on the same descriptor. If the
   // options name none, the terminal is asked when one is needed.
-  void configure(const PassphraseOptions& options);
+  explicit KeyCipher(const PassphraseOptions& options);
   [[nodiscard]] bool has_given_passphrase() const { return given_; }
   // A path to where it was read from; empty if none was given.
   [[nodiscard]] const std::string& passphrase_file() const { return file_; }

@@ -11,7 +11,7 @@
 #include "cli/keys/key_cipher.h"
 #include "cli/keys/prehash.h"
 #include "cli/system/descriptor.h"
-#include "cli/terminal/diagnostics.h"
+#include "cli/system/errors.h"
 #include "formats/asn1/pem.h"
 #include "formats/io/compression.h"
 #include "formats/keys/key_file.h"
@@ -252,11 +252,12 @@ KeyKinds survey(Bytes content) {
   }
 }
 
-Key decode_file(const std::string& path, Bytes content, const Algorithm* expected, Depth depth) {
+Key decode_file(const std::string& path, Bytes content, KeyCipher& cipher,
+                const Algorithm* expected, Depth depth) {
   bool encrypted = false;
   const Decryptor decrypt = [&](const EncryptedKey& sealed) {
     encrypted = true;
-    return KeyCipher::of_process().decrypt(sealed, path);
+    return cipher.decrypt(sealed, path);
   };
   try {
     Key key = decode_content(content, expected, depth,
@@ -282,7 +283,8 @@ SecretBytes without_zstd(SecretBytes content, const std::string& path) {
 
 }  // namespace
 
-KeySource::KeySource(const std::string& path) : path_(path == "-" ? "standard input" : path) {
+KeySource::KeySource(const std::string& path, KeyCipher& cipher)
+    : path_(path == "-" ? "standard input" : path), cipher_(cipher) {
   const Descriptor file(path == "-" ? dup(STDIN_FILENO)
                                     : open(path.c_str(), O_RDONLY | O_NOCTTY | O_CLOEXEC));
   struct stat status {};
@@ -294,7 +296,7 @@ KeySource::KeySource(const std::string& path) : path_(path == "-" ? "standard in
 bool KeySource::encrypted() const { return survey(content_).encrypted_private_key; }
 
 Key KeySource::decode(const Algorithm* expected) const {
-  return decode_file(path_, content_, expected, Depth::kBothHalves);
+  return decode_file(path_, content_, cipher_, expected, Depth::kBothHalves);
 }
 
 Key KeySource::decode_for(Need need) const {
@@ -315,15 +317,14 @@ void KeySource::refuse_exposed() const {
 }
 
 Key KeySource::decode_public_half() const {
-  Key key = decode_file(path_, content_, nullptr, Depth::kStatedPublicKey);
+  Key key = decode_file(path_, content_, cipher_, nullptr, Depth::kStatedPublicKey);
   key.drop_secrets();
   return key;
 }
 
-SecretBytes private_key_pem(const Key& key) {
+SecretBytes private_key_pem(const Key& key, KeyCipher& cipher) {
   const SecretBytes pkcs8 = encode_pkcs8(key);
-  return key.encrypted ? format_private_key(KeyCipher::of_process().encrypt(pkcs8))
-                       : format_private_key(pkcs8);
+  return key.encrypted ? format_private_key(cipher.encrypt(pkcs8)) : format_private_key(pkcs8);
 }
 
 SecretBytes public_key_pem(const Key& key) { return format_public_key(key.oid(), key.public_key); }

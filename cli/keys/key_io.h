@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cli/keys/key.h"
+#include "cli/keys/key_cipher.h"
 
 namespace gpusign {
 
@@ -12,12 +13,12 @@ class KeySource {
  public:
   // Reads at most a little past the size limit, so a pipe or device without end is refused too.
   // "-" is standard input.
-  explicit KeySource(const std::string& path);
+  KeySource(const std::string& path, KeyCipher& cipher);
 
   // Whether it is a regular file that group or others can read or write.
   [[nodiscard]] bool exposed() const { return exposed_; }
 
-  // Whether it has a private key under a passphrase. Decoding that asks KeyCipher.
+  // Whether it has a private key under a passphrase. Decoding that asks the cipher.
   [[nodiscard]] bool encrypted() const;
 
   // PEM or DER; with `expected`, also that algorithm's raw key or seed. Both halves are checked,
@@ -35,12 +36,13 @@ class KeySource {
   [[noreturn]] void refuse_exposed() const;
 
   std::string path_;
+  KeyCipher& cipher_;
   SecretBytes content_;
   bool exposed_ = false;
 };
 
 // If the key is to be `encrypted`, this follows KeyCipher::prepare_to_encrypt().
-SecretBytes private_key_pem(const Key& key);
+SecretBytes private_key_pem(const Key& key, KeyCipher& cipher);
 SecretBytes public_key_pem(const Key& key);
 
 }  // namespace gpusign

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "cli/keys/key_cipher.h"
-#include "cli/terminal/diagnostics.h"
+#include "cli/system/errors.h"
 
 namespace gpusign {
 namespace {
@@ -19,7 +18,7 @@ size_t bytes_of(const KnownKey& known) {
 
 }  // namespace
 
-KeySet::KeySet(const std::string& keyring, const std::vector<std::string>& arguments, Need need,
+KeySet::KeySet(const Keyring& keyring, const std::vector<std::string>& arguments, Need need,
                size_t max_held_bytes)
     : need_(need), max_held_bytes_(max_held_bytes), keyring_(keyring) {
   for (const std::string& argument : arguments) {
@@ -34,7 +33,7 @@ KeySet::KeySet(const std::string& keyring, const std::vector<std::string>& argum
     if (!name.empty()) given_by_text_.emplace(name, known);
   }
   // To write over the passphrase is to lose the key.
-  const std::string& passphrase_file = KeyCipher::of_process().passphrase_file();
+  const std::string& passphrase_file = keyring.cipher().passphrase_file();
   if (!passphrase_file.empty()) given_files_.push_back(passphrase_file);
 }
 

@@ -36,7 +36,7 @@ class KeySet {
   static constexpr size_t kMaxHeldBytes = size_t{128} << 20;
 
   // Throws UsageError if one of `arguments` cannot be used.
-  KeySet(const std::string& keyring, const std::vector<std::string>& arguments, Need need,
+  KeySet(const Keyring& keyring, const std::vector<std::string>& arguments, Need need,
          size_t max_held_bytes = kMaxHeldBytes);
 
   // The -k keys, each once.
@@ -59,7 +59,7 @@ class KeySet {
   std::vector<const KnownKey*> given_;
   std::vector<std::string> given_files_;
   std::map<std::string, Shared> given_by_text_;
-  const Keyring keyring_;
+  const Keyring& keyring_;
 
   std::mutex mutex_;  // Guards what follows. The maps have a small entry for each key ever used.
   std::vector<Shared> held_;

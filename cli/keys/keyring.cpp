@@ -10,6 +10,7 @@
 
 #include "cli/keys/key_io.h"
 #include "cli/output/output_file.h"
+#include "cli/system/errors.h"
 #include "cli/system/staged_file.h"
 #include "cli/terminal/diagnostics.h"
 #include "cli/terminal/suggestion.h"
@@ -98,8 +99,8 @@ void refuse_keyring(const std::exception& cause) {
   throw UsageError(cause.what() + std::string("; --keyring DIR chooses another keyring"));
 }
 
-Keyring::Keyring(const std::string& directory)
-    : directory_(directory.empty() ? default_directory() : directory) {
+Keyring::Keyring(const std::string& directory, const PassphraseOptions& passphrase)
+    : directory_(directory.empty() ? default_directory() : directory), cipher_(passphrase) {
   while (directory_.size() > 1 && directory_.ends_with('/')) directory_.pop_back();
 }
 
@@ -143,13 +144,13 @@ std::optional<Key> Keyring::load(const std::string& name, Need need) const {
   const std::string private_file = private_path(name);
   const std::string public_file = public_path(name);
   std::optional<Key> key;
-  if (is_there(public_file)) key = KeySource(public_file).decode_for(Need::kPublic);
+  if (is_there(public_file)) key = KeySource(public_file, cipher_).decode_for(Need::kPublic);
 
   // A verifier that is shut out of the private file can do without it.
   const bool read_private =
       key && need == Need::kPublic ? may_access(private_file, R_OK) : has_secret(name);
   std::optional<KeySource> source;
-  if (read_private) source.emplace(private_file);
+  if (read_private) source.emplace(private_file, cipher_);
   if (source && need == Need::kPublic && source->encrypted()) {
     if (!key) {
       throw UsageError(private_file + " is encrypted, and has no " + name +
@@ -177,7 +178,7 @@ std::optional<Key> Keyring::load(const std::string& name, Need need) const {
 }
 
 bool Keyring::is_encrypted(const std::string& name) const {
-  return has_secret(name) && KeySource(private_path(name)).encrypted();
+  return has_secret(name) && KeySource(private_path(name), cipher_).encrypted();
 }
 
 const Keyring::Index& Keyring::index() const {
@@ -190,7 +191,7 @@ const Keyring::Index& Keyring::index() const {
       try {
         if (!name_is_taken(path)) continue;
         const auto [entry, added] =
-            index.try_emplace(KeySource(path).decode_public_half().fingerprint, name);
+            index.try_emplace(KeySource(path, cipher_).decode_public_half().fingerprint, name);
         if (!added && has_secret(name) && !has_secret(entry->second)) entry->second = name;
         break;
       } catch (const UsageError& error) {
@@ -220,7 +221,7 @@ Key Keyring::resolve(const std::string& argument, Need need) const {
     if (argument.find('/') == std::string::npos && !may_access(argument, F_OK)) {
       refuse_unknown(argument, true);
     }
-    key = KeySource(argument).decode_for(need);
+    key = KeySource(argument, cipher_).decode_for(need);
     if (key->algorithm->stateful() && key->has_secret) {
       if (auto own = owns(argument) ? find(key->fingerprint, need) : std::nullopt) {
         key = std::move(own);

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "cli/keys/companion_file.h"
+#include "cli/keys/key_cipher.h"
 
 namespace gpusign {
 
@@ -27,9 +28,12 @@ void check_key_name(const std::string& name);  // Throws UsageError, with the ru
 class Keyring {
  public:
   // `directory` if not empty, else $GPUSIGN_KEYRING, else the user's data directory.
-  explicit Keyring(const std::string& directory);
+  explicit Keyring(const std::string& directory, const PassphraseOptions& passphrase = {});
 
   [[nodiscard]] const std::string& directory() const { return directory_; }
+
+  // It opens encrypted keys, here or in any other file.
+  [[nodiscard]] KeyCipher& cipher() const { return cipher_; }
 
   // By name or fingerprint, never by path. With Need::kSecret a key that has only its public half
   // is still returned.
@@ -82,6 +86,7 @@ class Keyring {
   [[nodiscard]] std::optional<Key> identify(const std::string& name) const;
 
   std::string directory_;
+  mutable KeyCipher cipher_;
   mutable std::mutex index_mutex_;
   mutable std::optional<Index> index_;  // Built when a fingerprint is first looked up.
 };

@@ -9,9 +9,9 @@
 #include "cli/keys/key_io.h"
 #include "cli/keys/keyring.h"
 #include "cli/output/output_file.h"
+#include "cli/system/errors.h"
 #include "cli/system/fatal_exit.h"
 #include "cli/system/staged_file.h"
-#include "cli/terminal/diagnostics.h"
 
 namespace gpusign {
 namespace {
@@ -107,7 +107,7 @@ std::vector<std::optional<Key>> Keyring::add(std::span<const Key> keys) const {
     const Key& key = keys[i];
     if (!key.secret_key.empty()) {
       stage_companions(*this, key, staged[i]);
-      stage_private(staged[i].private_file, private_path(key.name), private_key_pem(key));
+      stage_private(staged[i].private_file, private_path(key.name), private_key_pem(key, cipher_));
     }
     fill(staged[i].public_file.emplace(public_path(key.name), 0644), public_key_pem(key));
   }
@@ -164,7 +164,7 @@ void Keyring::add_tree(const Key& key) const {
 std::optional<Key> Keyring::identify(const std::string& name) const {
   for (const std::string& path : {private_path(name), public_path(name)}) {
     try {
-      if (identity_of(path)) return KeySource(path).decode_public_half();
+      if (identity_of(path)) return KeySource(path, cipher_).decode_public_half();
     } catch (const std::runtime_error&) {
       continue;
     }

@@ -8,7 +8,7 @@
 #include <cerrno>
 
 #include "cli/system/descriptor.h"
-#include "cli/terminal/diagnostics.h"
+#include "cli/system/errors.h"
 
 namespace gpusign {
 namespace {

@@ -1,6 +1,7 @@
 // Puts blocks of records into an output, between their format's opening and closing.
 #pragma once
 
+#include <cstdint>
 #include <utility>
 
 #include "cli/output/output_file.h"
@@ -9,37 +10,35 @@
 namespace gpusign {
 
 // One thread at a time. The output is untouched until the first call.
-class FramedOutput {
+class BlockOutput {
  public:
-  FramedOutput(OutputFile& output, OutputFormat format) : output_(output), framer_(format) {}
+  BlockOutput(OutputFile& file, OutputFormat format) : file_(file), envelope_(format) {}
+  virtual ~BlockOutput() = default;
 
-  // The others do this themselves, if it has not been done.
-  void open() {
-    if (!std::exchange(is_open_, true)) output_.write(framer_.opening());
-  }
-
-  void write(const Block& block) { output_.write(admit(block)); }
-  // As OutputFile's.
-  [[nodiscard]] UnfinishedWrite begin_write(const Block& block) {
-    return output_.begin_write(admit(block));
-  }
-
-  void close() {
+  // With `may_defer`, as OutputFile::begin_write(). Otherwise nothing is left to do.
+  virtual UnfinishedWrite write(const Block& block, bool may_defer) {
     open();
-    output_.write(framer_.closing());
+    envelope_.count(block);
+    if (may_defer) return file_.begin_write(block.bytes);
+    file_.write(block.bytes);
+    return {};
   }
 
-  [[nodiscard]] uint64_t records() const { return framer_.records(); }
+  virtual void close() {
+    open();
+    file_.write(envelope_.closing());
+  }
+
+ protected:
+  [[nodiscard]] uint64_t records() const { return envelope_.records(); }
 
  private:
-  std::string_view admit(const Block& block) {
-    open();
-    framer_.count(block);
-    return block.bytes;
+  void open() {
+    if (!std::exchange(is_open_, true)) file_.write(envelope_.opening());
   }
 
-  OutputFile& output_;
-  Framer framer_;
+  OutputFile& file_;
+  Envelope envelope_;
   bool is_open_ = false;
 };
 

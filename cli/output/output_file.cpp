@@ -9,8 +9,8 @@
 #include <climits>
 #include <filesystem>
 
+#include "cli/system/errors.h"
 #include "cli/system/staged_file.h"
-#include "cli/terminal/diagnostics.h"
 
 namespace gpusign {
 namespace {
@@ -47,6 +47,24 @@ void collect_write_errors(int fd, const std::string& name) {
   if (copy < 0 || close(copy) != 0) throw_system_failure("write", name);
 }
 
+// The rename comes after the whole job, so whatever would stop it is looked for now.
+void check_replaceable(const std::string& name, const std::string& destination,
+                       const struct stat& existing) {
+  // A rename would get past the protection that a read-only file was given.
+  if (access(name.c_str(), W_OK) != 0) throw_path_failure("write", name);
+  struct statx more {};
+  if (statx(AT_FDCWD, name.c_str(), 0, 0, &more) != 0) require_answer(name);
+  const std::optional<struct stat> parent = status_of(directory_of(destination));
+  const uid_t user = geteuid();
+  const bool is_mounted = (more.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
+  if (is_mounted || (parent && (parent->st_mode & S_ISVTX) != 0 && user != 0 &&
+                     user != parent->st_uid && user != existing.st_uid)) {
+    throw UsageError("cannot replace " + name + " whole: it is " +
+                     (is_mounted ? "a mount point" : "another user's, in a sticky directory") +
+                     "; redirect standard output to it, or choose another name");
+  }
+}
+
 }  // namespace
 
 std::optional<FileIdentity> identity_of(const std::string& path) {
@@ -78,117 +96,74 @@ std::string real_name(const std::string& path) {
   return name;
 }
 
-struct OutputFile::State {
-  void use_descriptor(int fd) {
-    direct = Descriptor(fcntl(fd, F_DUPFD_CLOEXEC, 0));
-    if (!direct) throw UsageError("cannot write " + name + ": that descriptor is not open");
-    target = identity_of(fd);
-  }
-
-  void use_path(const std::string& destination) {
-    struct stat existing {};
-    if (stat(name.c_str(), &existing) != 0) {
-      if (errno != ENOENT || destination.ends_with('/')) throw_path_failure("create", name);
-      staged.emplace(destination, 0666);
-    } else if (S_ISREG(existing.st_mode)) {
-      check_replaceable(destination, existing);
-      target = identity_if_regular(existing);
-      replaces_content = existing.st_size != 0;
-      staged.emplace(destination, kPrivateMode).inherit_access(existing);
-    } else {
-      direct = Descriptor(open(name.c_str(), O_WRONLY | O_NOCTTY | O_CLOEXEC));
-      if (!direct) throw_path_failure("write", name);
-    }
-    directory = directory_of(destination);
-  }
-
-  // The rename comes after the whole job, so whatever would stop it is looked for now.
-  void check_replaceable(const std::string& destination, const struct stat& existing) const {
-    // A rename would get past the protection that a read-only file was given.
-    if (access(name.c_str(), W_OK) != 0) throw_path_failure("write", name);
-    struct statx more {};
-    if (statx(AT_FDCWD, name.c_str(), 0, 0, &more) != 0) require_answer(name);
-    const std::optional<struct stat> parent = status_of(directory_of(destination));
-    const uid_t user = geteuid();
-    const bool is_mounted = (more.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0;
-    if (is_mounted || (parent && (parent->st_mode & S_ISVTX) != 0 && user != 0 &&
-                       user != parent->st_uid && user != existing.st_uid)) {
-      throw UsageError("cannot replace " + name + " whole: it is " +
-                       (is_mounted ? "a mount point" : "another user's, in a sticky directory") +
-                       "; redirect standard output to it, or choose another name");
-    }
-  }
-
-  std::string name;  // For messages.
-  std::string directory;
-  std::optional<FileIdentity> target;
-  bool replaces_content = false;
-  // Exactly one of these is in use.
-  std::optional<StagedFile> staged;
-  Descriptor direct;
-};
-
-OutputFile::OutputFile(const std::string& path) : state_(std::make_unique<State>()) {
+OutputFile::OutputFile(const std::string& path) {
   const bool standard = path.empty() || path == "-";
-  state_->name = standard ? kStandardOutput : path;
+  name_ = standard ? kStandardOutput : path;
   const std::string destination = standard ? "/dev/stdout" : final_name(path);
   if (const std::optional<int> fd = named_descriptor(destination)) {
-    state_->use_descriptor(*fd);
+    direct_ = Descriptor(fcntl(*fd, F_DUPFD_CLOEXEC, 0));
+    if (!direct_) throw UsageError("cannot write " + name_ + ": that descriptor is not open");
+    target_ = identity_of(*fd);
   } else {
-    state_->use_path(destination);
+    open_path(destination);
   }
   // A larger pipe means fewer switches between us and the reader. Refusal does no harm.
-  if (state_->direct && fcntl(state_->direct.get(), F_GETPIPE_SZ) < kPipeBytes) {
-    fcntl(state_->direct.get(), F_SETPIPE_SZ, kPipeBytes);
+  if (direct_ && fcntl(direct_.get(), F_GETPIPE_SZ) < kPipeBytes) {
+    fcntl(direct_.get(), F_SETPIPE_SZ, kPipeBytes);
   }
 }
 
-OutputFile::~OutputFile() = default;
-
-std::optional<FileIdentity> OutputFile::target() const { return state_->target; }
-
-bool OutputFile::replaces_content() const { return state_->replaces_content; }
-
-bool OutputFile::is_terminal() const { return state_->direct && isatty(state_->direct.get()) != 0; }
-
-std::string OutputFile::temporary_name() const {
-  return state_->staged ? state_->staged->temporary_name() : "";
+void OutputFile::open_path(const std::string& destination) {
+  struct stat existing {};
+  if (stat(name_.c_str(), &existing) != 0) {
+    if (errno != ENOENT || destination.ends_with('/')) throw_path_failure("create", name_);
+    staged_.emplace(destination, 0666);
+  } else if (S_ISREG(existing.st_mode)) {
+    check_replaceable(name_, destination, existing);
+    target_ = identity_if_regular(existing);
+    replaces_content_ = existing.st_size != 0;
+    staged_.emplace(destination, kPrivateMode).inherit_access(existing);
+  } else {
+    direct_ = Descriptor(open(name_.c_str(), O_WRONLY | O_NOCTTY | O_CLOEXEC));
+    if (!direct_) throw_path_failure("write", name_);
+  }
+  directory_ = directory_of(destination);
 }
 
 void OutputFile::write(std::string_view bytes) {
-  if (state_->staged) {
-    state_->staged->write(bytes);
+  if (staged_) {
+    staged_->write(bytes);
     return;
   }
-  errno = write_fully(state_->direct.get(), bytes);
-  if (errno != 0) throw_system_failure("write", state_->name);
+  errno = write_fully(direct_.get(), bytes);
+  if (errno != 0) throw_system_failure("write", name_);
 }
 
 UnfinishedWrite OutputFile::begin_write(std::string_view bytes) {
-  if (state_->staged) return state_->staged->begin_write(bytes);
+  if (staged_) return staged_->begin_write(bytes);
   write(bytes);
   return {};
 }
 
 void OutputFile::keep_private() {
-  if (state_->staged) {
-    state_->staged->set_mode(kPrivateMode);
+  if (staged_) {
+    staged_->set_mode(kPrivateMode);
     return;
   }
   // The shell made this file, under the user's umask.
-  if (state_->target && fchmod(state_->direct.get(), kPrivateMode) != 0) {
-    throw_system_failure("set the mode of", state_->name);
+  if (target_ && fchmod(direct_.get(), kPrivateMode) != 0) {
+    throw_system_failure("set the mode of", name_);
   }
 }
 
 void OutputFile::commit() {
-  if (state_->staged) {
-    state_->staged->sync();
-    state_->staged->publish_replacing();
-    sync_directory(state_->directory);
+  if (staged_) {
+    staged_->sync();
+    staged_->publish_replacing();
+    sync_directory(directory_);
     return;
   }
-  collect_write_errors(state_->direct.get(), state_->name);
+  collect_write_errors(direct_.get(), name_);
 }
 
 void print(std::string_view text) {

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "cli/system/mapped_writer.h"
+#include "cli/system/staged_file.h"
 
 namespace gpusign {
 
@@ -35,26 +36,38 @@ std::string real_name(const std::string& path);
 class OutputFile {
  public:
   explicit OutputFile(const std::string& path);
-  ~OutputFile();
 
   // The regular file that this output overwrites or appends to, if there is one.
-  [[nodiscard]] std::optional<FileIdentity> target() const;
+  [[nodiscard]] std::optional<FileIdentity> target() const { return target_; }
   // Whether commit() would replace a file that is not empty.
-  [[nodiscard]] bool replaces_content() const;
-  [[nodiscard]] bool is_terminal() const;
+  [[nodiscard]] bool replaces_content() const { return replaces_content_; }
+  [[nodiscard]] bool is_terminal() const { return direct_ && isatty(direct_.get()) != 0; }
+
   // The name that it has until commit(), where the file system needs one. Else empty.
-  [[nodiscard]] std::string temporary_name() const;
+  [[nodiscard]] std::string temporary_name() const {
+    return staged_ ? staged_->temporary_name() : "";
+  }
 
   void write(std::string_view bytes);
+
   // The same, but it may only make room. What it returns must be done before commit().
   [[nodiscard]] UnfinishedWrite begin_write(std::string_view bytes);
+
   // The file will have mode 0600.
   void keep_private();
+
   void commit();
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  void open_path(const std::string& destination);
+
+  std::string name_;  // For messages.
+  std::string directory_;
+  std::optional<FileIdentity> target_;
+  bool replaces_content_ = false;
+  // Exactly one of these is in use.
+  std::optional<StagedFile> staged_;
+  Descriptor direct_;
 };
 
 // Checked, unbuffered writing to standard output.

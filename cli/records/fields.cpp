@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "cli/terminal/diagnostics.h"
 #include "cli/terminal/misplaced_keys.h"
 
 namespace gpusign {
@@ -50,7 +51,7 @@ SecretBytes bytes_of(const Member& member) {
   return bytes;
 }
 
-bool fail_to_decode(const Member& member, Entry& entry) {
+bool fail_to_decode(const Member& member, PendingRecord& entry) {
   const std::string_view name = field_name(member);
   std::string_view wanted = "a string of valid Unicode";
   if (name.ends_with("_hex")) wanted = "a string of an even number of hex digits";
@@ -124,7 +125,7 @@ const Member** place_for(Fields& fields, const Member& member) {
 
 }  // namespace
 
-bool Fields::read(Entry& entry, Operation operation) {
+bool Fields::read(PendingRecord& entry, Operation operation) {
   for (const Member& member : entry.members) {
     const Member** place = place_for(*this, member);
     if (place == nullptr || member.is_null()) continue;
@@ -157,14 +158,14 @@ bool Fields::read(Entry& entry, Operation operation) {
   return true;
 }
 
-bool Decoder::decode(const Member& member, Entry& entry) {
+bool Decoder::decode(const Member& member, PendingRecord& entry) {
   if (buffer_.size() <= member.value.size()) buffer_.resize(member.value.size() + 1);
   const std::optional<size_t> size = decode_field(member, buffer_.data());
   size_ = size.value_or(0);
   return size || fail_to_decode(member, entry);
 }
 
-bool decode_into(Batch& batch, const Member& member, Entry& entry, Slice& slice) {
+bool decode_into(Batch& batch, const Member& member, PendingRecord& entry, Slice& slice) {
   slice = Batch::append(batch.input, member.value.size());
   const std::optional<size_t> size = decode_field(member, batch.input_at(slice).data());
   slice.size = static_cast<uint32_t>(size.value_or(0));
@@ -172,7 +173,7 @@ bool decode_into(Batch& batch, const Member& member, Entry& entry, Slice& slice)
   return size || fail_to_decode(member, entry);
 }
 
-bool read_algorithm(const Fields& fields, Decoder& decoder, Entry& entry,
+bool read_algorithm(const Fields& fields, Decoder& decoder, PendingRecord& entry,
                     const Algorithm*& algorithm) {
   algorithm = nullptr;
   if (fields.alg != nullptr) {
@@ -190,14 +191,14 @@ bool read_algorithm(const Fields& fields, Decoder& decoder, Entry& entry,
   return algorithm == nullptr || check_context(fields, *algorithm, entry);
 }
 
-bool check_context(const Fields& fields, const Algorithm& algorithm, Entry& entry) {
+bool check_context(const Fields& fields, const Algorithm& algorithm, PendingRecord& entry) {
   return fields.context == nullptr || algorithm.features.context ||
          entry.fail(Reason::kUnsupported, std::string(algorithm.name) +
                                               " takes no context; remove " +
                                               quote_field(*fields.context));
 }
 
-bool check_scheme(const Algorithm* named, const Algorithm& of_key, Entry& entry) {
+bool check_scheme(const Algorithm* named, const Algorithm& of_key, PendingRecord& entry) {
   return named == nullptr || named->scheme == of_key.scheme ||
          entry.fail(Reason::kBadKey, "\"alg\" is " + std::string(named->name) +
                                          ", but the key is for " + std::string(of_key.name));
@@ -207,7 +208,7 @@ std::string quote_field(const Member& member) {
   return '"' + std::string(field_name(member)) + '"';
 }
 
-bool fail_both(const Member& first, const Member& second, Entry& entry) {
+bool fail_both(const Member& first, const Member& second, PendingRecord& entry) {
   return entry.fail(Reason::kMalformed, "the record has both " + quote_field(first) + " and " +
                                             quote_field(second) + "; keep one");
 }

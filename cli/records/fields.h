@@ -12,7 +12,7 @@ namespace gpusign {
 struct Fields {
   // Fails the entry unless it has a message or a stand-in for one, and at most one of each thing.
   // Signing replaces old signatures, so there they may be as many as they like.
-  bool read(Entry& entry, Operation operation);
+  bool read(PendingRecord& entry, Operation operation);
 
   const Member* message = nullptr;
   const Member* key = nullptr;
@@ -21,7 +21,7 @@ struct Fields {
   const Member* secret_key = nullptr;
   const Member* context = nullptr;
   const Member* signature = nullptr;
-  // To the formats these are ordinary other members: see ItemFramer.
+  // To the formats these are ordinary other members: see ItemMaker.
   const Member* hash = nullptr;
   const Member* digest = nullptr;
   const Member* mu = nullptr;
@@ -31,7 +31,7 @@ struct Fields {
 class Decoder {
  public:
   // Fails the entry if the member is not the string that its field requires.
-  bool decode(const Member& member, Entry& entry);
+  bool decode(const Member& member, PendingRecord& entry);
   [[nodiscard]] Bytes bytes() const { return {buffer_.data(), size_}; }
   [[nodiscard]] std::string_view text() const { return as_text(bytes()); }
 
@@ -41,24 +41,24 @@ class Decoder {
 };
 
 // Decodes a member straight into the batch's input, or fails the entry.
-bool decode_into(Batch& batch, const Member& member, Entry& entry, Slice& slice);
+bool decode_into(Batch& batch, const Member& member, PendingRecord& entry, Slice& slice);
 
 // Sets `algorithm` to the one that the record names, or to null. Fails the entry if that is
 // unknown, or does not take the record's context.
-bool read_algorithm(const Fields& fields, Decoder& decoder, Entry& entry,
+bool read_algorithm(const Fields& fields, Decoder& decoder, PendingRecord& entry,
                     const Algorithm*& algorithm);
 
 // False, failing the entry, if the record has a context and the algorithm takes none.
-bool check_context(const Fields& fields, const Algorithm& algorithm, Entry& entry);
+bool check_context(const Fields& fields, const Algorithm& algorithm, PendingRecord& entry);
 
 // False, failing the entry, if the record's `alg` belongs to another scheme than its key.
-bool check_scheme(const Algorithm* named, const Algorithm& of_key, Entry& entry);
+bool check_scheme(const Algorithm* named, const Algorithm& of_key, PendingRecord& entry);
 
 // The name of one of Fields' members, in quotes.
 std::string quote_field(const Member& member);
 
 // Fails the entry for two of Fields' members that exclude each other.
-bool fail_both(const Member& first, const Member& second, Entry& entry);
+bool fail_both(const Member& first, const Member& second, PendingRecord& entry);
 
 const Member* find_member(std::span<const Member> members, Field field);
 

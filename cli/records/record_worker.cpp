@@ -1,236 +1,180 @@
 #include "cli/records/record_worker.h"
 
-#include <algorithm>
-#include <atomic>
-#include <thread>
-#include <utility>
-
-#include "cli/job/sequencer.h"
-#include "cli/keys/withdrawn.h"
-#include "cli/records/workspace.h"
-#include "gpu/base/extra_thread.h"
-#include "gpu/base/stack_wiping.h"
+#include "cli/records/record_feed.h"
+#include "formats/shard/note.h"
 
 namespace gpusign {
 namespace {
 
-// Nothing is known about the records at first, so chunks start small.
-constexpr size_t kFirstChunkBytes = size_t{32} << 10;
-constexpr size_t kMinChunkBytes = size_t{1} << 10;
-constexpr size_t kMaxChunkBytes = kMaxBatchBytes / 2;
-// Only a huge record makes a chunk this large. Every worker holding one would take gigabytes.
-constexpr size_t kHugeChunkBytes = kMaxBatchBytes * 3 / 2;
+// Filling a file from several threads takes more CPU time, which fewer workers cannot spare.
+constexpr unsigned kManyWorkers = 8;
+constexpr size_t kEntriesAhead = 8;
 
-// What a worker knows about the chunk that it has cut.
-struct Ticket {
-  uint64_t chunk = 0;
-  size_t input = 0;
-  std::shared_ptr<OpenInput> keeps_open;
-  uint64_t bytes_to_follow = 0;  // A guess, unless every input is a plain file.
-  // How much of all input comes before it, and how much with it. Unknown if there is a stream.
-  std::optional<std::pair<double, double>> reach;
-};
-
-class Pipeline {
+// Parses a chunk into a batch, lets the engine process that, and renders a page.
+class RecordWorker : public Worker {
  public:
-  Pipeline(std::span<Input> inputs, const PipelineOptions& options, Destination& destination)
-      : inputs_(inputs), options_(options), destination_(destination), order_(options.workers) {
-    for (const Input& input : inputs) {
-      unopened_bytes_ += input.size;
-      has_stream_ |= !input.identity && !input.held;
-    }
-    total_bytes_ = unopened_bytes_;
+  RecordWorker(Job& job, RecordFeed& feed, const HandlerFactory& make_handler)
+      : job_(job), feed_(feed), handler_(make_handler()), page_(job.new_page()) {}
+
+  bool cut(Turn& turn) override {
+    std::optional<ChunkPlace> place = feed_.cut(chunk_, turn);
+    if (place) place_ = std::move(*place);
+    return place.has_value();
   }
 
-  Tally run() {
-    work();
-    {
-      // A worker that was in the middle of a cut may still be starting another.
-      const std::scoped_lock lock(cut_mutex_);
-      stopping_ = true;
+  // A chunk is usually one batch. If it is more, all but the last are written from here.
+  void work(Turn& turn) override {
+    has_records_ = record_waits_ = chunk_.next(record_);
+    double batches = 0;
+    for (uint64_t earlier = 0;; earlier += entries_.size()) {
+      fill();
+      batches += fullness();
+      if (!record_waits_) {
+        turn.announce({place_.input, earlier + entries_.size(), chunk_.positions()});
+        feed_.adapt(chunk_, batches);
+      }
+      Tally back_ends;
+      if (!batch_.items.empty()) {
+        const uint64_t to_follow =
+            place_.bytes_to_follow * batch_.items.size() / std::max<size_t>(chunk_.size(), 1);
+        batch_.process(job_.engine.get(), back_ends, to_follow, &turn);
+      }
+      start_ = turn.await_start(place_.input);
+      render(start_.records + earlier);
+      page_.tally.add(back_ends);
+      page_.reach = record_waits_ ? place_.start : place_.reach;
+      if (!record_waits_) return;
+      turn.await();
+      job_.write(page_);
     }
-    for (std::thread& thread : threads_) thread.join();
-    if (failure_) std::rethrow_exception(failure_);
-    return tally_;
   }
+
+  void write() override {
+    Input& input = feed_.inputs[place_.input];
+    input.has_records |= has_records_;
+    input.line_feeds = start_.positions + chunk_.positions();
+    unfinished_ = job_.write(page_, job_.engine.workers() >= kManyWorkers);
+  }
+
+  void finish_write() override {
+    if (const UnfinishedWrite rest = std::exchange(unfinished_, nullptr)) rest();
+    place_ = {};
+  }
+
+  void cancel() override { feed_.cancel(); }
 
  private:
-  void work() noexcept {
-    const StackWipingScope wiping;
-    try {
-      std::optional<Workspace> workspace;
-      while (take_chunk(workspace)) {
-      }
-    } catch (...) {
-      stop(std::current_exception());
+  // The vectors behind an entry's spans move as they grow, so render() makes the spans from these.
+  struct Shape {
+    uint64_t position;
+    size_t members;
+    size_t items;
+  };
+
+  // Parses the chunk's next records into a fresh batch.
+  void fill() {
+    batch_.clear();
+    entries_.clear();
+    shapes_.clear();
+    members_.clear();
+    member_bytes_ = growth_bytes_ = 0;
+    handler_->begin(batch_);
+    for (; record_waits_ && fullness() < 1; record_waits_ = chunk_.next(record_)) take_record();
+  }
+
+  // 1 for a batch at its limit.
+  [[nodiscard]] double fullness() const {
+    const size_t count = std::max(entries_.size(), batch_.items.size());
+    const size_t bytes =
+        std::max({member_bytes_, batch_.input.size(), members_.size() * sizeof(Member)}) +
+        growth_bytes_;
+    return std::max(static_cast<double>(count) / kMaxBatchRecords,
+                    static_cast<double>(bytes) / kMaxBatchBytes);
+  }
+
+  void take_record() {
+    if (is_bare_note(record_.members) && !record_.fault && !handler_->takes_bare_notes()) return;
+    const size_t items_before = batch_.items.size();
+    PendingRecord& entry = entries_.emplace_back();
+    entry.members = record_.members;
+    entry.damaged = record_.fault.has_value();
+    if (record_.fault) {
+      entry.fail(failure_of(*record_.fault));
+    } else {
+      growth_bytes_ += handler_->prepare(entry, batch_);
     }
-  }
-
-  bool take_chunk(std::optional<Workspace>& workspace) {
-    std::unique_lock lock(cut_mutex_);
-    if (!workspace) workspace.emplace(options_.make_handler(), options_.format);
-    const std::optional<Ticket> ticket = cut(workspace->chunk());
-    if (!ticket) return false;
-
-    const bool huge = workspace->chunk().size() > kHugeChunkBytes;
-    if (!huge) {
-      if (ticket->bytes_to_follow > 0 && threads_.size() + 1 < options_.workers) {
-        try_add_thread(threads_, [this] { work(); });
-      }
-      lock.unlock();
+    for (const Member& member : record_.members) {
+      member_bytes_ += member.name.size() + member.value.size();
+      members_.push_back(member);
     }
-    handle(*ticket, *workspace);
-    if (huge) workspace.reset();
-    return true;
+    shapes_.push_back(
+        {record_.position, record_.members.size(), batch_.items.size() - items_before});
   }
 
-  std::optional<Ticket> cut(Chunk& chunk) {
-    while (!stopping_ && input_ < inputs_.size()) {
-      if (!open_) {
-        open_input();
-      } else if (open_->reader().cut(chunk, chunk_bytes_)) {
-        return issue_ticket(chunk);
-      } else {
-        inputs_[input_].cut_short = open_->reader().cut_short();
-        set_open(nullptr);
-        ++input_;
+  void render(uint64_t records_before) {
+    page_.begin(records_before);
+    const Member* members = members_.data();
+    const Item* items = batch_.items.data();
+    const Member* ahead = members;
+    for (size_t i = 0, next = 0; i < entries_.size(); ++i) {
+      // The chunk has left the cache by now, and a verdict repeats the id, which usually comes
+      // first.
+      for (; next < std::min(i + kEntriesAhead, shapes_.size()); ahead += shapes_[next++].members) {
+        if (shapes_[next].members != 0) __builtin_prefetch(ahead->value.data());
       }
+      PendingRecord& entry = entries_[i];
+      const Shape& shape = shapes_[i];
+      entry.number = records_before + i + 1;
+      entry.members = {std::exchange(members, members + shape.members), shape.members};
+      entry.items = {std::exchange(items, items + shape.items), shape.items};
+      if (!entry.items.empty()) handler_->conclude(entry, batch_);
+      if (entry.is_error()) {
+        entry.detail.insert(
+            0, locate(feed_.inputs[place_.input], start_.positions + shape.position) + ": ");
+      }
+      handler_->render(entry, batch_, page_);
     }
-    return std::nullopt;
+    page_.finish();
   }
 
-  void open_input() {
-    Input& input = inputs_[input_];
-    // Nothing can interrupt the wait for a pipe's first bytes, so no work may be left to fail.
-    if (!input.identity) order_.await_turn(chunks_);
-    set_open(std::make_shared<OpenInput>(input));
-    unopened_bytes_ -= input.size;
-  }
+  Job& job_;
+  RecordFeed& feed_;
+  const std::unique_ptr<Handler> handler_;
+  Chunk chunk_;
+  ChunkPlace place_;
+  Extent start_;  // Of the chunk.
+  BatchBuilder batch_;
+  Page page_;
+  UnfinishedWrite unfinished_;
 
-  void set_open(std::shared_ptr<OpenInput> input) {
-    const std::scoped_lock lock(stop_mutex_);
-    open_ = std::move(input);
-  }
-
-  Ticket issue_ticket(const Chunk& chunk) {
-    const std::optional<uint64_t> left = open_->reader().bytes_left();
-    // A stream of unknown length is taken to be half done.
-    const uint64_t to_follow = left.value_or(bytes_cut_) + unopened_bytes_;
-    bytes_cut_ += chunk.size();
-    return {chunks_++, input_, open_, to_follow, advance()};
-  }
-
-  std::optional<std::pair<double, double>> advance() {
-    const std::optional<double> read = open_->reader().fraction_read();
-    if (has_stream_ || !read || total_bytes_ == 0) return std::nullopt;
-    const double left = static_cast<double>(unopened_bytes_) +
-                        (1 - *read) * static_cast<double>(inputs_[input_].size);
-    const double before =
-        std::exchange(fraction_cut_, 1 - left / static_cast<double>(total_bytes_));
-    return std::pair(before, fraction_cut_);
-  }
-
-  void handle(const Ticket& ticket, Workspace& workspace) {
-    uint64_t records = 0;
-    double batches = 0;
-    for (bool more = true; more;) {
-      const uint64_t earlier_in_chunk = records;
-      more = workspace.fill();
-      records += workspace.records();
-      batches += workspace.fullness();
-      if (!more) {
-        order_.publish(ticket.chunk, {ticket.input, records, workspace.chunk().positions()});
-        adapt_chunk_bytes(workspace.chunk().size(), batches);
-      }
-
-      if (workspace.handler().spends()) {
-        order_.await_turn(ticket.chunk);
-        workspace.handler().spend(workspace.batch());
-      }
-      Tally tally = process(ticket, workspace);
-      Extent start = order_.await_start(ticket.chunk, ticket.input);
-      start.records += earlier_in_chunk;
-      const Block block = workspace.render(inputs_[ticket.input], start, tally);
-
-      order_.await_turn(ticket.chunk);
-      if (ticket.reach) destination_.reach(more ? ticket.reach->first : ticket.reach->second);
-      const UnfinishedWrite rest = write(block, tally, workspace.errors());
-      if (!more) {
-        inputs_[ticket.input].has_records |= workspace.has_read_any();
-        inputs_[ticket.input].line_feeds = start.positions + workspace.chunk().positions();
-        order_.pass_turn();
-      }
-      if (rest) rest();
-    }
-  }
-
-  void adapt_chunk_bytes(size_t bytes, double batches) {
-    const double ideal = static_cast<double>(bytes) / 2 / std::max(batches, 1e-6);
-    const size_t ceiling = std::min(4 * chunk_bytes_, kMaxChunkBytes);
-    chunk_bytes_ = std::clamp(static_cast<size_t>(ideal), kMinChunkBytes, ceiling);
-  }
-
-  Tally process(const Ticket& ticket, Workspace& workspace) const {
-    Tally tally;
-    Batch& batch = workspace.batch();
-    if (batch.items.empty()) return tally;
-    batch.items_to_follow =
-        ticket.bytes_to_follow * batch.items.size() / std::max<size_t>(workspace.chunk().size(), 1);
-    warn_if_withdrawn(batch);
-    const Backend backend = options_.engine->process(batch);
-    tally.used_cpu = backend == Backend::kCpu;
-    tally.used_gpu = backend == Backend::kGpu;
-    return tally;
-  }
-
-  UnfinishedWrite write(const Block& block, const Tally& tally,
-                        std::span<const Entry* const> errors) {
-    uint64_t shown = tally_.count(Verdict::kError);
-    for (const Entry* entry : errors) {
-      if (shown++ < kMaxErrorsShown) destination_.show_error(entry->detail);
-    }
-    tally_.add(tally);
-    return destination_.write(block, tally);
-  }
-
-  void stop(std::exception_ptr failure) {
-    const std::scoped_lock lock(stop_mutex_);
-    if (failure_) return;
-    failure_ = std::move(failure);
-    stopping_ = true;
-    order_.stop();
-    if (open_) open_->reader().cancel();
-  }
-
-  std::span<Input> inputs_;
-  const PipelineOptions& options_;
-  Destination& destination_;
-  uint64_t total_bytes_ = 0;
-  bool has_stream_ = false;
-  Sequencer order_;
-  std::atomic<size_t> chunk_bytes_{kFirstChunkBytes};
-  std::atomic<bool> stopping_{false};  // No more chunks are cut.
-
-  std::mutex cut_mutex_;  // Guards this group.
-  size_t input_ = 0;
-  uint64_t chunks_ = 0;
-  uint64_t bytes_cut_ = 0;
-  uint64_t unopened_bytes_ = 0;
-  double fraction_cut_ = 0;
-  std::vector<std::thread> threads_;
-
-  std::mutex stop_mutex_;  // Guards this group. Unlike the other, it is never held while waiting.
-  std::shared_ptr<OpenInput> open_;  // Changed under both locks.
-  std::exception_ptr failure_;
-
-  Tally tally_;  // Belongs to the worker whose turn it is.
+  Record record_;
+  bool record_waits_ = false;  // It has been parsed, and is in no batch yet.
+  bool has_records_ = false;
+  std::vector<PendingRecord> entries_;
+  std::vector<Shape> shapes_;
+  std::vector<Member> members_;
+  size_t member_bytes_ = 0;
+  size_t growth_bytes_ = 0;
 };
+
+// Of the parts of one input, the first answers for all.
+bool is_empty(Input input) {
+  if (input.has_records || !input.part.is_first()) return false;
+  if (input.part.is_whole()) return true;
+  input.part = {};
+  Chunk chunk;
+  return !first_record(OpenInput(input).reader(), chunk, input.name);
+}
 
 }  // namespace
 
-Tally run_pipeline(std::span<Input> inputs, const PipelineOptions& options,
-                   Destination& destination) {
-  return Pipeline(inputs, options, destination).run();
+void run_records(Job& job, std::span<Input> inputs, const HandlerFactory& make_handler) {
+  RecordFeed feed(inputs);
+  run_pipeline<RecordWorker>(job.engine.workers(), job, feed, make_handler);
+  job.summary.progress.clear();
+  if (job.inputs.size() == 1 || job.options.allow_empty) return;
+  const auto empty = std::ranges::find_if(inputs, is_empty);
+  if (empty != inputs.end()) job.withhold_as_empty(empty->name);
 }
 
 }  // namespace gpusign

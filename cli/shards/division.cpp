@@ -1,7 +1,6 @@
 #include "cli/shards/division.h"
 
 #include "cli/system/temporary_file.h"
-#include "cli/terminal/diagnostics.h"
 #include "formats/io/source.h"
 
 namespace gpusign {
@@ -43,12 +42,6 @@ void copy_stream(Input& input, const Descriptor& stream, const StreamReader& rea
   if (copy) input.held = std::make_shared<Descriptor>(copy->release());
 }
 
-uint64_t total_weight_of(std::span<const Input> inputs) {
-  uint64_t total = 0;
-  for (const Input& input : inputs) total += Division::weight_of(input.size);
-  return total;
-}
-
 }  // namespace
 
 void read_as_bytes(const Input& input, int fd, const Tap& copy) {
@@ -58,11 +51,6 @@ void read_as_bytes(const Input& input, int fd, const Tap& copy) {
   } catch (const InputDamage& damage) {
     throw UsageError(input.name + ": " + damage.fault.detail);
   }
-}
-
-std::string stopped_in(const std::string& name, FilePart part) {
-  return "the reading of " + name + " stopped between bytes " + std::to_string(part.begin) +
-         " and " + std::to_string(part.end);
 }
 
 std::string hold_streams(std::span<Input> inputs, const StreamReader& read) {
@@ -87,21 +75,23 @@ Division::Division(const ShardNote& shard, uint64_t total_weight)
     : begin_(portion(total_weight, shard.index - 1, shard.count)),
       end_(portion(total_weight, shard.index, shard.count)) {}
 
-std::optional<FilePart> Division::next(uint64_t size) {
-  const uint64_t start = std::exchange(offset_, offset_ + weight_of(size));
+bool Division::narrow(Input& file) {
+  const uint64_t start = std::exchange(offset_, offset_ + weight_of(file.size));
   const uint64_t begin = std::max(begin_, start);
   const uint64_t end = std::min(end_, offset_);
-  if (begin >= end) return std::nullopt;
-  return FilePart{begin - start, end - start, weight_of(size)};
+  if (begin >= end) return false;
+  file.part = {begin - start, end - start, weight_of(file.size)};
+  file.size = std::min(file.size, end - begin);
+  return true;
 }
 
 // The first is at the very start and the last at the very end. Those of a small input cover it.
-uint64_t Likeness::start_of(uint64_t sample) const {
+uint64_t InputSampler::start_of(uint64_t sample) const {
   if (total_ <= kSamples * kSampleBytes) return sample * kSampleBytes;
   return portion(total_ - kSampleBytes, sample, kSamples - 1);
 }
 
-void Likeness::add(uint64_t size, const std::function<Descriptor()>& open) {
+void InputSampler::add(uint64_t size, const std::function<Descriptor()>& open) {
   const uint64_t start = std::exchange(offset_, offset_ + Division::weight_of(size));
   digest_.add(size);
   Descriptor file;
@@ -120,24 +110,14 @@ void Likeness::add(uint64_t size, const std::function<Descriptor()>& open) {
   digest_.add(bytes.view());
 }
 
-void describe_inputs(std::span<Input> inputs, ShardNote& note) {
+uint64_t describe_inputs(std::span<Input> inputs, ShardNote& note) {
   note.piped = hold_streams(inputs);
-  Likeness likeness(total_weight_of(inputs));
-  for (const Input& input : inputs) likeness.add(input.size, [&] { return open_input(input); });
-  note.input = likeness.hex();
-}
-
-std::vector<Input> own_inputs(std::span<const Input> inputs, const ShardNote& shard) {
-  Division division(shard, total_weight_of(inputs));
-  std::vector<Input> own;
-  for (const Input& input : inputs) {
-    const std::optional<FilePart> part = division.next(input.size);
-    if (!part) continue;
-    own.push_back(input);
-    own.back().part = *part;
-    own.back().size = part->end - part->begin;
-  }
-  return own;
+  uint64_t weight = 0;
+  for (const Input& input : inputs) weight += Division::weight_of(input.size);
+  InputSampler sampler(weight);
+  for (const Input& input : inputs) sampler.add(input.size, [&] { return open_input(input); });
+  note.input = sampler.hex();
+  return weight;
 }
 
 }  // namespace gpusign

@@ -16,9 +16,6 @@ using StreamReader = std::function<void(const Input& input, int fd, const Tap& c
 void read_as_bytes(const Input& input, int fd, const Tap& copy);
 std::string hold_streams(std::span<Input> inputs, const StreamReader& read = read_as_bytes);
 
-// The failure of a shard that did not reach the end of its part, where the next one begins.
-std::string stopped_in(const std::string& name, FilePart part);
-
 class Division {
  public:
   // An empty file counts as one byte, so that it too falls to one shard.
@@ -27,13 +24,13 @@ class Division {
   static Division whole() { return {0, UINT64_MAX}; }
   Division(const ShardNote& shard, uint64_t total_weight);
 
-  // Before the first next(): all that belongs to earlier shards, and to later ones.
+  // Before the first narrow(): all that belongs to earlier shards, and to later ones.
   [[nodiscard]] Division earlier() const { return {0, begin_}; }
   [[nodiscard]] Division later() const { return {end_, UINT64_MAX}; }
   [[nodiscard]] uint64_t weight() const { return end_ - begin_; }
 
-  // For each file in turn. Nothing if this shard has no part of it.
-  std::optional<FilePart> next(uint64_t size);
+  // For each file in turn: sets its part and its size, or returns false if it has none here.
+  bool narrow(Input& file);
 
  private:
   Division(uint64_t begin, uint64_t end) : begin_(begin), end_(end) {}
@@ -44,9 +41,9 @@ class Division {
 };
 
 // Tells inputs apart without reading much of them: by every file's size, and by samples.
-class Likeness {
+class InputSampler {
  public:
-  explicit Likeness(uint64_t total_weight) : total_(total_weight) {}
+  explicit InputSampler(uint64_t total_weight) : total_(total_weight) {}
 
   // For each file in turn. `open` is called only if it has a sample, and may give no descriptor.
   void add(uint64_t size, const std::function<Descriptor()>& open);
@@ -60,10 +57,7 @@ class Likeness {
   JobDigest digest_;
 };
 
-// Holds the streams among `inputs`, and describes them all in the note.
-void describe_inputs(std::span<Input> inputs, ShardNote& note);
-
-// After describe_inputs(). Those of which the shard has a part, each with the size of that.
-std::vector<Input> own_inputs(std::span<const Input> inputs, const ShardNote& shard);
+// Holds the streams among `inputs`, and describes them all in the note. Returns their weight.
+uint64_t describe_inputs(std::span<Input> inputs, ShardNote& note);
 
 }  // namespace gpusign

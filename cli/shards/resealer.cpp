@@ -1,6 +1,7 @@
 #include "cli/shards/resealer.h"
 
 #include "cli/files/list_signer.h"
+#include "cli/job/batch_builder.h"
 #include "formats/text/file_path.h"
 
 namespace gpusign {
@@ -21,13 +22,13 @@ const Seal& seal_of(const ShardFile& shard) {
   return *seal;
 }
 
-std::string choose_key(const ShardFile& shard, const std::string& keyring,
+std::string choose_key(const ShardFile& shard, const Keyring& keyring,
                        const std::vector<std::string>& given) {
   if (!given.empty()) return given.front();
   const std::string& fingerprint = voucher_of(shard).key;
   // Anything else could be taken for a file's name.
   if (!is_fingerprint(fingerprint)) refuse(shard, "names no key");
-  if (!Keyring(keyring).find(fingerprint, Need::kPublic)) {
+  if (!keyring.find(fingerprint, Need::kPublic)) {
     throw UsageError("the keyring has no key " + fingerprint +
                      ", which signed the shards and must seal them; give it with -k");
   }
@@ -42,7 +43,7 @@ bool Resealer::is_needed(std::span<const ShardFile> shards) {
   });
 }
 
-Resealer::Resealer(std::span<const ShardFile> shards, const std::string& keyring,
+Resealer::Resealer(std::span<const ShardFile> shards, const Keyring& keyring,
                    const std::vector<std::string>& given)
     : shards_(shards),
       keys_(keyring, {choose_key(shards.front(), keyring, given)}, Need::kSecret),
@@ -74,14 +75,13 @@ void Resealer::refuse_replacing_entry() const {
   }
 }
 
-void Resealer::check_signatures(Engine& engine) {
-  KeyedBatch batch(Operation::kVerify);
-  Tally back_ends;
+void Resealer::check_signatures(Job& job) {
+  BatchBuilder batch;
   for (const ShardFile& shard : shards_) {
     batch.clear();
-    batch.add(key_, shard_statement(shard.head, seal_of(shard)), voucher_of(shard).signature);
-    batch.process(engine, 0, back_ends);
-    if (batch.status(0) != Status::kOk) refuse(shard, "has a bad signature");
+    batch.add_item(key_, shard_statement(shard.head, seal_of(shard)), voucher_of(shard).signature);
+    batch.process(job.engine.get(), job.summary.tally);
+    if (batch.items.front().status != Status::kOk) refuse(shard, "has a bad signature");
   }
 }
 
@@ -111,11 +111,9 @@ void Resealer::end(const ShardFile& shard) {
   whole_.roots.insert(whole_.roots.end(), part.roots.begin(), part.roots.end());
 }
 
-std::vector<Member> Resealer::seal(Engine& engine) {
+std::string Resealer::seal(Job& job) {
   whole_.entries = all_statements_.finish();
-  Tally back_ends;
-  text_ = sign_seal(key_, whole_, seal_statement(whole_), engine, back_ends);
-  return members_of("seal", text_);
+  return sign_seal(key_, whole_, seal_statement(whole_), job);
 }
 
 }  // namespace gpusign

@@ -4,8 +4,8 @@
 // over entries that match those, so merging puts the key to nothing that it had not signed.
 #pragma once
 
-#include "cli/files/file_job.h"
 #include "cli/files/measure.h"
+#include "cli/job/job.h"
 #include "cli/shards/shard_reader.h"
 
 namespace gpusign {
@@ -13,11 +13,11 @@ namespace gpusign {
 // A refusal throws UsageError.
 class Resealer {
  public:
-  // Not if they are from --detached with no list.
+  // Whether the shards hold a list. Those of --detached without -o hold none.
   static bool is_needed(std::span<const ShardFile> shards);
 
   // Takes the key from `given`, which has one or none, and else from the keyring.
-  Resealer(std::span<const ShardFile> shards, const std::string& keyring,
+  Resealer(std::span<const ShardFile> shards, const Keyring& keyring,
            const std::vector<std::string>& given);
 
   [[nodiscard]] const KeySet& keys() const { return keys_; }
@@ -26,11 +26,11 @@ class Resealer {
   void protect(const std::string& output);
 
   // These are called in this order; the middle two for each shard.
-  void check_signatures(Engine& engine);
+  void check_signatures(Job& job);
   void add(const ShardFile& shard, std::span<const Member> entry);
   void end(const ShardFile& shard);
-  // The members of the last line.
-  std::vector<Member> seal(Engine& engine);
+  // The last line.
+  std::string seal(Job& job);
 
  private:
   struct Replaced {

@@ -30,6 +30,9 @@ void for_each_record(const Input& input, Reader& reader, const RecordTaker& take
 // Throws UsageError, with the next step, unless the input is one whole shard.
 ShardFile examine_shard(Input& input);
 
+// Examines them all. Throws UsageError unless they are the shards of one job, each once. In order.
+std::vector<ShardFile> gather_shards(std::span<Input> inputs, unsigned workers);
+
 // Gives the members of each record, without the note. Throws UsageError, perhaps only after the
 // last, if the file is no longer what was examined.
 void read_shard(const ShardFile& shard, const RecordTaker& take);

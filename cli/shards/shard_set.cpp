@@ -1,9 +1,9 @@
-#include "cli/shards/shard_set.h"
-
+// Checks that some files are all the shards of one job.
 #include <algorithm>
 
 #include "cli/job/pipeline.h"
 #include "cli/shards/division.h"
+#include "cli/shards/shard_reader.h"
 #include "cli/shards/shard_writer.h"
 
 namespace gpusign {
@@ -11,12 +11,12 @@ namespace {
 
 constexpr size_t kMaxMissingNamed = 20;
 
-class Examiner : public OrderedWorker {
+class Examiner : public Worker {
  public:
   Examiner(std::span<Input>& waiting, std::vector<ShardFile>& shards)
       : waiting_(waiting), shards_(shards) {}
 
-  bool take() override {
+  bool cut(Turn& /*turn*/) override {
     if (waiting_.empty()) return false;
     input_ = &waiting_.front();
     waiting_ = waiting_.subspan(1);
@@ -24,7 +24,7 @@ class Examiner : public OrderedWorker {
   }
 
   // A refusal waits for its turn, so that the same shard is named every time.
-  void work() override {
+  void work(Turn& /*turn*/) override {
     try {
       shard_ = examine_shard(*input_);
     } catch (const UsageError&) {
@@ -32,7 +32,7 @@ class Examiner : public OrderedWorker {
     }
   }
 
-  void deliver() override {
+  void write() override {
     if (refusal_) std::rethrow_exception(refusal_);
     shards_.push_back(std::move(shard_));
   }
@@ -145,7 +145,7 @@ void refuse_missing(std::span<const ShardFile> sorted) {
 std::vector<ShardFile> gather_shards(std::span<Input> inputs, unsigned workers) {
   hold_streams(inputs, read_as_shard);
   std::vector<ShardFile> shards;
-  run_in_order(workers, [&] { return std::make_unique<Examiner>(inputs, shards); });
+  run_pipeline<Examiner>(workers, inputs, shards);
 
   refuse_foreign(shards, most_usual(shards));
   const auto piped = std::ranges::find_if(

@@ -1,5 +1,9 @@
 #include "cli/shards/shard_writer.h"
 
+#include <set>
+
+#include "cli/shards/job_digest.h"
+#include "cli/terminal/diagnostics.h"
 #include "formats/records/jsonl_splitter.h"
 
 namespace gpusign {
@@ -48,27 +52,58 @@ std::optional<Tally> tally_of(const ShardNote::Counts& counts) {
   return known == counts.size() ? std::optional(tally) : std::nullopt;
 }
 
-ShardWriter::ShardWriter(OutputFile& output, OutputFormat format)
-    : output_(output, format), format_(format) {}
+ShardWriter* ShardWriter::wrap(Job& job, std::optional<Shard> shard,
+                               std::initializer_list<Option> options) {
+  if (!shard) return nullptr;
+  std::set<std::string> fingerprints;
+  for (const KnownKey* known :
+       job.keys != nullptr ? job.keys->given() : std::span<const KnownKey* const>()) {
+    if (known->leaves != nullptr) throw UsageError(why_not_in_parts(known->key));
+    fingerprints.insert(known->key.fingerprint);
+  }
+  JobDigest keys;
+  for (const std::string& fingerprint : fingerprints) keys.add(fingerprint);
 
-void ShardWriter::add_option(std::string_view option, bool given) {
-  if (given) note.options.append(note.options.empty() ? "" : " ").append(option);
+  auto writer = std::make_unique<ShardWriter>(job);
+  ShardNote& note = writer->note;
+  note.index = shard->index;
+  note.count = shard->count;
+  note.command = job.kind.command;
+  note.keys = keys.hex();
+  for (const auto& [name, given] : options) {
+    if (given) note.options.append(note.options.empty() ? "" : " ").append(name);
+  }
+  job.format.keeps_lines = true;
+  job.part_name = name_of_shard(note);
+  job.destination = std::move(writer);
+  return static_cast<ShardWriter*>(job.destination.get());
 }
 
-void ShardWriter::note_failure(const std::string& what) {
+void ShardWriter::note_failure(const std::string& what, Exit status) {
   if (failures_++ == 0) note.failure = printable(what);
   failures_checksum_ = chain_line(failures_checksum_, what);
+  job.summary.exit_with_at_least(status);
 }
 
-void ShardWriter::write(const Block& block) {
-  if (block.lines.empty()) return;
+void ShardWriter::note_reading(uint64_t origin, const Input& last) {
+  note.origin = origin;
+  note.continues = !last.part.is_first();
+  note.line_feeds = last.cut_short ? std::nullopt : std::optional(last.line_feeds);
+  // The next shard goes on from a place that the whole job would never have reached.
+  if (last.cut_short && !last.part.is_last()) {
+    note_failure("the reading of " + last.name + " stopped between bytes " +
+                 std::to_string(last.part.begin) + " and " + std::to_string(last.part.end));
+  }
+}
+
+UnfinishedWrite ShardWriter::write(const Block& block, bool /*may_defer*/) {
   uint64_t records = 0;
   for (std::string_view rest = block.lines; !rest.empty(); ++records) {
     const std::string_view line = rest.substr(0, rest.find('\n'));
     checksum_ = chain_line(checksum_, line);
     rest.remove_prefix(line.size() + 1);
   }
-  if (held_.records != 0) output_.write(held_);
+  if (held_.records != 0) BlockOutput::write(held_, false);
 
   const bool is_plain = block.bytes.data() == block.lines.data();
   held_lines_.clear();
@@ -77,10 +112,12 @@ void ShardWriter::write(const Block& block) {
   if (!is_plain) held_bytes_.append(block.bytes);
   held_ = {(is_plain ? held_lines_ : held_bytes_).view(), records, block.checksum,
            held_lines_.view()};
+  return {};
 }
 
-void ShardWriter::finish(const Tally& tally) {
-  note.counts = counts_of(tally);
+void ShardWriter::close() {
+  note.counts = counts_of(job.summary.tally);
+  note.is_private = job.is_private();
   if (failures_ > 1) {
     note.failure += ", and " + std::to_string(failures_ - 1) + " more with the checksum " +
                     std::to_string(failures_checksum_);
@@ -90,9 +127,9 @@ void ShardWriter::finish(const Tally& tally) {
   const std::string text = close_note(head, vouch ? vouch(head) : "", checksum_);
   const Member member = {Field::kOther, false, kShardMember, text};
 
-  BlockWriter writer(format_);
-  writer.begin(output_.records());
-  JsonlSplitter splitter(held_.lines, JsonlFraming::kLines, true);
+  BlockWriter writer(job.format);
+  writer.begin(records());
+  JsonlSplitter splitter(held_.lines, JsonlLayout::kLines, true);
   Record record;
   bool attached = false;
   for (uint64_t left = held_.records; left != 0; --left) {
@@ -101,8 +138,8 @@ void ShardWriter::finish(const Tally& tally) {
     writer.add(record.members);
   }
   if (!attached) writer.add({&member, 1});
-  output_.write(writer.finish());
-  output_.close();
+  BlockOutput::write(writer.finish(), false);
+  BlockOutput::close();
 }
 
 }  // namespace gpusign

@@ -1,50 +1,59 @@
-// Writes a shard's output, and puts its note into the last record.
+// Wraps a job's output, and puts the shard's note into its last record.
 #pragma once
 
-#include <functional>
-
-#include "cli/job/options.h"
+#include "cli/job/inputs.h"
+#include "cli/job/job.h"
 #include "cli/job/outcome.h"
-#include "cli/output/block_output.h"
-#include "formats/io/buffer.h"
-#include "formats/records/writer.h"
 #include "formats/shard/note.h"
 
 namespace gpusign {
+
+// Part `index` of `count`, from 1.
+struct Shard {
+  uint32_t index;
+  uint32_t count;
+};
 
 // "shard 2/4"
 std::string name_of_shard(const ShardNote& note);
 
 ShardNote::Counts counts_of(const Tally& tally);
+
 // Nothing if there is a reason that this release does not know.
 std::optional<Tally> tally_of(const ShardNote::Counts& counts);
 
 // One thread at a time.
-class ShardWriter {
+class ShardWriter : public BlockOutput {
  public:
-  ShardWriter(OutputFile& output, OutputFormat format);
+  // An option that changes the output, and so must be the same in all shards; and if it was given.
+  using Option = std::pair<std::string, bool>;
 
-  // For an option that changes the output, and so must be the same in all shards.
-  void add_option(std::string_view option, bool given = true);
+  // Makes `job` a shard, if there is one, and returns the writer that it then owns. Else null.
+  // Throws UsageError for a stateful key.
+  static ShardWriter* wrap(Job& job, std::optional<Shard> shard,
+                           std::initializer_list<Option> options = {});
 
-  // Adds to the note's `failure`.
-  void note_failure(const std::string& what);
+  explicit ShardWriter(Job& of) : BlockOutput(of.outputs.main(), of.format), job(of) {}
 
-  // It needs its `lines`. It is held back until the next, since it may be the last.
-  void write(const Block& block);
-  void finish(const Tally& tally);
+  // Adds to the note's `failure`, and sets the shard's exit status.
+  void note_failure(const std::string& what, Exit status = Exit::kBadInput);
 
+  // What merge needs in order to count lines. `last` is the last input that has a part here.
+  void note_reading(uint64_t origin, const Input& last);
+
+  // A block is held back until the next, since it may be the last.
+  UnfinishedWrite write(const Block& block, bool may_defer) override;
+  void close() override;
+
+  Job& job;
   ShardNote note;
   // For a file list: makes the seal line that vouches for the note's head and the entries.
   std::function<std::string(std::string_view head)> vouch;
 
  private:
-  FramedOutput output_;
-  const OutputFormat format_;
   uint64_t failures_ = 0;
   uint64_t failures_checksum_ = 0;
   uint64_t checksum_ = 0;
-
   Block held_;  // Its views are of these two.
   Buffer held_bytes_;
   Buffer held_lines_;

@@ -8,7 +8,7 @@
 #include <sstream>
 #include <thread>
 
-#include "cli/terminal/diagnostics.h"
+#include "cli/system/errors.h"
 #include "gpu/base/instruction_set.h"
 
 namespace gpusign {
@@ -62,7 +62,7 @@ void obey_isa_variable() {
     if (name_of(set) == wanted) return force_instruction_set(set);
     names += (names.empty() ? "" : ", ") + std::string(name_of(set));
   }
-  throw UsageError("GPUSIGN_ISA is '" + printable(wanted) + "', which is none of " + names);
+  throw UsageError("GPUSIGN_ISA is '" + std::string(wanted) + "', which is none of " + names);
 }
 
 }  // namespace gpusign

@@ -7,7 +7,7 @@
 #include <array>
 #include <cerrno>
 
-#include "cli/terminal/diagnostics.h"
+#include "cli/system/errors.h"
 
 namespace gpusign {
 namespace {

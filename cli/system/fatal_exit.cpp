@@ -9,7 +9,7 @@
 #include <tuple>
 
 #include "cli/system/descriptor.h"
-#include "cli/terminal/diagnostics.h"
+#include "cli/system/errors.h"
 
 namespace gpusign {
 namespace {

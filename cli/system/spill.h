@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "cli/system/temporary_file.h"
+#include "formats/text/simd.h"
 
 namespace gpusign {
 
@@ -16,6 +17,21 @@ class Spill {
   void write(std::string_view bytes);
   // The next `size` bytes, which are there. They last until the next call.
   std::string_view read(size_t size);
+
+  // The same for a plain value, and for bytes with their length.
+  template <class T>
+  void write_value(const T& value) {
+    write({reinterpret_cast<const char*>(&value), sizeof value});
+  }
+  template <class T>
+  T read_value() {
+    return load_unaligned<T>(read(sizeof(T)).data());
+  }
+  void write_sized(std::string_view bytes) {
+    write_value(bytes.size());
+    write(bytes);
+  }
+  std::string_view read_sized() { return read(read_value<size_t>()); }
 
   [[nodiscard]] uint64_t bytes_left() const { return written_ - read_; }
 

@@ -10,7 +10,7 @@
 #include <cstdio>
 #include <vector>
 
-#include "cli/terminal/diagnostics.h"
+#include "cli/system/errors.h"
 #include "formats/text/encoding.h"
 #include "gpu/api/random_streams.h"
 

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <stdexcept>
 
 #include "cli/system/fatal_exit.h"
 #include "formats/io/source.h"

@@ -1,6 +1,8 @@
 // A file with no name under $TMPDIR, which goes with its last descriptor.
 #pragma once
 
+#include <cstdint>
+
 #include "cli/system/descriptor.h"
 #include "formats/io/buffer.h"
 

@@ -49,6 +49,4 @@ void say(std::string_view message) {
   write_error_line("gpusign: " + printable(withhold_keys(message)) + '\n');
 }
 
-std::string describe_errno(int error) { return std::generic_category().message(error); }
-
 }  // namespace gpusign

@@ -10,6 +10,7 @@
 #include <tuple>
 
 #include "cli/system/descriptor.h"
+#include "cli/system/errors.h"
 #include "cli/system/fatal_exit.h"
 #include "cli/terminal/diagnostics.h"
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "cli/terminal/status_line.h"
+#include "formats/io/source.h"
 
 namespace gpusign {
 namespace {
@@ -95,12 +96,13 @@ void Progress::begin_stage(std::string_view noun) {
   started_ = Clock::now();
 }
 
-void Progress::update(uint64_t count) {
+void Progress::update(uint64_t count, std::optional<double> fraction) {
   const Clock::time_point now = Clock::now();
   if (now < due_) return;
   due_ = now + kInterval;
   if (count == 0 || is_in_background()) return;
   standing_.count = count;
+  standing_.fraction = fraction;
   standing_.seconds = std::chrono::duration<double>(now - started_).count();
   show_status(progress_line(standing_, terminal_columns()));
   is_shown_ = true;

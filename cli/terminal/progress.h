@@ -2,8 +2,10 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace gpusign {
 
@@ -26,11 +28,10 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress() { clear(); }
 
-  // Counting starts again, of other things.
+  // Starts the count again, under another noun.
   void begin_stage(std::string_view noun);
-  void reach(std::optional<double> fraction) { standing_.fraction = fraction; }
   // Cheap unless the line is due.
-  void update(uint64_t count);
+  void update(uint64_t count, std::optional<double> fraction);
   void clear();
 
  private:

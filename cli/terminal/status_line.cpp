@@ -1,5 +1,6 @@
 #include "cli/terminal/status_line.h"
 
+#include <algorithm>
 #include <mutex>
 #include <tuple>
 

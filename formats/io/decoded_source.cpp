@@ -1,9 +1,28 @@
 #include "formats/io/decoded_source.h"
 
+#include <utility>
+
 #include "formats/io/compression.h"
 #include "formats/io/zstd_stream.h"
 
 namespace gpusign {
+
+bool Piece::load() {
+  try {
+    if (const auto range = std::exchange(deferred, std::nullopt)) range->read(bytes);
+    return true;
+  } catch (const InputDamage& damage) {
+    fault = damage.fault;
+    return false;
+  }
+}
+
+void Piece::clear() {
+  bytes.clear();
+  deferred.reset();
+  passed = 0;
+  fault.reset();
+}
 
 Source& DecodedSource::open() {
   Source* source = &descriptor_;
@@ -17,7 +36,28 @@ Source& DecodedSource::open() {
     utf16_ = utf16_source(*source, big_endian);
     source = utf16_.get();
   }
+  decoded_ = source;
   return *source;
+}
+
+Source::Outcome DecodedSource::fill(Buffer& text, size_t goal, size_t seen) {
+  text.append(carry_.view());
+  carry_.clear();
+  Clock::time_point deadline = kNoDeadline;
+  while (text.size() < goal) {
+    // Each pause costs the cutter a scan of the text, so it waits 100 ms more for every 4 MiB.
+    if (deadline == kNoDeadline && text.size() > seen) {
+      deadline = Clock::now() + std::chrono::milliseconds(100) * (1 + (text.size() >> 22));
+    }
+    const Source::Outcome outcome = decoded_->read(text, goal - text.size(), deadline);
+    if (outcome != Source::Outcome::kData) return outcome;
+  }
+  return Source::Outcome::kData;
+}
+
+void DecodedSource::put_back(std::string_view rest) {
+  if (rest.empty()) return;
+  plain_file() != nullptr ? descriptor_.unread(rest.size()) : carry_.append(rest);
 }
 
 DescriptorSource* DecodedSource::plain_file() {

@@ -5,12 +5,29 @@
 
 namespace gpusign {
 
+// Bytes of an input that end at a border between records. One thread cuts, and any may then load.
+struct Piece {
+  // Reads `deferred`. False, with a fault, if that fails.
+  bool load();
+  void clear();
+
+  Buffer bytes;
+  std::optional<FileRange> deferred;  // Where `bytes` are, if they are yet to be read.
+  uint64_t passed = 0;                // Lines or records before it that lie outside the FilePart.
+  std::optional<Fault> fault;         // What ended the input, after these bytes.
+};
+
 class DecodedSource {
  public:
   explicit DecodedSource(int fd, Tap tap = {}) : descriptor_(fd, std::move(tap)) {}
 
   // Called once. It waits for the first bytes, and may throw InputDamage.
   Source& open();
+
+  // For cutting text into pieces. fill() appends what put_back() left, then reads until there are
+  // `goal` bytes, or until those after the first `seen` have waited long enough for more.
+  Source::Outcome fill(Buffer& text, size_t goal, size_t seen);
+  void put_back(std::string_view rest);
 
   // The descriptor, if it is a regular file whose bytes need no decoding. Else null.
   DescriptorSource* plain_file();
@@ -25,6 +42,8 @@ class DecodedSource {
   DescriptorSource descriptor_;
   std::unique_ptr<Source> zstd_;
   std::unique_ptr<Source> utf16_;
+  Source* decoded_ = nullptr;
+  Buffer carry_;  // What was read from a stream after the last cut.
 };
 
 }  // namespace gpusign

@@ -1,4 +1,4 @@
-// A shard's part of a regular file.
+// A stretch of a regular file that can be read apart from the rest.
 #pragma once
 
 #include <cstdint>

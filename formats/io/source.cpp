@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "formats/json/string.h"
+#include "formats/text/simd.h"
 
 namespace gpusign {
 namespace {
@@ -148,14 +148,23 @@ uint64_t DescriptorSource::bytes_left() const {
   return file_size_ - std::min(file_size_, position());
 }
 
-FileRange DescriptorSource::ahead(uint64_t distance, size_t size) const {
-  return {fd_, position() + distance, size};
+std::string_view DescriptorSource::peek(size_t size, Buffer& out) const {
+  out.clear();
+  FileRange{fd_, position(), std::min<uint64_t>(size, bytes_left())}.read(out);
+  return out.view();
 }
 
 FileRange DescriptorSource::defer(size_t size) {
-  const FileRange range = ahead(0, size);
+  const FileRange range = {fd_, position(), size};
   seek(position() + size);
   return range;
+}
+
+std::optional<FileRange> DescriptorSource::defer_to_border(size_t target, std::string_view marker,
+                                                           size_t lead) {
+  const uint64_t until = std::min(file_size_, position() + target + kLastSearchBytes);
+  const uint64_t border = find_border(position() + target, until, marker, lead);
+  return border == until ? std::nullopt : std::optional(defer(border - position()));
 }
 
 void DescriptorSource::unread(size_t size) { seek(position() - size); }

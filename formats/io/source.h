@@ -8,15 +8,12 @@
 #include <optional>
 
 #include "formats/io/buffer.h"
+#include "formats/io/fault.h"
 #include "formats/io/file_part.h"
-#include "formats/json/record.h"
 
 namespace gpusign {
 
-// Thrown by a source that can give no more. The reader turns it into a record.
-struct InputDamage {
-  Fault fault;
-};
+// Thrown by a read that cancel() has ended.
 struct InputCancelled {};
 
 using Clock = std::chrono::steady_clock;
@@ -78,9 +75,15 @@ class DescriptorSource : public Source {
   [[nodiscard]] bool seekable() const { return file_size_ != 0; }
   [[nodiscard]] uint64_t position() const { return offset_ - peeked().size(); }
   [[nodiscard]] uint64_t bytes_left() const;
-  [[nodiscard]] FileRange ahead(uint64_t distance, size_t size) const;
+
+  // The next `size` bytes, or all that are left, without moving past them. They replace `out`.
+  std::string_view peek(size_t size, Buffer& out) const;
+
   // Moves past the next `size` bytes without reading them.
   FileRange defer(size_t size);
+  // The same, up to the first border after `target` bytes. Nothing if none is within 1 MiB of
+  // there.
+  std::optional<FileRange> defer_to_border(size_t target, std::string_view marker, size_t lead);
   void unread(size_t size);
   // Before the first read. From now on the file is only what lies between the first border in
   // `part` and the first after it. A border is `lead` bytes into a `marker`. Returns the first.

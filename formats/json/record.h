@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/io/fault.h"
+
 namespace gpusign {
 
 inline constexpr size_t kMaxRecordBytes = size_t{64} << 20;
@@ -56,13 +58,6 @@ std::optional<size_t> decode_value(const Member& member, uint8_t* out);
 // Whether these members, as one line of JSONL, are within the limits on bytes and fields. A record
 // that was read may outgrow them when a signature is added.
 bool fits_record_limit(std::span<const Member> members);
-
-// Why a record could not be read.
-struct Fault {
-  enum Kind : uint8_t { kMalformed, kTooLarge, kUnreadable };
-  Kind kind = kMalformed;
-  std::string detail;  // A clause with no file or line. It never quotes a value.
-};
 
 struct Record {
   // With a fault, these are whatever could be read: all of them if a field is merely repeated.

@@ -3,7 +3,6 @@
 #include <array>
 #include <charconv>
 
-#include "formats/records/writer.h"
 #include "formats/text/encoding.h"
 
 namespace gpusign {

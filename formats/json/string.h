@@ -52,6 +52,7 @@ std::optional<size_t> unescape(std::string_view inside, char* out, LoneSurrogate
 
 // Appends a string, with its quotes. The archive format fixes this spelling.
 void append_quoted(Buffer& out, std::string_view text);
+void append_json_string(std::string& out, std::string_view text);
 size_t quoted_size(std::string_view text);
 
 }  // namespace gpusign

@@ -25,7 +25,7 @@ class ArchiveCutter : public Cutter {
  public:
   ArchiveCutter(Source& source, DescriptorSource* file) : source_(source), file_(file) {}
 
-  bool cut(Piece& piece, size_t target_bytes) override {
+  bool cut(RecordPiece& piece, size_t target_bytes) override {
     if (next_part_ < parts_) {
       take_part(piece);
       return true;
@@ -78,7 +78,7 @@ class ArchiveCutter : public Cutter {
     return header;
   }
 
-  void take_chunk(const Header& header, size_t parts, Piece& piece) {
+  void take_chunk(const Header& header, size_t parts, RecordPiece& piece) {
     static_assert(archive::kMaxPayloadBytes == (64 << 20) + 1024);
     if (header.payload_bytes > archive::kMaxPayloadBytes ||
         header.records > archive::kMaxChunkRecords) {
@@ -104,7 +104,7 @@ class ArchiveCutter : public Cutter {
     piece.size = sizeof header + header.payload_bytes;
   }
 
-  void divide(const Header& header, size_t parts, Piece& piece) {
+  void divide(const Header& header, size_t parts, RecordPiece& piece) {
     scratch_.clear();
     if (!source_.read_exactly(scratch_, header.payload_bytes)) throw truncated();
     const bool is_damaged = ArchiveParser().open(header, scratch_.view()).has_value();
@@ -114,7 +114,7 @@ class ArchiveCutter : public Cutter {
     take_part(piece);
   }
 
-  void take_part(Piece& piece) {
+  void take_part(RecordPiece& piece) {
     piece.header = divided_;
     piece.bytes.append(scratch_.view());
     piece.first_record = divided_.records * next_part_ / parts_;

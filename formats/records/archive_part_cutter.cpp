@@ -19,7 +19,7 @@ class ArchivePartCutter : public Cutter {
   ArchivePartCutter(DescriptorSource& file, FilePart part)
       : file_(file), whole_(archive_cutter(file, &file)), part_(part) {}
 
-  bool cut(Piece& piece, size_t /*target_bytes*/) override {
+  bool cut(RecordPiece& piece, size_t /*target_bytes*/) override {
     try {
       return take_own(piece);
     } catch (const InputDamage& damage) {
@@ -33,7 +33,7 @@ class ArchivePartCutter : public Cutter {
   }
 
  private:
-  bool take_own(Piece& piece) {
+  bool take_own(RecordPiece& piece) {
     // With such a target, each piece is a whole chunk that has not been read.
     while ((part_.is_last() || file_.position() < part_.end) && whole_->cut(piece, SIZE_MAX)) {
       const FileRange payload = piece.deferred.value_or(FileRange());

@@ -7,7 +7,6 @@ namespace {
 
 constexpr std::string_view kBorder = "\n{";
 constexpr size_t kNowhere = std::string_view::npos;
-constexpr std::chrono::milliseconds kPatience(100);
 constexpr size_t kFirstWindowBytes = 4096;
 constexpr size_t kLastWindowBytes = size_t{1} << 20;
 constexpr size_t kLongRecordBytes = size_t{4} << 20;
@@ -20,60 +19,44 @@ bool is_worth_scanning(size_t size, size_t target) {
   return size <= std::max(target, kLongRecordBytes) || size > JsonlSplitter::kMaxPendingBytes;
 }
 
-// A pause costs a scan too.
-Clock::duration patience_with(size_t size) {
-  return kPatience * static_cast<int>(1 + size / kLongRecordBytes);
-}
-
 class JsonlCutter : public Cutter {
  public:
-  JsonlCutter(Source& source, DescriptorSource* file) : source_(source), file_(file) {}
+  explicit JsonlCutter(DecodedSource& input) : input_(input), file_(input.plain_file()) {}
 
-  bool cut(Piece& piece, size_t target_bytes) override {
+  bool cut(RecordPiece& piece, size_t target_bytes) override {
     if (ended_) return false;
     const size_t target = std::clamp<size_t>(target_bytes, 1, kMaxTargetBytes);
     if (file_ != nullptr && defer(piece, target)) return true;
-    piece.bytes.append(carry_.view());
-    carry_.clear();
     read_records(piece, target);
-    return piece.size != 0 || piece.framing == JsonlFraming::kArray || piece.fault;
+    return piece.size != 0 || piece.layout == JsonlLayout::kArray || piece.fault;
   }
 
  private:
-  std::string_view window(uint64_t distance, size_t size) {
-    window_.clear();
-    file_->ahead(distance, std::min<uint64_t>(size, file_->bytes_left() - distance)).read(window_);
-    return window_.view();
-  }
-
   // Finds a border near the target and leaves the reading to the parser's thread.
-  bool defer(Piece& piece, size_t target) {
+  bool defer(RecordPiece& piece, size_t target) {
     if (file_->bytes_left() <= target) return false;
-    if (framing_ == JsonlFraming::kStart) settle_framing(window(0, kFirstWindowBytes));
-    if (framing_ != JsonlFraming::kLines) return false;
-    for (size_t size = kFirstWindowBytes; size <= kLastWindowBytes; size *= 4) {
-      const size_t border = window(target - 1, size).find(kBorder);
-      if (border == kNowhere) continue;
-      piece.size = target + border;
-      piece.deferred = file_->defer(piece.size);
-      piece.framing = JsonlFraming::kLines;
-      return true;
+    if (Buffer start; layout_ == JsonlLayout::kStart) {
+      settle_layout(file_->peek(kFirstWindowBytes, start));
     }
-    return false;
+    if (layout_ == JsonlLayout::kLines) piece.deferred = file_->defer_to_border(target, kBorder, 1);
+    if (!piece.deferred) return false;
+    piece.size = piece.deferred->size;
+    piece.layout = JsonlLayout::kLines;
+    return true;
   }
 
-  void settle_framing(std::string_view text) {
-    if (JsonlSplitter::opens_with_object(text)) framing_ = JsonlFraming::kLines;
+  void settle_layout(std::string_view text) {
+    if (JsonlSplitter::opens_with_object(text)) layout_ = JsonlLayout::kLines;
   }
 
-  void read_records(Piece& piece, size_t target) {
-    piece.framing = framing_;
+  void read_records(RecordPiece& piece, size_t target) {
+    piece.layout = layout_;
     size_t goal = target;
     size_t scanned = 0;
     while (true) {
       Source::Outcome outcome = Source::Outcome::kEnd;
       try {
-        outcome = fill(piece.bytes, goal, scanned);
+        outcome = input_.fill(piece.bytes, goal, scanned);
       } catch (const InputDamage& damage) {
         split(piece, false);
         if (!piece.fault) piece.fault = damage.fault;
@@ -94,24 +77,10 @@ class JsonlCutter : public Cutter {
     }
   }
 
-  // Reads until there are `goal` bytes, or until those after the first `scanned` have waited long
-  // enough.
-  Source::Outcome fill(Buffer& text, size_t goal, size_t scanned) {
-    Clock::time_point deadline = kNoDeadline;
-    while (text.size() < goal) {
-      if (deadline == kNoDeadline && text.size() > scanned) {
-        deadline = Clock::now() + patience_with(text.size());
-      }
-      const Source::Outcome outcome = source_.read(text, goal - text.size(), deadline);
-      if (outcome != Source::Outcome::kData) return outcome;
-    }
-    return Source::Outcome::kData;
-  }
-
-  bool cut_at_border(Piece& piece) {
+  bool cut_at_border(RecordPiece& piece) {
     const std::string_view text = piece.bytes.view();
-    if (framing_ == JsonlFraming::kStart) settle_framing(text);
-    if (framing_ != JsonlFraming::kLines || text.size() > kMaxRecordBytes) return false;
+    if (layout_ == JsonlLayout::kStart) settle_layout(text);
+    if (layout_ != JsonlLayout::kLines || text.size() > kMaxRecordBytes) return false;
     const size_t border = text.rfind(kBorder);
     if (border == kNowhere) return false;
     piece.size = border + 1;
@@ -122,8 +91,8 @@ class JsonlCutter : public Cutter {
   }
 
   // Gives the piece every whole record, up to one that is oversized.
-  void split(Piece& piece, bool complete) {
-    JsonlSplitter splitter(piece.bytes.view(), piece.framing, complete);
+  void split(RecordPiece& piece, bool complete) {
+    JsonlSplitter splitter(piece.bytes.view(), piece.layout, complete);
     Record record;
     JsonlSplitter::Step step = JsonlSplitter::Step::kRecord;
     while (step == JsonlSplitter::Step::kRecord) step = splitter.skip(record);
@@ -131,10 +100,10 @@ class JsonlCutter : public Cutter {
     piece.complete = false;
     piece.fault_position = record.position;
     if (step == JsonlSplitter::Step::kOversized) piece.fault = record.fault;
-    if (piece.size != 0) framing_ = splitter.framing();
+    if (piece.size != 0) layout_ = splitter.layout();
   }
 
-  void finish(Piece& piece) {
+  void finish(RecordPiece& piece) {
     ended_ = true;
     if (piece.bytes.size() > kMaxRecordBytes) split(piece, true);
     if (piece.fault) return;
@@ -142,33 +111,24 @@ class JsonlCutter : public Cutter {
     piece.complete = true;
   }
 
-  void keep_rest(const Piece& piece) {
-    const std::string_view rest = piece.bytes.view().substr(piece.size);
-    if (file_ != nullptr) {
-      file_->unread(rest.size());
-    } else {
-      carry_.append(rest);
-    }
+  void keep_rest(const RecordPiece& piece) {
+    input_.put_back(piece.bytes.view().substr(piece.size));
   }
 
-  Source& source_;
+  DecodedSource& input_;
   DescriptorSource* file_;
-  JsonlFraming framing_ = JsonlFraming::kStart;
+  JsonlLayout layout_ = JsonlLayout::kStart;
   bool ended_ = false;
-  Buffer carry_;  // What was read from a stream after the last cut.
-  Buffer window_;
 };
 
 // Whether the file's start shows that lines will begin its records.
 bool has_borders(const DescriptorSource& file) {
   Buffer text;
   for (size_t size = kFirstWindowBytes; size <= kLastWindowBytes; size *= 4) {
-    text.clear();
-    file.ahead(0, std::min<uint64_t>(size, file.bytes_left())).read(text);
-    JsonlSplitter splitter(text.view(), JsonlFraming::kStart, false);
+    JsonlSplitter splitter(file.peek(size, text), JsonlLayout::kStart, false);
     Record record;
     if (splitter.skip(record) != JsonlSplitter::Step::kRecord) continue;
-    if (splitter.framing() != JsonlFraming::kLines) return false;
+    if (splitter.layout() != JsonlLayout::kLines) return false;
     if (text.view().find(kBorder, splitter.offset()) != kNowhere) return true;
     if (splitter.skip(record) == JsonlSplitter::Step::kRecord) return false;
   }
@@ -182,8 +142,8 @@ std::optional<uint64_t> narrow_jsonl(DescriptorSource& file, FilePart part) {
   return file.narrow(part, kBorder, 1);
 }
 
-std::unique_ptr<Cutter> jsonl_cutter(Source& source, DescriptorSource* file) {
-  return std::make_unique<JsonlCutter>(source, file);
+std::unique_ptr<Cutter> jsonl_cutter(DecodedSource& input) {
+  return std::make_unique<JsonlCutter>(input);
 }
 
 }  // namespace gpusign

@@ -81,7 +81,7 @@ void drop_unfinished_number(std::vector<Member>& members, std::string_view text)
 }  // namespace
 
 bool JsonlSplitter::opens_with_object(std::string_view text) {
-  const JsonlSplitter splitter(text, JsonlFraming::kStart, false);
+  const JsonlSplitter splitter(text, JsonlLayout::kStart, false);
   Place at;
   splitter.skip_space(at);
   return text.substr(at.offset).starts_with('{');
@@ -109,7 +109,7 @@ JsonlSplitter::Step JsonlSplitter::step(Record& record, std::vector<Member>* mem
   Place at = here_;
   const bool reached = reach_record(at);
   record.position = at.line_feeds;
-  if (reached && at.offset == text_.size() && at.framing != JsonlFraming::kArray) {
+  if (reached && at.offset == text_.size() && at.layout != JsonlLayout::kArray) {
     here_ = at;
     return Step::kNone;
   }
@@ -130,15 +130,15 @@ bool JsonlSplitter::reach_record(Place& at) const {
   while (true) {
     skip_space(at);
     if (!complete_ && may_end_at(text_, at.offset)) return false;
-    if (at.framing != JsonlFraming::kStart || at.offset == text_.size()) return true;
+    if (at.layout != JsonlLayout::kStart || at.offset == text_.size()) return true;
     if (text_[at.offset] != '[') break;
 
-    Place inside = {at.offset + 1, at.line_feeds, JsonlFraming::kArray};
+    Place inside = {at.offset + 1, at.line_feeds, JsonlLayout::kArray};
     skip_space(inside);
     if (!complete_ && may_end_at(text_, inside.offset)) return false;
     const std::string_view rest = text_.substr(inside.offset);
     if (rest.starts_with(']')) {
-      at = {inside.offset + 1, inside.line_feeds, JsonlFraming::kStart};
+      at = {inside.offset + 1, inside.line_feeds, JsonlLayout::kStart};
       continue;
     }
     // A first line such as "[INFO] start" or "[1,2]" is one bad record, not the manifest.
@@ -146,17 +146,17 @@ bool JsonlSplitter::reach_record(Place& at) const {
     at = inside;
     return true;
   }
-  at.framing = JsonlFraming::kLines;
+  at.layout = JsonlLayout::kLines;
   return true;
 }
 
 bool JsonlSplitter::pass_record(Place& at, Record& record, std::vector<Member>* members) const {
   const size_t start = at.offset;
   const std::string_view rest = text_.substr(start);
-  if (at.framing == JsonlFraming::kArray && (rest.empty() || rest.front() == ']')) {
+  if (at.layout == JsonlLayout::kArray && (rest.empty() || rest.front() == ']')) {
     record.fault = malformed(rest.empty() ? "the top-level array is never closed"
                                           : "broken JSON: a comma comes before the closing ]");
-    at = {start + (rest.empty() ? 0 : 1), at.line_feeds, JsonlFraming::kStart};
+    at = {start + (rest.empty() ? 0 : 1), at.line_feeds, JsonlLayout::kStart};
     return true;
   }
 
@@ -179,9 +179,9 @@ bool JsonlSplitter::pass_record(Place& at, Record& record, std::vector<Member>* 
     return resume(at, start, start + (line == kNowhere ? length : line), *record.fault);
   }
 
-  Place after = {start + length, at.line_feeds + scanner.line_feeds(), at.framing};
-  const bool decided = at.framing == JsonlFraming::kArray ? pass_separator(after, record)
-                                                          : pass_line_end(after, record);
+  Place after = {start + length, at.line_feeds + scanner.line_feeds(), at.layout};
+  const bool decided = at.layout == JsonlLayout::kArray ? pass_separator(after, record)
+                                                        : pass_line_end(after, record);
   if (!decided) return false;
   const bool junk = record.fault.has_value();
   if (!object) record.fault = malformed("a record must be a JSON object, which starts with {");
@@ -205,7 +205,7 @@ bool JsonlSplitter::pass_separator(Place& at, Record& record) const {
   if (at.offset == text_.size()) return true;  // The next step reports the missing bracket.
   const char separator = text_[at.offset++];
   if (separator == ']') {
-    at.framing = JsonlFraming::kStart;
+    at.layout = JsonlLayout::kStart;
   } else if (separator != ',') {
     record.fault = malformed("broken JSON: expected a comma or ] after the record");
   }
@@ -214,13 +214,13 @@ bool JsonlSplitter::pass_separator(Place& at, Record& record) const {
 
 // Moves from the start of a broken record, which was sound up to `from`, to its end.
 bool JsonlSplitter::resume(Place& at, size_t start, size_t from, Fault& fault) const {
-  const bool in_array = at.framing == JsonlFraming::kArray;
+  const bool in_array = at.layout == JsonlLayout::kArray;
   const size_t end = start + end_by_brackets(text_.substr(start), in_array);
   if (end == text_.size() && !complete_) return false;
   const char next = end < text_.size() ? text_[end] : '\n';
   if (in_array ? next != '\n' : next == '{' && text_[start] == '{') {
     at.offset = in_array ? end + 1 : end;
-    if (next == ']') at.framing = JsonlFraming::kStart;
+    if (next == ']') at.layout = JsonlLayout::kStart;
     at.oversized = end - start > kMaxRecordBytes;
     return true;
   }
@@ -244,9 +244,9 @@ bool JsonlSplitter::resume_by_lines(Place& at, size_t start, size_t from) const 
     if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
     const size_t first = line.substr(0, indent + 1).find_first_not_of(" \t");
     if (first != kNowhere && line[first] == '{') break;
-    if (at.framing == JsonlFraming::kArray && line.starts_with(']')) {
+    if (at.layout == JsonlLayout::kArray && line.starts_with(']')) {
       end = line.data() + 1 - text_.data();
-      at.framing = JsonlFraming::kStart;
+      at.layout = JsonlLayout::kStart;
       break;
     }
   }

@@ -6,7 +6,7 @@
 namespace gpusign {
 
 // All that a record's reading depends on, of the text before it.
-enum class JsonlFraming : uint8_t {
+enum class JsonlLayout : uint8_t {
   kStart,  // Nothing but whole arrays so far.
   kLines,  // For good: "\n{" is now a border, whatever surrounds it.
   kArray,  // Inside the top-level array, where an element must follow.
@@ -23,8 +23,8 @@ class JsonlSplitter {
   JsonlSplitter() = default;
   // If `complete`, no more text follows that could be part of a record in this. Lines count on from
   // `line_feeds`.
-  JsonlSplitter(std::string_view text, JsonlFraming framing, bool complete, uint64_t line_feeds = 0)
-      : text_(text), here_{0, line_feeds, framing}, complete_(complete) {}
+  JsonlSplitter(std::string_view text, JsonlLayout layout, bool complete, uint64_t line_feeds = 0)
+      : text_(text), here_{0, line_feeds, layout}, complete_(complete) {}
 
   // Repeated fields are left for the caller to find.
   Step next(Record& record) { return step(record, &record.members); }
@@ -34,9 +34,9 @@ class JsonlSplitter {
   // These describe the end of the last record.
   [[nodiscard]] size_t offset() const { return here_.offset; }
   [[nodiscard]] uint64_t line_feeds() const { return here_.line_feeds; }
-  [[nodiscard]] JsonlFraming framing() const { return here_.framing; }
+  [[nodiscard]] JsonlLayout layout() const { return here_.layout; }
 
-  // Whether the first token of `text` shows that its framing is kLines.
+  // Whether the first token of `text` shows that its layout is kLines.
   static bool opens_with_object(std::string_view text);
 
   // The most text that one record and the white space around it may take.
@@ -46,7 +46,7 @@ class JsonlSplitter {
   struct Place {
     size_t offset = 0;
     uint64_t line_feeds = 0;
-    JsonlFraming framing = JsonlFraming::kStart;
+    JsonlLayout layout = JsonlLayout::kStart;
     bool oversized = false;  // The record before this place is.
   };
 

@@ -19,7 +19,7 @@ constexpr size_t kCountingBytes = size_t{1} << 20;
 struct Chunk::State {
   enum class Stage : uint8_t { kUnopened, kJsonl, kArchive, kDrained };
 
-  Piece piece;
+  RecordPiece piece;
   Stage stage = Stage::kDrained;
   JsonlSplitter jsonl;
   ArchiveParser archive;
@@ -36,12 +36,7 @@ struct Chunk::State {
 
   void open() {
     stage = Stage::kDrained;
-    try {
-      if (piece.deferred) piece.deferred->read(piece.bytes);
-    } catch (const InputDamage& damage) {
-      piece.fault = damage.fault;
-      return;
-    }
+    if (!piece.load()) return;
     if (holds_archive()) {
       if (std::optional<Fault> fault = archive.open(piece.header, piece.bytes.view())) {
         if (piece.first_record == 0) piece.fault = std::move(fault);  // Damage is reported once.
@@ -50,7 +45,7 @@ struct Chunk::State {
       archive.select(piece.first_record, piece.records, piece.passed);
       stage = Stage::kArchive;
     } else {
-      jsonl = JsonlSplitter(piece.bytes.view(), piece.framing, piece.complete, piece.passed);
+      jsonl = JsonlSplitter(piece.bytes.view(), piece.layout, piece.complete, piece.passed);
       jsonl_end = piece.complete ? SIZE_MAX : piece.size;
       stage = Stage::kJsonl;
     }
@@ -70,8 +65,8 @@ struct Chunk::State {
     uint64_t positions = 0;
   };
 
-  // Parses the piece only to count it. Throws InputDamage if it cannot be read, since another
-  // shard may well count differently.
+  // Parses the piece only to count it. Throws InputDamage if it cannot be read, since the reader of
+  // another part may well count differently.
   Count count() {
     Count count;
     for (Record record; parse(record);) ++count.records;
@@ -83,7 +78,6 @@ struct Chunk::State {
 
   // After count(): next() will begin with record `first`.
   void rewind(uint64_t first) {
-    piece.deferred.reset();
     open();
     for (Record record; first != 0; --first) parse(record);
   }
@@ -117,7 +111,7 @@ bool Chunk::next(Record& record) {
 }
 
 uint64_t Chunk::positions() const {
-  const Piece& piece = state_->piece;
+  const RecordPiece& piece = state_->piece;
   return state_->holds_archive() ? piece.passed + piece.records : state_->jsonl.line_feeds();
 }
 
@@ -146,7 +140,7 @@ struct Reader::State {
     Source& source = input.open();
     if (source.starts_with(archive::kMagic)) format = Format::kArchive;
     DescriptorSource* file = input.plain_file();
-    cutter = (format == Format::kArchive ? archive_cutter : jsonl_cutter)(source, file);
+    cutter = format == Format::kArchive ? archive_cutter(source, file) : jsonl_cutter(input);
     if (part.is_whole() || file == nullptr) return part.is_whole();
     if (format == Format::kArchive) {
       cutter = archive_part_cutter(*file, part);
@@ -207,7 +201,7 @@ struct Reader::State {
     return false;
   }
 
-  bool cut(Piece& piece, size_t target_bytes) {
+  bool cut(RecordPiece& piece, size_t target_bytes) {
     piece.fault = std::exchange(first_fault, std::nullopt);
     try {
       if (cutter && cutter->cut(piece, target_bytes) && !piece.fault) return true;

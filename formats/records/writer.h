@@ -1,9 +1,9 @@
 // Writes JSONL or an archive, with or without zstd. Many threads render blocks of records, each
-// with its own BlockWriter; one Framer then sees the blocks in order.
+// with its own BlockWriter; one Envelope then sees the blocks in order.
 #pragma once
 
-#include <memory>
-
+#include "formats/io/zstd_stream.h"
+#include "formats/records/archive_builder.h"
 #include "formats/records/reader.h"
 
 namespace gpusign {
@@ -17,7 +17,7 @@ struct OutputFormat {
 // Bytes that are ready for the output.
 struct Block {
   std::string_view bytes;
-  uint64_t records = 0;
+  uint64_t records = 0;  // Exact for an archive. Lines that were added together count as one.
   uint64_t checksum = 0;
   std::string_view lines;  // The same records as plain JSONL.
 };
@@ -25,26 +25,35 @@ struct Block {
 class BlockWriter {
  public:
   explicit BlockWriter(OutputFormat format);
-  ~BlockWriter();
 
   // `records_before` counts the records of all earlier blocks.
   void begin(uint64_t records_before);
+
   // Copies what it needs. The members have distinct names and valid JSON values. Unless they pass
   // fits_record_limit it throws std::length_error, since no reader would take them back.
   void add(std::span<const Member> members);
+
+  // For JSONL only: whole lines that are already spelt, and all the lines so far.
+  void add_lines(std::string_view lines);
+  [[nodiscard]] std::string_view lines() const { return lines_.view(); }
+
   // Valid until the next begin(). Empty if nothing was added.
   Block finish();
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  const bool keeps_lines_;
+  Buffer lines_;
+  Buffer chunks_;
+  uint64_t records_ = 0;
+  std::optional<ArchiveBuilder> archive_;
+  std::optional<Compressor> compressor_;
 };
 
-class Framer {
+// What goes before the first block and after the last.
+class Envelope {
  public:
-  explicit Framer(OutputFormat format) : format_(format) {}
+  explicit Envelope(OutputFormat format) : format_(format) {}
 
-  // What goes before the first block and after the last.
   [[nodiscard]] std::string opening() const;
   void count(const Block& block);
   [[nodiscard]] std::string closing() const;
@@ -56,8 +65,5 @@ class Framer {
   uint64_t records_ = 0;
   uint64_t checksum_ = 0;
 };
-
-// Appends `text` as a JSON string. A byte that is not UTF-8 becomes U+FFFD.
-void append_json_string(std::string& out, std::string_view text);
 
 }  // namespace gpusign

@@ -12,17 +12,18 @@ namespace gpusign::x509 {
 
 inline constexpr size_t kMaxPieceTarget = size_t{4} << 20;
 
-struct BundlePiece {
+struct BundlePiece : Piece {
   [[nodiscard]] size_t size() const { return deferred ? deferred->size : bytes.size(); }
 
-  Buffer bytes;
-  std::optional<FileRange> deferred;  // Where `bytes` are, if they are yet to be read.
+  void clear() {
+    Piece::clear();
+    is_der = is_last = is_whole = false;
+  }
+
   bool is_der = false;
   bool is_last = false;
   bool is_whole = false;  // It is all of the input. An input with no object is never cut.
   size_t max_object_bytes = 0;
-  uint64_t lines_passed = 0;   // Those before it that belong to other shards.
-  std::optional<Fault> fault;  // What ended the input, after these bytes.
 };
 
 class BundleCutter {
@@ -42,24 +43,22 @@ class BundleCutter {
   [[nodiscard]] std::optional<uint64_t> bytes_left() const;
 
  private:
-  bool defer(BundlePiece& piece, size_t target);
+  void open();
   void read(BundlePiece& piece, size_t target);
-  Source::Outcome fill(BundlePiece& piece, size_t goal);
   size_t settled_text(BundlePiece& piece, Source::Outcome outcome) const;
 
   DecodedSource input_;
   const size_t max_object_bytes_;
   const size_t max_section_bytes_;  // From one BEGIN marker to the next.
-  Source* source_ = nullptr;
+  bool is_open_ = false;
   DescriptorSource* file_ = nullptr;
   bool is_der_ = false;
   bool begun_ = false;  // A piece has been given.
   bool ended_ = false;
   bool ends_early_ = false;  // Another part follows.
-  Buffer carry_;             // What was read from a stream after the last cut.
 };
 
-// Cuts a shard's part of a bundle, which is a regular file at its start unless the part is whole.
+// Cuts one part of a bundle, which is a regular file at its start unless the part is whole.
 class BundlePartCutter {
  public:
   BundlePartCutter(int fd, size_t max_object_bytes, FilePart part);
@@ -90,7 +89,7 @@ class BundlePartCutter {
   uint64_t lines_passed_ = 0;
 };
 
-struct BundleEntry {
+struct Found {
   enum Kind : uint8_t {
     kObject,   // Its DER has been appended to the scanner's output.
     kFaulty,   // Something that may have been an object.
@@ -107,17 +106,17 @@ class BundleScanner {
   // Reads the piece if it was deferred.
   explicit BundleScanner(BundlePiece& piece);
 
-  bool next(BundleEntry& entry, Buffer& out);
+  bool next(Found& found, Buffer& out);
   // In the whole piece, once next() has returned false.
   [[nodiscard]] uint64_t line_feeds() const { return line_; }
 
  private:
   bool next_in_der(Buffer& out);
-  bool last_word(BundleEntry& entry);
-  bool next_in_text(BundleEntry& entry, Buffer& out);
-  bool scan_gap(BundleEntry& entry);
-  bool scan_block(BundleEntry& entry, Buffer& out);
-  void decode(std::string_view label, std::string_view body, BundleEntry& entry, Buffer& out) const;
+  bool last_word(Found& found);
+  bool next_in_text(Found& found, Buffer& out);
+  bool scan_gap(Found& found);
+  bool scan_block(Found& found, Buffer& out);
+  void decode(std::string_view label, std::string_view body, Found& found, Buffer& out) const;
   void advance(size_t size);
 
   BundlePiece& piece_;

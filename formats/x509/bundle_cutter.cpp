@@ -7,9 +7,7 @@ namespace gpusign::x509 {
 namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
-constexpr std::chrono::milliseconds kPatience(100);
 constexpr size_t kFirstWindowBytes = size_t{16} << 10;
-constexpr size_t kLastWindowBytes = size_t{1} << 20;
 constexpr size_t kSniffedBytes = 7;
 
 // No UTF-8 text has a byte above 127 after its first '0'. The short form needs more evidence: the
@@ -76,12 +74,17 @@ std::optional<uint64_t> BundleCutter::bytes_left() const {
   return file_ != nullptr ? std::optional(file_->bytes_left()) : std::nullopt;
 }
 
-std::optional<uint64_t> BundleCutter::narrow(FilePart part) {
-  source_ = &input_.open();
+void BundleCutter::open() {
+  if (std::exchange(is_open_, true)) return;
+  input_.open();
   file_ = input_.plain_file();
+}
+
+std::optional<uint64_t> BundleCutter::narrow(FilePart part) {
+  open();
   if (file_ == nullptr) return std::nullopt;
   Buffer start;
-  file_->ahead(0, std::min<uint64_t>(kFirstWindowBytes, file_->bytes_left())).read(start);
+  file_->peek(kFirstWindowBytes, start);
   // The first part must hold a block, or it would say that the file has none.
   const size_t first = find_reported_block(start.view());
   if (first == kNowhere || start.view().find('\n', first) == kNowhere ||
@@ -100,20 +103,17 @@ std::optional<uint64_t> BundleCutter::narrow(FilePart part) {
 
 bool BundleCutter::cut(BundlePiece& piece, size_t target_bytes) {
   if (ended_) return false;
-  piece.bytes.clear();
-  piece.deferred.reset();
-  piece.fault.reset();
+  piece.clear();
   piece.is_der = is_der_;
-  piece.lines_passed = 0;
-  piece.is_last = piece.is_whole = false;
   piece.max_object_bytes = max_object_bytes_;
   const size_t target = std::clamp(target_bytes, kSniffedBytes, kMaxPieceTarget);
   try {
-    if (source_ == nullptr) {
-      source_ = &input_.open();
-      file_ = input_.plain_file();
+    open();
+    // Past the first piece of a PEM file, the reading is left to the scanner's thread.
+    if (file_ != nullptr && begun_ && !is_der_) {
+      piece.deferred = file_->defer_to_border(target, pem::kBegin, 0);
     }
-    if (!defer(piece, target)) read(piece, target);
+    if (!piece.deferred) read(piece, target);
   } catch (const InputDamage& damage) {
     piece.bytes.clear();
     piece.fault = damage.fault;
@@ -123,30 +123,19 @@ bool BundleCutter::cut(BundlePiece& piece, size_t target_bytes) {
   return true;
 }
 
-// Finds a marker near the target and leaves the reading to the scanner's thread.
-bool BundleCutter::defer(BundlePiece& piece, size_t target) {
-  if (file_ == nullptr || !begun_ || is_der_ || file_->bytes_left() <= target) return false;
-  for (size_t size = kFirstWindowBytes; size <= kLastWindowBytes; size *= 4) {
-    file_->ahead(target, std::min<uint64_t>(size, file_->bytes_left() - target)).read(piece.bytes);
-    const size_t marker = piece.bytes.view().find(pem::kBegin);
-    piece.bytes.clear();
-    if (marker == kNowhere) continue;
-    piece.deferred = file_->defer(target + marker);
-    return true;
-  }
-  return false;
-}
-
 void BundleCutter::read(BundlePiece& piece, size_t target) {
-  piece.bytes.append(carry_.view());
-  carry_.clear();
   size_t settled = 0;
   while (settled == 0 && !ended_ && !piece.fault) {
     // Doubling keeps the work of scanning a long section again and again linear.
     const size_t held = piece.bytes.size();
-    const size_t goal = held + std::max(held, target);
-    const Source::Outcome outcome =
-        fill(piece, std::min(goal, max_section_bytes_ + pem::kBegin.size()));
+    const size_t goal =
+        std::min(held + std::max(held, target), max_section_bytes_ + pem::kBegin.size());
+    Source::Outcome outcome = Source::Outcome::kEnd;
+    try {
+      outcome = input_.fill(piece.bytes, goal, held);
+    } catch (const InputDamage& damage) {
+      piece.fault = damage.fault;  // What came before it is still good.
+    }
     ended_ = outcome == Source::Outcome::kEnd;
     if (!begun_) piece.is_der = is_der_ = starts_as_der(as_bytes(piece.bytes.view()));
     settled = is_der_ ? settled_der(piece, ended_) : settled_text(piece, outcome);
@@ -154,29 +143,8 @@ void BundleCutter::read(BundlePiece& piece, size_t target) {
   piece.is_last = ended_ && !ends_early_;
   piece.is_whole = ended_ && !begun_;
 
-  const std::string_view rest = piece.bytes.view().substr(settled);
-  if (file_ != nullptr && !rest.empty()) {
-    file_->unread(rest.size());
-  } else {
-    carry_.append(rest);
-  }
+  input_.put_back(piece.bytes.view().substr(settled));
   piece.bytes.truncate(settled);
-}
-
-// Reads until there are `goal` bytes, or until the new ones have waited long enough.
-Source::Outcome BundleCutter::fill(BundlePiece& piece, size_t goal) {
-  Source::Outcome outcome = Source::Outcome::kData;
-  Clock::time_point deadline = kNoDeadline;
-  try {
-    while (piece.bytes.size() < goal && outcome == Source::Outcome::kData) {
-      outcome = source_->read(piece.bytes, goal - piece.bytes.size(), deadline);
-      if (deadline == kNoDeadline) deadline = Clock::now() + kPatience;
-    }
-  } catch (const InputDamage& damage) {
-    piece.fault = damage.fault;  // What came before it is still good.
-    return Source::Outcome::kEnd;
-  }
-  return outcome;
 }
 
 // How much of the text can be scanned without what follows.

@@ -10,7 +10,7 @@
 namespace gpusign::x509 {
 namespace {
 
-// Another shard may well have read it, and so would place the borders elsewhere.
+// The reader of another part may well have read it, and so would place the borders elsewhere.
 void throw_if_unreadable(const BundlePiece& piece) {
   if (piece.fault && piece.fault->kind == Fault::kUnreadable) throw InputDamage{*piece.fault};
 }
@@ -70,18 +70,15 @@ bool BundlePartCutter::cut(BundlePiece& piece, size_t target_bytes) {
     failure_ = damage.fault;
   }
   ended_ = true;
-  piece.bytes.clear();
-  piece.deferred.reset();
-  piece.is_der = piece.is_whole = false;
-  piece.lines_passed = 0;
+  piece.clear();
   piece.fault = std::exchange(failure_, std::nullopt);
   return piece.fault.has_value();
 }
 
 bool BundlePartCutter::cut_decoded(BundlePiece& piece, size_t target_bytes) {
   while (!ended_ && offset_ < end_ && cutter_->cut(piece, target_bytes)) {
+    piece.load();
     throw_if_unreadable(piece);
-    if (const auto range = std::exchange(piece.deferred, std::nullopt)) range->read(piece.bytes);
     if (trim(piece)) return true;
   }
   return false;
@@ -101,7 +98,7 @@ bool BundlePartCutter::trim(BundlePiece& piece) {
   if (from == to && !piece.is_whole && !piece.fault) return false;
   if (from != 0) std::memmove(piece.bytes.data(), bytes.data() + from, to - from);
   piece.bytes.truncate(to - from);
-  piece.lines_passed = std::exchange(lines_passed_, 0);
+  piece.passed = std::exchange(lines_passed_, 0);
   return true;
 }
 

@@ -28,9 +28,9 @@ size_t count_line_feeds(std::string_view text) {
   return count + std::count(text.begin(), text.end(), '\n');
 }
 
-bool report(BundleEntry& entry, BundleEntry::Kind kind, std::string detail) {
-  entry.kind = kind;
-  entry.fault = {Fault::kMalformed, std::move(detail)};
+bool report(Found& found, Found::Kind kind, std::string detail) {
+  found.kind = kind;
+  found.fault = {Fault::kMalformed, std::move(detail)};
   return true;
 }
 
@@ -74,22 +74,18 @@ Fault oversized_object(size_t max_object_bytes) {
           "it is larger than the limit of " + std::to_string(max_object_bytes >> 20) + " MiB"};
 }
 
-BundleScanner::BundleScanner(BundlePiece& piece) : piece_(piece), line_(piece.lines_passed) {
-  try {
-    if (piece.deferred) piece.deferred->read(piece.bytes);
-  } catch (const InputDamage& damage) {
-    piece.fault = damage.fault;
-  }
+BundleScanner::BundleScanner(BundlePiece& piece) : piece_(piece), line_(piece.passed) {
+  piece.load();
   rest_ = piece.bytes.view();
 }
 
-bool BundleScanner::next(BundleEntry& entry, Buffer& out) {
-  entry.kind = BundleEntry::kObject;
-  entry.line.reset();
-  const bool found =
-      (piece_.is_der ? next_in_der(out) : next_in_text(entry, out)) || last_word(entry);
-  found_any_ |= found;
-  return found;
+bool BundleScanner::next(Found& found, Buffer& out) {
+  found.kind = Found::kObject;
+  found.line.reset();
+  const bool any =
+      (piece_.is_der ? next_in_der(out) : next_in_text(found, out)) || last_word(found);
+  found_any_ |= any;
+  return any;
 }
 
 bool BundleScanner::next_in_der(Buffer& out) {
@@ -101,20 +97,20 @@ bool BundleScanner::next_in_der(Buffer& out) {
 }
 
 // What is left to say once the bytes have run out.
-bool BundleScanner::last_word(BundleEntry& entry) {
-  entry.line.reset();
+bool BundleScanner::last_word(Found& found) {
+  found.line.reset();
   if (const std::optional<Fault> fault = std::exchange(piece_.fault, std::nullopt)) {
-    entry = {BundleEntry::kFaulty, *fault, piece_.is_der ? std::nullopt : std::optional(line_)};
+    found = {Found::kFaulty, *fault, piece_.is_der ? std::nullopt : std::optional(line_)};
     return true;
   }
   if (found_any_ || !piece_.is_whole) return false;
-  if (is_blank(piece_.bytes.view())) return report(entry, BundleEntry::kBlank, "it is empty");
-  return report(entry, BundleEntry::kFaulty, "it holds no certificate or CRL in PEM or DER");
+  if (is_blank(piece_.bytes.view())) return report(found, Found::kBlank, "it is empty");
+  return report(found, Found::kFaulty, "it holds no certificate or CRL in PEM or DER");
 }
 
-bool BundleScanner::next_in_text(BundleEntry& entry, Buffer& out) {
+bool BundleScanner::next_in_text(Found& found, Buffer& out) {
   while (!rest_.empty()) {
-    if (rest_.starts_with(pem::kBegin) ? scan_block(entry, out) : scan_gap(entry)) return true;
+    if (rest_.starts_with(pem::kBegin) ? scan_block(found, out) : scan_gap(found)) return true;
   }
   return false;
 }
@@ -124,17 +120,17 @@ void BundleScanner::advance(size_t size) {
   rest_.remove_prefix(size);
 }
 
-bool BundleScanner::scan_gap(BundleEntry& entry) {
+bool BundleScanner::scan_gap(Found& found) {
   const std::string_view gap = rest_.substr(0, size_of_gap(rest_));
   const auto suspect = pem::find_suspect(gap, piece_.is_last && gap.size() == rest_.size());
-  if (suspect) entry.line = line_ + count_line_feeds(gap.substr(0, suspect->offset));
+  if (suspect) found.line = line_ + count_line_feeds(gap.substr(0, suspect->offset));
   advance(gap.size());
-  return suspect && report(entry, BundleEntry::kFaulty, "it holds " + std::string(suspect->what));
+  return suspect && report(found, Found::kFaulty, "it holds " + std::string(suspect->what));
 }
 
-bool BundleScanner::scan_block(BundleEntry& entry, Buffer& out) {
+bool BundleScanner::scan_block(Found& found, Buffer& out) {
   const std::string_view section = rest_.substr(0, rest_.find(pem::kBegin, pem::kBegin.size()));
-  entry.line = line_;
+  found.line = line_;
   std::string_view after = section;
   std::optional<pem::Block> block;
   try {
@@ -142,32 +138,31 @@ bool BundleScanner::scan_block(BundleEntry& entry, Buffer& out) {
   } catch (const pem::Error& error) {
     // The block's own END line is no second fault.
     advance(pem::kBegin.size() + size_of_gap(section.substr(pem::kBegin.size())));
-    return report(entry, BundleEntry::kFaulty,
-                  std::string("a PEM block is broken: ") + error.what());
+    return report(found, Found::kFaulty, std::string("a PEM block is broken: ") + error.what());
   }
   advance(section.size() - after.size());
   if (!block || is_passed_over(block->label)) return false;
-  decode(block->label, block->body, entry, out);
+  decode(block->label, block->body, found, out);
   return true;
 }
 
-void BundleScanner::decode(std::string_view label, std::string_view body, BundleEntry& entry,
+void BundleScanner::decode(std::string_view label, std::string_view body, Found& found,
                            Buffer& out) const {
   if (std::find(kObjectLabels.begin(), kObjectLabels.end(), label) == kObjectLabels.end()) {
-    report(entry, BundleEntry::kForeign,
+    report(found, Found::kForeign,
            "PEM blocks labelled '" + std::string(label) + "' are not supported");
     return;
   }
   auto* content = reinterpret_cast<uint8_t*>(out.room(body.size()));
   const std::optional<size_t> size = decode_base64_lines(body, content);
   if (!size) {
-    report(entry, BundleEntry::kFaulty,
+    report(found, Found::kFaulty,
            std::string("a PEM block is broken: ") + pem::why_undecodable(body));
   } else if (*size > piece_.max_object_bytes) {
-    entry.kind = BundleEntry::kFaulty;
-    entry.fault = oversized_object(piece_.max_object_bytes);
+    found.kind = Found::kFaulty;
+    found.fault = oversized_object(piece_.max_object_bytes);
   } else if (label == kTrustedLabel && has_trust_settings({content, *size})) {
-    report(entry, BundleEntry::kForeign, "the certificate carries OpenSSL trust settings");
+    report(found, Found::kForeign, "the certificate carries OpenSSL trust settings");
   } else {
     out.commit(*size);
   }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The progress line, on a terminal. tests/formats/shard/shards_test.cpp checks its words and its width.
+# The progress line, on a terminal. A unit test checks its words and its width.
 
 load helpers
 

@@ -12,7 +12,7 @@ engine := $(call objects,$(foreach layer,base math api schemes schemes/* runtime
 fuzzers := $(addprefix $(OUT)/,records archive key_files certificates crls lists shards \
   signatures secret_keys)
 state := $(call objects,cli/keys/companion_file.cpp cli/keys/key.cpp cli/system/descriptor.cpp \
-  cli/terminal/diagnostics.cpp cli/terminal/status_line.cpp cli/terminal/misplaced_keys.cpp cli/keys/withdrawn.cpp)
+  cli/terminal/diagnostics.cpp cli/terminal/status_line.cpp cli/terminal/misplaced_keys.cpp cli/terminal/suggestion.cpp)
 
 $(OUT)/records $(OUT)/archive: $(call objects,tests/fuzz/manifests.cpp) $(formats)
 $(OUT)/key_files: $(call objects,tests/fuzz/key_files.cpp) $(formats)

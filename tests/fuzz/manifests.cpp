@@ -49,10 +49,10 @@ Reading read(std::string_view input, size_t target_bytes, Format format = Format
     }
     base += chunk.positions();
   }
-  Framer framer({format});
+  Envelope envelope({format});
   const Block block = writer.finish();
-  framer.count(block);
-  reading.output = framer.opening().append(block.bytes).append(framer.closing());
+  envelope.count(block);
+  reading.output = envelope.opening().append(block.bytes).append(envelope.closing());
   return reading;
 }
 
@@ -94,7 +94,7 @@ std::string in_two_frames(std::string_view bytes) {
 
 void records(std::string_view input) {
   // A reader's buffers have room to spare, which would hide a read past the end from ASan.
-  JsonlSplitter splitter(input, JsonlFraming::kStart, true);
+  JsonlSplitter splitter(input, JsonlLayout::kStart, true);
   for (Record record; splitter.next(record) == JsonlSplitter::Step::kRecord;) decode_values(record);
 
   if (input.starts_with("\x28\xb5") || input.find("\x2a\x4d\x18") == 1) return;  // zstd

@@ -44,9 +44,9 @@ void read_bundle(std::string_view input, FilePart part, Found& found) {
   uint64_t base = lines_before(input, cutter.origin());
   for (x509::BundlePiece piece; cutter.cut(piece, kTargetBytes);) {
     x509::BundleScanner scanner(piece);
-    x509::BundleEntry entry;
+    x509::Found entry;
     for (Buffer text; scanner.next(entry, text); text.clear()) {
-      if (entry.kind != x509::BundleEntry::kObject) text.append(entry.fault.detail);
+      if (entry.kind != x509::Found::kObject) text.append(entry.fault.detail);
       found.emplace_back(entry.line ? base + *entry.line : 0, text.view());
     }
     base += scanner.line_feeds();

@@ -94,8 +94,8 @@ std::vector<std::string> scan(std::string_view input, size_t limit, size_t targe
   Buffer object;
   for (x509::BundlePiece piece; cutter.cut(piece, target_bytes);) {
     x509::BundleScanner scanner(piece);
-    for (x509::BundleEntry entry; scanner.next(entry, object); object.clear()) {
-      const bool sound = entry.kind == x509::BundleEntry::kObject;
+    for (x509::Found entry; scanner.next(entry, object); object.clear()) {
+      const bool sound = entry.kind == x509::Found::kObject;
       entries.emplace_back(sound ? object.view() : entry.fault.detail);
     }
   }

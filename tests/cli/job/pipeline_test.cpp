@@ -1,4 +1,6 @@
 // The pipeline against an engine that delays, reorders and fails.
+#include "cli/job/pipeline.h"
+
 #include <fcntl.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
@@ -8,9 +10,11 @@
 #include <filesystem>
 #include <fstream>
 #include <set>
+#include <sstream>
 #include <thread>
 
 #include "cli/records/fields.h"
+#include "cli/records/record_feed.h"
 #include "cli/records/record_worker.h"
 
 namespace gpusign {
@@ -32,20 +36,21 @@ class NumberingHandler : public Handler {
  public:
   explicit NumberingHandler(size_t growth) : growth_(growth) {}
 
-  size_t prepare(Entry& /*entry*/, Batch& batch) override {
+  size_t prepare(PendingRecord& /*entry*/, BatchBuilder& batch) override {
     batch.items.emplace_back();
     return growth_;
   }
 
-  void conclude(Entry& entry, const Batch& /*batch*/) override {
+  void conclude(PendingRecord& entry, const BatchBuilder& /*batch*/) override {
     if (entry.items.front().status != Status::kOk) entry.fail(Reason::kBadSignature);
   }
 
-  void render(const Entry& entry, const Batch& /*batch*/, BlockWriter& writer) override {
+  void render(const PendingRecord& entry, const BatchBuilder& /*batch*/, Page& page) override {
+    page.count(entry);
     if (entry.damaged) return;
     const std::string number = std::to_string(entry.number);
-    writer.add(std::array{*find_member(entry.members, Field::kId),
-                          Member{Field::kOther, false, R"("n")", number}});
+    page.writer.add(std::array{*find_member(entry.members, Field::kId),
+                               Member{Field::kOther, false, R"("n")", number}});
   }
 
  private:
@@ -83,21 +88,38 @@ class FakeEngine : public Engine {
   std::set<std::thread::id> threads;
 };
 
-class Collector : public Destination {
- public:
-  void show_error(const std::string& detail) override { errors.push_back(detail); }
-  UnfinishedWrite write(const Block& block, const Tally& /*of_block*/) override {
-    if (blocks == failing_block) throw std::runtime_error("disk full");
-    text += block.bytes;
-    ++blocks;
-    return rest;
-  }
-
+// What reached the output.
+struct Collected {
   std::string text;
-  std::vector<std::string> errors;
   std::atomic<size_t> blocks{0};
   size_t failing_block = SIZE_MAX;
   UnfinishedWrite rest;
+};
+
+class Collector : public BlockOutput {
+ public:
+  Collector(Job& job, Collected& into) : BlockOutput(job.outputs.main(), job.format), into_(into) {}
+
+  UnfinishedWrite write(const Block& block, bool may_defer) override {
+    if (into_.blocks == into_.failing_block) throw std::runtime_error("disk full");
+    into_.text += block.bytes;
+    ++into_.blocks;
+    if (!may_defer && into_.rest) into_.rest();
+    return may_defer ? into_.rest : nullptr;
+  }
+
+ private:
+  Collected& into_;
+};
+
+// A job owns its engine, and the test must outlive both.
+class Borrowed : public Engine {
+ public:
+  explicit Borrowed(Engine& engine) : engine_(engine) {}
+  Backend process(Batch& batch) override { return engine_.process(batch); }
+
+ private:
+  Engine& engine_;
 };
 
 class PipelineTest : public testing::Test {
@@ -123,10 +145,17 @@ class PipelineTest : public testing::Test {
     paths_.push_back("/dev/fd/" + std::to_string(ends[0]));
   }
 
-  Tally run(size_t growth = 0) {
-    std::vector<Input> inputs = check_inputs(paths_);
-    const auto make_handler = [=] { return std::make_unique<NumberingHandler>(growth); };
-    return run_pipeline(inputs, {make_handler, &engine_, OutputFormat(), kWorkers}, output_);
+  Tally run(size_t growth = 0, unsigned workers = kWorkers) {
+    JobOptions options;
+    options.backend = BackendChoice::kCpu;
+    options.threads = workers;
+    options.quiet = true;
+    const Keyring keyring(testing::TempDir() + "no-keyring");
+    Job job({"test", JobKind::kRecords, "numbered"}, options, keyring, check_inputs(paths_));
+    job.engine.start(std::make_unique<Borrowed>(engine_));
+    job.destination = std::make_unique<Collector>(job, output_);
+    run_records(job, job.inputs, [=] { return std::make_unique<NumberingHandler>(growth); });
+    return job.summary.tally;
   }
 
   void delay_unevenly() {
@@ -143,7 +172,7 @@ class PipelineTest : public testing::Test {
   }
 
   FakeEngine engine_;
-  Collector output_;
+  Collected output_;
 
  private:
   std::vector<std::string> paths_;
@@ -223,11 +252,16 @@ TEST_F(PipelineTest, ShowsTheFirstErrorsInOrderWithTheLinesOfTheirOwnInput) {
   for (size_t i = 0; i < 30; ++i) content += numbered_records(1, 998) + "\n{\"id\":1,\"id\":2}\n";
   const std::string path = add_file(content);
   delay_unevenly();
-  EXPECT_EQ(run(kLargeGrowth).count(Verdict::kError), 30U);
-  ASSERT_EQ(output_.errors.size(), kMaxErrorsShown);
+  testing::internal::CaptureStderr();
+  const Tally tally = run(kLargeGrowth);
+  std::istringstream shown(testing::internal::GetCapturedStderr());
+  std::vector<std::string> errors;
+  for (std::string line; std::getline(shown, line);) errors.push_back(line);
+  EXPECT_EQ(tally.count(Verdict::kError), 30U);
+  ASSERT_EQ(errors.size(), kMaxErrorsShown);
   for (size_t i = 0; i < kMaxErrorsShown; ++i) {
-    const std::string place = path + ':' + std::to_string(1000 * (i + 1)) + ": ";
-    EXPECT_EQ(output_.errors[i].substr(0, place.size()), place);
+    const std::string place = "gpusign: " + path + ':' + std::to_string(1000 * (i + 1)) + ": ";
+    EXPECT_EQ(errors[i].substr(0, place.size()), place);
   }
 }
 
@@ -260,11 +294,11 @@ TEST_F(PipelineTest, FinishesEachWriteAndHeedsItsFailure) {
   add_file(numbered_records(1, 5000));
   std::atomic<size_t> finished{0};
   output_.rest = [&] { ++finished; };
-  run(kLargeGrowth);
+  run(kLargeGrowth, 8);  // With fewer workers no write is put off.
   EXPECT_EQ(finished, output_.blocks);
 
   output_.rest = [] { throw std::runtime_error("disk full"); };
-  EXPECT_THROW(run(kLargeGrowth), std::runtime_error);
+  EXPECT_THROW(run(kLargeGrowth, 8), std::runtime_error);
 }
 
 TEST_F(PipelineTest, AFailureEndsTheWaitForAStalledPipe) {

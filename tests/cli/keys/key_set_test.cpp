@@ -17,9 +17,10 @@ TEST(KeySet, DropsKeysPastItsBoundAndLoadsThemAgainUnderTheSameId) {
     made.push_back(key_from_seed(algorithm, std::array<uint8_t, kSeedBytes>{n}));
     made.back().name = std::to_string(n);
   }
-  std::ignore = Keyring(directory).add(made);
+  const Keyring keyring(directory);
+  std::ignore = keyring.add(made);
 
-  KeySet keys(directory, {}, Need::kSecret, 5 * algorithm.secret_key_bytes);
+  KeySet keys(keyring, {}, Need::kSecret, 5 * algorithm.secret_key_bytes);
   KeyMemo memo(keys);
   std::vector<std::weak_ptr<const KnownKey>> seen;
   for (size_t n = 0; n < 3 * made.size(); ++n) {

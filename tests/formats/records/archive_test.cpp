@@ -47,12 +47,12 @@ struct Forgery {
 
 std::string archive_of(std::span<const Member> members) {
   BlockWriter writer(kArchive);
-  Framer framer(kArchive);
+  Envelope envelope(kArchive);
   writer.begin(0);
   writer.add(members);
   const Block block = writer.finish();
-  framer.count(block);
-  return framer.opening() + std::string(block.bytes) + framer.closing();
+  envelope.count(block);
+  return envelope.opening() + std::string(block.bytes) + envelope.closing();
 }
 
 size_t count_chunks(std::string_view bytes, size_t target) {

@@ -131,12 +131,12 @@ inline Lines convert_to_parts(std::string_view input, OutputFormat format, uint6
   const File file(input);
   Reader reader(file.fd());
   BlockWriter writer(format);
-  Framer framer(format);
-  Lines parts = {framer.opening()};
+  Envelope envelope(format);
+  Lines parts = {envelope.opening()};
   uint64_t count = 0;
   const auto end_block = [&] {
     const Block block = writer.finish();
-    framer.count(block);
+    envelope.count(block);
     if (!block.bytes.empty()) parts.emplace_back(block.bytes);
     writer.begin(count);
   };
@@ -150,7 +150,7 @@ inline Lines convert_to_parts(std::string_view input, OutputFormat format, uint6
     }
   }
   end_block();
-  parts.push_back(framer.closing());
+  parts.push_back(envelope.closing());
   return parts;
 }
 

@@ -153,14 +153,14 @@ std::string scan(const std::string& text, size_t target, bool piped) {
 
   BundleCutter cutter(input.get(), kMaxCertificateBytes);
   BundlePiece piece;
-  BundleEntry entry;
+  Found entry;
   Buffer encoded;
   std::string entries;
   for (uint64_t lines = 0; cutter.cut(piece, target);) {
     BundleScanner scanner(piece);
     for (; scanner.next(entry, encoded); encoded.clear()) {
       if (entry.line) entries += std::to_string(lines + *entry.line) + ' ';
-      entries += entry.kind == BundleEntry::kObject ? encoded.view() : entry.fault.detail;
+      entries += entry.kind == Found::kObject ? encoded.view() : entry.fault.detail;
       entries += '\n';
     }
     lines += scanner.line_feeds();

@@ -1,0 +1,65 @@
+#include "cli/records/record_feed.h"
+
+namespace gpusign {
+namespace {
+
+// Nothing is known about the records at first, so chunks start small.
+constexpr size_t kFirstChunkBytes = size_t{32} << 10;
+constexpr size_t kMinChunkBytes = size_t{1} << 10;
+constexpr size_t kMaxChunkBytes = kMaxBatchBytes / 2;
+// Only a huge record makes a chunk this large. Every worker holding one would take gigabytes.
+constexpr size_t kHugeChunkBytes = kMaxBatchBytes * 3 / 2;
+
+}  // namespace
+
+RecordFeed::RecordFeed(std::span<Input> own) : inputs(own), chunk_bytes_(kFirstChunkBytes) {
+  for (const Input& input : inputs) {
+    total_bytes_ += input.size;
+    has_stream_ |= input.is_stream();
+  }
+  unopened_bytes_ = total_bytes_;
+}
+
+std::optional<ChunkPlace> RecordFeed::cut(Chunk& chunk, Turn& turn) {
+  for (; input_ < inputs.size(); ++input_) {
+    Input& input = inputs[input_];
+    if (!open_.get()) {
+      // Nothing can interrupt the wait for a pipe's first bytes, so no work may be left to fail.
+      if (!input.identity) turn.await();
+      open_.set(std::make_shared<OpenInput>(input));
+      unopened_bytes_ -= input.size;
+    }
+    if (open_.get()->reader().cut(chunk, chunk_bytes_)) {
+      ChunkPlace place = place_of(chunk);
+      turn.is_last = place.bytes_to_follow == 0;
+      turn.is_huge = chunk.size() > kHugeChunkBytes;
+      return place;
+    }
+    input.cut_short = open_.get()->reader().cut_short();
+    open_.set(nullptr);
+  }
+  return std::nullopt;
+}
+
+ChunkPlace RecordFeed::place_of(const Chunk& chunk) {
+  const Reader& reader = open_.get()->reader();
+  // A stream of unknown length is taken to be half done.
+  ChunkPlace place = {
+      input_, open_.get(), reader.bytes_left().value_or(bytes_cut_) + unopened_bytes_, {}, {}};
+  bytes_cut_ += chunk.size();
+  const std::optional<double> read = reader.fraction_read();
+  if (has_stream_ || !read || total_bytes_ == 0) return place;
+  const double left =
+      static_cast<double>(unopened_bytes_) + (1 - *read) * static_cast<double>(inputs[input_].size);
+  place.start = std::exchange(fraction_cut_, 1 - left / static_cast<double>(total_bytes_));
+  place.reach = fraction_cut_;
+  return place;
+}
+
+void RecordFeed::adapt(const Chunk& chunk, double batches) {
+  const double ideal = static_cast<double>(chunk.size()) / 2 / std::max(batches, 1e-6);
+  const size_t ceiling = std::min(4 * chunk_bytes_, kMaxChunkBytes);
+  chunk_bytes_ = std::clamp(static_cast<size_t>(ideal), kMinChunkBytes, ceiling);
+}
+
+}  // namespace gpusign
