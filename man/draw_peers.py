@@ -5,17 +5,16 @@ The peers' rates are those in that page's table.
 """
 
 import json
-import math
 import re
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from svg import HOLLOW, SOLID, line, mark, opening, power_of_ten, text
+from chart import HOLLOW, SOLID, add_heading, make_panels, mark, print_svg
+from matplotlib.figure import Figure
 
-LABELS, PANEL, MARGIN, TOP, ROW = 270, 560, 60, 56, 22  # pixels
 DECADES = range(3, 9)
+LABEL_GAP = 1.2  # between a mark and its label: a factor, since the scale is logarithmic
 TABLE_ROW = re.compile(r"^\| (\S+) (sign|verify) \| (one|distinct) \| (.+?) \| ([\d.]+) \|$", re.M)
 
 
@@ -26,29 +25,15 @@ class Contest(NamedTuple):
     ours: float
 
 
-def x_of(rate: float) -> float:
-    return LABELS + PANEL * (math.log10(rate) - DECADES[0]) / (DECADES[-1] - DECADES[0])
-
-
-def chart(contests: list[Contest], device: str) -> Iterator[str]:
-    bottom = TOP + ROW * len(contests)
-    yield from opening(LABELS + PANEL + MARGIN, bottom + 30)
-    yield text(LABELS, 20, f"Operations a second on one {device}, on a log scale", "start", "bold")
-    for place, (style, name) in enumerate(((HOLLOW, "Peer"), (SOLID, "gpusign, and its lead"))):
-        yield mark(LABELS + 5 + 80 * place, 37, style)
-        yield text(LABELS + 16 + 80 * place, 41, name, "start")
-    for decade in DECADES:
-        yield line(x_of(10**decade), TOP, x_of(10**decade), bottom, "#e2e2e2")
-        yield text(x_of(10**decade), bottom + 16, power_of_ten(decade))
-    for row, contest in enumerate(contests):
-        y, theirs, ours = TOP + ROW * (row + 0.5), x_of(contest.theirs), x_of(contest.ours)
-        yield text(LABELS - 12, y + 4, contest.work, "end")
-        yield line(theirs, y, ours, y, "#999")
-        yield mark(theirs, y, HOLLOW)
-        yield text(theirs - 10, y + 4, contest.peer, "end")
-        yield mark(ours, y, SOLID)
-        yield text(ours + 10, y + 4, f"{contest.ours / contest.theirs:.1f}×", "start")
-    yield "</svg>"
+def chart(contests: list[Contest], device: str) -> Figure:
+    figure, (panel,) = make_panels([contest.work for contest in contests], DECADES, 1)
+    for row, (_, peer, theirs, ours) in enumerate(contests):
+        mark(panel, row, [(theirs, HOLLOW), (ours, SOLID)])
+        panel.text(theirs / LABEL_GAP, row, peer, ha="right", va="center")
+        panel.text(ours * LABEL_GAP, row, f"{ours / theirs:.1f}×", ha="left", va="center")
+    names = {"Peer": HOLLOW, "gpusign, and its lead": SOLID}
+    add_heading(figure, f"Operations a second on one {device}, on a log scale", names)
+    return figure
 
 
 def main() -> None:
@@ -71,7 +56,7 @@ def main() -> None:
     ]
     if not contests:
         sys.exit("the input has no GPU rate for which there is a peer")
-    print("\n".join(chart(contests, bench["device"])))
+    print_svg(chart(contests, bench["device"]))
 
 
 if __name__ == "__main__":
