@@ -7,6 +7,14 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-O1>")
 
 add_subdirectory(secrets)
 
+# A suite is one test to ctest: a bats file, a GoogleTest program or a shard of one.
+# ctest starts the suites with the highest COST first.
+function(gpusign_add_suite name)
+  cmake_parse_arguments(PARSE_ARGV 1 suite "" COST "COMMAND;ENVIRONMENT")
+  add_test(NAME ${name} COMMAND ${suite_COMMAND} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES COST ${suite_COST} ENVIRONMENT "${suite_ENVIRONMENT}")
+endfunction()
+
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS formats/*_test.cpp cli/*_test.cpp fuzz/*.cpp)
 list(FILTER unit_sources EXCLUDE REGEX "/libfuzzer.cpp$")
 add_executable(unit_tests ${unit_sources})
@@ -16,7 +24,7 @@ target_link_libraries(unit_tests PRIVATE gpusign_cli GTest::gtest_main)
 gpusign_precompile(unit_tests random gtest/gtest.h)
 # With precompiled headers, GCC 12 sees an overflow in std::string that is not there.
 set_source_files_properties(formats/text/encoding_test.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
-add_test(NAME unit_tests COMMAND unit_tests)
+gpusign_add_suite(unit_tests COST 2 COMMAND unit_tests --gtest_color=no)
 
 file(GLOB engine_sources CONFIGURE_DEPENDS gpu/*/*_test.cpp support/*.cpp)
 if(GPUSIGN_WITH_CUDA)
@@ -28,7 +36,22 @@ gpusign_vector_sources(engine_tests ${vector_sources})
 target_link_libraries(engine_tests PRIVATE
   gpusign_engine gpusign_formats OpenSSL::Crypto nlohmann_json::nlohmann_json GTest::gtest_main)
 gpusign_precompile(engine_tests random gtest/gtest.h)
-add_test(NAME engine_tests COMMAND engine_tests)
+foreach(shard 0 1)
+  gpusign_add_suite(engine_tests.${shard} COST 3 COMMAND engine_tests --gtest_color=no
+    ENVIRONMENT GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX=${shard})
+endforeach()
+
+set(slow_bats faults secrets shards slh_dsa xmss_keys xmss_state)
+file(GLOB bats_files CONFIGURE_DEPENDS bats/*.bats)
+foreach(file ${bats_files})
+  get_filename_component(name ${file} NAME_WE)
+  set(cost 1)
+  if(name IN_LIST slow_bats)
+    set(cost 2)
+  endif()
+  gpusign_add_suite(${name}.bats COST ${cost} COMMAND bats --tap --print-output-on-failure ${file}
+    ENVIRONMENT GPUSIGN=$<TARGET_FILE:gpusign>)
+endforeach()
 
 # gpusign over a simulated CUDA runtime. The linker sends each call named here to the simulation.
 if(GPUSIGN_WITH_CUDA)
