@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -11,13 +12,19 @@ from collections.abc import Iterator
 from pathlib import Path
 
 
-def run(command: list[str]) -> tuple[float, float]:
-    """Seconds, and peak resident MiB."""
+def run_with_usage(command: list[str]) -> tuple[float, resource.struct_rusage]:
+    """Seconds, and what the process used. A command that fails ends the benchmark."""
     start = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ), 0)
+    _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
     seconds = time.perf_counter() - start
     if status != 0:
         sys.exit(f"failed: {' '.join(command)}")
+    return seconds, usage
+
+
+def run(command: list[str]) -> tuple[float, float]:
+    """Seconds, and peak resident MiB."""
+    seconds, usage = run_with_usage(command)
     return seconds, usage.ru_maxrss / 1024
 
 
