@@ -2,6 +2,8 @@
 
 mixed_manifest.py write COUNT      records for the keys that keygen listed on standard input
 mixed_manifest.py damage EXPECTED  alters signed records; EXPECTED gets "id n reason" for each
+
+Either may be followed by a seed.
 """
 
 import base64
@@ -11,7 +13,7 @@ import random
 import subprocess
 import sys
 
-chance = random.Random(1)
+chance = random.Random(int(sys.argv[3]) if len(sys.argv) > 3 else 1)
 
 
 def write(count):
