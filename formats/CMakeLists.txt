@@ -1,8 +1,14 @@
 find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(UTFCPP_INCLUDE_DIR utf8/unchecked.h PATH_SUFFIXES utf8cpp REQUIRED)
+find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 
 file(GLOB_RECURSE format_sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER format_sources EXCLUDE REGEX "/vector/[^/]+$")
 add_library(gpusign_formats STATIC ${format_sources})
-target_include_directories(gpusign_formats SYSTEM PRIVATE ${ZSTD_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
-target_link_libraries(gpusign_formats PUBLIC ${ZSTD_LIBRARY})
+gpusign_vector_sources(gpusign_formats text/vector/base64_blocks.cpp)
+target_include_directories(gpusign_formats SYSTEM
+  PUBLIC ${UTFCPP_INCLUDE_DIR} PRIVATE ${ZSTD_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+# Of the engine it uses only gpu/base.
+target_link_libraries(gpusign_formats PUBLIC gpusign_engine OpenSSL::Crypto ${ZSTD_LIBRARY})

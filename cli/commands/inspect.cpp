@@ -6,6 +6,7 @@
 #include "cli/job/options.h"
 #include "cli/records/fields.h"
 #include "cli/records/record_job.h"
+#include "formats/json/string.h"
 
 namespace gpusign {
 namespace {

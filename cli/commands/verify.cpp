@@ -9,6 +9,7 @@
 #include "cli/records/failed_record.h"
 #include "cli/records/framing.h"
 #include "cli/records/record_job.h"
+#include "formats/json/string.h"
 
 namespace gpusign {
 namespace {

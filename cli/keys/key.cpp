@@ -28,11 +28,7 @@ std::array<uint8_t, 32> sha256(Bytes bytes) {
 std::string fingerprint_of(Bytes public_key) { return to_hex(sha256(public_key)); }
 
 bool is_fingerprint(std::string_view text) {
-  const auto is_hex = [](char c) {
-    return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f') || (c >= 'A' && c <= 'F');
-  };
-  return text.size() == hex_size(SHA256_DIGEST_LENGTH) &&
-         std::all_of(text.begin(), text.end(), is_hex);
+  return text.size() == hex_size(SHA256_DIGEST_LENGTH) && std::ranges::all_of(text, is_hex);
 }
 
 Key make_key(const Algorithm& algorithm, KeyPair pair) {

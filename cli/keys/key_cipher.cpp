@@ -12,6 +12,7 @@
 #include "cli/terminal/passphrase.h"
 #include "formats/asn1/der.h"
 #include "formats/keys/key_file.h"
+#include "formats/text/unicode.h"
 #include "gpu/api/random_streams.h"
 
 namespace gpusign {
@@ -83,9 +84,9 @@ bool is_pkcs8(Bytes plain) {
 // What an editor or a shell has added to the visible passphrase. Null if nothing.
 const char* invisible_bytes(Bytes passphrase) {
   const std::string_view text = as_text(passphrase);
-  if (text.starts_with("\xef\xbb\xbf")) return "begins with a byte-order mark";
-  const bool is_utf16 = text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") ||
-                        4 * static_cast<size_t>(std::ranges::count(text, '\0')) > text.size();
+  if (text.starts_with(kUtf8Mark)) return "begins with a byte-order mark";
+  const bool is_utf16 =
+      has_utf16_mark(text) || 4 * static_cast<size_t>(std::ranges::count(text, '\0')) > text.size();
   return is_utf16 ? "is in UTF-16" : nullptr;
 }
 

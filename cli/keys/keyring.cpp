@@ -77,9 +77,7 @@ std::vector<std::string> list_directory(const std::string& directory) {
 }  // namespace
 
 bool is_key_name(std::string_view name) {
-  const auto is_word = [](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
-  };
+  const auto is_word = [](char c) { return is_alphanumeric(c) || c == '_'; };
   const auto is_allowed = [&](char c) {
     return is_word(c) || c == '.' || c == '-' || c == '+' || c == '@';
   };

@@ -50,25 +50,6 @@ constexpr auto kPrehashOids = std::to_array<PrehashOid>({
     {"2.16.840.1.101.3.4.3.46", "slh-dsa-shake-256f", "shake-256"},
 });
 
-// Takes `word` from the front of `text`, if it is there but for letter case and separators.
-bool take_word(std::string_view& text, std::string_view word) {
-  constexpr std::string_view kSeparators = "-_/";
-  std::string_view rest = text;
-  for (const char letter : word) {
-    if (kSeparators.find(letter) != std::string_view::npos) continue;
-    rest.remove_prefix(std::min(rest.find_first_not_of(kSeparators), rest.size()));
-    const char upper = letter >= 'a' ? static_cast<char>(letter - 'a' + 'A') : letter;
-    if (!rest.starts_with(letter) && !rest.starts_with(upper)) return false;
-    rest.remove_prefix(1);
-  }
-  text = rest;
-  return true;
-}
-
-bool spells(std::string_view text, std::string_view family, std::string_view rest) {
-  return take_word(text, family) && take_word(text, rest) && text.empty();
-}
-
 // Fetching takes a lock, so it is done once. Null if this libcrypto has no such hash.
 const EVP_MD* method_of(const Prehash& hash) {
   static const auto methods = [] {
@@ -84,15 +65,19 @@ const EVP_MD* method_of(const Prehash& hash) {
 }  // namespace
 
 const Prehash* find_prehash(std::string_view name) {
-  constexpr std::string_view kSha2 = "sha2";
   for (const Prehash& hash : kPrehashes) {
     if (hash.name == name) return &hash;
   }
+  constexpr std::string_view kSeparators = "-_/";
+  if (name.empty() || !is_digit(name.back())) return nullptr;
+  const FoldedName folded(name, kSeparators);
+  const std::string_view wanted = folded.view();
   for (const Prehash& hash : kPrehashes) {
-    if (spells(name, "", hash.name) ||
-        (hash.name.starts_with(kSha2) && spells(name, "sha", hash.name.substr(kSha2.size())))) {
-      return &hash;
-    }
+    const FoldedName known(hash.name, kSeparators);
+    // SHA-2 may leave out its 2, as in sha256.
+    const bool brief = hash.name.starts_with("sha2") && wanted.starts_with("sha") &&
+                       wanted.substr(3) == known.view().substr(4);
+    if (brief || known == folded) return &hash;
   }
   return nullptr;
 }

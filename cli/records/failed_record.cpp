@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "formats/json/string.h"
+
 namespace gpusign {
 
 bool check_size(std::span<const Member> members, Entry& entry) {

@@ -8,6 +8,8 @@
 namespace gpusign {
 namespace {
 
+using namespace std::string_view_literals;
+
 constexpr size_t kMaxQuotedBytes = 64;
 
 constexpr std::string_view kHash = "hash";
@@ -58,34 +60,12 @@ bool fail_to_decode(const Member& member, Entry& entry) {
   return entry.fail(Reason::kMalformed, quote_field(member) + " must be " + std::string(wanted));
 }
 
-// An unknown field's name in lower case, without spaces, '-' and '_'. Empty if it is very long.
-class LooseName {
- public:
-  explicit LooseName(const Member& member) {
-    if (member.field != Field::kOther || member.name.size() > letters_.size()) return;
-    for (const char c : std::string_view(letters_.data(), decode_name(member, letters_.data()))) {
-      if (c == ' ' || c == '-' || c == '_') continue;
-      letters_[size_++] = lower_case(c);
-    }
-  }
-
-  [[nodiscard]] bool is_one_of(std::initializer_list<std::string_view> spellings) const {
-    return std::count(spellings.begin(), spellings.end(),
-                      std::string_view(letters_.data(), size_)) != 0;
-  }
-
-  [[nodiscard]] bool joins(std::initializer_list<std::string_view> stems,
-                           std::initializer_list<std::string_view> endings) const {
-    const std::string_view name(letters_.data(), size_);
-    return std::ranges::any_of(stems, [&](std::string_view stem) {
-      return name.starts_with(stem) && std::ranges::count(endings, name.substr(stem.size())) != 0;
-    });
-  }
-
- private:
-  std::array<char, 128> letters_;
-  size_t size_ = 0;
-};
+// An unknown field's name, folded. Empty if it is very long.
+FoldedName loose_name(const Member& member) {
+  std::array<char, 128> letters;
+  if (member.field != Field::kOther || member.name.size() > letters.size()) return FoldedName("");
+  return FoldedName({letters.data(), decode_name(member, letters.data())}, " -_");
+}
 
 bool is_file_set_line(std::span<const Member> members) {
   const auto has = [&](std::string_view name) {
@@ -237,11 +217,15 @@ bool holds_secret_key(const Member& member) {
   if (member.field != Field::kOther) {
     return member.field == Field::kSkHex || member.field == Field::kSkB64;
   }
-  const LooseName name(member);
+  const FoldedName folded = loose_name(member);
+  const std::string_view name = folded.view();
   // "sk" is also a common name for a sort key, which is short.
-  if (name.is_one_of({"sk"})) return member.value.size() > kMaxQuotedBytes;
-  return name.joins({"sk", "seckey", "secretkey", "privkey", "privatekey"},
-                    {"", "hex", "b64", "base64", "pem"});
+  if (name == "sk") return member.value.size() > kMaxQuotedBytes;
+  constexpr std::array kStems = {"sk"sv, "seckey"sv, "secretkey"sv, "privkey"sv, "privatekey"sv};
+  constexpr std::array kEndings = {""sv, "hex"sv, "b64"sv, "base64"sv, "pem"sv};
+  return std::ranges::any_of(kStems, [&](std::string_view stem) {
+    return name.starts_with(stem) && std::ranges::count(kEndings, name.substr(stem.size())) != 0;
+  });
 }
 
 bool may_be_misplaced_key(const Member& member, std::span<const Member> record) {
@@ -260,7 +244,8 @@ bool may_be_misplaced_key(const Member& member, std::span<const Member> record) 
 std::string near_miss(std::span<const Member> members,
                       std::initializer_list<std::string_view> spellings) {
   for (const Member& member : members) {
-    if (LooseName(member).is_one_of(spellings) && field_name(member).empty()) {
+    if (std::ranges::count(spellings, loose_name(member).view()) != 0 &&
+        field_name(member).empty()) {
       return "; it has " + std::string(member.name) + ", but field names must match exactly";
     }
   }

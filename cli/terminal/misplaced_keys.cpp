@@ -1,19 +1,12 @@
 #include "cli/terminal/misplaced_keys.h"
 
-#include <algorithm>
+#include "gpu/base/ascii.h"
 
 namespace gpusign {
 namespace {
 
 constexpr size_t kShortestKeyBytes = 64;
 constexpr std::string_view kPrivateLabel = "PRIVATE KEY-----";
-
-bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_hex(char c) { return is_digit(c) || (c >= 'a' && c <= 'f') || (c >= 'A' && c <= 'F'); }
-bool is_base64(char c) {
-  return is_digit(c) || is_upper(c) || (c >= 'a' && c <= 'z') || c == '+' || c == '/';
-}
 
 // A long path may keep to the same alphabet, but has fewer capitals than base64's two in five.
 bool looks_like_key(std::string_view run) {

@@ -1,6 +1,6 @@
 #include "cli/terminal/suggestion.h"
 
-#include <algorithm>
+#include "gpu/base/ascii.h"
 
 namespace gpusign {
 namespace {
@@ -8,15 +8,6 @@ namespace {
 constexpr size_t kMaxSuggestions = 4;
 constexpr size_t kMaxSlips = 3;
 constexpr size_t kFar = 2 * kMaxSlips + 1;
-
-// Letter case and separators are never the difference that matters.
-std::string fold(std::string_view word) {
-  std::string folded;
-  for (const char c : word) {
-    if (c != '-' && c != '_') folded += c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  }
-  return folded;
-}
 
 // The letters to add, drop or change, and the neighbours to swap, that turn `a` into `b`.
 size_t count_slips(std::string_view a, std::string_view b) {
@@ -38,9 +29,9 @@ size_t count_slips(std::string_view a, std::string_view b) {
 }
 
 // A slip costs 2, and one is allowed in three letters. A word that is cut short or runs on costs 3.
-size_t distance(const std::string& word, const std::string& known) {
+size_t distance(std::string_view word, std::string_view known) {
   const bool partial = (word.size() >= 2 && known.starts_with(word)) ||
-                       (word.size() >= 4 && known.find(word) != std::string::npos) ||
+                       (word.size() >= 4 && known.find(word) != std::string_view::npos) ||
                        (known.size() >= 4 && word.starts_with(known));
   const size_t otherwise = partial ? 3 : kFar;
   const size_t allowed = std::min(word.size() / 3, kMaxSlips);
@@ -52,11 +43,11 @@ size_t distance(const std::string& word, const std::string& known) {
 }  // namespace
 
 std::string did_you_mean(std::string_view word, const std::vector<std::string>& known) {
-  const std::string folded = fold(word);
+  const FoldedName folded(word);
   std::vector<std::string> nearest;
   size_t least = kFar - 1;
   for (const std::string& each : known) {
-    const size_t away = distance(folded, fold(each));
+    const size_t away = distance(folded.view(), FoldedName(each).view());
     if (away < least) nearest.clear();
     least = std::min(least, away);
     if (away == least && nearest.size() < kMaxSuggestions) nearest.push_back(each);

@@ -1,8 +1,8 @@
 #include "formats/asn1/der.h"
 
-#include <algorithm>
+#include <openssl/objects.h>
+
 #include <bit>
-#include <vector>
 
 namespace gpusign::der {
 namespace {
@@ -10,47 +10,6 @@ namespace {
 constexpr uint8_t kMore = 0x80;  // Marks a long length, and an arc that goes on.
 constexpr size_t kMaxLengthBytes = 4;
 constexpr size_t kMaxOidBytes = 64;  // Bounds the quadratic change of base.
-
-// A natural number of any size, lowest digit first. Zero has no digits.
-template <unsigned kBase>
-struct Digits {
-  void multiply_add(unsigned factor, unsigned carry) {
-    for (uint8_t& digit : digits) {
-      carry += digit * factor;
-      digit = static_cast<uint8_t>(carry % kBase);
-      carry /= kBase;
-    }
-    for (; carry != 0; carry /= kBase) digits.push_back(static_cast<uint8_t>(carry % kBase));
-  }
-  std::vector<uint8_t> digits;
-};
-
-void append_arc(std::string& dotted, const Digits<10>& arc) {
-  dotted += arc.digits.empty() ? ".0" : ".";
-  for (size_t i = arc.digits.size(); i-- > 0;) dotted += static_cast<char>('0' + arc.digits[i]);
-}
-
-void append_arc(std::vector<uint8_t>& content, const Digits<128>& arc) {
-  for (size_t i = arc.digits.size(); i-- > 1;) content.push_back(arc.digits[i] | kMore);
-  content.push_back(arc.digits.empty() ? 0 : arc.digits.front());
-}
-
-Digits<128> take_decimal_arc(std::string_view& dotted) {
-  const size_t end = std::min(dotted.find('.'), dotted.size());
-  Digits<128> arc;
-  for (const char digit : dotted.substr(0, end)) arc.multiply_add(10, digit - '0');
-  dotted.remove_prefix(std::min(end + 1, dotted.size()));
-  return arc;
-}
-
-// Takes one base-128 number from `content`, whose last byte ends a number.
-Bytes take_encoded_arc(Bytes& content) {
-  size_t size = 1;
-  while ((content[size - 1] & kMore) != 0) ++size;
-  const Bytes arc = content.first(size);
-  content = content.subspan(size);
-  return arc;
-}
 
 }  // namespace
 
@@ -118,7 +77,8 @@ Bytes Reader::read_encoded_oid() {
     if (starts_arc && digit == kMore) throw Error("an object identifier has a leading zero");
     starts_arc = digit < kMore;
   }
-  if (Bytes arcs = content; take_encoded_arc(arcs).size() > sizeof(uint64_t)) {
+  const auto first_arc_end = std::ranges::find_if(content, [](uint8_t b) { return b < kMore; });
+  if (first_arc_end - content.begin() >= 8) {
     throw Error("an object identifier is malformed");
   }
   return content;
@@ -134,19 +94,13 @@ Bytes Reader::read_integer() {
 }
 
 std::string dotted_oid(Bytes content) {
-  // The first two arcs share one number, 40 X + Y with X <= 2 (X.690, 8.19.4).
-  const Bytes head = take_encoded_arc(content);
-  uint64_t joined = 0;
-  for (const uint8_t digit : head) joined = joined << 7 | (digit % kMore);
-  const uint64_t root = std::min<uint64_t>(joined / 40, 2);
-  std::string dotted = std::to_string(root) + '.' + std::to_string(joined - 40 * root);
-
-  while (!content.empty()) {
-    Digits<10> arc;
-    for (const uint8_t digit : take_encoded_arc(content)) arc.multiply_add(128, digit % kMore);
-    append_arc(dotted, arc);
-  }
-  return dotted;
+  const std::unique_ptr<ASN1_OBJECT, decltype(&ASN1_OBJECT_free)> object(
+      ASN1_OBJECT_create(NID_undef, const_cast<uint8_t*>(content.data()),
+                         static_cast<int>(content.size()), nullptr, nullptr),
+      ASN1_OBJECT_free);
+  std::array<char, 5 * kMaxOidBytes> dotted;
+  if (OBJ_obj2txt(dotted.data(), dotted.size(), object.get(), 1) <= 0) throw std::bad_alloc();
+  return dotted.data();
 }
 
 Bytes Reader::read_bits(uint8_t tag) {
@@ -181,15 +135,12 @@ SecretBytes encode_bits(Bytes bytes) {
 }
 
 SecretBytes encode_oid(std::string_view dotted) {
-  const unsigned root = dotted.front() - '0';
-  dotted.remove_prefix(2);
-  Digits<128> joined = take_decimal_arc(dotted);
-  joined.multiply_add(1, 40 * root);
-
-  std::vector<uint8_t> content;
-  append_arc(content, joined);
-  while (!dotted.empty()) append_arc(content, take_decimal_arc(dotted));
-  return encode(kOid, {content});
+  // Not OBJ_txt2obj, which would load OpenSSL's configuration.
+  std::array<uint8_t, kMaxOidBytes> content;
+  const int size = a2d_ASN1_OBJECT(content.data(), content.size(), dotted.data(),
+                                   static_cast<int>(dotted.size()));
+  if (size <= 0) throw std::bad_alloc();
+  return encode(kOid, {Bytes(content).first(size)});
 }
 
 }  // namespace gpusign::der

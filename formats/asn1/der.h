@@ -22,7 +22,7 @@ inline constexpr uint8_t kSet = 0x31;
 
 inline constexpr size_t kMaxHeaderBytes = 6;  // A tag and a length.
 
-// The message never quotes the input, which may be secret.
+// Malformed DER. The message never quotes the input, which may be secret.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -53,7 +53,7 @@ class Reader {
   Reader read_sequence() { return Reader(read(kSequence)); }
   std::string read_oid();  // In dotted form.
   Bytes read_encoded_oid();
-  // In two's complement, highest byte first.
+  // An INTEGER's content: two's complement, highest byte first.
   Bytes read_integer();
   // A bit string of whole bytes, without its count of unused bits.
   Bytes read_bits(uint8_t tag = kBitString);
@@ -67,13 +67,13 @@ class Reader {
   Bytes rest_;
 };
 
-// Of what read_encoded_oid() gave. Arcs may be of any size, as those under 2.25 are UUIDs.
+// The dotted form of what read_encoded_oid() gave. An arc may be a UUID, as under 2.25.
 std::string dotted_oid(Bytes content);
 
 // One value whose content is `parts` end to end. Private keys are built this way, so it is wiped.
 SecretBytes encode(uint8_t tag, std::initializer_list<Bytes> parts);
 SecretBytes encode_bits(Bytes bytes);
-// `dotted` is well formed, with at least two arcs.
+// An OBJECT IDENTIFIER. `dotted` is well formed, with at least two arcs.
 SecretBytes encode_oid(std::string_view dotted);
 
 }  // namespace gpusign::der

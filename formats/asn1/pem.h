@@ -15,13 +15,13 @@ inline constexpr std::string_view kEnd = "-----END ";
 inline constexpr std::string_view kDashes = "-----";
 inline constexpr size_t kMaxLabelBytes = 64;
 
-// The message never quotes the input, which may be secret.
+// Malformed PEM. The message never quotes the input, which may be secret.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-// Points into the text that it was found in.
+// A block's label and base64, as views of the text that it was found in.
 struct Block {
   std::string_view label;
   std::string_view body;
@@ -35,23 +35,23 @@ std::optional<std::string_view> take_label(std::string_view& text);
 // begins; Error if one begins and does not end.
 std::optional<Block> take_block(std::string_view& text);
 
-// Something outside the blocks that could be one, or what is left of one.
+// Text outside the blocks that could be a block, or the remains of one.
 struct Suspect {
   size_t offset;
   std::string_view what;  // It reads well after "it holds".
 };
 inline constexpr std::string_view kBinaryData = "binary data where PEM text should be";
 
-// Nothing if `gap`, the text up to the next BEGIN marker, is harmless and may be skipped. White
-// space at its start changes only the offset, so input may be cut after an END line.
+// Searches `gap`, the text up to the next BEGIN marker; nothing if it may be skipped. White space
+// at its start changes only the offset, so input may be cut after an END line.
 std::optional<Suspect> find_suspect(std::string_view gap, bool ends_input);
 
-// White space may be anywhere in the body.
+// A block's content. White space may be anywhere in the body.
 SecretBytes decode(const Block& block);
-// For a body that is not base64.
+// The message for a body that is not base64.
 const char* why_undecodable(std::string_view body);
 
-// Lines of 64 characters, each ending in LF.
+// A whole block, in lines of 64 characters that end in LF.
 SecretBytes encode(std::string_view label, Bytes content);
 
 }  // namespace gpusign::pem

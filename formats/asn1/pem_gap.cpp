@@ -9,20 +9,14 @@ namespace {
 
 using Finding = std::optional<Suspect>;
 
-// A line of PEM. The shortest key has 68 digits, and a SHA-256 pin 44.
+// The base64 digits that suggest a block: a line of PEM. The shortest key has 68, a SHA-256 pin 44.
 constexpr size_t kBlockDigits = 64;
-// With no space among them. It is 128 Chinese characters, twice the longest common name.
+// The most non-ASCII bytes with no space: 128 Chinese characters, twice the longest common name.
 constexpr size_t kMaxNonAsciiBytes = 384;
-// A name may have a stray one. The tags and lengths of any DER are more.
+// The most control characters in text. A name may have a stray one; any DER has more.
 constexpr size_t kMaxControls = 4;
 
-bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
-bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_hex(char c) { return is_digit(c) || (lower_case(c) >= 'a' && lower_case(c) <= 'f'); }
-bool is_base64(char c) { return is_upper(c) || is_lower(c) || is_digit(c) || c == '+' || c == '/'; }
-
-// Text may have white space, a terminal's escapes and the end-of-file mark of DOS.
+// A C0 control other than white space, a terminal's escape and the end-of-file mark of DOS.
 bool is_control(uint8_t c) { return c < ' ' && (c < '\t' || c > '\r') && c != 0x1a && c != 0x1b; }
 
 Finding find_binary(std::string_view text) {
@@ -42,15 +36,16 @@ Finding find_binary(std::string_view text) {
   return std::nullopt;
 }
 
-// Dashes that were decoded as UTF-16: in ASCII they give U+2D2D, and a byte out of step U+2D00.
+// Finds dashes misread as UTF-16: ASCII gives U+2D2D, and UTF-16 a byte out of step U+2D00.
 Finding find_misread_dashes(std::string_view text) {
   const size_t at = std::min(text.find("\u2d2d\u2d2d"), text.find("\u2d00\u2d00\u2d00"));
   if (at == std::string_view::npos) return std::nullopt;
   return Suspect{at, "PEM in another encoding than the UTF-16 that the file begins with"};
 }
 
-// Two in five of base64's digits are capitals. As often, a digit meets a letter or a capital
-// follows a small letter, which in names such as "GlobalRootG2" happens once in four or less.
+// Whether a word has the statistics of base64. Two in five of its digits are capitals. As often, a
+// digit meets a letter or a capital follows a small letter, which in names such as "GlobalRootG2"
+// happens once in four or less.
 bool looks_like_base64(std::string_view word) {
   const auto capitals = static_cast<size_t>(std::ranges::count_if(word, is_upper));
   if (word.size() >= kBlockDigits) {
@@ -64,8 +59,8 @@ bool looks_like_base64(std::string_view word) {
   return 10 * changes >= 3 * word.size() && capitals != 0 && std::ranges::any_of(word, is_lower);
 }
 
-// Adds up the words that look like base64, less the others. What lies between words counts for
-// nothing, so no indentation, quoting, escape or line length hides a block.
+// Finds base64 by adding up the words that look like it, less the others. What lies between words
+// is ignored, so no indentation, quoting, escape or line length hides a block.
 Finding find_base64(std::string_view text) {
   size_t digits = 0;
   size_t start = 0;
@@ -88,7 +83,7 @@ Finding find_base64(std::string_view text) {
   return std::nullopt;
 }
 
-// Dumps are full of harmless hex, so this looks for the first bytes of a block, however spaced.
+// Finds a block written as numbers, however spaced. Only its first bytes count: dumps have hex too.
 Finding find_hex(std::string_view text) {
   uint64_t digits = 0;
   for (size_t at = 0; at < text.size(); ++at) {

@@ -39,6 +39,10 @@ class Buffer {
     commit(bytes.size());
   }
   void truncate(size_t size) { size_ = size; }
+  void keep_last(size_t count) {
+    if (count != 0) std::memmove(data_, data_ + size_ - count, count);
+    size_ = count;
+  }
 
   // Keeps the memory, unless one huge record made it far larger than a chunk needs.
   void clear() {

@@ -13,8 +13,8 @@ struct Foreign {
   std::string_view remedy;
 };
 
-// bzip2's magic goes on to its default level and first block, since a file's name could begin
-// "BZh".
+// Magic numbers. bzip2's includes its default level and first block, since a list of names could
+// begin "BZh".
 constexpr auto kForeign = std::to_array<Foreign>({
     {"\x1f\x8b\x08", "gzip", "gzip -dc"},
     {"\3757zXZ", "xz", "xz -dc"},

@@ -1,4 +1,4 @@
-// Compression that is not read, so that a refusal can name it; and zstd around a small file.
+// Refusal of the compressed formats that are not read, and zstd for a file held in memory.
 #pragma once
 
 #include "formats/io/source.h"
@@ -11,7 +11,7 @@ namespace gpusign {
 void refuse_foreign_compression(Source& source);
 void refuse_foreign_compression(Bytes content);
 
-// Nothing if `content` is not zstd. It stops a little past `limit`, and may throw InputDamage.
+// `content` decompressed, to one byte past `limit`; nothing if it is not zstd. Throws InputDamage.
 std::optional<SecretBytes> decompress(Bytes content, size_t limit);
 
 }  // namespace gpusign

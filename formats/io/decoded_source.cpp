@@ -12,12 +12,8 @@ Source& DecodedSource::open() {
     source = zstd_.get();
   }
   refuse_foreign_compression(*source);
-  const bool big_endian = source->starts_with("\xfe\xff");
-  if (big_endian || source->starts_with("\xff\xfe")) {
-    utf16_ = utf16_source(*source, big_endian);
-    source = utf16_.get();
-  }
-  return *source;
+  utf16_ = utf16_source(*source);
+  return utf16_ ? *utf16_ : *source;
 }
 
 DescriptorSource* DecodedSource::plain_file() {

@@ -2,6 +2,7 @@
 
 #include "formats/io/compression.h"
 #include "formats/io/zstd_stream.h"
+#include "formats/text/unicode.h"
 
 namespace gpusign {
 namespace {
@@ -9,7 +10,6 @@ namespace {
 constexpr size_t kMaxNameBytes = size_t{64} << 10;
 constexpr size_t kMaxEmptyNames = size_t{1} << 20;  // Or /dev/zero would be read for ever.
 constexpr size_t kStepBytes = size_t{256} << 10;
-constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
 
 [[noreturn]] void refuse(std::string detail) {
   throw InputDamage{{Fault::kMalformed, std::move(detail)}};
@@ -45,8 +45,7 @@ void split(Source& source, bool zero_terminated,
       rest.remove_prefix(end + 1);
     }
     check_name(rest, zero_terminated);
-    std::memmove(text.data(), rest.data(), rest.size());
-    text.truncate(rest.size());
+    text.keep_last(rest.size());
   }
   if (text.view().ends_with('\n')) {
     refuse("it ends with a newline and no zero byte; leave out -0 for a list of lines");
@@ -63,14 +62,9 @@ void read_name_list(int fd, bool zero_terminated,
       starts_with_zstd(descriptor) ? zstd_source(descriptor) : nullptr;
   Source& bytes = zstd ? *zstd : descriptor;
   refuse_foreign_compression(bytes);
-  if (zero_terminated) {
-    split(bytes, true, take);
-    return;
-  }
+  if (zero_terminated) return split(bytes, true, take);
 
-  const bool big_endian = bytes.starts_with("\xfe\xff");
-  const std::unique_ptr<Source> utf16 =
-      big_endian || bytes.starts_with("\xff\xfe") ? utf16_source(bytes, big_endian) : nullptr;
+  const std::unique_ptr<Source> utf16 = utf16_source(bytes);
   Source& text = utf16 ? *utf16 : bytes;
   if (Buffer mark; text.starts_with(kUtf8Mark)) text.read_exactly(mark, kUtf8Mark.size());
   split(text, false, take);

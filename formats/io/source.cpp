@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "formats/json/string.h"
+#include "formats/text/unicode.h"
 
 namespace gpusign {
 namespace {
@@ -27,7 +27,8 @@ InputDamage shrunken_file() { return {{Fault::kUnreadable, "the file shrank whil
 
 class Utf16Source : public Source {
  public:
-  Utf16Source(Source& inner, bool big_endian) : inner_(inner), big_endian_(big_endian) {}
+  explicit Utf16Source(Source& inner)
+      : inner_(inner), big_endian_(inner.starts_with(kUtf16BigMark)) {}
 
  protected:
   Outcome produce(Buffer& out, size_t limit, Clock::time_point deadline) override {
@@ -54,30 +55,12 @@ class Utf16Source : public Source {
   static constexpr size_t kStepBytes = size_t{64} << 10;
   static constexpr char kNotUtf8 = '\xff';
 
-  [[nodiscard]] uint32_t unit_at(size_t offset) const {
-    const auto unit = load_unaligned<uint16_t>(&units_.view()[offset]);
-    return big_endian_ ? __builtin_bswap16(unit) : unit;
-  }
-
-  // Leaves an unfinished character in units_. A lone surrogate is encoded, which UTF-8 forbids.
+  // Leaves an unfinished character in units_.
   void transcode() {
-    char* const first = text_.room(units_.size() / 2 * 3);
-    char* out = first;
-    size_t at = 0;
-    for (; at + 2 <= units_.size(); at += 2) {
-      uint32_t code_point = unit_at(at);
-      if (is_high_surrogate(code_point)) {
-        if (at + 4 > units_.size()) break;
-        if (is_low_surrogate(unit_at(at + 2))) {
-          at += 2;
-          code_point = join_surrogates(code_point, unit_at(at));
-        }
-      }
-      out = encode_utf8(code_point, out);
-    }
-    text_.commit(out - first);
-    std::memmove(units_.data(), units_.data() + at, units_.size() - at);
-    units_.truncate(units_.size() - at);
+    std::string_view rest = units_.view();
+    char* const out = text_.room(2 * rest.size());
+    text_.commit(utf16_to_utf8(rest, big_endian_, out) - out);
+    units_.keep_last(rest.size());
   }
 
   Source& inner_;
@@ -137,7 +120,7 @@ DescriptorSource::DescriptorSource(int fd, Tap tap) : fd_(fd), tap_(std::move(ta
     failure_ = failed_read();
     return;
   }
-  // Fewer, larger reads. A refusal costs only speed.
+  // A larger pipe means fewer reads. If the kernel refuses, only speed is lost.
   if (S_ISFIFO(status.st_mode)) fcntl(fd, F_SETPIPE_SZ, kPipeBytes);
   offset_ = offset;
   // The size is zero in /proc, whose files are then read as streams.
@@ -228,8 +211,8 @@ Source::Outcome DescriptorSource::produce(Buffer& out, size_t limit, Clock::time
   return Outcome::kEnd;
 }
 
-std::unique_ptr<Source> utf16_source(Source& inner, bool big_endian) {
-  return std::make_unique<Utf16Source>(inner, big_endian);
+std::unique_ptr<Source> utf16_source(Source& inner) {
+  return has_utf16_mark(inner) ? std::make_unique<Utf16Source>(inner) : nullptr;
 }
 
 }  // namespace gpusign

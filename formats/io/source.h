@@ -33,7 +33,7 @@ class Source {
   // Appends `count` bytes; false if the input ends first.
   bool read_exactly(Buffer& out, size_t count);
 
-  // For recognising a format before the first read. It waits only while the answer is open.
+  // Whether the input begins with `magic`. It consumes nothing, and reads only until it knows.
   bool starts_with(std::string_view magic);
 
  protected:
@@ -48,7 +48,7 @@ class Source {
  private:
   Buffer peeked_;
   size_t served_ = 0;
-  bool ended_ = false;  // A terminal would wait for a second end of file.
+  bool ended_ = false;  // Remembered, or a terminal would wait for a second end of file.
 };
 
 // Part of a regular file, which any thread may read later.
@@ -64,7 +64,7 @@ struct FileRange {
 // Sets a regular file's offset, or throws InputDamage.
 void seek_to(int fd, uint64_t offset);
 
-// Sees every byte of an input once and in order, before any decoding.
+// A callback that sees every byte of an input once and in order, before any decoding.
 using Tap = std::function<void(std::string_view)>;
 
 class DescriptorSource : public Source {
@@ -74,7 +74,7 @@ class DescriptorSource : public Source {
 
   void cancel() { cancelled_ = true; }
 
-  // The rest is for a regular file, whose size is taken once.
+  // The methods below are for a regular file, whose size is taken once.
   [[nodiscard]] bool seekable() const { return file_size_ != 0; }
   [[nodiscard]] uint64_t position() const { return offset_ - peeked().size(); }
   [[nodiscard]] uint64_t bytes_left() const;
@@ -82,8 +82,8 @@ class DescriptorSource : public Source {
   // Moves past the next `size` bytes without reading them.
   FileRange defer(size_t size);
   void unread(size_t size);
-  // Before the first read. From now on the file is only what lies between the first border in
-  // `part` and the first after it. A border is `lead` bytes into a `marker`. Returns the first.
+  // Limits the file, before its first read, to what lies between the first border in `part` and the
+  // first after it. A border is `lead` bytes into a `marker`. Returns the offset of the first.
   uint64_t narrow(FilePart part, std::string_view marker, size_t lead);
 
  protected:
@@ -97,7 +97,7 @@ class DescriptorSource : public Source {
 
   int fd_;
   Tap tap_;
-  std::optional<InputDamage> failure_;  // Of the constructor. The first read throws it.
+  std::optional<InputDamage> failure_;  // The constructor's; the first read throws it.
   uint64_t file_size_ = 0;
   uint64_t offset_ = 0;
   bool is_narrowed_ = false;
@@ -112,7 +112,8 @@ inline bool looks_like_utf16(std::string_view text) {
 inline constexpr const char* kUnmarkedUtf16 =
     "this looks like UTF-16 with no byte-order mark; save it as UTF-8";
 
-// Turns UTF-16 into UTF-8. What is not UTF-16 becomes what is not UTF-8, and so costs one record.
-std::unique_ptr<Source> utf16_source(Source& inner, bool big_endian);
+// `inner` as UTF-8, if it begins with a byte-order mark of UTF-16; else null. What is not UTF-16
+// becomes what is not UTF-8, and so costs one record.
+std::unique_ptr<Source> utf16_source(Source& inner);
 
 }  // namespace gpusign

@@ -12,11 +12,11 @@ namespace gpusign {
 namespace {
 
 constexpr int kMaxWindowLog = 27;
-// Signatures are random, so only their spelling compresses, and higher levels gain little.
+// The lowest level: only the spelling of a signature compresses, so higher ones gain little.
 constexpr int kLevel = 1;
 constexpr size_t kStepBytes = size_t{256} << 10;
 
-// zstd's window holds copies of the records.
+// An allocator that wipes, since zstd's window holds copies of the records.
 constexpr ZSTD_customMem kWipingMemory = {
     [](void* /*opaque*/, size_t size) { return std::malloc(size); },
     [](void* /*opaque*/, void* memory) {
@@ -25,7 +25,7 @@ constexpr ZSTD_customMem kWipingMemory = {
     },
     nullptr};
 
-// For calls that no input can make fail.
+// The result of a call that no input can make fail. Throws if it is an error.
 size_t checked(size_t result) {
   if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) throw std::bad_alloc();
   if (ZSTD_isError(result)) {

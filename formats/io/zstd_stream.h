@@ -1,4 +1,4 @@
-// zstd (RFC 8878) around either format.
+// zstd (RFC 8878) compression of any input or output.
 #pragma once
 
 #include "formats/io/source.h"

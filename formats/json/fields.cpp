@@ -8,7 +8,7 @@
 namespace gpusign {
 namespace {
 
-// In the order of Field.
+// The names, in the order of Field.
 constexpr std::array<std::string_view, 18> kNames = {
     "",       "id",     "msg",    "msg_hex", "msg_b64", "file",    "key",     "alg",   "pk_hex",
     "pk_b64", "sk_hex", "sk_b64", "ctx",     "ctx_hex", "sig_b64", "sig_hex", "error", "reason"};

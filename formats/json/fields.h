@@ -19,7 +19,7 @@ Fault overfull_record();
 // Finds a name that a record has twice, however it is escaped, in O(n log n).
 class RepeatFinder {
  public:
-  // Gives the record a fault if there is one.
+  // Gives the record a fault if a name is repeated.
   void check(Record& record);
 
  private:

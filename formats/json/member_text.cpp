@@ -8,22 +8,32 @@
 namespace gpusign {
 namespace {
 
-// Only an array or an object has room for white space.
+// Whether a value has a line feed. Only an array or an object can.
 bool spans_lines(std::string_view value) {
   return (value.starts_with('{') || value.starts_with('[')) &&
          value.find('\n') != std::string_view::npos;
 }
 
-// Hands `emit` the characters of a valid value, less the white space outside its strings.
-template <class Emit>
-void compact(std::string_view value, Emit emit) {
+// Appends a valid value, less the white space outside its strings.
+void append_compact(auto& out, std::string_view value) {
   bool in_string = false;
   bool escaped = false;
   for (const char c : value) {
-    if (in_string || !is_json_space(c)) emit(c);
+    if (in_string || !is_json_space(c)) out.push_back(c);
     if (c == '"' && !escaped) in_string = !in_string;
     escaped = c == '\\' && !escaped;
   }
+}
+
+// An output that only counts what it is given.
+struct Counter {
+  void push_back(char /*c*/) { ++size; }
+  void append(std::string_view text) { size += text.size(); }
+  size_t size = 0;
+};
+
+void append_encoded(Counter& out, Bytes /*bytes*/, size_t size, auto /*encode*/) {
+  out.size += size + 2;
 }
 
 void append_encoded(Buffer& out, Bytes bytes, size_t size, char* (*encode)(Bytes, char*)) {
@@ -33,38 +43,21 @@ void append_encoded(Buffer& out, Bytes bytes, size_t size, char* (*encode)(Bytes
   out.commit(size + 2);
 }
 
-size_t value_size(const Member& member) {
-  if (!member.decoded) {
-    if (!spans_lines(member.value)) return member.value.size();
-    size_t size = 0;
-    compact(member.value, [&](char /*c*/) { ++size; });
-    return size;
-  }
-  switch (spelling_of(member.field)) {
-    case Spelling::kHex: return hex_size(member.value.size()) + 2;
-    case Spelling::kBase64: return base64_size(member.value.size()) + 2;
-    case Spelling::kText: break;
-  }
-  return quoted_size(member.value);
-}
-
-}  // namespace
-
-void append_value(Buffer& out, const Member& member) {
+void spell_value(auto& out, const Member& member) {
   if (!member.decoded) {
     if (!spans_lines(member.value)) return out.append(member.value);
-    return compact(member.value, [&](char c) { out.push_back(c); });
+    return append_compact(out, member.value);
   }
   const Bytes bytes = as_bytes(member.value);
   switch (spelling_of(member.field)) {
     case Spelling::kHex: return append_encoded(out, bytes, hex_size(bytes.size()), encode_hex);
     case Spelling::kBase64:
       return append_encoded(out, bytes, base64_size(bytes.size()), encode_base64);
-    case Spelling::kText: return append_quoted(out, member.value);
+    case Spelling::kText: return append_json_string(out, member.value);
   }
 }
 
-void append_members(Buffer& out, std::span<const Member> members) {
+void spell_members(auto& out, std::span<const Member> members) {
   for (const Member& member : members) {
     if (&member != members.data()) out.push_back(',');
     if (member.name.empty()) {
@@ -75,9 +68,14 @@ void append_members(Buffer& out, std::span<const Member> members) {
       out.append(member.name);
     }
     out.push_back(':');
-    append_value(out, member);
+    spell_value(out, member);
   }
 }
+
+}  // namespace
+
+void append_value(Buffer& out, const Member& member) { spell_value(out, member); }
+void append_members(Buffer& out, std::span<const Member> members) { spell_members(out, members); }
 
 bool fits_record_limit(std::span<const Member> members) {
   if (members.size() > kMaxRecordFields) return false;
@@ -86,12 +84,9 @@ bool fits_record_limit(std::span<const Member> members) {
   for (const Member& member : members) bound += member.name.size() + 6 * member.value.size() + 13;
   if (bound <= kMaxRecordBytes) return true;
 
-  size_t size = 1;
-  for (const Member& member : members) {
-    const size_t name = member.name.empty() ? name_of(member.field).size() + 2 : member.name.size();
-    size += name + 1 + value_size(member) + 1;
-  }
-  return size <= kMaxRecordBytes;
+  Counter text;
+  spell_members(text, members);
+  return text.size + 2 <= kMaxRecordBytes;
 }
 
 }  // namespace gpusign

@@ -10,16 +10,16 @@ struct BadObject {
   bool newer_version = false;
 };
 
-// Throws BadObject, as all else here does for what it cannot take.
+// Throws BadObject, as everything in this file does on bad input.
 [[noreturn]] void refuse_member(std::string_view name, std::string_view problem);
 
-// Of `value`, which is valid JSON and belongs to the member `name`.
+// The members of `value`, which is valid JSON. `name` is its own name, for the error.
 std::vector<Member> members_of(std::string_view name, std::string_view value);
 
-// Without its quotes.
+// A member's name without its quotes.
 std::string_view plain_name(const Member& member);
 
-// Each member is taken at most once.
+// An object whose members are taken by name, each at most once.
 class JsonObject {
  public:
   explicit JsonObject(std::span<const Member> members) : members_(members) {}
@@ -30,7 +30,7 @@ class JsonObject {
   void take_string(std::string_view name, std::string& out);
   void take_hex(std::string_view name, std::string& out);
   uint64_t take_number(std::string_view name);
-  // It is `true` or absent.
+  // Whether the member is present. Its value must then be `true`.
   bool take_flag(std::string_view name);
 
   void expect_no_more() const;

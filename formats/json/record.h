@@ -35,7 +35,7 @@ enum class Field : uint8_t {
   kReason,
 };
 
-// Empty for kOther.
+// A field's name; empty for kOther.
 std::string_view name_of(Field field);
 
 struct Member {
@@ -65,7 +65,7 @@ struct Fault {
 };
 
 struct Record {
-  // With a fault, these are whatever could be read: all of them if a field is merely repeated.
+  // The members. With a fault, those that could be read: all, if a field is merely repeated.
   std::vector<Member> members;
   std::optional<Fault> fault;
   // Where it starts, from 0 at the start of its chunk: a line in JSONL, a record in an archive.

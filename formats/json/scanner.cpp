@@ -6,17 +6,20 @@
 namespace gpusign {
 namespace {
 
-constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-Fault broken(std::string_view why) {
-  return {Fault::kMalformed, std::string("broken JSON: ").append(why)};
-}
+constexpr std::string_view kCutShort = "the record is cut short";
+constexpr std::string_view kNoValue = "expected a value";
+constexpr std::string_view kNoComma = "expected a comma or a closing bracket";
 
 }  // namespace
 
-bool JsonScanner::fail(Problem problem) {
-  problem_ = at_ == end_ ? Problem::kCutShort : problem;
+[[gnu::cold]] bool JsonScanner::broken(std::string_view why) {
+  fault_ = {Fault::kMalformed, std::string("broken JSON: ").append(at_ == end_ ? kCutShort : why)};
   return false;
+}
+
+[[gnu::cold]] bool JsonScanner::fail(Fault fault) {
+  fault_ = std::move(fault);
+  return at_ == end_ && broken(kCutShort);
 }
 
 bool JsonScanner::take(char expected) {
@@ -33,7 +36,7 @@ inline bool JsonScanner::reach_token() {
     if (end_ - at_ > 1 && at_[1] == '{') break;
     ++line_feeds_;
   }
-  return fail(Problem::kCutShort);
+  return broken(kCutShort);
 }
 
 bool JsonScanner::string() {
@@ -41,11 +44,12 @@ bool JsonScanner::string() {
   while (true) {
     at_ = skip_plain(at_, end_);
     if (take('"')) return true;
-    if (at_ == end_ || *at_ == '\n') return fail(Problem::kCutShort);
+    if (at_ == end_ || *at_ == '\n' || *at_ == '\r') return broken(kCutShort);
     const bool escape = *at_ == '\\';
-    const size_t length = escape ? escape_length(at_, end_) : utf8_length(at_, end_);
-    if (length == 0) return fail(escape ? Problem::kEscape : Problem::kNotUtf8);
-    if (length == 1) return fail(*at_ == '\r' ? Problem::kCutShort : Problem::kControl);
+    const size_t length = escape ? escape_length(at_, end_) : utf8_size({at_, end_});
+    if (length == 0)
+      return broken(escape ? "a string has an unknown escape" : "a string is not UTF-8");
+    if (length == 1) return broken("a string has an unescaped control character");
     at_ += length;
   }
 }
@@ -53,7 +57,7 @@ bool JsonScanner::string() {
 bool JsonScanner::digits() {
   const char* first = at_;
   at_ = std::find_if_not(at_, end_, [](char c) { return is_digit(c); });
-  return at_ != first || fail(Problem::kNumber);
+  return at_ != first || broken("a number lacks a digit");
 }
 
 bool JsonScanner::number() {
@@ -66,7 +70,7 @@ bool JsonScanner::number() {
 }
 
 bool JsonScanner::word(std::string_view spelling) {
-  if (!std::string_view(at_, end_).starts_with(spelling)) return fail(Problem::kNoValue);
+  if (!std::string_view(at_, end_).starts_with(spelling)) return broken(kNoValue);
   at_ += spelling.size();
   return true;
 }
@@ -80,28 +84,31 @@ bool JsonScanner::value(int depth) {
     case 't': return word("true");
     case 'f': return word("false");
     case 'n': return word("null");
-    default: return *at_ == '-' || is_digit(*at_) ? number() : fail(Problem::kNoValue);
+    default: return *at_ == '-' || is_digit(*at_) ? number() : broken(kNoValue);
   }
 }
 
 bool JsonScanner::member(int depth) {
   if (!reach_token()) return false;
   const char* name = at_;
-  if (*at_ != '"') return fail(Problem::kNoName);
+  if (*at_ != '"') return broken("expected a field name in double quotes");
   if (!string()) return false;
   const char* name_end = at_;
   if (!reach_token()) return false;
-  if (!take(':')) return fail(Problem::kNoColon);
+  if (!take(':')) return broken("expected a colon after a field name");
   if (!reach_token()) return false;
   const char* first = at_;
   if (!value(depth)) return false;
   if (depth != 1) return true;
   if (members_ != nullptr) members_->push_back(classify({name, name_end}, {first, at_}));
-  return ++fields_ <= kMaxRecordFields || fail(Problem::kTooWide);
+  return ++fields_ <= kMaxRecordFields || fail(overfull_record());
 }
 
 bool JsonScanner::container(int depth, char closer) {
-  if (depth > kMaxRecordDepth) return fail(Problem::kTooDeep);
+  static_assert(kMaxRecordDepth == 64);
+  if (depth > kMaxRecordDepth) {
+    return fail({Fault::kTooLarge, "the record is nested deeper than the limit of 64 levels"});
+  }
   ++at_;
   if (!reach_token()) return false;
   if (take(closer)) return true;
@@ -109,7 +116,7 @@ bool JsonScanner::container(int depth, char closer) {
     const bool scanned = closer == '}' ? member(depth) : value(depth);
     if (!scanned || !reach_token()) return false;
   } while (take(','));
-  return take(closer) || fail(Problem::kNoComma);
+  return take(closer) || broken(kNoComma);
 }
 
 bool JsonScanner::scan_members() {
@@ -117,26 +124,7 @@ bool JsonScanner::scan_members() {
   do {
     if (!member(1)) return false;
   } while (take(','));
-  return at_ == end_ || fail(Problem::kNoComma);
-}
-
-Fault JsonScanner::fault() const {
-  static_assert(kMaxRecordDepth == 64);
-  switch (problem_) {
-    case Problem::kCutShort: break;
-    case Problem::kTooDeep:
-      return {Fault::kTooLarge, "the record is nested deeper than the limit of 64 levels"};
-    case Problem::kTooWide: return overfull_record();
-    case Problem::kNoValue: return broken("expected a value");
-    case Problem::kNoName: return broken("expected a field name in double quotes");
-    case Problem::kNoColon: return broken("expected a colon after a field name");
-    case Problem::kNoComma: return broken("expected a comma or a closing bracket");
-    case Problem::kNumber: return broken("a number lacks a digit");
-    case Problem::kEscape: return broken("a string has an unknown escape");
-    case Problem::kControl: return broken("a string has an unescaped control character");
-    case Problem::kNotUtf8: return broken("a string is not UTF-8");
-  }
-  return broken("the record is cut short");
+  return at_ == end_ || broken(kNoComma);
 }
 
 }  // namespace gpusign

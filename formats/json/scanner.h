@@ -15,32 +15,18 @@ class JsonScanner {
   JsonScanner(std::string_view text, std::vector<Member>* members)
       : at_(text.data()), end_(text.data() + text.size()), members_(members) {}
 
-  // One value at the start of the text.
+  // Scans one value at the start of the text.
   bool scan_value() { return value(0); }
-  // The whole text, as an object without its braces.
+  // Scans the whole text, as an object without its braces.
   bool scan_members();
 
-  // After the value, or at the token that failed.
+  // Where the scan stopped: after the value, or at the token that failed.
   [[nodiscard]] const char* position() const { return at_; }
   [[nodiscard]] uint64_t line_feeds() const { return line_feeds_; }
   // Why a scan failed.
-  [[nodiscard]] Fault fault() const;
+  [[nodiscard]] const Fault& fault() const { return fault_; }
 
  private:
-  enum class Problem : uint8_t {
-    kCutShort,
-    kTooDeep,
-    kTooWide,
-    kNoValue,
-    kNoName,
-    kNoColon,
-    kNoComma,
-    kNumber,
-    kEscape,
-    kControl,
-    kNotUtf8,
-  };
-
   // `depth` counts the arrays and objects that are open, and bounds the recursion.
   bool value(int depth);
   bool container(int depth, char closer);
@@ -52,14 +38,16 @@ class JsonScanner {
 
   bool reach_token();
   bool take(char expected);
-  bool fail(Problem problem);
+  // Each records the fault, and returns false. At the end of the text, it is always "cut short".
+  bool fail(Fault fault);
+  bool broken(std::string_view why);
 
   const char* at_;
   const char* end_;
   std::vector<Member>* members_;
   size_t fields_ = 0;
   uint64_t line_feeds_ = 0;
-  Problem problem_ = Problem::kCutShort;
+  Fault fault_;
 };
 
 }  // namespace gpusign

@@ -4,19 +4,20 @@
 #include <optional>
 #include <string_view>
 
-#include "formats/io/buffer.h"
-#include "formats/text/simd.h"
+#include "formats/text/encoding.h"
+#include "formats/text/unicode.h"
 
 namespace gpusign {
 
-// The first quote, backslash, control character or byte outside ASCII; else `end`.
+// The first quote, backslash, C0 control, byte outside ASCII or `kAlso`; else `end`.
+template <char kAlso = '"'>
 inline const char* skip_plain(const char* at, const char* end) {
   const auto special_at = [](const char* from) {
     const auto text = load_unaligned<I8x16>(from);
-    return (text < ' ') | (text == '"') | (text == '\\');
+    return (text < ' ') | (text == '"') | (text == '\\') | (text == kAlso);
   };
   for (int step = 1; end - at >= 16; at += 16, ++step) {
-    // A string this long is likely a signature, so stride through it.
+    // A string this long is likely a signature, so test 64 bytes at a time.
     while (step == 5 && end - at >= 80 &&
            !any_lane(special_at(at) | special_at(at + 16) | special_at(at + 32) |
                      special_at(at + 48))) {
@@ -25,33 +26,52 @@ inline const char* skip_plain(const char* at, const char* end) {
     const I8x16 special = special_at(at);
     if (any_lane(special)) return at + first_lane(special);
   }
-  while (at != end && static_cast<int8_t>(*at) >= ' ' && *at != '"' && *at != '\\') ++at;
-  return at;
+  return std::find_if(at, end,
+                      [](int8_t c) { return c < ' ' || c == '"' || c == '\\' || c == kAlso; });
 }
 
-// The length of the character or escape that starts at `at`, which is before `end`; 0 if invalid.
-size_t utf8_length(const char* at, const char* end);
+// The length of the escape that starts at `at`, which is before `end`; 0 if it is invalid.
 size_t escape_length(const char* at, const char* end);
 
-bool is_utf8(std::string_view text);
-
-// Writes up to four bytes and returns their end.
-char* encode_utf8(uint32_t code_point, char* out);
-
-constexpr bool is_high_surrogate(uint32_t unit) { return unit >> 10 == 0xd800 >> 10; }
-constexpr bool is_low_surrogate(uint32_t unit) { return unit >> 10 == 0xdc00 >> 10; }
-constexpr uint32_t join_surrogates(uint32_t high, uint32_t low) {
-  return 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff));
-}
-
-// Half a surrogate pair has no UTF-8. A name that holds one need only be comparable.
+// What to do with the escape of half a surrogate pair, which has no UTF-8. Keeping it serves a name
+// that is only compared.
 enum class LoneSurrogate : uint8_t { kRefuse, kKeep };
 
-// `inside` lacks its quotes, and `out` has room for as many bytes. Returns how many it wrote.
+// Undoes the escapes of a string without its quotes. `out` has room for as many bytes. Returns how
+// many it wrote.
 std::optional<size_t> unescape(std::string_view inside, char* out, LoneSurrogate lone);
 
-// Appends a string, with its quotes. The archive format fixes this spelling.
-void append_quoted(Buffer& out, std::string_view text);
-size_t quoted_size(std::string_view text);
+// Which characters a JSON string escapes. Stored formats fix both spellings.
+enum class Escapes : uint8_t {
+  kRequired,  // Those that RFC 8259 requires, in the short form where there is one.
+  kTerminal,  // Also all that disturb a terminal. Of the controls, only \n has the short form.
+};
+
+// The escape for one UTF-8 character below U+10000.
+std::string escape_of(std::string_view character, Escapes escapes);
+
+// Appends a JSON string to a std::string or a Buffer. A byte that is not UTF-8 becomes U+FFFD.
+template <Escapes kEscapes = Escapes::kRequired>
+void append_json_string(auto& out, std::string_view text) {
+  constexpr bool kSafe = kEscapes == Escapes::kTerminal;
+  constexpr char kAlso = kSafe ? '\x7f' : '"';
+  out.push_back('"');
+  while (true) {
+    const std::string_view plain(text.begin(), skip_plain<kAlso>(text.begin(), text.end()));
+    out.append(plain);
+    text.remove_prefix(plain.size());
+    if (text.empty()) break;
+    const std::string_view character = text.substr(0, utf8_size(text));
+    if (character.empty()) {
+      out.append("\xef\xbf\xbd");
+    } else if (character.size() == 1 || (kSafe && disturbs_terminal(character))) {
+      out.append(escape_of(character, kEscapes));
+    } else {
+      out.append(character);
+    }
+    text.remove_prefix(std::max<size_t>(character.size(), 1));
+  }
+  out.push_back('"');
+}
 
 }  // namespace gpusign

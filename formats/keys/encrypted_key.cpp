@@ -1,5 +1,7 @@
 #include "formats/keys/encrypted_key.h"
 
+#include <openssl/x509.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -10,80 +12,83 @@
 namespace gpusign {
 namespace {
 
-constexpr std::string_view kPbes2 = "1.2.840.113549.1.5.13";
-constexpr std::string_view kPbkdf2 = "1.2.840.113549.1.5.12";
-constexpr std::string_view kScrypt = "1.3.6.1.4.1.11591.4.11";
-// Beside its main loop, scrypt runs 128 r p bytes through PBKDF2, which is far slower.
+// The limit on r p: scrypt also runs 128 r p bytes through PBKDF2, which is far slower than its
+// loop.
 constexpr uint64_t kMaxScryptWidth = 1024;
 
-struct Hmac {
-  std::string_view oid;
-  std::string_view name;
-};
-constexpr auto kHmacs = std::to_array<Hmac>({
-    {"1.2.840.113549.2.7", "SHA1"},  // The default.
-    {"1.2.840.113549.2.8", "SHA224"},
-    {"1.2.840.113549.2.9", "SHA256"},
-    {"1.2.840.113549.2.10", "SHA384"},
-    {"1.2.840.113549.2.11", "SHA512"},
-    {"1.2.840.113549.2.12", "SHA512-224"},
-    {"1.2.840.113549.2.13", "SHA512-256"},
-});
+constexpr std::array kHmacs = {NID_hmacWithSHA1,      NID_hmacWithSHA224, NID_hmacWithSHA256,
+                               NID_hmacWithSHA384,    NID_hmacWithSHA512, NID_hmacWithSHA512_224,
+                               NID_hmacWithSHA512_256};
+constexpr std::array kCiphers = {NID_aes_128_cbc, NID_aes_192_cbc, NID_aes_256_cbc,
+                                 NID_des_ede3_cbc};
 
-struct Cipher {
-  std::string_view oid;
-  std::string_view name;
-  size_t key_bytes;
-  size_t block_bytes;
-};
-constexpr auto kCiphers = std::to_array<Cipher>({
-    {"2.16.840.1.101.3.4.1.2", "AES-128-CBC", 16, 16},
-    {"2.16.840.1.101.3.4.1.22", "AES-192-CBC", 24, 16},
-    {"2.16.840.1.101.3.4.1.42", "AES-256-CBC", 32, 16},
-    {"1.2.840.113549.3.7", "DES-EDE3-CBC", 24, 8},
-});
+// Owns what libcrypto has just parsed. Null means bad syntax, unless memory ran out.
+template <class T>
+auto own(void* parsed, void (*release)(T*)) {
+  if (parsed == nullptr && errno == ENOMEM) throw std::bad_alloc();
+  if (parsed == nullptr) throw der::Error("a field has the wrong type");
+  return std::unique_ptr<T, void (*)(T*)>(static_cast<T*>(parsed), release);
+}
 
-[[noreturn]] void refuse_scheme(const std::string& oid) {
-  throw KeyFileError("the key is encrypted with OID " + oid +
+template <class T>
+auto parameters_of(const X509_ALGOR& algorithm, const ASN1_ITEM* type, void (*release)(T*)) {
+  return own(ASN1_TYPE_unpack_sequence(type, algorithm.parameter), release);
+}
+
+// The algorithm's NID, which must be one of `known`.
+int identify(const X509_ALGOR& algorithm, std::span<const int> known) {
+  const int nid = OBJ_obj2nid(algorithm.algorithm);
+  if (std::ranges::count(known, nid) != 0) return nid;
+  std::array<char, 320> oid{};
+  OBJ_obj2txt(oid.data(), oid.size(), algorithm.algorithm, 1);
+  throw KeyFileError("the key is encrypted with OID " + std::string(oid.data()) +
                      ", which is not supported; encrypt it anew with 'openssl pkcs8 -topk8'");
 }
 
-template <class Table>
-const auto& read_one_of(const Table& table, der::Reader& fields) {
-  const std::string oid = fields.read_oid();
-  for (const auto& entry : table) {
-    if (entry.oid == oid) return entry;
+const EVP_CIPHER* cipher_of(const EncryptedKey& key) {
+  const EVP_CIPHER* cipher = EVP_get_cipherbyname(std::string(key.cipher).c_str());
+  if (cipher == nullptr)
+    throw std::runtime_error("libcrypto cannot compute " + std::string(key.cipher));
+  return cipher;
+}
+
+std::string_view digest_of(int hmac) {
+  int digest = NID_undef;
+  EVP_PBE_find(EVP_PBE_TYPE_PRF, hmac, nullptr, &digest, nullptr);
+  return OBJ_nid2sn(digest);
+}
+
+std::vector<uint8_t> bytes_of(const ASN1_STRING* string) {
+  const uint8_t* bytes = ASN1_STRING_get0_data(string);
+  return {bytes, bytes + ASN1_STRING_length(string)};
+}
+
+std::vector<uint8_t> bytes_of(const ASN1_TYPE* value) {
+  if (value == nullptr || value->type != V_ASN1_OCTET_STRING) {
+    throw der::Error("a field has the wrong type");
   }
-  refuse_scheme(oid);
+  return bytes_of(value->value.octet_string);
 }
 
-template <class Table>
-SecretBytes encode_oid_of(const Table& table, std::string_view name) {
-  const auto named = [&](const auto& entry) { return entry.name == name; };
-  return der::encode_oid(std::find_if(table.begin(), table.end(), named)->oid);
+// A positive integer, or 0 for an absent one. It saturates at 2^32, which is past every limit.
+uint64_t count_of(const ASN1_INTEGER* integer) {
+  if (integer == nullptr) return 0;
+  uint64_t count = UINT64_MAX;
+  const bool negative = ASN1_STRING_type(integer) == V_ASN1_NEG_INTEGER;
+  if (negative || (ASN1_INTEGER_get_uint64(&count, integer) == 1 && count == 0)) {
+    throw der::Error("a count is not positive");
+  }
+  return std::min(count, uint64_t{1} << 32);
 }
 
-std::vector<uint8_t> read_octets(der::Reader& fields) {
-  const Bytes bytes = fields.read(der::kOctetString);
-  return {bytes.begin(), bytes.end()};
-}
-
-// Positive. It saturates at 2^32, which is past every limit.
-uint64_t read_count(der::Reader& fields) {
-  const Bytes digits = fields.read(der::kInteger);
-  uint64_t count = 0;
-  for (const uint8_t digit : digits) count = std::min(count << 8 | digit, uint64_t{1} << 32);
-  if (count == 0 || digits.front() >= 0x80) throw der::Error("a count is not positive");
-  return count;
-}
-
-SecretBytes encode_count(uint64_t count) {
-  SecretBytes digits(std::bit_width(count) / 8 + 1);
-  for (auto digit = digits.rbegin(); count != 0; count >>= 8) *digit++ = count & 0xff;
-  return der::encode(der::kInteger, {digits});
-}
-
-void check_scrypt(const KeyDerivation& scrypt) {
+KeyDerivation read_scrypt(const X509_ALGOR& function) {
+  const auto fields = parameters_of(function, ASN1_ITEM_rptr(SCRYPT_PARAMS), SCRYPT_PARAMS_free);
+  KeyDerivation scrypt = {.salt = bytes_of(fields->salt),
+                          .digest = {},
+                          .cost = count_of(fields->costParameter),
+                          .block_size = count_of(fields->blockSize),
+                          .parallelism = count_of(fields->parallelizationParameter),
+                          .key_bytes = count_of(fields->keyLength)};
   if (scrypt.block_size > kMaxScryptWidth / scrypt.parallelism ||
       128 * scrypt.cost * scrypt.block_size * scrypt.parallelism > kMaxScryptBytes) {
     throw KeyFileError("its scrypt parameters are over the limit of 1 GiB of work");
@@ -93,40 +98,18 @@ void check_scrypt(const KeyDerivation& scrypt) {
       (scrypt.block_size == 1 && scrypt.cost > UINT16_MAX)) {
     throw der::Error("scrypt's cost is invalid");
   }
+  return scrypt;
 }
 
-KeyDerivation read_derivation(der::Reader identifier) {
-  const std::string oid = identifier.read_oid();
-  if (oid != kPbkdf2 && oid != kScrypt) refuse_scheme(oid);
-  der::Reader fields = identifier.read_sequence();
-  identifier.expect_end();
-
-  KeyDerivation derivation;
-  derivation.salt = read_octets(fields);
-  derivation.cost = read_count(fields);
-  if (oid == kScrypt) {
-    derivation.block_size = read_count(fields);
-    derivation.parallelism = read_count(fields);
-    check_scrypt(derivation);
-  } else if (derivation.cost > kMaxPbkdf2Iterations) {
+KeyDerivation read_pbkdf2(const X509_ALGOR& function) {
+  const auto fields = parameters_of(function, ASN1_ITEM_rptr(PBKDF2PARAM), PBKDF2PARAM_free);
+  if (count_of(fields->iter) > kMaxPbkdf2Iterations) {
     throw KeyFileError("its PBKDF2 iterations are over the limit of 10 million");
   }
-  if (fields.next_is(der::kInteger)) derivation.key_bytes = read_count(fields);
-  if (oid == kPbkdf2) {
-    derivation.digest = kHmacs.front().name;
-    if (fields.next_is(der::kSequence)) {
-      der::Reader hmac = fields.read_sequence();
-      derivation.digest = read_one_of(kHmacs, hmac).name;
-      hmac.read_optional(der::kNull);
-      hmac.expect_end();
-    }
-  }
-  fields.expect_end();
-  return derivation;
-}
-
-SecretBytes sequence(std::initializer_list<Bytes> parts) {
-  return der::encode(der::kSequence, parts);
+  return {.salt = bytes_of(fields->salt),
+          .digest = digest_of(fields->prf ? identify(*fields->prf, kHmacs) : NID_hmacWithSHA1),
+          .cost = count_of(fields->iter),
+          .key_bytes = count_of(fields->keylength)};
 }
 
 }  // namespace
@@ -134,41 +117,47 @@ SecretBytes sequence(std::initializer_list<Bytes> parts) {
 EncryptedKey parse_encrypted_key(Bytes der) {
   der::Reader outer(der);
   der::Reader fields = outer.read_sequence();
-  der::Reader identifier = fields.read_sequence();
-  if (const std::string oid = identifier.read_oid(); oid != kPbes2) refuse_scheme(oid);
-  der::Reader parameters = identifier.read_sequence();
+  const Bytes identifier = fields.read_value(der::kSequence).whole;
+  const uint8_t* at = identifier.data();
+  errno = 0;
+  const auto scheme = own(d2i_X509_ALGOR(nullptr, &at, std::ssize(identifier)), X509_ALGOR_free);
+  identify(*scheme, std::array{NID_pbes2});
+  const auto pbes2 = parameters_of(*scheme, ASN1_ITEM_rptr(PBE2PARAM), PBE2PARAM_free);
 
   EncryptedKey key;
-  key.derivation = read_derivation(parameters.read_sequence());
-  der::Reader scheme = parameters.read_sequence();
-  const Cipher& cipher = read_one_of(kCiphers, scheme);
-  key.cipher = cipher.name;
-  key.iv = read_octets(scheme);
-  key.ciphertext = read_octets(fields);
-  for (const der::Reader& reader : {scheme, parameters, identifier, fields, outer}) {
-    reader.expect_end();
-  }
+  const int function = identify(*pbes2->keyfunc, std::array{NID_id_pbkdf2, NID_id_scrypt});
+  key.derivation = (function == NID_id_scrypt ? read_scrypt : read_pbkdf2)(*pbes2->keyfunc);
+  key.cipher = OBJ_nid2sn(identify(*pbes2->encryption, kCiphers));
+  key.iv = bytes_of(pbes2->encryption->parameter);
+  const Bytes ciphertext = fields.read(der::kOctetString);
+  key.ciphertext.assign(ciphertext.begin(), ciphertext.end());
+  fields.expect_end();
+  outer.expect_end();
 
-  size_t& key_bytes = key.derivation.key_bytes;
-  if (key_bytes == 0) key_bytes = cipher.key_bytes;
-  if (key_bytes != cipher.key_bytes || key.iv.size() != cipher.block_bytes ||
-      key.ciphertext.empty() || key.ciphertext.size() % cipher.block_bytes != 0) {
+  const EVP_CIPHER* cipher = cipher_of(key);
+  const size_t key_bytes = EVP_CIPHER_get_key_length(cipher);
+  const size_t block_bytes = EVP_CIPHER_get_block_size(cipher);
+  if (key.derivation.key_bytes == 0) key.derivation.key_bytes = key_bytes;
+  if (key.derivation.key_bytes != key_bytes || key.iv.size() != block_bytes || ciphertext.empty() ||
+      ciphertext.size() % block_bytes != 0) {
     throw der::Error("a length does not suit its cipher");
   }
   return key;
 }
 
-SecretBytes encode_encrypted_key(const EncryptedKey& key) {
-  const KeyDerivation& pbkdf2 = key.derivation;
-  const SecretBytes hmac =
-      sequence({encode_oid_of(kHmacs, pbkdf2.digest), der::encode(der::kNull, {})});
-  const SecretBytes derivation = sequence(
-      {der::encode_oid(kPbkdf2),
-       sequence({der::encode(der::kOctetString, {pbkdf2.salt}), encode_count(pbkdf2.cost), hmac})});
-  const SecretBytes scheme =
-      sequence({encode_oid_of(kCiphers, key.cipher), der::encode(der::kOctetString, {key.iv})});
-  return sequence({sequence({der::encode_oid(kPbes2), sequence({derivation, scheme})}),
-                   der::encode(der::kOctetString, {key.ciphertext})});
+SecretBytes encode_encrypted_key(EncryptedKey key) {
+  KeyDerivation& pbkdf2 = key.derivation;
+  const int hmac = *std::ranges::find(kHmacs, pbkdf2.digest, digest_of);
+  const std::unique_ptr<X509_ALGOR, void (*)(X509_ALGOR*)> scheme(
+      PKCS5_pbe2_set_iv(cipher_of(key), static_cast<int>(pbkdf2.cost), pbkdf2.salt.data(),
+                        static_cast<int>(pbkdf2.salt.size()), key.iv.data(), hmac),
+      X509_ALGOR_free);
+  std::vector<uint8_t> identifier(std::max(i2d_X509_ALGOR(scheme.get(), nullptr), 0));
+  uint8_t* out = identifier.data();
+  if (identifier.empty() || i2d_X509_ALGOR(scheme.get(), &out) <= 0)
+    throw std::runtime_error("libcrypto cannot encode PBES2");
+  return der::encode(der::kSequence,
+                     {identifier, der::encode(der::kOctetString, {key.ciphertext})});
 }
 
 }  // namespace gpusign

@@ -10,11 +10,11 @@
 
 namespace gpusign {
 
-// The file chooses the cost of trying a passphrase. These keep that to seconds.
+// Limits on the cost of trying a passphrase, which the file chooses. They keep it to seconds.
 inline constexpr uint64_t kMaxPbkdf2Iterations = 10'000'000;
 inline constexpr uint64_t kMaxScryptBytes = uint64_t{1} << 30;  // 128 N r p
 
-// Names are libcrypto's.
+// The parameters of PBKDF2 or scrypt. Digests and ciphers go by libcrypto's names.
 struct KeyDerivation {
   std::vector<uint8_t> salt;
   std::string_view digest;  // Of PBKDF2's HMAC. Empty for scrypt.
@@ -36,7 +36,7 @@ struct EncryptedKey {
 // Throws KeyFileError for an unknown scheme or one past the limits, and der::Error for bad syntax.
 EncryptedKey parse_encrypted_key(Bytes der);
 
-// The DER of a key that uses PBKDF2.
-SecretBytes encode_encrypted_key(const EncryptedKey& key);
+// The DER of a key that uses PBKDF2. It has a salt, and counts and lengths that would parse.
+SecretBytes encode_encrypted_key(EncryptedKey key);
 
 }  // namespace gpusign

@@ -1,10 +1,8 @@
 #include "formats/keys/key_file.h"
 
-#include <array>
-
 #include "formats/asn1/der.h"
 #include "formats/asn1/pem.h"
-#include "formats/json/string.h"
+#include "formats/text/unicode.h"
 
 namespace gpusign {
 namespace {
@@ -18,16 +16,16 @@ constexpr uint8_t kPublicKeyTag = 0x81;
 constexpr const char* kCertificate =
     "this is a certificate, not a key; extract its key with 'openssl x509 -pubkey -noout'";
 
-// Parameters are passed over. Our algorithms have none, and for the others the OID alone makes the
-// better error.
+// The OID of an AlgorithmIdentifier. Its parameters are passed over: our algorithms have none, and
+// for the others the OID alone makes the better error.
 std::string read_algorithm(der::Reader& fields) {
   der::Reader identifier = fields.read_sequence();
   if (!identifier.next_is(der::kOid)) throw KeyFileError(kCertificate);
   return identifier.read_oid();
 }
 
-// Some encoders treat the public key beside a private one as a number, and drop its leading zero
-// bits. This puts them back; the result must still be the key that the private one gives.
+// The bytes of a BIT STRING, with leading zero bits put back. Some encoders treat the public key
+// beside a private one as a number, and drop them.
 std::vector<uint8_t> whole_bytes(Bytes bit_string) {
   if (bit_string.empty() || bit_string.front() > 7) throw der::Error("a bit string is malformed");
   const int unused = bit_string.front();
@@ -120,22 +118,17 @@ FoundKeys find_pem_keys(std::string_view text) {
   return found;
 }
 
-// UTF-16, as a Windows shell writes it, in UTF-8. Only comments could hold a surrogate pair.
-std::optional<SecretBytes> narrow_utf16(Bytes content) {
-  const bool little_endian = as_text(content).starts_with("\xff\xfe");
-  if (!little_endian && !as_text(content).starts_with("\xfe\xff")) return std::nullopt;
-  SecretBytes text;
-  for (size_t at = 2; at + 1 < content.size(); at += 2) {
-    const uint8_t low = content[little_endian ? at : at + 1];
-    const uint8_t high = content[little_endian ? at + 1 : at];
-    std::array<char, 4> bytes{};
-    text.insert(text.end(), bytes.data(), encode_utf8(high << 8 | low, bytes.data()));
-  }
+// UTF-16 after its byte-order mark, as a Windows shell writes it, in UTF-8.
+SecretBytes from_utf16(std::string_view content) {
+  std::string_view units = content.substr(kUtf16BigMark.size());
+  SecretBytes text(2 * units.size());
+  char* const out = reinterpret_cast<char*>(text.data());
+  text.resize(utf16_to_utf8(units, content.starts_with(kUtf16BigMark), out) - out);
   return text;
 }
 
-// A sequence whose first field is an integer or another sequence. Text that begins with the digit
-// '0' has the same first byte.
+// Whether this begins as a SEQUENCE whose first field is an INTEGER or a SEQUENCE. The tag alone is
+// not enough: it is also the digit '0'.
 bool looks_like_der(Bytes content) {
   if (content.size() < 3 || content[0] != der::kSequence) return false;
   const size_t first_field = content[1] < 0x80 ? 2 : 2 + (content[1] & 0x7f);
@@ -147,8 +140,8 @@ FoundKeys find_keys(Bytes content) {
   if (content.size() > kMaxKeyFileBytes) {
     throw KeyFileError("the file is over the limit of 1 MiB for a key");
   }
-  const std::optional<SecretBytes> narrowed = narrow_utf16(content);
-  FoundKeys found = find_pem_keys(as_text(narrowed ? Bytes(*narrowed) : content));
+  const std::string_view text = as_text(content);
+  FoundKeys found = find_pem_keys(has_utf16_mark(text) ? as_text(from_utf16(text)) : text);
   if (found.private_key || found.public_key || !looks_like_der(content)) return found;
 
   // EncryptedPrivateKeyInfo differs from a public key only in the tag of its second field.

@@ -16,7 +16,7 @@ namespace gpusign {
 
 inline constexpr size_t kMaxKeyFileBytes = size_t{1} << 20;
 
-// The message reads well after "FILE: ", and never quotes a key.
+// A key file that cannot be used. The message reads well after "FILE: ", and never quotes a key.
 class KeyFileError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -30,12 +30,12 @@ struct KeyFile {
   std::optional<std::vector<uint8_t>> public_key;
 };
 
-// Gives the DER of the PKCS#8 inside, or throws KeyFileError.
+// A function that decrypts a key to the DER of its PKCS#8, or throws KeyFileError.
 using Decryptor = std::function<SecretBytes(const EncryptedKey&)>;
 
-// Nothing if `content` is neither PEM nor DER. Of a private and a public key in one PEM file, the
-// private one is taken, unless it is encrypted and there is no `decrypt`. Two of a kind are
-// refused.
+// The key in `content`; nothing if that is neither PEM nor DER. Of a private and a public key in
+// one PEM file, the private one is taken, unless it is encrypted and there is no `decrypt`. Two of
+// a kind are refused.
 std::optional<KeyFile> parse_key_file(Bytes content, const Decryptor& decrypt = nullptr);
 
 struct KeyKinds {
@@ -46,7 +46,7 @@ struct KeyKinds {
 // What the file has, by PEM labels or DER tags alone. It throws as parse_key_file does.
 KeyKinds survey_key_file(Bytes content);
 
-// Each is empty if the form has none. There is always a seed or a secret key.
+// The parts of a private key, each empty if its form has none. A seed or a secret key is there.
 struct PrivateKeyParts {
   SecretBytes seed;
   SecretBytes secret_key;
@@ -63,14 +63,14 @@ PrivateKeyParts split_private_key(Bytes private_key, size_t secret_key_bytes,
 // returned as it is.
 SecretBytes unwrap_public_key(Bytes public_key, size_t public_key_bytes);
 
-// Each gives PKCS#8 in DER. This is OCTET STRING (sk ‖ pk), as oqs-provider writes it.
+// PKCS#8 in DER, with privateKey as OCTET STRING (sk ‖ pk), as oqs-provider writes it.
 SecretBytes encode_private_key(std::string_view oid, Bytes secret_key, Bytes public_key);
-// The key's own bytes with no tag, as RFC 9909 has them.
+// The same with the key's own bytes and no tag, as RFC 9909 has them.
 SecretBytes encode_bare_private_key(std::string_view oid, Bytes secret_key);
-// RFC 9881's `both`, or its `expandedKey` if the seed is empty.
+// The same with RFC 9881's `both`, or its `expandedKey` if the seed is empty.
 SecretBytes encode_seeded_private_key(std::string_view oid, Bytes seed, Bytes secret_key);
 
-// Each gives PEM.
+// The PEM text of a key.
 SecretBytes format_private_key(Bytes pkcs8);
 SecretBytes format_private_key(const EncryptedKey& key);
 SecretBytes format_public_key(std::string_view oid, Bytes public_key);

@@ -26,7 +26,7 @@ void append(SecretBytes& out, Bytes bytes) {
   std::copy(bytes.begin(), bytes.end(), out.data() + size);
 }
 
-// Falcon's raw keys begin with log2 of the degree, which the sequences leave out.
+// log2 of the degree, which begins Falcon's raw keys and is left out of the sequences.
 uint8_t log_degree(size_t degree) { return static_cast<uint8_t>(std::countr_zero(degree)); }
 
 SecretBytes read_public_sequence(der::Reader fields) {
@@ -40,7 +40,7 @@ SecretBytes read_public_sequence(der::Reader fields) {
   return key;
 }
 
-// After a version: Dilithium's ρ, K, tr, s1, s2 and t0, or Falcon's f, g, F and public key.
+// Reads a version, then Dilithium's ρ, K, tr, s1, s2 and t0, or Falcon's f, g, F and public key.
 PrivateKeyParts read_field_sequence(der::Reader& fields) {
   const Bytes version = fields.read(der::kInteger);
   if (version.size() != 1 || version.front() > 1) throw KeyFileError(kUnknownForm);
@@ -89,7 +89,7 @@ PrivateKeyParts read_tagged_form(der::Reader& reader, size_t secret_key_bytes,
 
 PrivateKeyParts split_private_key(Bytes private_key, size_t secret_key_bytes,
                                   size_t public_key_bytes) {
-  // By length first: the first byte of a bare key can look like a tag.
+  // Lengths are tried before tags, since the first byte of a bare key can look like a tag.
   PrivateKeyParts parts;
   if (private_key.size() == secret_key_bytes) {
     append(parts.secret_key, private_key);

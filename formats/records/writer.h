@@ -57,7 +57,4 @@ class Framer {
   uint64_t checksum_ = 0;
 };
 
-// Appends `text` as a JSON string. A byte that is not UTF-8 becomes U+FFFD.
-void append_json_string(std::string& out, std::string_view text);
-
 }  // namespace gpusign

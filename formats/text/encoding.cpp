@@ -1,131 +1,118 @@
 #include "formats/text/encoding.h"
 
-#include <algorithm>
-#include <array>
-
-#include "formats/text/base64_avx2.h"
+#include "formats/text/base64_blocks.h"
 #include "formats/text/simd.h"
 
 namespace gpusign {
 namespace {
 
-using std::bit_cast;
-
-// Every caller's bounds are below 127, so the signed comparisons that SSE2 has will do.
-U8x16 above(U8x16 lanes, int8_t bound) { return bit_cast<U8x16>(bit_cast<I8x16>(lanes) > bound); }
-U8x16 equal(U8x16 lanes, uint8_t value) { return bit_cast<U8x16>(lanes == value); }
-U8x16 within(U8x16 lanes, int8_t low, int8_t high) {
-  return above(lanes, static_cast<int8_t>(low - 1)) & ~above(lanes, high);
+// All ones if low <= c <= high, else zero, with no branch. The range spans less than 128.
+uint8_t within(uint8_t c, uint8_t low, uint8_t high) {
+  return static_cast<int8_t>((low - 1 - c) & (c - high - 1)) >> 7;
 }
 
-// The last few bytes of an input, filled out to a whole block and wiped afterwards.
-class Tail {
- public:
-  Tail(const void* from, size_t size, uint8_t filler) {
-    bytes_.fill(filler);
-    std::memcpy(bytes_.data(), from, size);
+char hex_digit(uint8_t value) {
+  return static_cast<char>(value + '0' + (within(value, 10, 15) & ('a' - '9' - 1)));
+}
+
+// Each term steps from one run of the alphabet to the next.
+char base64_digit(uint8_t value) {
+  return static_cast<char>(value + 'A' + (within(value, 26, 63) & ('a' - 'Z' - 1)) -
+                           (within(value, 52, 63) & ('z' + 1 - '0')) -
+                           (within(value, 62, 63) & ('9' + 1 - '+')) +
+                           (within(value, 63, 63) & ('/' - '+' - 1)));
+}
+
+// Both give 255 for a character that is no digit.
+uint8_t hex_value(uint8_t c) {
+  const uint8_t letter = within(c | 0x20, 'a', 'f');
+  return static_cast<uint8_t>(((c & 15) + (letter & 9)) | ~(letter | within(c, '0', '9')));
+}
+uint8_t base64_value(uint8_t c) {
+  return static_cast<uint8_t>(
+      (within(c, 'A', 'Z') & (c - 'A' + 1)) + (within(c, 'a', 'z') & (c - 'a' + 27)) +
+      (within(c, '0', '9') & (c - '0' + 53)) + ((within(c, '+', '+') | within(c, '-', '-')) & 63) +
+      ((within(c, '/', '/') | within(c, '_', '_')) & 64) - 1);
+}
+
+// Base64Blocks for a processor with no vector set.
+char* encode_blocks(Bytes& bytes, char* out) {
+  for (; bytes.size() >= kBase64BlockDigits; bytes = bytes.subspan(kBase64BlockBytes)) {
+    for (size_t i = 0; i < kBase64BlockBytes / 3; ++i) {
+      const int group = bytes[3 * i] << 16 | bytes[3 * i + 1] << 8 | bytes[3 * i + 2];
+      for (int j = 0; j < 4; ++j) out[4 * i + j] = static_cast<char>(group >> (18 - 6 * j) & 63);
+    }
+    out = std::transform(out, out + kBase64BlockDigits, out, base64_digit);
   }
-  Tail(const Tail&) = delete;
-  Tail& operator=(const Tail&) = delete;
-  ~Tail() { explicit_bzero(bytes_.data(), bytes_.size()); }
-  uint8_t* data() { return bytes_.data(); }
+  return out;
+}
 
- private:
-  std::array<uint8_t, 16> bytes_;
+uint8_t* decode_blocks(std::string_view& text, uint8_t* out) {
+  for (; text.size() >= kBase64BlockDigits; text.remove_prefix(kBase64BlockDigits)) {
+    uint8_t all = 0;
+    for (size_t i = 0; i < kBase64BlockDigits; ++i) all |= out[i] = base64_value(text[i]);
+    if (all >= 128) break;
+    for (size_t i = 0; i < kBase64BlockBytes / 3; ++i) {
+      const int group =
+          out[4 * i] << 18 | out[4 * i + 1] << 12 | out[4 * i + 2] << 6 | out[4 * i + 3];
+      for (int j = 0; j < 3; ++j) out[3 * i + j] = static_cast<uint8_t>(group >> (16 - 8 * j));
+    }
+    out += kBase64BlockBytes;
+  }
+  return out;
+}
+
+Base64Blocks base64_blocks() {
+  static const PerSet<Base64Blocks> sets = for_each_vector_set<Base64Blocks>(
+      [](auto set) { return vector_base64_blocks<decltype(set)::value>(); });
+  const Base64Blocks blocks = sets[instruction_set_in_use()];
+  return blocks.encode != nullptr ? blocks : Base64Blocks{encode_blocks, decode_blocks};
+}
+
+// The end of an input, filled out to a whole block, and room for its result. Both are wiped.
+struct Tail {
+  Tail(Bytes from, uint8_t filler) {
+    in.fill(filler);
+    std::ranges::copy(from, in.begin());
+  }
+  ~Tail() { explicit_bzero(this, sizeof *this); }
+
+  std::array<uint8_t, kBase64BlockDigits> in;
+  std::array<uint8_t, kBase64BlockDigits> out;
 };
-
-// Each block function reads all its input before it writes, so it may work in place.
-
-// Reads 8 bytes and writes 16.
-inline void encode_hex_block(const uint8_t* in, void* out) {
-  const auto wide = __builtin_convertvector(load_unaligned<U8x8>(in), U16x8);
-  const auto digits = bit_cast<U8x16>(wide >> 4 | (wide & 15) << 8);
-  store_unaligned(out, digits + '0' + (above(digits, 9) & ('a' - '0' - 10)));
-}
-
-// Reads 16 bytes and writes 8. Returns the lanes that are not hex.
-inline U8x16 decode_hex_block(const void* in, uint8_t* out) {
-  const auto text = load_unaligned<U8x16>(in);
-  const U8x16 letter = within(text | 0x20, 'a', 'f');
-  const auto pairs = bit_cast<U16x8>((text & 15) + (letter & 9));
-  store_unaligned(out, __builtin_convertvector(pairs << 4 | pairs >> 8, U8x8));
-  return ~(letter | within(text, '0', '9'));
-}
-
-// Reads 14 bytes, encodes the first 12, and writes 16. Shifts stand in for the byte shuffle that
-// SSE2 lacks.
-inline void encode_base64_block(const uint8_t* in, void* out) {
-  const U64x2 sixes = {load_unaligned<uint64_t>(in), load_unaligned<uint64_t>(in + 6)};
-  const auto threes = bit_cast<U32x4>((sixes & 0xffffff) | (sixes >> 24) << 32);
-  const auto digits = bit_cast<U8x16>((threes >> 2 & 0x3f) | (threes << 12 & 0x3000) |
-                                      (threes >> 4 & 0x0f00) | (threes << 10 & 0x3c0000) |
-                                      (threes >> 6 & 0x030000) | (threes << 8 & 0x3f000000));
-  // Each term steps from one run of the alphabet to the next.
-  store_unaligned(out, digits + 'A' + (above(digits, 25) & ('a' - 'Z' - 1)) -
-                           (above(digits, 51) & ('z' + 1 - '0')) -
-                           (above(digits, 61) & ('9' + 1 - '+')) +
-                           (above(digits, 62) & ('/' - '+' - 1)));
-}
-
-// Reads 16 bytes and writes 14, of which 12 count. Returns the lanes that are not base64.
-inline U8x16 decode_base64_block(const void* in, uint8_t* out) {
-  const auto text = load_unaligned<U8x16>(in);
-  const U8x16 letter = within(text | 0x20, 'a', 'z');
-  const U8x16 number = within(text, '0', '9');
-  const U8x16 plus = equal(text, '+') | equal(text, '-');
-  const U8x16 slash = equal(text, '/') | equal(text, '_');
-  const auto fours = bit_cast<U32x4>((letter & (text - 'A' - (above(text, 'Z') & 6))) |
-                                     (number & (text + 4)) | (plus & 62) | (slash & 63));
-  const auto threes =
-      bit_cast<U64x2>((fours << 2 & 0xfc) | (fours >> 12 & 0x03) | (fours << 4 & 0xf000) |
-                      (fours >> 10 & 0x0f00) | (fours << 6 & 0xc00000) | (fours >> 8 & 0x3f0000));
-  const U64x2 sixes = (threes & 0xffffff) | (threes >> 32) << 24;
-  store_unaligned(out, uint64_t{sixes[0]});
-  store_unaligned(out + 6, uint64_t{sixes[1]});
-  return ~(letter | number | plus | slash);
-}
 
 size_t remove_white_space(std::string_view text, char* out) {
   const char* const first = out;
   while (text.size() >= 16) {
-    const auto block = load_unaligned<U8x16>(text.data());
+    const auto block = load_unaligned<I8x16>(text.data());
     store_unaligned(out, block);
-    const U8x16 blank = equal(block, ' ') | within(block, '\t', '\r');
-    const size_t kept = any_lane(blank) ? first_lane(bit_cast<I8x16>(blank)) : 16;
+    const I8x16 blank = (block == ' ') | ((block >= '\t') & (block <= '\r'));
+    const size_t kept = any_lane(blank) ? first_lane(blank) : 16;
     out += kept;
     text.remove_prefix(std::min<size_t>(kept + 1, 16));
   }
-  for (const char c : text) {
-    if (!is_white_space(c)) *out++ = c;
-  }
-  return out - first;
+  return std::remove_copy_if(text.begin(), text.end(), out, is_white_space) - first;
 }
 
 }  // namespace
 
 char* encode_hex(Bytes bytes, char* out) {
-  for (; bytes.size() >= 8; bytes = bytes.subspan(8), out += 16) {
-    encode_hex_block(bytes.data(), out);
+  for (const uint8_t byte : bytes) {
+    *out++ = hex_digit(byte >> 4);
+    *out++ = hex_digit(byte & 15);
   }
-  if (bytes.empty()) return out;
-  Tail tail(bytes.data(), bytes.size(), 0);
-  encode_hex_block(tail.data(), tail.data());
-  std::memcpy(out, tail.data(), hex_size(bytes.size()));
-  return out + hex_size(bytes.size());
+  return out;
 }
 
 char* encode_base64(Bytes bytes, char* out) {
-  out = encode_base64_bulk(bytes, out);
-  for (; bytes.size() >= 14; bytes = bytes.subspan(12), out += 16) {
-    encode_base64_block(bytes.data(), out);
-  }
-  while (!bytes.empty()) {
-    const size_t size = std::min<size_t>(bytes.size(), 12);
+  const auto encode = base64_blocks().encode;
+  for (out = encode(bytes, out); !bytes.empty();) {
+    const size_t size = std::min(bytes.size(), kBase64BlockBytes);
     const size_t digits = (4 * size + 2) / 3;
-    Tail tail(bytes.data(), size, 0);
-    encode_base64_block(tail.data(), tail.data());
-    std::memcpy(out, tail.data(), digits);
-    out = std::fill_n(out + digits, base64_size(size) - digits, '=');
+    Tail tail(bytes.first(size), 0);
+    Bytes block = tail.in;
+    encode(block, reinterpret_cast<char*>(tail.out.data()));
+    out = std::fill_n(std::copy_n(tail.out.begin(), digits, out), base64_size(size) - digits, '=');
     bytes = bytes.subspan(size);
   }
   return out;
@@ -138,19 +125,15 @@ std::string to_hex(Bytes bytes) {
 }
 
 std::optional<size_t> decode_hex(std::string_view text, uint8_t* out) {
-  if (text.size() % 2 != 0) return std::nullopt;
-  const size_t size = text.size() / 2;
-  U8x16 bad = {};
-  for (; text.size() >= 16; text.remove_prefix(16), out += 8) {
-    bad |= decode_hex_block(text.data(), out);
+  uint8_t all = 0;
+  for (size_t i = 0; i < text.size() / 2; ++i) {
+    const uint8_t high = hex_value(text[2 * i]);
+    const uint8_t low = hex_value(text[2 * i + 1]);
+    all |= high | low;
+    out[i] = static_cast<uint8_t>(high << 4 | low);
   }
-  if (!text.empty()) {
-    Tail tail(text.data(), text.size(), '0');
-    bad |= decode_hex_block(tail.data(), tail.data());
-    std::memcpy(out, tail.data(), text.size() / 2);
-  }
-  if (any_lane(bad)) return std::nullopt;
-  return size;
+  if (text.size() % 2 != 0 || all >= 128) return std::nullopt;
+  return text.size() / 2;
 }
 
 std::optional<size_t> decode_base64(std::string_view text, uint8_t* out) {
@@ -160,25 +143,23 @@ std::optional<size_t> decode_base64(std::string_view text, uint8_t* out) {
   }
   if (text.size() % 4 == 1) return std::nullopt;
   const size_t size = text.size() * 3 / 4;
-  if (!decode_base64_bulk(text, out)) return std::nullopt;
-  U8x16 bad = {};
-  for (; text.size() >= 16; text.remove_prefix(16), out += 12) {
-    bad |= decode_base64_block(text.data(), out);
-  }
-  if (!text.empty()) {
-    const size_t rest = text.size() * 3 / 4;
-    Tail tail(text.data(), text.size(), 'A');
-    bad |= decode_base64_block(tail.data(), tail.data());
-    std::memcpy(out, tail.data(), rest);
-    // The last digit's spare bits must be zero, or a changed digit could go unnoticed.
-    bad |= tail.data()[rest];
-  }
-  if (any_lane(bad)) return std::nullopt;
+  const auto decode = base64_blocks().decode;
+
+  // Any white space displaces digits, and so leaves `done` short.
+  std::string_view blocks = text.substr(0, text.size() - text.size() % kBase64BlockDigits);
+  Tail tail(as_bytes(text.substr(blocks.size())), 'A');
+  std::string_view last = as_text(tail.in);
+  const size_t done = decode(blocks, out) - out;
+  decode(last, tail.out.data());
+  if (done + size % kBase64BlockBytes != size || !last.empty()) return std::nullopt;
+  // The last digit's spare bits must be zero, or a changed digit could go unnoticed.
+  if (tail.out[size - done] != 0) return std::nullopt;
+  std::copy_n(tail.out.begin(), size - done, out + done);
   return size;
 }
 
 std::optional<size_t> decode_base64_lines(std::string_view text, uint8_t* out) {
-  const size_t size = decode_base64_whole_lines(text, out) - out;
+  const size_t size = base64_blocks().decode(text, out) - out;
   char* digits = reinterpret_cast<char*>(out + size);
   const std::optional<size_t> rest =
       decode_base64({digits, remove_white_space(text, digits)}, out + size);

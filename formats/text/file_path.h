@@ -7,11 +7,11 @@
 
 namespace gpusign {
 
-// Names joined by single slashes. No name is empty, "." or "..", or has a zero byte.
+// Whether `path` is names joined by single slashes, none empty, ".", ".." or with a zero byte.
 bool is_canonical_path(std::string_view path);
 
-// Drops "." and needless slashes, a leading one too. Nothing if that leaves no canonical path or
-// root: ".." is never resolved, since what precedes it may be a link.
+// `path` without "." and needless slashes, a leading one too. Nothing if that leaves no canonical
+// path or root: ".." is never resolved, since what precedes it may be a link.
 std::optional<std::string> canonical_path(std::string_view path);
 
 // The order of a walk that sorts each directory: bytewise, but with '/' before every other byte.

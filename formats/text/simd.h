@@ -11,10 +11,6 @@ static_assert(std::endian::native == std::endian::little);
 
 // A comparison gives all ones in each lane where it holds.
 using I8x16 = int8_t __attribute__((vector_size(16)));
-using U8x16 = uint8_t __attribute__((vector_size(16)));
-using U8x8 = uint8_t __attribute__((vector_size(8)));
-using U16x8 = uint16_t __attribute__((vector_size(16)));
-using U32x4 = uint32_t __attribute__((vector_size(16)));
 using U64x2 = uint64_t __attribute__((vector_size(16)));
 
 template <class T>
@@ -29,13 +25,12 @@ void store_unaligned(void* to, T value) {
   std::memcpy(to, &value, sizeof value);
 }
 
-template <class Vector>
-bool any_lane(Vector mask) {
+inline bool any_lane(I8x16 mask) {
   const auto halves = std::bit_cast<U64x2>(mask);
   return (halves[0] | halves[1]) != 0;
 }
 
-// Given any_lane(mask).
+// The index of the first lane that is set. There must be one.
 inline int first_lane(I8x16 mask) {
   const auto halves = std::bit_cast<U64x2>(mask);
   return (halves[0] != 0 ? std::countr_zero(halves[0]) : 64 + std::countr_zero(halves[1])) / 8;

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "formats/json/string.h"
+#include "formats/text/unicode.h"
 
 namespace gpusign::x509 {
 namespace {
@@ -65,21 +65,20 @@ void for_each_attribute(Bytes name, const Visit& visit) {
   }
 }
 
-// Characters of a fixed width, highest byte first.
-std::optional<std::string_view> widen(Bytes units, size_t width, std::string& room) {
+// The UTF-8, in `room`, of code points that take `width` bytes each, highest byte first.
+std::optional<std::string_view> to_utf8(Bytes units, size_t width, std::string& room) {
   if (units.size() % width != 0) return std::nullopt;
   room.clear();
   for (; !units.empty(); units = units.subspan(width)) {
     uint32_t code_point = 0;
     for (const uint8_t byte : units.first(width)) code_point = code_point << 8 | byte;
     if (code_point > 0x10ffff) return std::nullopt;
-    std::array<char, 4> encoded;
-    room.append(encoded.data(), encode_utf8(code_point, encoded.data()));
+    utf8::unchecked::append(code_point, std::back_inserter(room));
   }
   return room;
 }
 
-// In UTF-8, perhaps in `room`. Nothing if the value is no string, or a broken one.
+// An attribute's value in UTF-8, perhaps in `room`. Nothing if it is no string, or a broken one.
 std::optional<std::string_view> text_of(const der::Value& value, std::string& room) {
   std::optional<std::string_view> text;
   switch (value.tag) {
@@ -88,13 +87,9 @@ std::optional<std::string_view> text_of(const der::Value& value, std::string& ro
     case kPrintableString:
     case kIa5String:
     case kVisibleString: text = as_text(value.content); break;
-    case kTeletexString:  // In practice it holds Latin-1.
-      text = widen(value.content, 1, room);
-      break;
-    case kBmpString:
-    case kUniversalString:
-      text = widen(value.content, value.tag == kBmpString ? 2 : 4, room);
-      break;
+    case kTeletexString: text = to_utf8(value.content, 1, room); break;  // Latin-1, in practice.
+    case kBmpString: text = to_utf8(value.content, 2, room); break;
+    case kUniversalString: text = to_utf8(value.content, 4, room); break;
     default: break;
   }
   return text && is_utf8(*text) ? text : std::nullopt;
@@ -104,7 +99,7 @@ std::string fold(std::string_view text) {
   std::string folded;
   bool gap = false;
   for (const char c : text) {
-    if (c == ' ' || (c >= '\t' && c <= '\r')) {
+    if (is_white_space(c)) {
       gap = !folded.empty();
       continue;
     }

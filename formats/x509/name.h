@@ -5,10 +5,10 @@
 
 namespace gpusign::x509 {
 
-// Checks the structure of the next value, and returns the content that the others here take.
+// Reads a Name and checks its structure. Returns its content, which the functions below take.
 Bytes read_name(der::Reader& reader);
 
-// Equal for names that differ only in string type, ASCII letter case or runs of white space.
+// A key that is equal for names that differ only in string type, ASCII case or runs of white space.
 std::string comparable_name(Bytes name);
 
 // Appends "CN=leaf,O=Example" (RFC 4514). It is UTF-8, with any ASCII control escaped.

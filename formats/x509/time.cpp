@@ -1,10 +1,10 @@
 #include "formats/x509/time.h"
 
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <chrono>
 #include <cstdio>
+#include <regex>
 
 namespace gpusign::x509 {
 namespace {
@@ -12,88 +12,47 @@ namespace {
 constexpr uint8_t kUtcTime = 0x17;
 constexpr uint8_t kGeneralizedTime = 0x18;
 constexpr Time kLastTime = 253402300799;  // The end of the year 9999.
-constexpr std::string_view kDigits = "0123456789";
+constexpr size_t kMaxTimeBytes = 1024;    // std::regex recurses on each digit of a fraction.
 
-// Takes fields from the front of a text, and remembers if any was wrong.
-class Cursor {
- public:
-  explicit Cursor(std::string_view text) : rest_(text) {}
+int number(std::string_view digits) {
+  int value = 0;
+  for (const char digit : digits) value = 10 * value + (digit - '0');
+  return value;
+}
 
-  int number(size_t digits, int most) {
-    int value = 0;
-    sound_ &= rest_.size() >= digits;
-    for (const char digit : rest_.substr(0, digits)) {
-      sound_ &= digit >= '0' && digit <= '9';
-      value = 10 * value + (digit - '0');
-    }
-    rest_.remove_prefix(std::min(digits, rest_.size()));
-    sound_ &= value <= most;
-    return value;
-  }
+std::optional<Time> time_of(int year, int month, int day, int hour, int minute, int second) {
+  const auto date = std::chrono::year(year) / month / day;
+  if (!date.ok() || hour > 23 || minute > 59 || second > 59) return std::nullopt;
+  const std::chrono::sys_seconds midnight = std::chrono::sys_days(date);
+  return midnight.time_since_epoch().count() + 3600 * hour + 60 * minute + second;
+}
 
-  bool accept(std::string_view any_of) {
-    if (rest_.empty() || any_of.find(rest_.front()) == std::string_view::npos) return false;
-    rest_.remove_prefix(1);
-    return true;
-  }
-  void expect(std::string_view any_of) { sound_ &= accept(any_of); }
-
-  Time midnight(int year, int month, int day) {
-    const auto date = std::chrono::year(year) / month / day;
-    sound_ &= date.ok();
-    return sound_ ? Time{std::chrono::sys_days(date).time_since_epoch().count()} * 86400 : 0;
-  }
-
-  [[nodiscard]] std::optional<Time> finish(Time time) const {
-    return sound_ && rest_.empty() ? std::optional(time) : std::nullopt;
-  }
-
- private:
-  std::string_view rest_;
-  bool sound_ = true;
-};
-
+// UTCTime or GeneralizedTime: a year, then MMDDHHMMSSZ.
 std::optional<Time> parse_compact(std::string_view text, size_t year_digits) {
-  Cursor cursor(text);
-  int year = cursor.number(year_digits, 9999);
+  if (text.size() != year_digits + 11 || text.back() != 'Z' ||
+      !std::all_of(text.begin(), text.end() - 1, [](char c) { return is_digit(c); })) {
+    return std::nullopt;
+  }
+  int year = number(text.substr(0, year_digits));
   if (year_digits == 2) year += year < 50 ? 2000 : 1900;
-  const int month = cursor.number(2, 12);
-  Time time = cursor.midnight(year, month, cursor.number(2, 31));
-  time += 3600 * cursor.number(2, 23);
-  time += 60 * cursor.number(2, 59);
-  time += cursor.number(2, 59);
-  cursor.expect("Z");
-  return cursor.finish(time);
+  const auto field = [&](size_t i) { return number({&text[year_digits + 2 * i], 2}); };
+  return time_of(year, field(0), field(1), field(2), field(3), field(4));
 }
 
-int take_hours_and_minutes(Cursor& cursor) {
-  const int hours = cursor.number(2, 23);
-  cursor.accept(":");
-  return 3600 * hours + 60 * cursor.number(2, 59);
-}
-
+// RFC 3339, in which the time, its seconds, its offset and a colon before minutes may be left out.
 std::optional<Time> parse_rfc3339(std::string_view text) {
-  Cursor cursor(text);
-  const int year = cursor.number(4, 9999);
-  cursor.expect("-");
-  const int month = cursor.number(2, 12);
-  cursor.expect("-");
-  Time time = cursor.midnight(year, month, cursor.number(2, 31));
-  if (!cursor.accept("Tt ")) return cursor.finish(time);
-
-  time += take_hours_and_minutes(cursor);
-  if (cursor.accept(":")) {
-    time += cursor.number(2, 59);
-    for (bool fraction = cursor.accept("."); fraction;) fraction = cursor.accept(kDigits);
+  static const std::regex pattern(R"((\d{4})-(\d\d)-(\d\d))"
+                                  R"((?:[Tt ](\d\d):?(\d\d)(?::(\d\d)(?:\.\d*)?)?)"
+                                  R"((?:[Zz]|([-+])([01]\d|2[0-3]):?([0-5]\d))?)?)");
+  std::cmatch match;
+  if (text.size() > kMaxTimeBytes || !std::regex_match(text.begin(), text.end(), match, pattern)) {
+    return std::nullopt;
   }
-  if (cursor.accept("+")) {
-    time -= take_hours_and_minutes(cursor);
-  } else if (cursor.accept("-")) {
-    time += take_hours_and_minutes(cursor);
-  } else {
-    cursor.accept("Zz");
-  }
-  return cursor.finish(time);
+  const auto field = [&](size_t i) { return number(match.str(i)); };
+  const auto local = time_of(field(1), field(2), field(3), field(4), field(5), field(6));
+  if (!local) return std::nullopt;
+  const int offset = 3600 * field(8) + 60 * field(9);
+  return match[7] == '+' ? *local - offset : *local + offset;
 }
 
 std::optional<Time> parse_seconds(std::string_view text) {
@@ -121,7 +80,7 @@ Time read_time(der::Reader& reader) {
 
 std::optional<Time> parse_time(std::string_view text) {
   if (text.starts_with('@')) return parse_seconds(text.substr(1));
-  if (text.find_first_not_of(kDigits) == std::string_view::npos) {
+  if (std::ranges::all_of(text, is_digit)) {
     return text.size() == 9 || text.size() == 10 ? parse_seconds(text) : std::nullopt;
   }
   return text.find('-') != std::string_view::npos ? parse_rfc3339(text) : parse_compact(text, 4);

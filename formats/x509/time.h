@@ -10,11 +10,11 @@ using Time = int64_t;  // Seconds from the start of 1970, UTC.
 bool next_is_time(const der::Reader& reader);
 Time read_time(der::Reader& reader);
 
-// 2030-01-31; that with a time, as in T12:00 or T12:00:00, in UTC unless it has an offset;
+// Parses 2030-01-31; that with T12:00 or T12:00:00, in UTC unless it has an offset;
 // 20300131120000Z; or Unix seconds, which need an '@' if they could be taken for a date.
 std::optional<Time> parse_time(std::string_view text);
 
-// As 2030-01-31T12:00:00Z.
+// Formats a time as 2030-01-31T12:00:00Z.
 std::string format_time(Time time);
 
 }  // namespace gpusign::x509

@@ -68,7 +68,7 @@ Bytes unwrap(Bytes encoded, uint8_t tag) {
   return content;
 }
 
-// DER leaves out a default of false, but many issuers write it, and it has only one meaning.
+// Reads an optional BOOLEAN. DER leaves out a default of false, but many issuers write it.
 bool read_flag(der::Reader& reader, uint8_t tag = der::kBoolean) {
   const std::optional<Bytes> flag = reader.read_optional(tag);
   if (!flag) return false;
@@ -78,7 +78,7 @@ bool read_flag(der::Reader& reader, uint8_t tag = der::kBoolean) {
   return flag->front() != 0;
 }
 
-// Calls process(id, value) on each, which says whether it has dealt with it.
+// Reads Extensions. process(id, value) is called on each, and returns whether it was handled.
 template <class Process>
 void read_extensions(Bytes list, Signed& object, const Process& process) {
   std::array<const uint8_t*, kMaxExtensions> seen;  // Each OID's length byte, then its content.
@@ -150,7 +150,7 @@ bool says_indirect(Bytes distribution_point) {
   return read_flag(fields, kImplicit | 4);
 }
 
-// Returns a reader of the signed fields.
+// Reads the signed bytes, algorithm and signature, and returns a reader of the signed fields.
 der::Reader read_envelope(Bytes encoded, Signed& object) {
   der::Reader envelope(unwrap(encoded, der::kSequence));
   const der::Value tbs = envelope.read_value(der::kSequence);

@@ -64,7 +64,7 @@ Certificate parse_certificate(Bytes encoded);
 Crl parse_crl(Bytes encoded);
 
 AlgorithmId read_algorithm(der::Reader& reader);
-// An integer that is not negative. One too large for the result gives its maximum.
+// Reads an INTEGER that is not negative. One too large for the result gives its maximum.
 uint32_t read_count(der::Reader& reader);
 
 // Whether this is shaped as a CRL and not as a certificate. It may still be malformed.

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "gpu/api/algorithm.h"
+#include "gpu/base/ascii.h"
 #include "gpu/schemes/falcon/falcon.h"
 #include "gpu/schemes/hawk/hawk.h"
 #include "gpu/schemes/mitaka/mitaka.h"
@@ -23,22 +24,6 @@ std::vector<Algorithm> list_algorithms() {
   return list;
 }
 
-// Drops leading separators and takes one letter in lower case; -1 at the end.
-int take_letter(std::string_view& name) {
-  name.remove_prefix(std::min(name.find_first_not_of("-_"), name.size()));
-  if (name.empty()) return -1;
-  const auto letter = static_cast<unsigned char>(name.front());
-  name.remove_prefix(1);
-  return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
-}
-
-bool same_name(std::string_view a, std::string_view b) {
-  for (int letter = take_letter(a); letter == take_letter(b); letter = take_letter(a)) {
-    if (letter < 0) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 std::span<const Algorithm> algorithms() {
@@ -47,8 +32,9 @@ std::span<const Algorithm> algorithms() {
 }
 
 const Algorithm* find_algorithm(std::string_view name) {
+  const FoldedName wanted(name);
   for (const Algorithm& algorithm : algorithms()) {
-    if (same_name(algorithm.name, name)) return &algorithm;
+    if (FoldedName(algorithm.name) == wanted) return &algorithm;
   }
   return nullptr;
 }

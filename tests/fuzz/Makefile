@@ -6,7 +6,8 @@ COVERAGE := -fsanitize=fuzzer-no-link
 VECTOR_SETS := $(if $(filter x86_64,$(shell uname -m)),AVX2 AVX3,NEON)
 
 objects = $(patsubst %.cpp,$(OUT)/objects/%$(2).o,$(wildcard $(1)))
-formats := $(call objects,formats/*/*.cpp)
+formats := $(call objects,formats/*/*.cpp gpu/base/instruction_set.cpp) \
+  $(foreach set,$(VECTOR_SETS),$(call objects,formats/*/vector/*.cpp,.$(set)))
 engine := $(call objects,$(foreach layer,base math api schemes schemes/* runtime cpu,gpu/$(layer)/*.cpp)) \
   $(foreach set,$(VECTOR_SETS),$(call objects,gpu/math/vector/*.cpp gpu/schemes/*/vector/*.cpp,.$(set)))
 fuzzers := $(addprefix $(OUT)/,records archive key_files certificates crls lists shards \

@@ -62,9 +62,11 @@ SecretBytes check_envelope(const EncryptedKey& key) {
         "scrypt's cost is bounded");
   } else {
     require(derivation.cost <= kMaxPbkdf2Iterations, "PBKDF2's cost is bounded");
-    const EncryptedKey again = parse_encrypted_key(encode_encrypted_key(key));
-    require(again.derivation == derivation && again.cipher == key.cipher && again.iv == key.iv &&
-                again.ciphertext == key.ciphertext,
+    EncryptedKey salted = key;
+    if (derivation.salt.empty()) salted.derivation.salt = {0};
+    const EncryptedKey again = parse_encrypted_key(encode_encrypted_key(salted));
+    require(again.derivation == salted.derivation && again.cipher == key.cipher &&
+                again.iv == key.iv && again.ciphertext == key.ciphertext,
             "an envelope is read as it was written");
   }
   der::Reader padded(key.ciphertext);

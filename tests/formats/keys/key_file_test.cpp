@@ -205,33 +205,45 @@ TEST(EncryptedKey, WithNoDecryptorAPublicKeyBesideItIsTaken) {
   EXPECT_FALSE(parse_key_file(as_bytes(both)).value().private_key);
 }
 
-TEST(EncryptedKey, BadLengthsAndCountsAreRefused) {
-  std::vector<EncryptedKey> keys(4, sealed(1));
-  keys[0].iv.pop_back();
-  keys[1].ciphertext.pop_back();
-  keys[2].ciphertext.clear();
-  keys[3].derivation.cost = 0;
-  for (const EncryptedKey& key : keys) {
-    EXPECT_THROW(parse_encrypted_key(encode_encrypted_key(key)), der::Error);
-  }
-  for (const uint64_t iterations : {uint64_t{10'000'001}, (uint64_t{1} << 32) + 1, UINT64_MAX}) {
-    EXPECT_THROW(parse_encrypted_key(encode_encrypted_key(sealed(iterations))), KeyFileError);
-  }
+SecretBytes sequence(std::initializer_list<Bytes> parts) {
+  return der::encode(der::kSequence, parts);
+}
+SecretBytes integer(std::string_view hex) { return der::encode(der::kInteger, {from_hex(hex)}); }
+SecretBytes octets(size_t size) { return der::encode(der::kOctetString, {counting(size, 0)}); }
+
+SecretBytes envelope(Bytes derivation, size_t iv_bytes = 16, size_t ciphertext_bytes = 16) {
+  const SecretBytes aes = sequence({der::encode_oid("2.16.840.1.101.3.4.1.42"), octets(iv_bytes)});
+  return sequence(
+      {sequence({der::encode_oid("1.2.840.113549.1.5.13"), sequence({derivation, aes})}),
+       octets(ciphertext_bytes)});
+}
+
+SecretBytes pbkdf2(std::string_view iterations, Bytes rest = {}) {
+  return sequence({der::encode_oid("1.2.840.113549.1.5.12"),
+                   sequence({octets(16), integer(iterations), rest})});
 }
 
 SecretBytes with_scrypt(std::string_view n, std::string_view r, std::string_view p) {
-  const auto sequence = [](std::initializer_list<Bytes> parts) {
-    return der::encode(der::kSequence, parts);
-  };
-  const auto integer = [](std::string_view hex) {
-    return der::encode(der::kInteger, {from_hex(hex)});
-  };
-  const SecretBytes block = der::encode(der::kOctetString, {counting(16, 0)});
-  const SecretBytes scrypt = sequence({der::encode_oid("1.3.6.1.4.1.11591.4.11"),
-                                       sequence({block, integer(n), integer(r), integer(p)})});
-  const SecretBytes aes = sequence({der::encode_oid("2.16.840.1.101.3.4.1.42"), block});
-  return sequence(
-      {sequence({der::encode_oid("1.2.840.113549.1.5.13"), sequence({scrypt, aes})}), block});
+  return envelope(sequence({der::encode_oid("1.3.6.1.4.1.11591.4.11"),
+                            sequence({octets(16), integer(n), integer(r), integer(p)})}));
+}
+
+TEST(EncryptedKey, WrittenFormIsFixed) {
+  const SecretBytes hmac = sequence({der::encode_oid("1.2.840.113549.2.9"), from_hex("0500")});
+  const SecretBytes content = envelope(pbkdf2("0927c0", hmac));
+  EXPECT_EQ(to_hex(encode_encrypted_key(parse_encrypted_key(content))), to_hex(content));
+}
+
+TEST(EncryptedKey, BadLengthsAndCountsAreRefused) {
+  EXPECT_EQ(parse_encrypted_key(envelope(pbkdf2("01", integer("20")))).derivation.digest, "SHA1");
+  for (const SecretBytes& content :
+       {envelope(pbkdf2("01"), 15), envelope(pbkdf2("01"), 16, 31), envelope(pbkdf2("01"), 16, 0),
+        envelope(pbkdf2("00")), envelope(pbkdf2("ff")), envelope(pbkdf2("01", integer("10")))}) {
+    EXPECT_THROW(parse_encrypted_key(content), der::Error);
+  }
+  for (const char* iterations : {"00989681", "0100000001", "00ffffffffffffffff"}) {
+    EXPECT_THROW(parse_encrypted_key(envelope(pbkdf2(iterations))), KeyFileError);
+  }
 }
 
 TEST(EncryptedKey, ScryptIsBoundedInMemoryAndTime) {

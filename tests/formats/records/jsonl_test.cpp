@@ -1,5 +1,6 @@
 #include <random>
 
+#include "formats/json/string.h"
 #include "tests/formats/records/record_io.h"
 
 namespace gpusign::testing_io {

@@ -6,6 +6,8 @@
 #include <random>
 #include <vector>
 
+#include "gpu/base/instruction_set.h"
+
 namespace gpusign {
 namespace {
 
@@ -42,14 +44,29 @@ std::optional<std::string> decoded(std::string_view text) {
   return std::string(as_text({out.data(), *size}));
 }
 
-TEST(Encoding, GivesTheAnswersOfRfc4648) {
+class Encoding : public testing::TestWithParam<InstructionSet> {
+ protected:
+  void SetUp() override {
+    if (!can_run(GetParam())) GTEST_SKIP() << "this processor has no " << name_of(GetParam());
+    force_instruction_set(GetParam());
+  }
+  void TearDown() override { force_instruction_set(before_); }
+
+ private:
+  InstructionSet before_ = instruction_set_in_use();
+};
+
+INSTANTIATE_TEST_SUITE_P(Sets, Encoding, testing::ValuesIn(kInstructionSets),
+                         [](const auto& set) { return std::string(name_of(set.param)); });
+
+TEST_P(Encoding, GivesTheAnswersOfRfc4648) {
   EXPECT_EQ(base64_of("f"), "Zg==");
   EXPECT_EQ(base64_of("fooba"), "Zm9vYmE=");
   EXPECT_EQ(base64_of("foobar"), "Zm9vYmFy");
   EXPECT_EQ(decoded<decode_hex>("666F6F626172"), "foobar");
 }
 
-TEST(Encoding, AgreesWithAPlainCodecAtEveryLength) {
+TEST_P(Encoding, AgreesWithAPlainCodecAtEveryLength) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same cases each time.
   for (std::string bytes; bytes.size() < 200; bytes += static_cast<char>(random())) {
     const std::string hex = spell(bytes, kHexDigits, 4);
@@ -63,12 +80,12 @@ TEST(Encoding, AgreesWithAPlainCodecAtEveryLength) {
   }
 }
 
-TEST(Encoding, TakesExactlyItsAlphabetInEveryLane) {
+TEST_P(Encoding, TakesExactlyItsAlphabetInEveryLane) {
   const std::string hex = std::string(kHexDigits) + "ABCDEF";
   const std::string base64 = std::string(kBase64Digits) + "-_";
-  for (size_t lane = 0; lane < 55; ++lane) {
+  for (size_t lane = 0; lane < 119; ++lane) {
     for (int byte = 0; byte < 256; ++byte) {
-      std::string text(56, 'A');
+      std::string text(120, 'A');
       text[lane] = static_cast<char>(byte);
       EXPECT_EQ(decoded<decode_hex>(text).has_value(), hex.find(text[lane]) != hex.npos);
       const std::optional<std::string> bytes = decoded<decode_base64>(text);
@@ -80,7 +97,7 @@ TEST(Encoding, TakesExactlyItsAlphabetInEveryLane) {
   EXPECT_EQ(decoded<decode_base64>("-_-_"), "\xfb\xff\xbf");
 }
 
-TEST(Encoding, DecodesLinesOfAnyLength) {
+TEST_P(Encoding, DecodesLinesOfAnyLength) {
   std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed): the same cases each time.
   for (std::string bytes; bytes.size() < 200; bytes += static_cast<char>(random())) {
     const std::string digits = base64_of(bytes);
@@ -93,7 +110,7 @@ TEST(Encoding, DecodesLinesOfAnyLength) {
   }
 }
 
-TEST(Encoding, AWholeLineTakesTheSameAlphabetInEveryLane) {
+TEST_P(Encoding, AWholeLineTakesTheSameAlphabetInEveryLane) {
   for (size_t lane = 0; lane < 64; ++lane) {
     for (int byte = 0; byte < 256; ++byte) {
       std::string text(64, 'A');
@@ -104,10 +121,18 @@ TEST(Encoding, AWholeLineTakesTheSameAlphabetInEveryLane) {
   }
 }
 
-TEST(Encoding, RefusesBadLengthsPaddingAndSpareBits) {
+TEST_P(Encoding, RefusesBadLengthsPaddingAndSpareBits) {
   EXPECT_FALSE(decoded<decode_hex>("abc"));
   for (const char* text : {"Z", "Zg=", "Zg===", "====", "Zm9v====", "Zg==Zg==", "Zh==", "Zm9"}) {
     EXPECT_FALSE(decoded<decode_base64>(text)) << text;
+  }
+}
+
+TEST_P(Encoding, RefusesWhiteSpaceBetweenWholeBlocks) {
+  const std::string block(64, 'A');
+  for (const size_t spaces : {2, 4, 64}) {
+    EXPECT_FALSE(decoded<decode_base64>(std::string(block).append(spaces, ' ').append(block)));
+    EXPECT_FALSE(decoded<decode_base64>(block + std::string(spaces, ' ')));
   }
 }
 
