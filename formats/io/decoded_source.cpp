@@ -31,11 +31,8 @@ Source& DecodedSource::open() {
     source = zstd_.get();
   }
   refuse_foreign_compression(*source);
-  const bool big_endian = source->starts_with("\xfe\xff");
-  if (big_endian || source->starts_with("\xff\xfe")) {
-    utf16_ = utf16_source(*source, big_endian);
-    source = utf16_.get();
-  }
+  utf16_ = utf16_source(*source);
+  if (utf16_) source = utf16_.get();
   decoded_ = source;
   return *source;
 }

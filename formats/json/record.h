@@ -37,7 +37,7 @@ enum class Field : uint8_t {
   kReason,
 };
 
-// Empty for kOther.
+// A field's name; empty for kOther.
 std::string_view name_of(Field field);
 
 struct Member {
@@ -60,7 +60,7 @@ std::optional<size_t> decode_value(const Member& member, uint8_t* out);
 bool fits_record_limit(std::span<const Member> members);
 
 struct Record {
-  // With a fault, these are whatever could be read: all of them if a field is merely repeated.
+  // The members. With a fault, those that could be read: all, if a field is merely repeated.
   std::vector<Member> members;
   std::optional<Fault> fault;
   // Where it starts, from 0 at the start of its chunk: a line in JSONL, a record in an archive.
