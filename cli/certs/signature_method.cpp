@@ -100,9 +100,9 @@ SignatureMethod engine_method(const Algorithm& algorithm, const Prehash* prehash
                               bool signature_only) {
   warn_if_withdrawn(algorithm);
   const std::string name(algorithm.name);
-  // RFC 9909 allows HashSLH-DSA.
-  if (!signature_only && prehash != nullptr && algorithm.family == SchemeFamily::kMlDsa) {
-    return refuse("pre-hashed " + name + ", which RFC 9881 forbids; see --signature-only");
+  if (!signature_only && prehash != nullptr && !algorithm.prehash.in_certificates) {
+    return refuse("pre-hashed " + name + ", which " + std::string(algorithm.prehash.rfc) +
+                  " forbids; see --signature-only");
   }
   if (!signature_only && algorithm.research) {
     return refuse(name + ", which is for research; see --signature-only");
@@ -159,12 +159,11 @@ bool KeyType::fits(const SignatureMethod& method) const {
   if (family == Family::kRsa && method.family == Family::kRsaPss) return true;
   if (family != method.family || family == Family::kUnknown) return false;
   if (family != Family::kEngine) return true;
-  // XMSS has one OID for every parameter set.
+  // A stateful scheme has one OID for all its parameter sets.
   if (algorithm->stateful()) return algorithm->oids == method.algorithm->oids;
   if (algorithm->scheme != method.algorithm->scheme) return false;
-  // RFC 9909 keeps an SLH-DSA key to the mode that its OID names.
   if (method.prehash == nullptr) return !prehash_only;
-  return prehash_only || algorithm->family != SchemeFamily::kSlhDsa;
+  return prehash_only || !algorithm->prehash.binds_key;
 }
 
 }  // namespace gpusign::certs

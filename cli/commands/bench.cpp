@@ -10,7 +10,6 @@
 #include "cli/keys/key.h"
 #include "cli/keys/withdrawn.h"
 #include "cli/output/output_file.h"
-#include "gpu/kernel/scheme.h"
 
 namespace gpusign {
 namespace {
@@ -30,7 +29,7 @@ constexpr double kPoolWork = 2;
 
 // How many operations make that much work: at least one, and at most `most`.
 size_t worth_of(double work, const Algorithm& algorithm, Operation operation, size_t most) {
-  const double count = work / algorithm.scheme->cpu_seconds(operation);
+  const double count = work / algorithm.cpu_seconds(operation);
   return std::clamp<size_t>(static_cast<size_t>(count), 1, most);
 }
 
@@ -118,9 +117,8 @@ class Bench {
                  Operation::kSign, UINT32_MAX);
     for (const bool distinct : {false, true}) {
       if (distinct != options_.distinct_keys.value_or(distinct)) continue;
-      // Some secret keys take the host milliseconds each.
-      const bool slow_keys = distinct && operation == Operation::kSign &&
-                             algorithm.scheme->recover_public_key != nullptr;
+      const bool slow_keys =
+          distinct && operation == Operation::kSign && algorithm.has_slow_secret_keys();
       const size_t batch = slow_keys ? kKeysInPool : usual_batch;
       const Workload workload = {
           .algorithm = algorithm,

@@ -12,7 +12,6 @@
 #include "cli/output/output_file.h"
 #include "cli/system/descriptor.h"
 #include "gpu/api/random_streams.h"
-#include "gpu/math/keccak.h"
 
 namespace gpusign {
 namespace {
@@ -119,13 +118,7 @@ class KeyMaker {
     } else if (options_.count == 0) {
       std::copy_n(options_.seed.begin(), kSeedBytes, seed.expose().begin());
     } else {
-      // SHAKE256(seed ‖ number as 8 little-endian bytes). Users' fixtures depend on this for good.
-      std::array<uint8_t, 8> suffix{};
-      for (size_t i = 0; i < suffix.size(); ++i) suffix[i] = (uint64_t{number} >> (8 * i)) & 0xff;
-      Shake256 sponge;
-      sponge.absorb(options_.seed);
-      sponge.absorb(suffix);
-      sponge.squeeze(seed.expose());
+      derive_numbered_seed(options_.seed, number, seed.expose());
     }
     return key_from_seed(algorithm_, seed.expose());
   }

@@ -100,27 +100,9 @@ void BatchKeys::give_leaves(Batch& batch) {
 }
 
 const std::string* BatchKeys::why_no_leaf(const Item& item) const {
-  if (!needs_leaves_ || item.framing == Framing::kLeaf) return nullptr;
+  if (!needs_leaves_ || item.has_leaf) return nullptr;
   const KnownKey* key = known(item.key);
   return key != nullptr && key->leaves != nullptr ? &refusals_.at(key->leaves.get()) : nullptr;
-}
-
-std::string describe_bad_key(const Batch& batch, const Item& item) {
-  const BatchKey& key = batch.keys[item.key];
-  const Algorithm& algorithm = *key.algorithm;
-  const bool secret = batch.operation == Operation::kSign;
-  const size_t expected = secret ? algorithm.secret_key_bytes : algorithm.public_key_bytes;
-  std::string text = secret ? "the secret key is not a usable " : "the public key is not a valid ";
-  text += std::string(algorithm.name) + " key";
-  if (key.encoded.size == expected) return text;
-  if (key.encoded.size == algorithm.public_key_bytes) {
-    return text + ": it has the length of a public key";
-  }
-  if (algorithm.family == SchemeFamily::kFalcon && key.encoded.size + 1 == expected) {
-    return text + ": it is one byte short, like a key without its header byte";
-  }
-  return text + ": it has " + std::to_string(key.encoded.size) + " bytes, not " +
-         std::to_string(expected);
 }
 
 }  // namespace gpusign

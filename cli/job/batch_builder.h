@@ -45,7 +45,4 @@ class BatchKeys {
   std::map<const LeafSupply*, std::string> refusals_;
 };
 
-// Why the engine refused this item's key.
-std::string describe_bad_key(const Batch& batch, const Item& item);
-
 }  // namespace gpusign

@@ -1,9 +1,8 @@
-// Names the cause when a bad signature is a good one in another form: Dilithium's under an ML-DSA
-// key or the reverse, Bouncy Castle 1.72's Falcon, or text. The verdict alone does not say why.
+// Names the cause when a bad signature is a good one in another form: text, a lookalike scheme's,
+// or with another library's known mistake. The verdict alone does not say why.
 #pragma once
 
 #include <atomic>
-#include <string>
 
 #include "formats/text/encoding.h"
 #include "gpu/api/batch.h"
@@ -20,9 +19,6 @@ class LookalikeHint {
   void consider(const Batch& batch, const Item& item, uint64_t record_number);
 
  private:
-  // It reads well after "the signature". Empty if none is found.
-  std::string find_cause(const Batch& batch, const Item& item);
-
   std::atomic<uint64_t> trials_ = 0;
   std::atomic_flag given_;
 };

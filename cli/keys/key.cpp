@@ -58,7 +58,26 @@ std::string why_no_copy(const Algorithm& algorithm) {
 }
 
 std::string why_prehash_only(const Key& key) {
-  return key.path + R"( is a HashSLH-DSA key, which RFC 9909 keeps to records with a "hash")";
+  return key.path + " is a Hash" + std::string(key.algorithm->scheme_name) + " key, which " +
+         std::string(key.algorithm->prehash.rfc) + R"( keeps to records with a "hash")";
+}
+
+std::string describe_bad_key(const Batch& batch, const Item& item) {
+  const BatchKey& key = batch.keys[item.key];
+  const Algorithm& algorithm = *key.algorithm;
+  const bool secret = batch.operation == Operation::kSign;
+  const size_t expected = secret ? algorithm.secret_key_bytes : algorithm.public_key_bytes;
+  std::string text = secret ? "the secret key is not a usable " : "the public key is not a valid ";
+  text += std::string(algorithm.name) + " key";
+  if (key.encoded.size == expected) return text;
+  if (key.encoded.size == algorithm.public_key_bytes) {
+    return text + ": it has the length of a public key";
+  }
+  if (algorithm.key_forms.header_byte && key.encoded.size + 1 == expected) {
+    return text + ": it is one byte short, like a key without its header byte";
+  }
+  return text + ": it has " + std::to_string(key.encoded.size) + " bytes, not " +
+         std::to_string(expected);
 }
 
 bool same_key(const Key& a, const Key& b) {

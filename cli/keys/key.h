@@ -4,7 +4,7 @@
 #include <string>
 
 #include "formats/text/encoding.h"
-#include "gpu/api/algorithm.h"
+#include "gpu/api/batch.h"
 
 namespace gpusign {
 
@@ -51,7 +51,11 @@ Key key_from_seed(const Algorithm& algorithm, std::span<const uint8_t, kSeedByte
 // Why a stateful private key can be nowhere but in the keyring that made it.
 std::string why_no_copy(const Algorithm& algorithm);
 
+// Why a key with a `prehash_oid` makes no pure signature.
 std::string why_prehash_only(const Key& key);
+
+// Why the engine refused this item's key.
+std::string describe_bad_key(const Batch& batch, const Item& item);
 
 bool same_key(const Key& a, const Key& b);
 

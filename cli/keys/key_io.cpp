@@ -7,9 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "cli/keys/foreign_oids.h"
 #include "cli/keys/key_cipher.h"
-#include "cli/keys/prehash.h"
 #include "cli/system/descriptor.h"
 #include "cli/terminal/diagnostics.h"
 #include "formats/asn1/pem.h"
@@ -71,22 +69,13 @@ Key from_parts(const Algorithm& algorithm, const PrivateKeyParts& parts) {
   return key;
 }
 
-// RFC 9881 gives the private key's form under NIST's OIDs for ML-DSA.
-bool follows_rfc9881(const Algorithm& algorithm) {
-  return algorithm.family == SchemeFamily::kMlDsa;
-}
-
-// RFC 9909 does so for SLH-DSA, whose private key ends with its public key.
-bool follows_rfc9909(const Algorithm& algorithm) {
-  return algorithm.family == SchemeFamily::kSlhDsa;
-}
-
 SecretBytes encode_pkcs8(const Key& key) {
   const std::string_view oid = key.oid();
-  if (follows_rfc9881(*key.algorithm)) {
+  const PrivateKeyForm form = key.algorithm->key_forms.private_key;
+  if (form == PrivateKeyForm::kWithSeed) {
     return encode_seeded_private_key(oid, key.seed, key.secret_key);
   }
-  if (follows_rfc9909(*key.algorithm)) return encode_bare_private_key(oid, key.secret_key);
+  if (form == PrivateKeyForm::kBare) return encode_bare_private_key(oid, key.secret_key);
   return encode_private_key(oid, key.secret_key, key.public_key);
 }
 
@@ -94,11 +83,11 @@ bool has_raw_size(const Algorithm& algorithm, size_t size) {
   return size == algorithm.public_key_bytes || size == algorithm.secret_key_bytes;
 }
 
-// Any bytes pass as an SLH-DSA public key, and those of the 256 sets have the length of the 128
-// sets' private keys. A slip in -a must not put one of those in a public file.
+// A raw public key. Where sizes are ambiguous, another set's private key would pass as one, and a
+// slip in -a must not put that in a public file.
 Key from_raw_public(const Algorithm& algorithm, Bytes content) {
   for (const Algorithm& other : algorithms()) {
-    if (follows_rfc9909(other) && derive_public_key(other, content)) {
+    if (other.key_forms.ambiguous_sizes && derive_public_key(other, content)) {
       throw KeyFileError("it is a private " + name_of(other) + " key, not a public " +
                          name_of(algorithm) + " one");
     }
@@ -106,15 +95,15 @@ Key from_raw_public(const Algorithm& algorithm, Bytes content) {
   return from_public(algorithm, content);
 }
 
-// Several schemes have keys of one size, so the hint names them all. It never names SLH-DSA, whose
-// sizes are also those of seeds and of their hex: whoever followed it would publish the seed.
+// Throws a hint that names each scheme with raw keys of this size. It leaves out those whose sizes
+// are ambiguous: the file may be a seed, which whoever followed the hint would publish.
 void refuse_if_raw(size_t size) {
   std::vector<const Algorithm*> fits;
   for (const Algorithm& algorithm : algorithms()) {
     const auto same_scheme = [&](const Algorithm* other) {
       return other->scheme == algorithm.scheme;
     };
-    if (has_raw_size(algorithm, size) && !follows_rfc9909(algorithm) &&
+    if (has_raw_size(algorithm, size) && !algorithm.key_forms.ambiguous_sizes &&
         std::none_of(fits.begin(), fits.end(), same_scheme)) {
       fits.push_back(&algorithm);
     }
@@ -137,8 +126,7 @@ void refuse_if_raw(size_t size) {
   refuse_if_raw(content.size());
   const std::string size = std::to_string(content.size()) + " bytes";
   for (const Algorithm& algorithm : algorithms()) {
-    // Some libraries keep a Falcon key's polynomials without the byte that gives their degree.
-    if (algorithm.family == SchemeFamily::kFalcon && has_raw_size(algorithm, content.size() + 1)) {
+    if (algorithm.key_forms.header_byte && has_raw_size(algorithm, content.size() + 1)) {
       throw KeyFileError("at " + size + " it looks like a raw " + name_of(algorithm) +
                          " key without its header byte");
     }
@@ -162,14 +150,14 @@ void refuse_if_raw(size_t size) {
                      " (public) or " + std::to_string(expected->secret_key_bytes) + " (private)");
 }
 
-// Other programs' layouts have an index inside.
+// The secret key of a stateful key that gpusign wrote. Other programs' layouts hold an index too.
 SecretBytes own_stateful_key(Bytes private_key, const Algorithm& algorithm) {
   try {
     return split_private_key(private_key, algorithm.secret_key_bytes, algorithm.public_key_bytes)
         .secret_key;
   } catch (const KeyFileError&) {
-    throw KeyFileError("an XMSS private key from elsewhere is never taken: " +
-                       why_no_copy(algorithm));
+    throw KeyFileError("an " + std::string(algorithm.scheme_name) +
+                       " private key from elsewhere is never taken: " + why_no_copy(algorithm));
   }
 }
 
@@ -179,8 +167,8 @@ const Algorithm& stateful_algorithm_of(const KeyFile& file, const Algorithm& by_
       file.private_key ? algorithm_of_key(by_oid, own_stateful_key(*file.private_key, by_oid))
                        : algorithm_of_key(by_oid, file.public_key.value());
   if (algorithm != nullptr) return *algorithm;
-  throw KeyFileError(
-      "the key's XMSS parameter set is not supported; 'gpusign algorithms' lists those that are");
+  throw KeyFileError("the key's " + std::string(by_oid.scheme_name) +
+                     " parameter set is not supported; 'gpusign algorithms' lists those that are");
 }
 
 // `expected` may choose among the algorithms that share the file's keys.
@@ -223,17 +211,17 @@ Key decode_content(Bytes content, const Algorithm* expected, Depth depth,
     return from_public(algorithm, parts.public_key);
   }
   if (depth == Depth::kStatedPublicKey && !parts.secret_key.empty()) {
-    return follows_rfc9909(algorithm)
+    return algorithm.key_forms.secret_ends_with_public_key
                ? from_public(algorithm, Bytes(parts.secret_key).last(algorithm.public_key_bytes))
                : from_secret(algorithm, parts.secret_key);
   }
   Key key = from_parts(algorithm, parts);
-  if (follows_rfc9909(algorithm) && meaning_of_oid(file->oid).prehash != nullptr)
+  if (algorithm.prehash.binds_key && file->oid == algorithm.prehash.oid) {
     key.prehash_oid = file->oid;
+  }
   const auto agrees = [&](Bytes stated) {
-    // Bouncy Castle 1.72 leaves out Falcon's header byte.
     return std::ranges::equal(stated, key.public_key) ||
-           (algorithm.family == SchemeFamily::kFalcon &&
+           (algorithm.key_forms.header_byte &&
             std::ranges::equal(stated, Bytes(key.public_key).subspan(1)));
   };
   if ((!parts.public_key.empty() && !agrees(parts.public_key)) ||

@@ -10,12 +10,11 @@
 
 namespace gpusign {
 
-enum class Operation : uint8_t { kSign, kVerify };
-
+// The result of one item.
 enum class Status : uint8_t {
   kPending,
   kOk,            // Signed and self-checked, or found valid.
-  kBadSignature,  // A wrong length or encoding too.
+  kBadSignature,  // Invalid, or of the wrong length or encoding.
   kBadKey,
   kUnreadable,  // The item's MessageSource failed.
   kBadFraming,  // The key's algorithm does not take the item's framing or context.
@@ -26,7 +25,6 @@ enum class Framing : uint8_t {
   kPure,
   kPrehashed,  // The DER of a hash's OID, then the message's digest under that hash.
   kMu,         // ML-DSA's μ, which already covers key and context. Never from a MessageSource.
-  kLeaf,       // Pure, for a stateful key to sign. The item's `context` is from give_leaf().
 };
 
 inline constexpr size_t kMaxContextBytes = 255;
@@ -47,16 +45,18 @@ class MessageSource {
   virtual bool read(const Sink& sink) = 0;
 };
 
+// A key that items of a batch refer to.
 struct BatchKey {
   const Algorithm* algorithm = nullptr;
   Slice encoded;  // The secret key for signing, the public key for verifying.
   // Nonzero if the key will come again. An engine takes keys with equal ids to be the same key.
   uint64_t cache_id = 0;
-  bool wants_public_key = false;    // For signing, and with no cache_id.
+  bool wants_public_key = false;    // Asks for `public_key`. Only in signing, with no cache_id.
   Slice public_key;                 // In the output, if wanted and some item of the key is kOk.
-  bool public_key_claimed = false;  // The engine's own: one thread is to write it.
+  bool public_key_claimed = false;  // The engine's flag, so that only one thread writes it.
 };
 
+// One message to sign, or one signature to verify.
 struct Item {
   uint32_t key = 0;  // An index into Batch::keys.
   Slice message;
@@ -64,11 +64,13 @@ struct Item {
   Slice context;
   Framing framing = Framing::kPure;
   Status status = Status::kPending;
+  bool has_leaf = false;  // Set by give_leaf(): `context` holds the leaf that signs this item.
   MessageSource* source = nullptr;  // Takes the place of `message`.
 };
+static_assert(sizeof(Item) == 40);
 
 struct Batch {
-  // Kernels load whole words, so every slice starts on a word and owns the rest of its last one.
+  // A size rounded up to 8-byte words. Kernels load whole words, so no two slices share one.
   static constexpr size_t padded(size_t size) { return (size + 7) & ~size_t{7}; }
 
   // Makes room at the end of `buffer`, which holds less than 4 GiB.
@@ -90,7 +92,7 @@ struct Batch {
   HostBuffer output;
   std::vector<BatchKey> keys;
   std::vector<Item> items;
-  uint64_t items_to_follow = 0;  // A guess at the rest of the job, to choose a back end by.
+  uint64_t items_to_follow = 0;  // An estimate of the job's later items, for choosing a back end.
 };
 
 }  // namespace gpusign

@@ -6,7 +6,7 @@ namespace gpusign {
 
 // The GPUs that a run uses, by CUDA's numbers. One that is named twice gets two engines.
 struct Cards {
-  // With `all`, throws EngineError if there is none.
+  // The cards' numbers. With `all`, it throws EngineError if the machine has none.
   [[nodiscard]] std::vector<int> numbers() const;
 
   std::vector<int> named = {0};

@@ -1,4 +1,4 @@
-// The engine's public face. It has no CUDA types.
+// The engines, which sign and verify batches, and their self-test. No CUDA type appears here.
 #pragma once
 
 #include <functional>
@@ -46,15 +46,30 @@ std::unique_ptr<Engine> make_cpu_engine(EngineContext& context);
 // Throws EngineError, with the reason, if any of the cards cannot be used.
 std::unique_ptr<Engine> make_gpu_engine(EngineContext& context, const Cards& cards = {});
 
-// Spreads batches over one or more engines.
+// An engine that spreads batches over one or more others.
 std::unique_ptr<Engine> make_fleet_engine(std::vector<std::unique_ptr<Engine>> members);
 
-// Begins on the CPU, and starts the GPU beside it once the job looks long enough to repay that.
-// If the GPU cannot start or runs out of memory, `on_fallback` gets the reason, once.
+// An engine that begins on the CPU, and starts the GPU once the job looks long enough to repay
+// that. If the GPU cannot start or runs out of memory, `on_fallback` gets the reason, once.
 std::unique_ptr<Engine> make_auto_engine(EngineContext& context, EngineFactory start_gpu,
                                          std::function<void(const std::string&)> on_fallback);
 
-// Throws EngineError if some memory on the card could not be wiped, or anything not released.
+struct SelfTestResult {
+  bool passed = false;
+  std::string wrong_answer;  // The digest that signing gave, if it is not the KnownAnswer.
+};
+
+// The known-answer test of one algorithm, on the CPU or on each of `cards`, through the engines
+// and kernels that do real work.
+SelfTestResult self_test(const Algorithm& algorithm, Backend backend, const Cards& cards);
+
+// Why an item got Status::kBadSignature, if its signature is a good one in another form. The text
+// reads well after "the signature", and is empty if no cause is found. `may_verify` is asked
+// before each verification on the CPU that the search needs.
+std::string explain_bad_signature(const Batch& batch, const Item& item,
+                                  const std::function<bool()>& may_verify);
+
+// Throws EngineError if wiping or releasing anything on a card has failed so far.
 void check_gpu_released();
 
 struct GpuInfo {
@@ -65,7 +80,7 @@ struct GpuInfo {
   size_t memory_bytes = 0;
 };
 
-// Never empty: throws EngineError, with the reason, if there is no card.
+// The cards of this machine. Throws EngineError, with the reason, if there is no card.
 std::vector<GpuInfo> list_gpus();
 
 }  // namespace gpusign

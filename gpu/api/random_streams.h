@@ -16,10 +16,10 @@ void system_random(std::span<uint8_t> out);
 class RandomStreams {
  public:
   RandomStreams();
-  // For known-answer tests alone. Signing twice under one secret gives away the key.
+  // Streams from a fixed secret, for known-answer tests only: reuse of one gives away the key.
   explicit RandomStreams(const ChaChaKey& known_secret) { secret_.expose() = known_secret; }
 
-  // The first of `count` consecutive streams.
+  // Takes `count` consecutive streams, and returns the first one's number.
   uint64_t reserve(size_t count) { return next_.fetch_add(count); }
   [[nodiscard]] const ChaChaKey& expose() const { return secret_.expose(); }
 

@@ -8,7 +8,7 @@
 
 namespace gpusign {
 
-// Every node, 32 bytes each: the root first, then each level from left to right. It is public.
+// A key's Merkle tree, which is public: 32-byte nodes, level by level from the root, left first.
 using KeyTree = std::vector<uint8_t>;
 
 struct TreeKey {
@@ -16,32 +16,32 @@ struct TreeKey {
   KeyTree tree;
 };
 
-// SK_SEED ‖ SK_PRF ‖ SEED of NIST SP 800-208.
+// The size of SK_SEED ‖ SK_PRF ‖ SEED in NIST SP 800-208.
 inline constexpr size_t kTreeSeedBytes = 96;
 
 TreeKey generate_tree_key(const Algorithm& algorithm,
                           std::span<const uint8_t, kTreeSeedBytes> seeds, WorkerPool& pool);
-TreeKey generate_tree_key(const Algorithm& algorithm, WorkerPool& pool);  // from the system
+TreeKey generate_tree_key(const Algorithm& algorithm, WorkerPool& pool);  // from random seeds
 
-// As slow as making the key. `secret_key` is well formed.
+// The tree of a well-formed secret key. It takes as long as making the key.
 KeyTree compute_tree(const Algorithm& algorithm, std::span<const uint8_t> secret_key,
                      WorkerPool& pool);
 
-// Looks only at the size and the root.
+// Whether `tree` has the size and the root of this key's. Its other nodes are not checked.
 bool is_tree_of(const Algorithm& algorithm, std::span<const uint8_t> public_key,
                 std::span<const uint8_t> tree);
 
-// What the engine needs of a leaf: its index, and the siblings on its way to the root.
+// The size of a leaf as the engine takes it: its index, then its authentication path.
 constexpr size_t leaf_bytes(int tree_height) { return 4 + 32 * static_cast<size_t>(tree_height); }
 
-// Has `item` signed with leaf `index` of `tree`.
+// Assigns leaf `index` of `tree` to `item`, which is then signed with that one-time key.
 void give_leaf(Batch& batch, Item& item, std::span<const uint8_t> tree, uint32_t index);
 
-// For a key from generate_key_pair, which has one leaf and no tree.
+// The same for a throw-away key from generate_key_pair, which has one leaf and no tree.
 void give_throwaway_leaf(Batch& batch, Item& item);
 
-// Stateful algorithms share an OID, and a key's first bytes choose among them. Null if they choose
-// none of ours. Any other algorithm is returned as it is.
+// The algorithm of a key whose OID gave `by_oid`. Stateful algorithms share an OID, and a key's
+// first bytes choose among them: null if they choose none of ours. For any other it is `by_oid`.
 const Algorithm* algorithm_of_key(const Algorithm& by_oid, std::span<const uint8_t> key);
 
 }  // namespace gpusign

@@ -4,7 +4,7 @@
 
 namespace gpusign {
 
-// The system failed: the GPU, the random source or a self-check. Bad input is a Status instead.
+// A failure of the GPU, the random source or a self-check. Bad input gets a Status instead.
 class EngineError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

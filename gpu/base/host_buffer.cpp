@@ -15,10 +15,11 @@ void* map(size_t size) {
   return mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
-// Moves the pages themselves, so no copy of a secret stays behind.
+// Enlarges a mapping by moving its pages, so that no copy of a secret stays behind.
 void* remap(void* memory, size_t old_size, size_t size) {
 #ifdef __SANITIZE_THREAD__
-  // It does not see mremap, and would blame these addresses' last user, unless mmap gave them.
+  // ThreadSanitizer does not see mremap. Unless mmap gives the new addresses, it reports races with
+  // their last user.
   void* place = map(size);
   if (place == MAP_FAILED) return place;
   return mremap(memory, old_size, size, MREMAP_MAYMOVE | MREMAP_FIXED, place);
@@ -42,7 +43,7 @@ void HostBuffer::grow(size_t size) {
   unpin();
   void* memory = data_ == nullptr ? map(capacity) : remap(data_, capacity_, capacity);
   if (memory == MAP_FAILED) throw std::bad_alloc();
-  // Huge pages halve the time to pin. A refusal costs only that.
+  // Huge pages halve the time to pin. If the system refuses them, pinning is only slower.
   if (capacity >= (size_t{2} << 20)) madvise(memory, capacity, MADV_HUGEPAGE);
   data_ = static_cast<uint8_t*>(memory);
   capacity_ = capacity;

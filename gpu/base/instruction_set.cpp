@@ -24,8 +24,8 @@ std::string_view name_of(InstructionSet set) {
 
 bool can_run(InstructionSet set) {
 #if defined(__x86_64__)
-  // What the compiler may use under Highway's targets. These also ask whether the kernel saves the
-  // registers.
+  // These are the extensions that the compiler may use under Highway's targets. The builtins also
+  // check that the operating system saves the vector registers.
   __builtin_cpu_init();
   const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
                     __builtin_cpu_supports("bmi2");

@@ -8,7 +8,7 @@
 
 namespace gpusign {
 
-// Where a processor has several, the later is the faster.
+// The sets, slowest first among those that one processor can have.
 enum class InstructionSet : uint8_t { kScalar, kAvx2, kAvx512, kNeon };
 
 inline constexpr std::array kInstructionSets = {InstructionSet::kScalar, InstructionSet::kAvx2,
@@ -19,13 +19,13 @@ std::string_view name_of(InstructionSet set);
 // Whether both this build and this processor have it.
 bool can_run(InstructionSet set);
 
-// The best that can run, unless another was forced.
+// The fastest set that can run, unless another was forced.
 InstructionSet instruction_set_in_use();
 
-// An engine keeps the set that it started with. Throws EngineError if `set` cannot run.
+// Chooses the set for engines that start later. Throws EngineError if `set` cannot run.
 void force_instruction_set(InstructionSet set);
 
-// Something that each vector set of this build provides. The other entries are empty.
+// A table with a value for each vector instruction set of this build. Other entries are empty.
 template <class T>
 struct PerSet {
   const T& operator[](InstructionSet set) const { return entries[static_cast<size_t>(set)]; }
@@ -35,7 +35,7 @@ struct PerSet {
 template <InstructionSet kSet>
 using SetConstant = std::integral_constant<InstructionSet, kSet>;
 
-// `get` takes a set as a constant, so that it can name what was compiled for that set.
+// Fills a PerSet from `get`, which takes a set as a constant and so can name code compiled for it.
 template <class T, class Get>
 PerSet<T> for_each_vector_set([[maybe_unused]] const Get& get) {
   using enum InstructionSet;

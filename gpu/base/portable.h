@@ -1,4 +1,4 @@
-// What lets one source compile for both host and device.
+// Macros and primitives with which one source compiles for both host and device.
 #pragma once
 
 #include <array>

@@ -29,7 +29,7 @@ template <class T>
 using SecretVector = std::vector<T, WipingAllocator<T>>;
 using SecretBytes = SecretVector<uint8_t>;
 
-// One plain value, zeroed at first.
+// A trivially copyable secret on the heap. It starts as zeros, and is wiped when it is freed.
 template <class T>
 class Secret {
   static_assert(std::is_trivially_copyable_v<T>);

@@ -1,5 +1,5 @@
-// Keeps secrets from lingering where the compiler put them: on the stack, and in vector registers,
-// which a signal or the dynamic linker would later copy to the stack.
+// The wiping of secrets that the compiler left on the stack, or in vector registers, which a signal
+// or the dynamic linker would later copy to the stack.
 #pragma once
 
 #include <cstddef>
@@ -12,7 +12,7 @@ inline constexpr size_t kWipedStackBytes = size_t{128} << 10;
 // Overwrites the frames of the calls that have returned, but not the caller's own.
 void wipe_stack() noexcept;
 
-// Calls wipe_stack() however a scope ends. The work in the scope must not be inlined there.
+// A guard that calls wipe_stack() however its scope ends. Work in the scope must not be inlined.
 class StackWipingScope {
  public:
   explicit StackWipingScope(bool needed = true) : needed_(needed) {}

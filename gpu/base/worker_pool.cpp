@@ -29,7 +29,7 @@ void WorkerPool::for_each(size_t count, const std::function<void(size_t)>& body)
   open_loops_.push_back(&loop);
   work_available_.notify_all();
   while (loop.next < loop.count) run_step(loop, lock);
-  work_available_.notify_one();  // This thread's share of the cores is free.
+  work_available_.notify_one();  // A waiting thread may now take this one's place.
   loop_finished_.wait(lock, [&] { return loop.running == 0; });
   if (loop.failure) std::rethrow_exception(loop.failure);
 }

@@ -10,7 +10,8 @@
 
 namespace gpusign {
 
-// Spreads loops over up to `threads` threads, callers included. Threads start on first need.
+// A pool that spreads loops over up to `threads` threads, callers included. Each thread starts
+// when it is first needed.
 class WorkerPool {
  public:
   explicit WorkerPool(unsigned threads) : threads_(threads) {}

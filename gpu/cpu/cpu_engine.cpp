@@ -12,7 +12,7 @@ namespace {
 constexpr WaveLimits kSliceLimits = {32, size_t{768} << 10};
 constexpr size_t kKeyCacheBytes = size_t{128} << 20;
 
-// A slice is neither shared between threads nor given up halfway, so slow schemes get short ones.
+// The most items in a slice. One thread runs a slice to its end, so slow schemes get short ones.
 size_t longest_slice(const Batch& batch) {
   constexpr double kSliceSeconds = 0.05;
   double seconds = kSliceSeconds / kSliceLimits.tasks;

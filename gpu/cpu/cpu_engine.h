@@ -7,16 +7,17 @@
 
 namespace gpusign {
 
-// Cuts a batch into slices small enough for a core's cache, and spreads them over the worker pool.
+// The CPU back end. It cuts a batch into slices small enough for a core's cache, and spreads them
+// over the worker pool.
 class CpuEngine : public Engine {
  public:
   explicit CpuEngine(EngineContext& context, InstructionSet set = instruction_set_in_use());
   Backend process(Batch& batch) override;
 
-  // Hears of each slice that is done, on the thread that did it.
+  // A callback for each finished slice. It runs on the thread that did the slice.
   using SliceReport = std::function<void(size_t items, double seconds)>;
 
-  // Gives up soon after `stop` is set. True if the batch was finished.
+  // Like process(), but gives up soon after `stop` is set. True if the batch was finished.
   bool process_until(Batch& batch, const std::atomic<bool>& stop, const SliceReport& report);
 
  private:

@@ -6,7 +6,8 @@
 namespace gpusign {
 namespace {
 
-// `public_key` is empty for a key that is public itself.
+// Whether the kernels accept a key. For a secret key they fill `public_key`; for a public one that
+// is empty.
 bool expands(const Scheme& scheme, std::span<const uint8_t> encoded,
              std::span<uint8_t> public_key) {
   const bool secret = !public_key.empty();

@@ -1,4 +1,4 @@
-// The CUDA runtime behind Device.
+// Device and Stream, implemented on the CUDA runtime.
 #include <atomic>
 
 #include "gpu/api/engine.h"
@@ -11,14 +11,14 @@ namespace {
 
 constexpr const char* kOldDriver = "no GPU: the NVIDIA driver is too old for this build";
 
-// Release paths cannot throw, so they leave a failure here.
+// The last failure to release something, for check_gpu_released(). Destructors cannot throw it.
 std::atomic<cudaError_t> release_status = cudaSuccess;
 
 void note_release(cudaError_t status) noexcept {
   if (status != cudaSuccess) release_status = status;
 }
 
-// CUDA keeps a current card for each thread, and any thread may serve any card.
+// Makes `card` the calling thread's current CUDA device, since any thread may serve any card.
 cudaError_t turn_to(int card) noexcept {
   thread_local int current = -1;
   if (current == card) return cudaSuccess;
@@ -90,7 +90,7 @@ int count_cards() {
   return count;
 }
 
-// Without this, a card that the build does not cover would fail only at its first batch.
+// Checks that the build has code for the card, which would otherwise fail only at its first batch.
 void require_kernels(int number) {
   cudaFuncAttributes attributes{};
   const cudaError_t status = cudaFuncGetAttributes(&attributes, probe_kernel());
@@ -113,7 +113,7 @@ class CudaDevice : public Device {
                         std::to_string(count - 1) + "; see 'gpusign devices'");
     }
     use(card);
-    // A thread that waits for the card lends its core to those that parse and render.
+    // A thread that waits for the card yields its core to the threads that read and write records.
     check_cuda(cudaSetDeviceFlags(cudaDeviceScheduleYield), "starting");
     require_kernels(card);
   }
@@ -158,8 +158,9 @@ class CudaDevice : public Device {
 
 }  // namespace
 
-// Lack of memory comes from more than cudaMalloc: a context, a stream and pinning all take some,
-// and a launch may have to load the kernel or enlarge the threads' local memory.
+// Throws if a CUDA call failed. Any call may give OutOfDeviceMemory: a context, a stream and
+// pinning all take memory, and a launch may have to load the kernel or enlarge the threads' local
+// memory.
 void check_cuda(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
   const std::string message =

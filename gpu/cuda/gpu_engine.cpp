@@ -56,20 +56,20 @@ void GpuEngine::renew_slots() {
 }
 
 uint8_t* GpuEngine::Twin::fit(Device& device, Stream& stream, const HostBuffer& buffer) {
-  constexpr size_t kSmallest = size_t{8} << 20;  // Freeing stalls every stream: seldom regrow.
+  constexpr size_t kSmallest = size_t{8} << 20;  // Large, since regrowing stalls every stream.
   if (buffer.size() > capacity) {
     capacity = 0;
     memory.reset();
     const size_t size = std::max(buffer.capacity(), kSmallest);
     memory = device.allocate(size);
-    stream.clear(memory.get(), size);  // The gaps between results come back with them.
+    stream.clear(memory.get(), size);  // The padding between results is downloaded too.
     capacity = size;
   }
   return memory.get();
 }
 
-// A batch is done again whole. Nothing of it had been released, and each wave reserves new random
-// streams.
+// Runs a batch, and runs all of it again if memory ran out. That is safe: none of its signatures
+// has left the engine, and each wave reserves new random streams.
 Backend GpuEngine::process(Batch& batch) {
   while (true) {
     std::unique_lock gate(gate_);
@@ -86,7 +86,8 @@ Backend GpuEngine::process(Batch& batch) {
   }
 }
 
-// Waits for the batches in hand. Those that failed under the same limits lower them only once.
+// Waits for the running batches, frees the engine's memory and lowers its limits. Batches that
+// failed under the same limits lower them only once. False if they cannot be lowered.
 bool GpuEngine::make_room(unsigned failed_generation) {
   const std::scoped_lock gate(gate_);
   const std::scoped_lock alone(in_use_);
@@ -101,7 +102,8 @@ bool GpuEngine::make_room(unsigned failed_generation) {
   return lower.has_value();
 }
 
-// Lack of memory is no reason to copy from unpinned buffers: the driver would keep secret keys.
+// One try at a batch. Its buffers are pinned even when memory is short: of unpinned ones the driver
+// would keep a copy, secret keys included.
 void GpuEngine::run(Batch& batch) {
   lay_out_results(batch);
   if (batch.items.empty()) return;
@@ -122,7 +124,7 @@ void GpuEngine::run(Batch& batch) {
       }
       stream.wait();
     } catch (const OutOfDeviceMemory&) {
-      stream.abandon();  // The slot's memory is about to be freed, and the batch's used again.
+      stream.abandon();  // Queued work must not touch memory that the retry frees or reuses.
       throw;
     }
   });

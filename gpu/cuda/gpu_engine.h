@@ -7,7 +7,7 @@
 
 namespace gpusign {
 
-// Together these bound the device memory in use, whatever the input and the number of threads.
+// The limits that bound the device memory in use, whatever the input and the number of threads.
 struct GpuLimits {
   size_t streams = 8;  // as many as the driver has hardware queues by default
   WaveLimits wave = {16384, size_t{192} << 20, size_t{512} << 20};
@@ -20,9 +20,10 @@ GpuLimits limits_within(size_t free_bytes);
 // About half of `limits`, or nothing if they are the least that can run a batch.
 std::optional<GpuLimits> limits_below(GpuLimits limits);
 
-// Each batch takes one of a few streams for its copies and kernels, so the batches of different
-// threads overlap. When the card runs out of memory, the engine frees its own, lowers its limits
-// and does the batch again. It throws OutOfDeviceMemory only if the least limits do not fit.
+// The GPU back end. Each batch takes one of a few streams for its copies and kernels, so the
+// batches of different threads overlap. When the card runs out of memory, the engine frees its own,
+// lowers its limits and does the batch again. It throws OutOfDeviceMemory only if the least limits
+// do not fit.
 class GpuEngine : public Engine {
  public:
   GpuEngine(EngineContext& context, std::unique_ptr<Device> device, const GpuLimits& limits = {});
@@ -47,8 +48,10 @@ class GpuEngine : public Engine {
   bool make_room(unsigned failed_generation);
 
   DeviceState state_;
-  std::mutex gate_;  // Held on the way to in_use_, so that new batches cannot starve make_room().
-  std::shared_mutex in_use_;  // Batches share it. The three below change only under it alone.
+  // Locked before in_use_, so that new batches cannot starve make_room().
+  std::mutex gate_;
+  // Running batches share it. The three members below change only while it is held exclusively.
+  std::shared_mutex in_use_;
   GpuLimits limits_;
   unsigned generation_ = 0;  // How often the limits have been lowered.
   std::unique_ptr<SlotPool<Slot>> slots_;

@@ -2,7 +2,7 @@
 
 namespace gpusign {
 
-// A kernel that is compiled like all the others, and is quick to load.
+// An empty kernel, compiled like the others. If a card can load it, the build covers that card.
 const void* probe_kernel();
 
 }  // namespace gpusign

@@ -1,4 +1,4 @@
-// The engine behind --backend auto.
+// The engine of --backend auto, which begins on the CPU and moves a long job to the GPU.
 #include <system_error>
 #include <thread>
 
@@ -8,12 +8,12 @@
 namespace gpusign {
 namespace {
 
-// About what it takes to start the card, and to let go of it at the end.
+// The rough time to start the card, and to release it at the end.
 constexpr double kGpuStartSeconds = 0.42;
-// Reading and writing a record, which can go on while the card starts.
+// The rough time to read and write a record, which can go on while the card starts.
 constexpr double kRecordSeconds = 3e-6;
 
-// The mean over a batch's items.
+// The mean CPU time of a batch's items, by their schemes' own estimates.
 double nominal_seconds(const Batch& batch) {
   double seconds = 0;
   for (const Item& item : batch.items) {
@@ -36,8 +36,8 @@ class AutoEngine : public Engine {
     if (starter_.joinable()) starter_.join();
   }
 
-  // A batch that the GPU overtakes, or has no memory for, is done again whole. Nothing of it had
-  // been released, and the second run has streams of its own.
+  // If the GPU becomes ready, or runs out of memory, during a batch, the other back end does all of
+  // it again. That is safe: no signature has left the engine, and the random streams are new.
   Backend process(Batch& batch) override {
     if (!gpu_ready_) {
       const double each = nominal_seconds(batch);
@@ -84,8 +84,8 @@ class AutoEngine : public Engine {
   EngineFactory start_gpu_;
   std::function<void(const std::string&)> on_fallback_;
   CpuEngine cpu_;
-  std::unique_ptr<Engine> gpu_;          // The starter's alone until gpu_ready_.
-  std::atomic<bool> gpu_ready_ = false;  // False for good once the GPU has run out of memory.
+  std::unique_ptr<Engine> gpu_;          // Only starter_ may touch it until gpu_ready_ is set.
+  std::atomic<bool> gpu_ready_ = false;  // Cleared for good if the GPU runs out of memory.
   std::mutex mutex_;                     // Guards the three below.
   Forecast forecast_;
   bool gpu_tried_ = false;

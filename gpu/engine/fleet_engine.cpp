@@ -8,7 +8,7 @@
 namespace gpusign {
 namespace {
 
-// A batch goes to the member with the fewest in hand, so a faster one gets more of them.
+// An engine that gives each batch to the member with the fewest running, so a faster one gets more.
 class FleetEngine : public Engine {
  public:
   explicit FleetEngine(std::vector<std::unique_ptr<Engine>> members)
@@ -62,7 +62,7 @@ std::unique_ptr<Engine> make_fleet_engine(std::vector<std::unique_ptr<Engine>> m
 
 std::unique_ptr<Engine> make_gpu_engine(EngineContext& context, const Cards& cards) {
   const std::vector<int> numbers = cards.numbers();
-  // Each takes a good part of a second to start, so all but the first get a thread if there is one.
+  // The cards start in parallel, if there are threads, since each takes a good part of a second.
   std::vector<std::future<std::unique_ptr<Engine>>> starting;
   for (const int number : numbers) {
     const auto policy =

@@ -1,5 +1,6 @@
-// How long the CPU would take over the rest of a job. Work is counted in the schemes' nominal
-// seconds, and scaled by the pace seen so far: processors, instruction sets and keys all move it.
+// An estimate of how long the CPU would take over the rest of a job. Work is counted in the
+// schemes' nominal seconds, and scaled by the pace seen so far, which varies with the processor,
+// the instruction set and the keys.
 #pragma once
 
 namespace gpusign {
@@ -25,7 +26,8 @@ class Forecast {
   }
 
  private:
-  // The guess is hopeful, and fades within milliseconds, since a late start wastes the wait.
+  // The pace assumed before any is measured, in real seconds per nominal second, and its weight in
+  // nominal seconds per thread. Measurements soon outweigh it, so that the GPU is not started late.
   static constexpr double kFirstGuessPace = 0.6;
   static constexpr double kFirstGuessWeight = 0.001;
 

@@ -1,4 +1,4 @@
-// Runs a scheme's kernels on the card. Launch shapes are chosen here, away from the mathematics.
+// The launcher that runs a scheme's kernels on the card, and chooses the shape of each launch.
 #pragma once
 
 #include <algorithm>
@@ -9,6 +9,7 @@
 
 namespace gpusign {
 
+// A team of `kLanes` neighbouring threads in one warp.
 template <int kLanes>
 struct WarpTeam {
   static constexpr int kSize = kLanes;
@@ -27,15 +28,15 @@ struct WarpTeam {
   __device__ static bool any_in_warp(bool vote) { return __any_sync(kWholeWarp, vote); }
 };
 
-// Small blocks spread a small wave over the whole card. Where shared memory limits occupancy, a
-// block is one warp, so that the least is wasted.
+// The threads in a block. Small blocks spread a small wave over the whole card. Where shared memory
+// limits occupancy, a block is one warp, so that the least is wasted.
 template <class Kernel>
 inline constexpr int kBlockThreads = sizeof(typename Kernel::Shared) * (32 / Kernel::kLanes) > 8192
                                          ? 32
                                          : 64;
 
 // How many blocks must fit in a multiprocessor's 2^16 registers; 0 leaves it to the compiler.
-// Some cards hold no more than 16.
+// It is at most 16, the most blocks that some cards hold.
 template <class Kernel>
 constexpr int resident_blocks() {
   if constexpr (requires { Kernel::kRegisters; }) {

@@ -5,7 +5,7 @@
 
 namespace gpusign {
 
-// Runs a kernel at once on the calling thread, with teams of one lane.
+// The CPU's launcher. It runs a kernel at once on the calling thread, with teams of one lane.
 struct HostLauncher {
   static constexpr uint32_t kWarpSize = 1;
   static constexpr uint32_t kFewestWarps = 1;

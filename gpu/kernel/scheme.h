@@ -1,4 +1,4 @@
-// What a signature scheme gives the engine.
+// The interface that a signature scheme implements for the engine.
 #pragma once
 
 #include "gpu/api/batch.h"
@@ -7,7 +7,7 @@
 
 namespace gpusign {
 
-// A message too long to send to one GPU thread is hashed on the host, and its digest travels.
+// The input of Scheme::digest, which hashes on the host a message too long for one GPU thread.
 struct DigestRequest {
   Operation operation;
   std::span<const uint8_t> key;        // encoded
@@ -21,13 +21,14 @@ struct DigestRequest {
 
 inline constexpr size_t kMaxDigestBytes = 256;
 
-// For a Scheme's `cuda_kernels`.
+// The value of a Scheme's `cuda_kernels`: null in a build without CUDA.
 #ifdef GPUSIGN_WITH_CUDA
 #define GPUSIGN_IF_CUDA(kernels) (kernels)
 #else
 #define GPUSIGN_IF_CUDA(kernels) nullptr
 #endif
 
+// The code of one parameter set: its kernels for each processor, and its work on the host.
 struct Scheme {
   [[nodiscard]] const Kernels& cpu_kernels(InstructionSet set = instruction_set_in_use()) const {
     return vector_kernels[set] != nullptr ? *vector_kernels[set] : host_kernels;
@@ -43,19 +44,19 @@ struct Scheme {
   double cpu_verify_seconds;
 
   SecretBytes (*generate_secret_key)(std::span<const uint8_t> seed);
-  // False if the message could not be read.
+  // Hashes a long message to what a Task with `digested` holds. False if it could not be read.
   bool (*digest)(const DigestRequest& request, std::span<uint8_t, kMaxDigestBytes> out);
 
   Kernels host_kernels;         // in scalar code
   const Kernels* cuda_kernels;  // Null in a build without CUDA.
   PerSet<const Kernels*> vector_kernels{};
 
-  // For a scheme whose kernels cannot get from a secret key to its public key. What this writes is
-  // put at the end of the expanded signing key before `expand` runs. For an unsound key it writes
-  // bytes that `expand` rejects.
+  // Computes a public key on the host, for a scheme whose kernels cannot get it from the secret
+  // key. It is put at the end of the expanded signing key before `expand` runs. For an unsound key
+  // this writes bytes that `expand` rejects.
   void (*recover_public_key)(std::span<const uint8_t> secret_key, std::span<uint8_t> out) = nullptr;
 
-  // For a scheme whose signatures vary in length, so that length alone does not tell them.
+  // Whether bytes of an allowed length look like a signature, if signatures vary in length.
   bool (*has_signature_form)(std::span<const uint8_t> signature) = nullptr;
 };
 

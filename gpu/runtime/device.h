@@ -9,16 +9,16 @@
 
 namespace gpusign {
 
-// A device had no memory for a call. Unlike any other failure, it leaves the device usable.
+// The failure of a call for lack of device memory. Unlike any other, it leaves the device usable.
 class OutOfDeviceMemory : public EngineError {
  public:
   using EngineError::EngineError;
 };
 
-// Aligned to 256 bytes, and wiped when it is released.
+// Memory on a device. It is aligned to 256 bytes, and wiped when it is released.
 using DeviceMemory = std::unique_ptr<uint8_t, std::function<void(uint8_t*)>>;
 
-// Copies and kernels that run in order, at some time before wait() returns.
+// A queue of copies and kernels, which run in order, at some time before wait() returns.
 class Stream {
  public:
   virtual ~Stream() = default;
@@ -27,11 +27,12 @@ class Stream {
   virtual void download(void* to, const void* from, size_t size) = 0;
   virtual void clear(void* memory, size_t size) = 0;
   virtual void wait() = 0;
-  // After a failure: returns once nothing queued will touch memory again.
+  // Gives up the queued work after a failure, and returns once none of it will touch memory.
   virtual void abandon() noexcept = 0;
 };
 
-// Thread-safe. Failures throw. Other processes take memory too, so free_bytes() reserves nothing.
+// A processor's memory, streams and kernels. It is thread-safe, and its failures throw. Other
+// processes take memory too, so free_bytes() promises nothing.
 class Device {
  public:
   virtual ~Device() = default;

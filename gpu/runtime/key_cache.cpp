@@ -50,7 +50,8 @@ void KeyCache::reset(size_t budget_bytes) {
   budget_ = budget_bytes;
 }
 
-// Slabs grow fourfold, so that one key costs little and many keys cost few allocations.
+// Allocates more entries for a shelf. Each slab is four times the last, so that one key costs
+// little memory and many keys cost few allocations.
 void KeyCache::add_slab(Shelf& shelf, size_t size) {
   constexpr size_t kMostInSlab = 1024;
   const size_t count = std::min(shelf.next_slab_entries, budget_ / size);

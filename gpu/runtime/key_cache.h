@@ -25,7 +25,7 @@ class KeyCache {
   };
 
  public:
-  // Keeps an entry from being replaced, until it is released.
+  // A hold on an entry, which is not replaced until the hold is released.
   struct Lease {
     uint8_t* memory;
     bool ready;  // If not, the holder is the only one, and may expand the key into `memory`.
@@ -35,7 +35,8 @@ class KeyCache {
 
   KeyCache(Device& device, size_t budget_bytes) : device_(device), budget_(budget_bytes) {}
 
-  // Nothing if there is no room, or another thread is still expanding this key. `tag` is not 0.
+  // The entry for the key with a nonzero `tag`, found or new. Nothing if there is no room, or
+  // another thread is still expanding this key.
   std::optional<Lease> acquire(uint64_t tag, size_t size);
   // Says that the key is expanded and sound. An entry released without this is forgotten.
   void publish(const Lease& lease);

@@ -8,7 +8,7 @@
 
 namespace gpusign {
 
-// Lends at most `limit` slots at a time, and makes each on first need.
+// A pool of at most `limit` reusable objects, the slots. Each is made when it is first needed.
 template <class Slot>
 class SlotPool {
  public:

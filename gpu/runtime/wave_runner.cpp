@@ -9,9 +9,9 @@
 namespace gpusign {
 namespace {
 
-// One GPU thread hashes a message, and its whole wave waits for it.
+// The longest message that a kernel hashes. One GPU thread does that while its whole wave waits.
 constexpr uint32_t kLongestSentMessage = 16 << 10;
-// An attempt fails once in thirty at worst, so this many failures mean a fault.
+// The most attempts at one signature. One in thirty fails at worst, so more would mean a fault.
 constexpr int kMaxAttempts = 64;
 
 constexpr size_t aligned(size_t size) { return (size + 255) & ~size_t{255}; }
@@ -22,8 +22,8 @@ bool is_long(const Item& item) {
 
 bool takes_framing(const Algorithm& algorithm, bool signing, const Item& item) {
   const bool needs_leaf = signing && algorithm.stateful();
-  if (needs_leaf || item.framing == Framing::kLeaf) {
-    return needs_leaf && item.framing == Framing::kLeaf &&
+  if (needs_leaf || item.has_leaf) {
+    return needs_leaf && item.has_leaf && item.framing == Framing::kPure &&
            item.context.size == leaf_bytes(algorithm.tree_height);
   }
   const Features& features = algorithm.features;
@@ -69,7 +69,7 @@ DeviceState::DeviceState(EngineContext& run, std::unique_ptr<Device> opened, siz
       device(std::move(opened)),
       secret(device->allocate(sizeof(ChaChaKey))),
       key_cache(*device, key_cache_bytes) {
-  // Through a buffer of our own: from unpinned memory the driver would keep a copy.
+  // The secret is uploaded from a pinned buffer: of unpinned memory the driver would keep a copy.
   HostBuffer staging;
   staging.resize(sizeof(ChaChaKey));
   store_aligned(staging.data(), context.random.expose());
@@ -121,7 +121,7 @@ void WaveRunner::run(const Work& work, size_t first, size_t last) {
     }
   }
 
-  // Most keys serve one item if there are nearly as many keys as items.
+  // Whether most keys verify only one item, so that expanding them would not pay.
   const bool lone_keys = !signing && 2 * batch.keys.size() > batch.items.size();
   const auto group_of = [&](uint32_t item) {
     const BatchKey& key = batch.keys[batch.items[item].key];
@@ -169,7 +169,7 @@ void WaveRunner::run_rounds(const Work& work, const Scheme& scheme, const Routin
   }
 }
 
-// Another process may have taken the memory since the start. Then the waves stay as they are.
+// Enlarges the scratch to its upper limit, unless another process has taken that memory.
 void WaveRunner::grow_scratch() {
   const size_t size = std::exchange(limits_.most_scratch_bytes, 0);
   const std::scoped_lock lock(state_.growth_mutex);
@@ -197,7 +197,7 @@ size_t WaveRunner::plan_wave(const Work& work, const Routine& routine, size_t fi
   return next;
 }
 
-// A key of size 0 is used as it came.
+// Gives a key its place in the cache or the scratch. If `size` is 0, kernels read it unexpanded.
 void WaveRunner::add_key(const Work& work, uint32_t index, size_t size) {
   const BatchKey& key = work.batch.keys[index];
   std::optional<KeyCache::Lease> lease;
@@ -236,7 +236,7 @@ void WaveRunner::attach_public_keys(const Batch& batch, const Scheme& scheme,
   }
 }
 
-// Waits for the answer, so that no other kernel ever sees an unsound key.
+// Expands the wave's new keys and waits for the outcomes, so that no kernel uses an unsound key.
 void WaveRunner::expand_keys(const Work& work, const Routine& routine) {
   uint32_t count = 0;
   for (const WaveKey& key : keys_) {
@@ -261,7 +261,7 @@ void WaveRunner::expand_keys(const Work& work, const Routine& routine) {
   }
 }
 
-// Drops from the wave the items that no kernel need look at.
+// Writes a task for each item, but drops those with an unsound key or a wrong signature length.
 void WaveRunner::write_tasks(const Work& work) {
   Batch& batch = work.batch;
   uint8_t* signatures = batch.operation == Operation::kSign ? work.output : work.input;

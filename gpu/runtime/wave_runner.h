@@ -12,10 +12,11 @@ namespace gpusign {
 // Makes every item pending and gives each result its place in the output. Call it before running.
 void lay_out_results(Batch& batch);
 
+// The bounds of a wave: the items of one scheme whose kernels are launched together.
 struct WaveLimits {
   uint32_t tasks;
   size_t scratch_bytes;  // For the tasks of a wave, and for its keys that are not in the cache.
-  size_t most_scratch_bytes = 0;  // It grows to this, once it has cut a wave short.
+  size_t most_scratch_bytes = 0;  // What the scratch grows to if it proves too small for a wave.
 };
 
 // What the runners on one device share.
@@ -26,10 +27,10 @@ struct DeviceState {
   std::unique_ptr<Device> device;
   DeviceMemory secret;
   KeyCache key_cache;
-  std::mutex growth_mutex;  // So that two runners do not count on the same free memory.
+  std::mutex growth_mutex;  // Held to grow a scratch, so that two do not claim the same memory.
 };
 
-// One stream and its scratch. One thread uses it at a time.
+// Runs items in waves on one stream, with its own scratch memory. One thread uses it at a time.
 class WaveRunner {
  public:
   // A batch, with its two buffers as the device addresses them.
@@ -47,7 +48,7 @@ class WaveRunner {
   void run(const Work& work, size_t first, size_t last);
 
  private:
-  // An array in pinned memory with a twin on the device.
+  // An array in pinned memory, and its copy on the device.
   template <class T>
   struct Mirrored {
     T* host;
@@ -85,7 +86,7 @@ class WaveRunner {
   Mirrored<KeyTask> key_tasks_{};
   Mirrored<Outcome> outcomes_{};
   Mirrored<Digest> digests_{};
-  bool cramped_ = false;
+  bool cramped_ = false;  // Whether the scratch cut the last wave short.
   size_t keys_from_ = 0;  // Uncached keys fill the scratch from its end down to here.
 
   // Each list holds indices of the batch's items.

@@ -1,6 +1,4 @@
 // The list of algorithms. A new scheme adds its line here.
-#include <algorithm>
-
 #include "gpu/api/algorithm.h"
 #include "gpu/schemes/falcon/falcon.h"
 #include "gpu/schemes/hawk/hawk.h"
@@ -23,41 +21,11 @@ std::vector<Algorithm> list_algorithms() {
   return list;
 }
 
-// Drops leading separators and takes one letter in lower case; -1 at the end.
-int take_letter(std::string_view& name) {
-  name.remove_prefix(std::min(name.find_first_not_of("-_"), name.size()));
-  if (name.empty()) return -1;
-  const auto letter = static_cast<unsigned char>(name.front());
-  name.remove_prefix(1);
-  return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
-}
-
-bool same_name(std::string_view a, std::string_view b) {
-  for (int letter = take_letter(a); letter == take_letter(b); letter = take_letter(a)) {
-    if (letter < 0) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 std::span<const Algorithm> algorithms() {
   static const std::vector<Algorithm> list = list_algorithms();
   return list;
-}
-
-const Algorithm* find_algorithm(std::string_view name) {
-  for (const Algorithm& algorithm : algorithms()) {
-    if (same_name(algorithm.name, name)) return &algorithm;
-  }
-  return nullptr;
-}
-
-const Algorithm* find_algorithm_by_oid(std::string_view oid) {
-  for (const Algorithm& algorithm : algorithms()) {
-    if (std::count(algorithm.oids.begin(), algorithm.oids.end(), oid) != 0) return &algorithm;
-  }
-  return nullptr;
 }
 
 }  // namespace gpusign

@@ -32,19 +32,34 @@ bool digest(const DigestRequest& request, std::span<uint8_t, kMaxDigestBytes> ou
   return true;
 }
 
+// Whether the verifier's expansion accepts a public key of the right length.
 template <class P>
-Algorithm describe(int category, std::string_view oid) {
+bool verifier_accepts(std::span<const uint8_t> public_key) {
+  const auto expanded = std::make_unique<VerifyingKey<P>>();
+  const KeyTask task = {public_key.data(), expanded.get(), nullptr};
+  Outcome outcome{};
+  make_kernels<P, HostLauncher>().verify.expand(nullptr, {&task, &outcome, 1});
+  return outcome.result == Result::kAccepted;
+}
+
+template <class P>
+SecretBytes generate_checked_key(std::span<const uint8_t> seed) {
+  return generate_secret_key<P>(seed, verifier_accepts<P>);
+}
+
+template <class P>
+Algorithm describe(int category, std::string_view oid, std::string_view known_answer) {
   static const Scheme scheme = {.min_signature_bytes = P::kSignatureBytes,
                                 .max_signature_bytes = P::kSignatureBytes,
                                 .cpu_sign_seconds = P::kDegree * 300e-9,
                                 .cpu_verify_seconds = P::kDegree * 100e-9,
-                                .generate_secret_key = generate_secret_key<P>,
+                                .generate_secret_key = generate_checked_key<P>,
                                 .digest = digest<P>,
                                 .host_kernels = make_kernels<P, HostLauncher>(),
                                 .cuda_kernels = GPUSIGN_IF_CUDA(cuda_kernels<P>()),
                                 .recover_public_key = recover_public_key<P>};
   return {.name = P::kName,
-          .family = SchemeFamily::kHawk,
+          .scheme_name = "Hawk",
           .scheme = &scheme,
           .form = 0,
           .public_key_bytes = P::kPublicKeyBytes,
@@ -55,6 +70,7 @@ Algorithm describe(int category, std::string_view oid) {
           .research = true,
           .features = {},
           .oids = {oid},
+          .known_answer = {known_answer},
           .withdrawn = true};
 }
 
@@ -63,8 +79,10 @@ Algorithm describe(int category, std::string_view oid) {
 // The categories are what is left of 1 and 5, now that key recovery is put at 2^108 and 2^182 gates
 // or fewer. The OIDs are our own, from random UUIDs.
 void add_algorithms(std::vector<Algorithm>& list) {
-  list.push_back(describe<Hawk512>(0, "2.25.19043975957696174385033939942104373175"));
-  list.push_back(describe<Hawk1024>(1, "2.25.262772106649600784825779858291225288783"));
+  list.push_back(describe<Hawk512>(0, "2.25.19043975957696174385033939942104373175",
+                                   "2f8060dd5e3e66622df4ecd47b39994c"));
+  list.push_back(describe<Hawk1024>(1, "2.25.262772106649600784825779858291225288783",
+                                    "964396a6f6945cbd902449173540aaab"));
 }
 
 }  // namespace gpusign::hawk

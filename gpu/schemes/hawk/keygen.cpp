@@ -182,7 +182,7 @@ std::optional<KeyPair> encode_key_pair(std::span<const uint8_t> kgseed, const Ba
 
 // The loop of Algorithm 13. Each kgseed is the next bytes of SHAKE256(seed ‖ the algorithm's name).
 template <class P>
-SecretBytes generate_secret_key(std::span<const uint8_t> seed) {
+SecretBytes generate_secret_key(std::span<const uint8_t> seed, PublicKeyCheck verifier_accepts) {
   Shake256 candidates;
   candidates.absorb(seed);
   candidates.absorb({reinterpret_cast<const uint8_t*>(P::kName.data()), P::kName.size()});
@@ -193,9 +193,7 @@ SecretBytes generate_secret_key(std::span<const uint8_t> seed) {
     if (!basis || inverse_constant(q00_of(*basis)) > P::kBeta0 * (1 - kTolerance)) continue;
     auto pair = encode_key_pair<P>(kgseed, *basis);
     // Step 9: only the verifier's transforms can tell whether q00 is invertible modulo p1 and p2.
-    if (pair && is_public_key(*find_algorithm(P::kName), pair->public_key)) {
-      return std::move(pair->secret_key);
-    }
+    if (pair && verifier_accepts(pair->public_key)) return std::move(pair->secret_key);
   }
 }
 
@@ -221,8 +219,8 @@ template std::optional<std::vector<uint8_t>> encode_public_key<Hawk512>(Coeffici
                                                                         const Coefficients&);
 template std::optional<std::vector<uint8_t>> encode_public_key<Hawk1024>(Coefficients,
                                                                          const Coefficients&);
-template SecretBytes generate_secret_key<Hawk512>(Bytes);
-template SecretBytes generate_secret_key<Hawk1024>(Bytes);
+template SecretBytes generate_secret_key<Hawk512>(Bytes, PublicKeyCheck);
+template SecretBytes generate_secret_key<Hawk1024>(Bytes, PublicKeyCheck);
 template void recover_public_key<Hawk512>(Bytes, std::span<uint8_t>);
 template void recover_public_key<Hawk1024>(Bytes, std::span<uint8_t>);
 

@@ -34,9 +34,12 @@ std::optional<std::vector<uint8_t>> encode_public_key(Coefficients q00, const Co
 // hpub = SHAKE256(public key).
 void hash_public_key(std::span<const uint8_t> public_key, std::span<uint8_t> out);
 
-// The encoded secret key that `seed` determines.
+using PublicKeyCheck = bool (*)(std::span<const uint8_t> public_key);
+
+// The encoded secret key that `seed` determines. A candidate is skipped unless `verifier_accepts`
+// its public key.
 template <class P>
-SecretBytes generate_secret_key(std::span<const uint8_t> seed);
+SecretBytes generate_secret_key(std::span<const uint8_t> seed, PublicKeyCheck verifier_accepts);
 
 // The public key of a secret one. That holds F and G only modulo 2, so this solves for them again.
 // It writes zeros unless the key is, in every byte, one that key generation could give.

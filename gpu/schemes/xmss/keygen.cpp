@@ -121,7 +121,7 @@ void give_leaf(Batch& batch, Item& item, Bytes tree, uint32_t index) {
   if (index >= algorithm.leaves() || tree.size() != tree_bytes(algorithm.tree_height)) {
     throw EngineError("a leaf was asked for that the tree does not have");
   }
-  item.framing = Framing::kLeaf;
+  item.has_leaf = true;
   item.context = Batch::append(batch.input, leaf_bytes(algorithm.tree_height));
   uint8_t* out = batch.input_at(item.context).data();
   store_word(out, index);
@@ -134,7 +134,7 @@ void give_leaf(Batch& batch, Item& item, Bytes tree, uint32_t index) {
 
 void give_throwaway_leaf(Batch& batch, Item& item) {
   const BatchKey& key = batch.keys[item.key];
-  item.framing = Framing::kLeaf;
+  item.has_leaf = true;
   item.context = batch.add(throwaway_leaf(key.algorithm->tree_height, batch.input_at(key.encoded)));
 }
 

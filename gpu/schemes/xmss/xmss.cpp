@@ -38,8 +38,14 @@ bool digest(const DigestRequest& request, std::span<uint8_t, kMaxDigestBytes> ou
   return true;
 }
 
+constexpr auto kForeignOids = std::to_array<ForeignOids>({
+    {"1.3.6.1.5.5.7.6.", 35, 35, "XMSS^MT"},  // RFC 9802
+    {"0.4.0.127.0.15.1.1.", 13, 13, "a draft form of XMSS"},
+    {"1.2.840.113549.1.9.16.3.", 17, 17, "HSS/LMS"},  // RFC 9802
+});
+
 template <int kHeight>
-Algorithm describe(std::string_view name) {
+Algorithm describe(std::string_view name, std::string_view known_answer) {
   static const Scheme scheme = {
       .min_signature_bytes = signature_bytes(kHeight),
       .max_signature_bytes = signature_bytes(kHeight),
@@ -52,7 +58,7 @@ Algorithm describe(std::string_view name) {
       .cuda_kernels = GPUSIGN_IF_CUDA(cuda_kernels<kHeight>()),
   };
   return {.name = name,
-          .family = SchemeFamily::kXmss,
+          .scheme_name = "XMSS",
           .scheme = &scheme,
           .form = 0,
           .public_key_bytes = kPublicKeyBytes,
@@ -64,14 +70,16 @@ Algorithm describe(std::string_view name) {
           .research = false,
           .features = {},
           .oids = {"1.3.6.1.5.5.7.6.34"},  // RFC 9802
+          .known_answer = {known_answer},
+          .confusions = {kForeignOids},
           .tree_height = kHeight};
 }
 
 }  // namespace
 
 void add_algorithms(std::vector<Algorithm>& list) {
-  list.push_back(describe<10>("xmss-sha2_10_256"));
-  list.push_back(describe<16>("xmss-sha2_16_256"));
+  list.push_back(describe<10>("xmss-sha2_10_256", "843de0ac1f8fd5ef2babb57b3fe01eb9"));
+  list.push_back(describe<16>("xmss-sha2_16_256", "395a6dfdeba61a94b1aebb62f61c62db"));
 }
 
 }  // namespace gpusign::xmss

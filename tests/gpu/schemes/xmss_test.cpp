@@ -121,7 +121,8 @@ class Xmss : public OnTarget {
 TEST_P(Xmss, SignsOnlyWithTheLeafThatItIsGiven) {
   Batch batch;
   for (const uint32_t leaf : {0, 682, 1023}) add(batch, leaf);
-  add(batch, 1).framing = Framing::kPure;
+  add(batch, 1).has_leaf = false;
+  add(batch, 3).framing = Framing::kPrehashed;
   add(batch, 2).context = {};
   batch.items.emplace_back();
   process(batch);
