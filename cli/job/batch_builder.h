@@ -54,7 +54,4 @@ class BatchBuilder : public Batch {
   std::map<const LeafSupply*, std::string> refusals_;
 };
 
-// Why the engine refused this item's key.
-std::string describe_bad_key(const Batch& batch, const Item& item);
-
 }  // namespace gpusign

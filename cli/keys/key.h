@@ -4,7 +4,7 @@
 #include <string>
 
 #include "formats/text/encoding.h"
-#include "gpu/api/algorithm.h"
+#include "gpu/api/batch.h"
 
 namespace gpusign {
 
@@ -54,7 +54,11 @@ std::string why_no_copy(const Algorithm& algorithm);
 // Why it cannot sign in a job that is only part of a larger one.
 std::string why_not_in_parts(const Key& key);
 
+// Why a key with a `prehash_oid` makes no pure signature.
 std::string why_prehash_only(const Key& key);
+
+// Why the engine refused this item's key.
+std::string describe_bad_key(const Batch& batch, const Item& item);
 
 bool same_key(const Key& a, const Key& b);
 

@@ -1,8 +1,5 @@
 // The list of algorithms. A new scheme adds its line here.
-#include <algorithm>
-
 #include "gpu/api/algorithm.h"
-#include "gpu/base/ascii.h"
 #include "gpu/schemes/falcon/falcon.h"
 #include "gpu/schemes/hawk/hawk.h"
 #include "gpu/schemes/mitaka/mitaka.h"
@@ -29,21 +26,6 @@ std::vector<Algorithm> list_algorithms() {
 std::span<const Algorithm> algorithms() {
   static const std::vector<Algorithm> list = list_algorithms();
   return list;
-}
-
-const Algorithm* find_algorithm(std::string_view name) {
-  const FoldedName wanted(name);
-  for (const Algorithm& algorithm : algorithms()) {
-    if (FoldedName(algorithm.name) == wanted) return &algorithm;
-  }
-  return nullptr;
-}
-
-const Algorithm* find_algorithm_by_oid(std::string_view oid) {
-  for (const Algorithm& algorithm : algorithms()) {
-    if (std::count(algorithm.oids.begin(), algorithm.oids.end(), oid) != 0) return &algorithm;
-  }
-  return nullptr;
 }
 
 }  // namespace gpusign
