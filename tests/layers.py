@@ -15,7 +15,9 @@ from pathlib import Path
 LAYERS = {
     "gpu": "base math api kernel schemes runtime cpu cuda engine".split(),
     "formats": "text io json asn1 records keys x509 file_set shard".split(),
-    "cli": "system terminal output keys job records files certs shards arguments commands".split(),
+    "cli": (
+        "system terminal output keys job records files certs shards arguments bench commands"
+    ).split(),
 }
 # The layers of other trees that any layer of a tree may include.
 IMPORTS = {
