@@ -65,7 +65,7 @@ class Command {
              const Setter& set, Presence presence = kOptional);
   void text(const std::string& flags, const std::string& type, const std::string& help,
             std::string& text, Presence presence = kOptional);
-  // One value each time, so that "-k KEY INPUT" leaves INPUT alone.
+  // An option that may be repeated. It takes one value each time, so "-k KEY INPUT" leaves INPUT.
   void repeatable(const std::string& flags, const std::string& type, const std::string& help,
                   std::vector<std::string>& values, Presence presence = kOptional);
   // All the remaining positional words.
@@ -73,7 +73,7 @@ class Command {
   // A decimal number from 1 to `most`.
   void count(const std::string& flags, const std::string& help, size_t most,
              const std::function<void(size_t)>& set);
-  // One of `names`; `set` gets its place among them.
+  // An option whose value is one of `names`; `set` gets its place among them.
   void choice(const std::string& flag, const std::string& help,
               const std::vector<std::string>& names, const std::function<void(size_t)>& set,
               Presence presence = kOptional);

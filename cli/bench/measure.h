@@ -17,8 +17,8 @@ struct Workload {
   unsigned batches_in_flight;
 };
 
-// Each gives operations a second: the median of five runs of at least 0.2 s, after a warm-up.
-// A wrong result throws; `checker` verifies some of the signatures afresh.
+// Rates in operations a second: the median of five runs of at least 0.2 s, after a warm-up. A wrong
+// result throws; `checker` verifies some of the signatures afresh.
 double measure_engine(Engine& engine, Engine& checker, const Workload& workload);
 double measure_keygen(WorkerPool& pool, const Algorithm& algorithm);
 

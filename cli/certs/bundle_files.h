@@ -11,7 +11,7 @@ namespace gpusign::certs {
 // "name:12", or just the name if there is no line. Lines count from 0, and on from `earlier_lines`.
 std::string locate(std::string_view name, std::optional<uint64_t> line, uint64_t earlier_lines = 0);
 
-// Not open, with errno set, on failure.
+// Opens a bundle. On failure the descriptor is not open, and errno says why.
 Descriptor open_bundle(const Input& file);
 
 // Gives the files in order, those of a directory by the bytes of their names. In a directory, a

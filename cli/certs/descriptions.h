@@ -11,7 +11,7 @@ class Descriptions {
  public:
   void describe(std::span<const InputObject> objects, const Page& page, bool signature_only);
 
-  // For objects[index] of those, once it has its number.
+  // Writes the verdict on objects[index], once that has its number.
   void add_verdict(Page& page, const InputObject& entry, size_t index) const;
 
  private:

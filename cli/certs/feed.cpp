@@ -66,8 +66,9 @@ bool BundleFeed::cut(BundleChunk& chunk) {
   const OpenBundle* open = open_.get().get();
   uint64_t left = walk_.bytes_left();
   // A stream of unknown length is taken to be half done.
-  if (is_large_)
+  if (is_large_) {
     left += open != nullptr ? open->bytes_left().value_or(bytes_cut_) : last.value().size;
+  }
   chunk.chunks_to_follow_ =
       static_cast<double>(left) / static_cast<double>(bytes_cut_ - cut_before + 1);
   chunk.reach_.reset();

@@ -53,7 +53,7 @@ class BundleFeed {
   // With `excuses_blank`, a file of nothing but white space gets no verdict.
   BundleFeed(FileWalk& walk, bool excuses_blank) : walk_(walk), excuses_blank_(excuses_blank) {}
 
-  // One thread at a time. False at the end.
+  // Cuts the next chunk; false at the end. Only one thread at a time may call it.
   bool cut(BundleChunk& chunk);
 
   // From any thread. A cut that waits for input throws InputCancelled.

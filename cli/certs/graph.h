@@ -15,7 +15,7 @@ struct Name;
 struct Policy {
   x509::Time time = 0;
   bool signature_only = false;
-  // Only with that, and when the options name no issuer: any CA of the input may be one.
+  // Whether any CA of the input may be an issuer: with `signature_only`, if the options name none.
   bool input_is_anchor = false;
 };
 

@@ -38,8 +38,9 @@ std::string describe_missing_issuer(const InputObject& entry, const Name* issuer
   }
   const std::string whose = "its issuer " + x509::quote_name(entry.parsed.issuer);
   if (issuer != nullptr && issuer->has_unreached) return whose + " has no path to a --ca";
-  if (issuer != nullptr && !issuer->reached.empty())
+  if (issuer != nullptr && !issuer->reached.empty()) {
     return whose + " is known only with other keys";
+  }
   return whose + " is not found";
 }
 

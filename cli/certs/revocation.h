@@ -14,7 +14,7 @@ Failure assess_crl(const RevocationList& list);
 // Such a problem, as one of each certificate that the CRL covers.
 Failure inherit_from_crl(const RevocationList& list, const Failure& problem);
 
-// Null if every CRL under the issuer's name is usable, and none lists the serial number. Which of
+// Why a certificate is revoked, or a CRL under its issuer's name is unusable; else null. Which of
 // the issuer's keys signed a CRL does not matter (RFC 5280, 6.3.3).
 const Failure* check_revocation(const Name& issuer, Bytes serial);
 

@@ -18,7 +18,7 @@ class SignatureChecker {
   void add(const x509::Signed& object, const SignatureMethod& method, const IssuerKey& key);
   // Notes the back ends in `tally`. `items_to_follow` is a guess at the rest of the job.
   void run(Tally& tally, uint64_t items_to_follow = 0);
-  // Null if the signature verifies.
+  // Why a trial's signature does not verify, or null if it does.
   [[nodiscard]] const Failure* result(size_t trial) const { return trials_[trial].result; }
 
  private:

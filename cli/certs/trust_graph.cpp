@@ -225,8 +225,9 @@ void TrustGraph::mark_obstacles() {
   for (const bool errors : {true, false}) {
     for (const auto& [bytes, member] : members_) {
       const Failure* failure = member->link.failure;
-      if (failure != nullptr && failure->is_error() == errors)
+      if (failure != nullptr && failure->is_error() == errors) {
         block(*member, {failure, member.get()});
+      }
       member->subject->has_unreached |= member->authority == nullptr;
     }
     while (!blocked.empty()) {

@@ -18,7 +18,7 @@ class TrustGraph {
 
   explicit TrustGraph(Policy policy) : policy_(policy) {}
 
-  // Each throws der::Error. One that is there already stays as it is.
+  // Add a certificate or a CRL, unless it is there already. Both throw der::Error.
   void add_certificate(Bytes encoded, bool is_anchor);
   void add_crl(Bytes encoded, const std::string& file);
   void update(SignatureChecker& checker, Tally& tally);
@@ -26,7 +26,7 @@ class TrustGraph {
   [[nodiscard]] const Policy& policy() const { return policy_; }
   [[nodiscard]] size_t size() const { return members_.size(); }
   [[nodiscard]] const std::deque<RevocationList>& crls() const { return crls_; }
-  // Each is null if there is none.
+  // Look up a certificate or a name by its encoding. Null if the graph has none.
   [[nodiscard]] const KeptCertificate* find(Bytes encoded) const;
   [[nodiscard]] const Name* find_name(Bytes name) const;
 

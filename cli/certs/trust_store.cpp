@@ -130,8 +130,9 @@ void TrustStore::admit_bystanders() {
     return graph_.find_name(subject) == nullptr &&
            !issuers.contains(x509::comparable_name(subject));
   });
-  for (const std::vector<uint8_t>& encoded : bystanders_)
+  for (const std::vector<uint8_t>& encoded : bystanders_) {
     graph_.add_certificate(encoded, graph_.policy().input_is_anchor);
+  }
   is_stale_ |= !bystanders_.empty();
   bystanders_.clear();
 }

@@ -13,7 +13,7 @@ class TrustStore {
  public:
   enum class Role : uint8_t { kAnchors, kUntrusted, kCrls };
 
-  // Of the input's distinct CA certificates.
+  // Limits on the distinct CA certificates that the input may add.
   static constexpr size_t kMaxAdmitted = 16384;
   static constexpr size_t kMaxAdmittedBytes = size_t{64} << 20;
 
@@ -32,8 +32,8 @@ class TrustStore {
 
   explicit TrustStore(Policy policy) : graph_(policy) {}
 
-  // Before any worker starts; anchors first. Throws UsageError unless all of the input is sound.
-  // `see` is shown each object.
+  // Loads anchors, then the other roles, before any worker starts. Throws UsageError unless all of
+  // the input is sound. `see` is shown each object.
   using Observer = std::function<void(Role role, Bytes encoded)>;
   void load(const Job& job, const Input& input, Role role, const Observer& see);
 

@@ -17,7 +17,7 @@ class Verification {
   Verification(Job& of, const Policy& policy, std::vector<TrustStore::Role> roles)
       : job(of), store(policy), roles_(std::move(roles)) {}
 
-  // All the steps below, on all the input.
+  // Runs all the steps below, on all the input.
   void run();
 
   // Loads those first inputs, and starts the engine. `see` may be empty.
@@ -46,7 +46,7 @@ class Verification {
   Job& job;
   TrustStore store;
 
-  // These go with the turn.
+  // State that only the worker whose turn it is may touch.
   Spill spool{size_t{16} << 20};
   uint64_t numbered = 0;
   uint64_t lines_written = 0;  // Of the file that the last chunk was from.

@@ -21,7 +21,7 @@ void add_selftest(Command root);
 void add_bench(Command root);
 void add_completions(Command root);
 
-// In the order of --help.
+// The commands, in the order of --help.
 inline constexpr std::array kCommands = {
     add_keygen,     add_keys,    add_sign,       add_verify,       add_convert,
     add_inspect,    add_merge,   add_sign_files, add_verify_files, add_verify_certs,

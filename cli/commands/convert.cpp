@@ -24,26 +24,26 @@ class Converter : public Handler {
   // So a shard that has been converted still merges.
   [[nodiscard]] bool takes_bare_notes() const override { return true; }
 
-  size_t prepare(PendingRecord& entry, BatchBuilder& /*batch*/) override {
-    if (!check_size(entry.members, entry)) return 0;
-    const bool is_signed = find_member(entry.members, Field::kSigB64) != nullptr ||
-                           find_member(entry.members, Field::kSigHex) != nullptr;
+  size_t prepare(PendingRecord& record, BatchBuilder& /*batch*/) override {
+    if (!check_size(record.members, record)) return 0;
+    const bool is_signed = find_member(record.members, Field::kSigB64) != nullptr ||
+                           find_member(record.members, Field::kSigHex) != nullptr;
     return is_signed ? 0 : kRoomForSignature;
   }
 
-  void render(const PendingRecord& entry, const BatchBuilder& /*batch*/, Page& page) override {
-    page.count(entry);
-    if (entry.ok()) {
-      if (std::any_of(entry.members.begin(), entry.members.end(), holds_secret_key)) {
+  void render(const PendingRecord& record, const BatchBuilder& /*batch*/, Page& page) override {
+    page.count(record);
+    if (record.ok()) {
+      if (std::any_of(record.members.begin(), record.members.end(), holds_secret_key)) {
         job_.keep_private();
       }
-      page.writer.add(entry.members);
+      page.writer.add(record.members);
       return;
     }
     // With any more of its members, a damaged record might come out as one that verifies.
     members_.clear();
-    if (const Member* id = find_member(entry.members, Field::kId)) members_.push_back(*id);
-    write_failure(entry, members_, page.writer);
+    if (const Member* id = find_member(record.members, Field::kId)) members_.push_back(*id);
+    write_failure(record, members_, page.writer);
   }
 
  private:

@@ -69,29 +69,29 @@ class Inspector : public Handler {
  public:
   explicit Inspector(Census& census) : census_(census) {}
 
-  void render(const PendingRecord& entry, const BatchBuilder& /*batch*/, Page& page) override {
-    page.count(entry);
-    if (!entry.ok()) return;
-    const auto has = [&](Field field) { return find_member(entry.members, field) != nullptr; };
+  void render(const PendingRecord& record, const BatchBuilder& /*batch*/, Page& page) override {
+    page.count(record);
+    if (!record.ok()) return;
+    const auto has = [&](Field field) { return find_member(record.members, field) != nullptr; };
     if (has(Field::kSigB64) || has(Field::kSigHex)) ++census_.signed_records;
-    if (carries_our_error(entry.members)) ++census_.failed;
-    if (std::any_of(entry.members.begin(), entry.members.end(), holds_secret_key)) {
+    if (carries_our_error(record.members)) ++census_.failed;
+    if (std::any_of(record.members.begin(), record.members.end(), holds_secret_key)) {
       ++census_.with_secret_key;
     }
-    if (decode(entry, Field::kAlg)) {
+    if (decode(record, Field::kAlg)) {
       const Algorithm* algorithm = find_algorithm(decoder_.text());
       count(census_.algorithms, algorithm != nullptr ? algorithm->name : decoder_.text());
     }
-    if (decode(entry, Field::kKey)) {
+    if (decode(record, Field::kKey)) {
       count(census_.keys, decoder_.text());
-    } else if (decode(entry, Field::kPkB64) || decode(entry, Field::kPkHex)) {
+    } else if (decode(record, Field::kPkB64) || decode(record, Field::kPkHex)) {
       count(census_.keys, fingerprints_.of(decoder_.bytes()));
     }
   }
 
  private:
-  bool decode(const PendingRecord& entry, Field field) {
-    const Member* member = find_member(entry.members, field);
+  bool decode(const PendingRecord& record, Field field) {
+    const Member* member = find_member(record.members, field);
     PendingRecord ignored;  // What a value means is for sign and verify to judge.
     return member != nullptr && decoder_.decode(*member, ignored);
   }

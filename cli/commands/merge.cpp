@@ -20,8 +20,9 @@ constexpr size_t kBlockRecords = 4096;
 // That of the job which wrote the shard, under this command's name.
 JobKind kind_of(const ShardFile& shard, const Context& context) {
   const auto found = std::ranges::find(context.sharded_jobs, shard.note.command, &JobKind::command);
-  if (found != context.sharded_jobs.end())
+  if (found != context.sharded_jobs.end()) {
     return {"merge", found->lines, found->success, found->noun};
+  }
   throw UsageError(shard.label() +
                    " is from an unknown command; merge with the gpusign that wrote it");
 }
@@ -99,8 +100,9 @@ Exit run_merge(const MergeOptions& options, const Context& context) {
     job.keep_private();
   uint64_t lines = 0;
   job.summary.tally.add(settle(shards, options.allow_empty, lines));
-  if (resealer ? admit_list(job, lines, options.force) : !job.withholds_output())
+  if (resealer ? admit_list(job, lines, options.force) : !job.withholds_output()) {
     join(job, shards, lines, resealer);
+  }
   return job.finish("any shard");
 }
 

@@ -45,24 +45,25 @@ class Signer : public Handler {
     items_.clear();
   }
 
-  size_t prepare(PendingRecord& entry, BatchBuilder& batch) override {
+  size_t prepare(PendingRecord& record, BatchBuilder& batch) override {
     Fields fields;
     const Algorithm* named = nullptr;
     Item item;
-    if (!fields.read(entry, Operation::kSign) || !read_algorithm(fields, decoder_, entry, named) ||
-        !items_.load(fields, entry, batch, item)) {
+    if (!fields.read(record, Operation::kSign) ||
+        !read_algorithm(fields, decoder_, record, named) ||
+        !items_.load(fields, record, batch, item)) {
       return 0;
     }
     const bool has_key = fields.secret_key != nullptr
-                             ? use_inline_key(fields, named, entry, batch, item)
-                             : use_known_key(fields, named, entry, batch, item);
+                             ? use_inline_key(fields, named, record, batch, item)
+                             : use_known_key(fields, named, record, batch, item);
     if (!has_key) return 0;
     const BatchKey& key = batch.keys[item.key];
-    if (!items_.frame(fields, *key.algorithm, entry, batch, item)) return 0;
+    if (!items_.frame(fields, *key.algorithm, record, batch, item)) return 0;
     const KnownKey* known = batch.known(item);
     if (known != nullptr && !known->key.prehash_oid.empty() &&
         item.framing != Framing::kPrehashed) {
-      entry.fail(Reason::kUnsupported, why_prehash_only(known->key));
+      record.fail(Reason::kUnsupported, why_prehash_only(known->key));
       return 0;
     }
     batch.items.push_back(item);
@@ -70,130 +71,131 @@ class Signer : public Handler {
            (key.wants_public_key ? key.algorithm->public_key_bytes : 0);
   }
 
-  void conclude(PendingRecord& entry, const BatchBuilder& batch) override {
-    const Item& item = entry.items.front();
+  void conclude(PendingRecord& record, const BatchBuilder& batch) override {
+    const Item& item = record.items.front();
     const BatchKey& key = batch.keys[item.key];
     if (const std::string* refusal = batch.why_no_leaf(item)) {
-      entry.fail(Reason::kBadKey, *refusal);
+      record.fail(Reason::kBadKey, *refusal);
     } else if (item.status == Status::kUnreadable) {
-      entry.fail(ItemMaker::why_unreadable(item));
+      record.fail(ItemMaker::why_unreadable(item));
     } else if (item.status == Status::kBadKey) {
-      entry.fail(Reason::kBadKey, describe_bad_key(batch, item));
-    } else if (!key.wants_public_key || check_claims(batch.output_at(key.public_key), entry)) {
-      collect_signed(entry, batch);
-      check_size(members_, entry);
+      record.fail(Reason::kBadKey, describe_bad_key(batch, item));
+    } else if (!key.wants_public_key || check_claims(batch.output_at(key.public_key), record)) {
+      collect_signed(record, batch);
+      check_size(members_, record);
     }
   }
 
-  void render(const PendingRecord& entry, const BatchBuilder& /*batch*/, Page& page) override {
-    page.count(entry);
-    if (entry.ok()) {
+  void render(const PendingRecord& record, const BatchBuilder& /*batch*/, Page& page) override {
+    page.count(record);
+    if (record.ok()) {
       page.writer.add(members_);
     } else {
-      collect_failed(entry);
-      write_failure(entry, members_, page.writer);
+      collect_failed(record);
+      write_failure(record, members_, page.writer);
     }
   }
 
  private:
-  bool check_deterministic(const Algorithm& algorithm, PendingRecord& entry) const {
+  bool check_deterministic(const Algorithm& algorithm, PendingRecord& record) const {
     return !options_.deterministic || algorithm.features.deterministic ||
-           entry.fail(Reason::kUnsupported, why_not_deterministic(algorithm));
+           record.fail(Reason::kUnsupported, why_not_deterministic(algorithm));
   }
 
-  bool use_inline_key(const Fields& fields, const Algorithm* named, PendingRecord& entry,
+  bool use_inline_key(const Fields& fields, const Algorithm* named, PendingRecord& record,
                       BatchBuilder& batch, Item& item) {
-    if (named == nullptr) return entry.fail(Reason::kMalformed, R"(an inline key needs "alg")");
+    if (named == nullptr) return record.fail(Reason::kMalformed, R"(an inline key needs "alg")");
     if (named->stateful()) {
-      return entry.fail(Reason::kUnsupported,
-                        "an inline secret key is never taken: " + why_no_copy(*named));
+      return record.fail(Reason::kUnsupported,
+                         "an inline secret key is never taken: " + why_no_copy(*named));
     }
-    if (!check_deterministic(*named, entry) || !decoder_.decode(*fields.secret_key, entry)) {
+    if (!check_deterministic(*named, record) || !decoder_.decode(*fields.secret_key, record)) {
       return false;
     }
     item.key = batch.add_key(decoder_.bytes(), *named);
     return true;
   }
 
-  bool use_known_key(const Fields& fields, const Algorithm* named, PendingRecord& entry,
+  bool use_known_key(const Fields& fields, const Algorithm* named, PendingRecord& record,
                      BatchBuilder& batch, Item& item) {
-    const KnownKey* known = select_key(fields, entry);
+    const KnownKey* known = select_key(fields, record);
     if (known == nullptr) return false;
     const Algorithm& own = *known->key.algorithm;
-    if (!check_scheme(named, own, entry) || !check_deterministic(own, entry)) return false;
+    if (!check_scheme(named, own, record) || !check_deterministic(own, record)) return false;
     if (known->leaves != nullptr && is_part_) {
-      return entry.fail(Reason::kUnsupported, why_not_in_parts(known->key));
+      return record.fail(Reason::kUnsupported, why_not_in_parts(known->key));
     }
     if (known->key.secret_key.empty()) {
-      return entry.fail(Reason::kBadKey,
-                        "the keyring has only the public half of " + quote_name(known->key.name));
+      return record.fail(Reason::kBadKey,
+                         "the keyring has only the public half of " + quote_name(known->key.name));
     }
     item.key = batch.add_key(*known, named != nullptr ? *named : own);
     return true;
   }
 
-  // Null if the entry failed.
-  const KnownKey* select_key(const Fields& fields, PendingRecord& entry) {
+  // Null if the record failed.
+  const KnownKey* select_key(const Fields& fields, PendingRecord& record) {
     const KnownKey* known = nullptr;
     if (fields.key != nullptr) {
-      if (!decoder_.decode(*fields.key, entry)) return nullptr;
-      known = look_up(decoder_.text(), entry);
+      if (!decoder_.decode(*fields.key, record)) return nullptr;
+      known = look_up(decoder_.text(), record);
       if (known == nullptr) return nullptr;
     }
     if (fields.public_key != nullptr) {
-      if (!decoder_.decode(*fields.public_key, entry)) return nullptr;
-      if (known == nullptr) return look_up_public_half(entry);
+      if (!decoder_.decode(*fields.public_key, record)) return nullptr;
+      if (known == nullptr) return look_up_public_half(record);
       if (as_text(known->key.public_key) == decoder_.text()) return known;
-      entry.fail(Reason::kBadKey, R"("key" and the inline public key are different keys)");
+      record.fail(Reason::kBadKey, R"("key" and the inline public key are different keys)");
       return nullptr;
     }
     if (known != nullptr) return known;
     if (given_.size() == 1) return given_.front();
-    entry.fail(Reason::kUnknownKey,
-               std::string(given_.empty() ? R"(the record has no "key", and no -k was given)"
-                                          : R"(with several -k, the record needs a "key")") +
-                   near_miss(entry.members,
-                             {"key", "keyid", "sk", "skhex", "skb64", "secretkey", "privatekey"}));
+    record.fail(Reason::kUnknownKey,
+                std::string(given_.empty() ? R"(the record has no "key", and no -k was given)"
+                                           : R"(with several -k, the record needs a "key")") +
+                    near_miss(record.members,
+                              {"key", "keyid", "sk", "skhex", "skb64", "secretkey", "privatekey"}));
     return nullptr;
   }
 
-  const KnownKey* look_up(std::string_view text, PendingRecord& entry) {
+  const KnownKey* look_up(std::string_view text, PendingRecord& record) {
     const KeyLookup& lookup = memo_.find(text);
     if (lookup.result == KeyLookup::kFound) return lookup.known.get();
     if (lookup.result == KeyLookup::kUnusable) {
-      entry.fail(Reason::kBadKey, lookup.problem);
+      record.fail(Reason::kBadKey, lookup.problem);
     } else if (given_.empty()) {
-      entry.fail(Reason::kUnknownKey, "the keyring has no key " + quote_name(text));
+      record.fail(Reason::kUnknownKey, "the keyring has no key " + quote_name(text));
     } else {
-      entry.fail(Reason::kUnknownKey, "the record's key " + quote_name(text) +
-                                          " was not given with -k; give it, or remove it from "
-                                          "the record to sign with another");
+      record.fail(Reason::kUnknownKey, "the record's key " + quote_name(text) +
+                                           " was not given with -k; give it, or remove it from "
+                                           "the record to sign with another");
     }
     return nullptr;
   }
 
-  const KnownKey* look_up_public_half(PendingRecord& entry) {
-    const KnownKey* known = look_up(fingerprints_.of(decoder_.bytes()), entry);
-    if (known == nullptr)
-      entry.detail += "; the inline key is public, and signing needs the private key";
+  const KnownKey* look_up_public_half(PendingRecord& record) {
+    const KnownKey* known = look_up(fingerprints_.of(decoder_.bytes()), record);
+    if (known == nullptr) {
+      record.detail += "; the inline key is public, and signing needs the private key";
+    }
     return known;
   }
 
   // What else the record says about its inline secret key must be true. A name is only a label.
-  bool check_claims(Bytes public_key, PendingRecord& entry) {
+  bool check_claims(Bytes public_key, PendingRecord& record) {
     Fields fields;
-    fields.read(entry, Operation::kSign);
+    fields.read(record, Operation::kSign);
     if (fields.public_key != nullptr) {
-      if (!decoder_.decode(*fields.public_key, entry)) return false;
+      if (!decoder_.decode(*fields.public_key, record)) return false;
       if (decoder_.text() != as_text(public_key)) {
-        return entry.fail(Reason::kBadKey, "the inline public key is not that of the secret key");
+        return record.fail(Reason::kBadKey, "the inline public key is not that of the secret key");
       }
     }
     if (fields.key == nullptr) return true;
-    if (!decoder_.decode(*fields.key, entry)) return false;
+    if (!decoder_.decode(*fields.key, record)) return false;
     return !is_fingerprint(decoder_.text()) ||
            spells_fingerprint(decoder_.text(), fingerprints_.of(public_key)) ||
-           entry.fail(Reason::kBadKey, R"("key" is not the fingerprint of the inline secret key)");
+           record.fail(Reason::kBadKey, R"("key" is not the fingerprint of the inline secret key)");
   }
 
   static bool is_replaced(Field field, bool gets_public_key, bool had_error) {
@@ -210,13 +212,13 @@ class Signer : public Handler {
     }
   }
 
-  void collect_signed(const PendingRecord& entry, const BatchBuilder& batch) {
-    const Item& item = entry.items.front();
+  void collect_signed(const PendingRecord& record, const BatchBuilder& batch) {
+    const Item& item = record.items.front();
     const BatchKey& key = batch.keys[item.key];
     const KnownKey* known = batch.known(item);
-    const bool had_error = carries_our_error(entry.members);
+    const bool had_error = carries_our_error(record.members);
     members_.clear();
-    for (const Member& member : entry.members) {
+    for (const Member& member : record.members) {
       if (!is_replaced(member.field, known == nullptr, had_error) && !holds_secret_key(member)) {
         members_.push_back(member);
       }
@@ -230,16 +232,16 @@ class Signer : public Handler {
 
   void set(Field field, std::string_view bytes) { members_.push_back({field, true, {}, bytes}); }
 
-  void collect_failed(const PendingRecord& entry) {
-    if (entry.damaged) {
-      members_ = unambiguous_members(entry.members);
+  void collect_failed(const PendingRecord& record) {
+    if (record.damaged) {
+      members_ = unambiguous_members(record.members);
     } else {
-      members_.assign(entry.members.begin(), entry.members.end());
+      members_.assign(record.members.begin(), record.members.end());
     }
     std::erase_if(members_, [&](const Member& member) {
       return member.field == Field::kSigB64 || member.field == Field::kSigHex ||
              member.field == Field::kError || member.field == Field::kReason ||
-             holds_secret_key(member) || may_be_misplaced_key(member, entry.members);
+             holds_secret_key(member) || may_be_misplaced_key(member, record.members);
     });
   }
 

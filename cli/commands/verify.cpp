@@ -36,14 +36,14 @@ class Verifier : public Handler {
 
   void begin(BatchBuilder& /*batch*/) override { items_.clear(); }
 
-  size_t prepare(PendingRecord& entry, BatchBuilder& batch) override {
-    Attempt attempt{entry, batch};
+  size_t prepare(PendingRecord& record, BatchBuilder& batch) override {
+    Attempt attempt{record, batch};
     Fields& fields = attempt.fields;
-    if (!fields.read(entry, Operation::kVerify) ||
-        !read_algorithm(fields, name_, entry, attempt.named) ||
-        !items_.load(fields, entry, batch, attempt.item) ||
-        !decode_into(batch, *fields.signature, entry, attempt.item.signature) ||
-        (fields.key != nullptr && !name_.decode(*fields.key, entry))) {
+    if (!fields.read(record, Operation::kVerify) ||
+        !read_algorithm(fields, name_, record, attempt.named) ||
+        !items_.load(fields, record, batch, attempt.item) ||
+        !decode_into(batch, *fields.signature, record, attempt.item.signature) ||
+        (fields.key != nullptr && !name_.decode(*fields.key, record))) {
       return 0;
     }
     if (fields.public_key != nullptr) {
@@ -56,40 +56,40 @@ class Verifier : public Handler {
     return 0;
   }
 
-  void conclude(PendingRecord& entry, const BatchBuilder& batch) override {
+  void conclude(PendingRecord& record, const BatchBuilder& batch) override {
     const auto first = [&](Status status) {
-      const auto found = std::find_if(entry.items.begin(), entry.items.end(),
+      const auto found = std::find_if(record.items.begin(), record.items.end(),
                                       [&](const Item& item) { return item.status == status; });
-      return found != entry.items.end() ? &*found : nullptr;
+      return found != record.items.end() ? &*found : nullptr;
     };
     if (first(Status::kOk) != nullptr) return;
     if (const Item* unreadable = first(Status::kUnreadable)) {
-      entry.fail(ItemMaker::why_unreadable(*unreadable));
+      record.fail(ItemMaker::why_unreadable(*unreadable));
     } else if (first(Status::kBadSignature) != nullptr) {
-      entry.fail(Reason::kBadSignature);
+      record.fail(Reason::kBadSignature);
     } else {
-      entry.fail(Reason::kBadKey, describe_bad_key(batch, entry.items.front()));
+      record.fail(Reason::kBadKey, describe_bad_key(batch, record.items.front()));
     }
   }
 
-  void render(const PendingRecord& entry, const BatchBuilder& batch, Page& page) override {
-    if (entry.reason == Reason::kBadSignature && !options_.quiet) {
-      for (const Item& item : entry.items) hint_.consider(batch, item, entry.number);
+  void render(const PendingRecord& record, const BatchBuilder& batch, Page& page) override {
+    if (record.reason == Reason::kBadSignature && !options_.quiet) {
+      for (const Item& item : record.items) hint_.consider(batch, item, record.number);
     }
     id_.clear();
     const Member* id =
-        page.has_verdict_line(entry) ? find_member(entry.members, Field::kId) : nullptr;
+        page.has_verdict_line(record) ? find_member(record.members, Field::kId) : nullptr;
     if (id != nullptr) {
       append_members(id_, {id, 1});
       id_.push_back(',');
     }
-    page.add_verdict(id_.view(), entry.number, "", entry);
+    page.add_verdict(id_.view(), record.number, "", record);
   }
 
  private:
-  // A record in prepare(). It ends with an item for each key to try, or with a failed entry.
+  // A record in prepare(). It ends with an item for each key to try, or with a failed record.
   struct Attempt {
-    PendingRecord& entry;
+    PendingRecord& record;
     BatchBuilder& batch;
     Fields fields = {};
     const Algorithm* named = nullptr;
@@ -119,7 +119,7 @@ class Verifier : public Handler {
   }
 
   bool try_key(Attempt& attempt, const KnownKey& known) {
-    return try_key(attempt, known, attempt.entry);
+    return try_key(attempt, known, attempt.record);
   }
 
   bool try_key(Attempt& attempt, const KnownKey& known, PendingRecord& outcome) {
@@ -131,22 +131,22 @@ class Verifier : public Handler {
   bool try_named_key(Attempt& attempt) {
     const KeyLookup& lookup = memo_.find(name_.text());
     return lookup.result == KeyLookup::kFound ? try_key(attempt, *lookup.known)
-                                              : fail_lookup(lookup, attempt.entry);
+                                              : fail_lookup(lookup, attempt.record);
   }
 
-  bool fail_lookup(const KeyLookup& lookup, PendingRecord& entry) const {
-    if (lookup.result == KeyLookup::kNotGiven) return entry.fail(Reason::kUntrustedKey);
-    if (lookup.result == KeyLookup::kUnusable) return entry.fail(Reason::kBadKey, lookup.problem);
-    return entry.fail(Reason::kUnknownKey,
-                      "the keyring has no key " + quote_name(name_.text()) + "; give it with -k");
+  bool fail_lookup(const KeyLookup& lookup, PendingRecord& record) const {
+    if (lookup.result == KeyLookup::kNotGiven) return record.fail(Reason::kUntrustedKey);
+    if (lookup.result == KeyLookup::kUnusable) return record.fail(Reason::kBadKey, lookup.problem);
+    return record.fail(Reason::kUnknownKey,
+                       "the keyring has no key " + quote_name(name_.text()) + "; give it with -k");
   }
 
   bool try_given_keys(Attempt& attempt) {
     if (given_.empty()) {
-      return attempt.entry.fail(
+      return attempt.record.fail(
           Reason::kUnknownKey,
           R"(the record has no "key" or inline public key, and no -k was given)" +
-              near_miss(attempt.entry.members,
+              near_miss(attempt.record.members,
                         {"key", "keyid", "pk", "pkhex", "pkb64", "pubkey", "publickey"}));
     }
     bool tried = false;
@@ -159,23 +159,23 @@ class Verifier : public Handler {
       }
     }
     if (tried) return true;
-    if (!refusal.ok()) return attempt.entry.fail(refusal.reason, std::move(refusal.detail));
+    if (!refusal.ok()) return attempt.record.fail(refusal.reason, std::move(refusal.detail));
     return try_key(attempt, *given_.front());  // It fails, and says why.
   }
 
   bool try_inline_key(Attempt& attempt) {
-    PendingRecord& entry = attempt.entry;
-    if (!public_key_.decode(*attempt.fields.public_key, entry)) return false;
+    PendingRecord& record = attempt.record;
+    if (!public_key_.decode(*attempt.fields.public_key, record)) return false;
     if (options_.inline_keys && attempt.named != nullptr) {
       const Algorithm& algorithm = *attempt.named;
-      return check_name_agrees(attempt) && frame(attempt, algorithm, entry) &&
+      return check_name_agrees(attempt) && frame(attempt, algorithm, record) &&
              attempt.add_item(attempt.batch.add_key(public_key_.bytes(), algorithm));
     }
     const KeyLookup& lookup = memo_.find(fingerprints_.of(public_key_.bytes()));
-    if (lookup.result == KeyLookup::kUnusable) return entry.fail(Reason::kBadKey, lookup.problem);
+    if (lookup.result == KeyLookup::kUnusable) return record.fail(Reason::kBadKey, lookup.problem);
     if (lookup.result != KeyLookup::kFound) {
-      return options_.inline_keys ? entry.fail(Reason::kMalformed, R"(an inline key needs "alg")")
-                                  : entry.fail(Reason::kUntrustedKey);
+      return options_.inline_keys ? record.fail(Reason::kMalformed, R"(an inline key needs "alg")")
+                                  : record.fail(Reason::kUntrustedKey);
     }
     const KnownKey& known = *lookup.known;
     return check_name_agrees(attempt) && try_key(attempt, known);
@@ -190,10 +190,10 @@ class Verifier : public Handler {
     if (lookup.known != nullptr && lookup.known->key.fingerprint == fingerprint) return true;
     if (lookup.result == KeyLookup::kFound ||
         (lookup.result == KeyLookup::kUnknown && is_fingerprint(name_.text()))) {
-      return attempt.entry.fail(Reason::kBadKey,
-                                R"("key" and the inline public key are different keys)");
+      return attempt.record.fail(Reason::kBadKey,
+                                 R"("key" and the inline public key are different keys)");
     }
-    return fail_lookup(lookup, attempt.entry);
+    return fail_lookup(lookup, attempt.record);
   }
 
   const VerifyOptions& options_;

@@ -35,8 +35,9 @@ Exit run_verify_certs(const VerifyCertsOptions& options, const Context& context)
   add(options.untrusted, Role::kUntrusted);
   add(options.crls, Role::kCrls);
   add(options.inputs.empty() ? std::vector<std::string>{"-"} : options.inputs, std::nullopt);
-  if (std::ranges::count(inputs, "-", &Input::path) > 1)
+  if (std::ranges::count(inputs, "-", &Input::path) > 1) {
     throw UsageError("standard input can be read only once");
+  }
 
   Job job(kVerifyCerts, options, context.keyring, std::move(inputs));
   ShardWriter* shard = ShardWriter::wrap(

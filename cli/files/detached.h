@@ -11,8 +11,8 @@
 
 namespace gpusign {
 
-// If a list follows, it is left to count the files that went well, and to cover links and any
-// signature file that has lost its subject.
+// Writes FILE.sig beside each file. If a list follows, that counts the files that went well, and
+// covers links and any signature file that has lost its subject.
 void sign_detached(FileJob& job, const PathSet& named, bool list_follows, bool force);
 
 void verify_detached(FileJob& job, std::vector<std::string> paths, bool allow_added);

@@ -15,7 +15,7 @@ struct CheckedList;
 struct PathRange {
   [[nodiscard]] bool contains(std::string_view path) const;
 
-  // Nothing lies past every path.
+  // The first path of the range. No value means a place after every path.
   std::optional<std::string> begin = "";
   std::optional<std::string> end;
   std::optional<uint64_t> size;  // Roughly, if it is known.
@@ -27,7 +27,7 @@ class FileSelection {
  public:
   virtual ~FileSelection() = default;
 
-  // One of these comes first, and may narrow the job's range.
+  // A job begins by calling one of these two, which may narrow its range.
   virtual void choose_in_tree(const PathSet& /*named*/, bool /*detached*/) {}
   virtual void choose_in_list(const PathSet& /*named*/) {}
 

@@ -70,8 +70,9 @@ class ListSigner : public Worker {
       if (!probe.has_content()) continue;
       const size_t start = statements_.size();
       append_entry_statement(statements_, probe.node.path, probe.found);
-      if (seal_.per_file)
+      if (seal_.per_file) {
         batch_.add_item(job_.signer(), std::string_view(statements_).substr(start));
+      }
     }
     batch_.process(job_.engine.get(), page_.tally, files_ahead_, &turn);
   }

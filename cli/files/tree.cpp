@@ -127,8 +127,9 @@ bool TreeCursor::list(Node& node, std::vector<DirectoryEntry>& sorted) {
     for (ssize_t at = 0; at < size;) {
       const auto* entry = reinterpret_cast<const dirent64*>(&listing[at]);
       const std::string_view name = &listing[at + offsetof(dirent64, d_name)];
-      if (name != "." && name != "..")
+      if (name != "." && name != "..") {
         sorted.push_back({std::string(name), kind_of(entry->d_type)});
+      }
       at += entry->d_reclen;
     }
   }

@@ -24,7 +24,7 @@ struct Node {
   explicit Node(std::string where = {}, NodeKind what = NodeKind::kUnknown)
       : path(std::move(where)), kind(what) {}
 
-  // Each returns false, so that a failed step can end with it.
+  // Record why the node cannot be read. They return false, so that a failed step can end so.
   bool fail(std::string why);
   bool fail_with_errno();  // Throws if it is the system that ran short.
 
@@ -58,7 +58,7 @@ class TreeCursor {
   // Finds the kind, if it is unknown.
   void look(Node& node);
 
-  // Each is for a node of its own kind.
+  // Open a regular file, read a link or list a directory. The node must be of that kind.
   bool open(Node& node, RootFile& file);
   bool read_link(Node& node, std::string& target);
   bool list(Node& node, std::vector<DirectoryEntry>& sorted);
@@ -69,7 +69,7 @@ class TreeCursor {
     Descriptor directory;
   };
 
-  // Negative, with errno set, on failure.
+  // Returns a descriptor of the directory, or a negative one with errno set.
   int enter(std::string_view directory);
 
   const Root& root_;

@@ -24,7 +24,7 @@ class PathSet {
 std::vector<std::string> paths_beneath(const Root& root, std::span<const std::string> operands);
 std::string describe_outsider(std::string_view path);
 
-// It holds the listings of the directories on the way to the current path, and no others.
+// A depth-first walk. It holds only the listings of the directories above the current path.
 class Walker {
  public:
   // Every path costs its length, and a return from a deep one reopens the way down.
@@ -35,8 +35,8 @@ class Walker {
   Walker(const Root& root, WorkerPool& pool, const PathSet& named,
          std::function<void(const Node&)> on_unreadable = {});
 
-  // False at the end. It gives no directory, except as unreadable; and a named path that is not
-  // there as absent.
+  // Gives the next path; false at the end. A directory is given only if it is unreadable, and a
+  // named path that is not there is given as absent.
   bool next(Node& node);
 
   // The named directories so far that lie beneath no other.

@@ -15,7 +15,7 @@ class BatchBuilder : public Batch {
 
   void clear();
 
-  // Each returns an index into `keys`. A `cache_id` of 0 is for a key that a record carries.
+  // Adds a key once, and returns its index in `keys`. `cache_id` is 0 for an inline key.
   uint32_t add_key(const KnownKey& known, const Algorithm& algorithm);
   uint32_t add_key(Bytes encoded, const Algorithm& algorithm, uint64_t cache_id = 0);
 
@@ -23,7 +23,7 @@ class BatchBuilder : public Batch {
   void add_item(const KnownKey& known, std::string_view message, std::string_view signature = {},
                 MessageSource* source = nullptr);
 
-  // Null unless the key was added as a KnownKey.
+  // An item's key, or null unless it was added as a KnownKey.
   [[nodiscard]] const KnownKey* known(const Item& item) const {
     return origins_[item.key].known.get();
   }

@@ -21,8 +21,9 @@ std::unique_ptr<Engine> require_gpu_engine(EngineContext& context, const Cards& 
 void JobEngine::start() {
   context_ = std::make_unique<EngineContext>(options_.threads);
   if (options_.backend == BackendChoice::kCpu) return start(make_cpu_engine(*context_));
-  if (options_.backend == BackendChoice::kGpu)
+  if (options_.backend == BackendChoice::kGpu) {
     return start(require_gpu_engine(*context_, options_.cards));
+  }
   start(make_auto_engine(
       *context_, [this](EngineContext& shared) { return make_gpu_engine(shared, options_.cards); },
       [this](const std::string& reason) {

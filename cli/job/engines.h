@@ -7,7 +7,7 @@
 
 namespace gpusign {
 
-// More would add memory and no speed: few threads at a time can read or write.
+// The most workers of a pipeline. More add no speed, since few at a time can read or write.
 inline constexpr unsigned kMaxWorkers = 20;
 
 // A job's engine and its threads. A job that needs none never starts them.
@@ -22,7 +22,7 @@ class JobEngine {
   // Releases the card, and throws EngineError if anything on it could not be wiped.
   void stop(Tally& tally);
 
-  // Each follows start().
+  // The engine and its threads, once start() has been called.
   Engine& get() { return *engine_; }
   WorkerPool& pool() { return context_->pool; }
 

@@ -24,12 +24,12 @@ struct Input {
   std::shared_ptr<Descriptor> held;  // A regular file that is read in the path's place.
   FilePart part;                     // What the job reads of it.
 
-  // Known once it has been opened.
+  // What opening the input finds.
   Format format = Format::kJsonl;
   bool compressed = false;
   uint64_t origin = 0;  // The byte from which its lines are counted.
 
-  // Known once it has been read.
+  // What reading the input finds.
   uint64_t line_feeds = 0;
   bool cut_short = false;  // A fault ended the reading.
   bool has_records = false;
@@ -38,7 +38,7 @@ struct Input {
 // Throws UsageError if it is missing or closed to us.
 Input check_input(const std::string& path, bool may_be_directory = false);
 
-// No paths is standard input.
+// Checks each path in the same way. An empty list means standard input.
 std::vector<Input> check_inputs(const std::vector<std::string>& paths);
 
 // "name:12" for a line of JSONL, "name: record 12" in an archive. `position` counts from 0.
@@ -52,8 +52,8 @@ Descriptor try_to_open(const Input& input, int flags = 0);
 // Throws UsageError.
 Descriptor open_input(const Input& input);
 
-// Nothing if there is no record. Throws UsageError if the input cannot be read.
-// The record lasts as long as `chunk`.
+// The first record, if there is one. It lasts as long as `chunk`. Throws UsageError if the input
+// cannot be read.
 std::optional<Record> first_record(Reader& reader, Chunk& chunk, const std::string& name);
 
 // An input of records.

@@ -12,7 +12,8 @@
 
 namespace gpusign {
 
-// Only keep_private() and new_page() are for any thread. The rest goes with the pipeline's turn.
+// What the workers of one command share. Any thread may call keep_private() and new_page(); the
+// rest needs the pipeline's turn.
 class Job {
  public:
   // Throws UsageError as Outputs does. No file changes before finish().

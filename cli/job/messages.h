@@ -17,7 +17,7 @@ Failure screen_message(Bytes message);
 // A file's content as a message. A large one is open only while the engine reads it.
 class FileSource : public MessageSource {
  public:
-  // If `screened`, each reading fails if it begins as a file set's statement does.
+  // A file's plain content. If `screened`, reading fails if it begins as a set's statement does.
   FileSource(const Root& root, std::string_view path, const struct stat& status, bool screened)
       : root_(root), path_(path), status_(status), screened_(screened) {}
   // Gives the pre-hashed form of `file`'s content.

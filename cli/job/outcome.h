@@ -75,7 +75,7 @@ std::string_view name_of(Verdict verdict);
 
 // What is wrong with a record, a file or a certificate, if anything.
 struct Failure {
-  // Each returns false, so that a failed step can end with `return thing.fail(...)`.
+  // Records the failure. Returns false, so that a failed step can end with `return fail(...)`.
   bool fail(Reason why, std::string clause = {}) { return fail({why, std::move(clause)}); }
   bool fail(Failure failure) {
     *this = std::move(failure);

@@ -47,8 +47,9 @@ Outputs::Outputs(const JobOptions& options, std::span<const Input> inputs, const
     }
   };
   const bool has_report = !options.report.empty();
-  if (has_report && same_destination(options.output, options.report))
+  if (has_report && same_destination(options.output, options.report)) {
     refuse(options.report, the_other);
+  }
   open(options.output);
   if (has_report) open(options.report);
 }

@@ -11,7 +11,7 @@
 
 namespace gpusign {
 
-// Each worker fills its own, and gives it to Job::write() in its turn.
+// One batch's output. A worker fills its own page, and gives it to Job::write() in its turn.
 class Page {
  public:
   Page(const JobKind& kind, const JobOptions& options, OutputFormat format)

@@ -48,8 +48,9 @@ class Pipeline {
     if (!worker->cut(turn)) return false;
     ended_ = false;
     if (!turn.is_huge) {
-      if (!turn.is_last && threads_.size() + 1 < workers_)
+      if (!turn.is_last && threads_.size() + 1 < workers_) {
         try_add_thread(threads_, [this] { work(); });
+      }
       lock.unlock();
     }
     worker->work(turn);

@@ -16,11 +16,12 @@ class Turn {
   // Waits until all earlier chunks are written. The turn then lasts until write() has returned.
   void await() { order_.await_turn(chunk_); }
 
-  // For numbering records before the turn. If any chunk announces its extent, every one must.
+  // Lets workers number their records before their turn: each announces its chunk's extent, and
+  // learns where the chunk starts. If any chunk of a pipeline announces, every one must.
   void announce(Extent extent) { order_.publish(chunk_, extent); }
   Extent await_start(size_t input) { return order_.await_start(chunk_, input); }
 
-  // For cut() to set.
+  // Hints that Worker::cut() may set.
   bool is_last = false;  // Nothing is likely to follow, so no further worker is started.
   bool is_huge = false;  // Nothing else is cut until it is written, and then its worker is freed.
 
@@ -29,7 +30,7 @@ class Turn {
   uint64_t chunk_;
 };
 
-// Each thread has its own, and calls these in a loop.
+// The steps of a job. Each thread has its own worker, and calls these in a loop.
 class Worker {
  public:
   virtual ~Worker() = default;
@@ -37,16 +38,16 @@ class Worker {
   // Takes the next chunk; false at the end. One thread at a time, so it should do little.
   virtual bool cut(Turn& turn) = 0;
 
-  // Any number at once.
+  // Parses the chunk, runs the engine and renders a page. Workers do this in parallel.
   virtual void work(Turn& turn) = 0;
 
-  // In the chunk's turn. It may overlap another worker's cut().
+  // Writes the page, in the chunk's turn. It may overlap another worker's cut().
   virtual void write() = 0;
 
   // What is left of the write once the turn has passed on.
   virtual void finish_write() {}
 
-  // After this worker has failed: ends another's wait for input in cut().
+  // Ends another worker's wait for input in cut(), after this one has failed.
   virtual void cancel() {}
 };
 
@@ -63,7 +64,7 @@ void run_pipeline(unsigned workers, Shared&&... shared) {
 template <class Open>
 class CurrentInput {
  public:
-  // For the thread that cuts. set() throws InputCancelled after cancel().
+  // The open input, for the thread that cuts. set() throws InputCancelled after cancel().
   [[nodiscard]] const std::shared_ptr<Open>& get() const { return open_; }
   void set(std::shared_ptr<Open> open) {
     const std::scoped_lock lock(mutex_);

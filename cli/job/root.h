@@ -15,8 +15,7 @@ namespace gpusign {
 inline constexpr const char* kChangedWhileRead = "it changed while it was read";
 
 struct RootFile {
-  // Empty if the file still has the content that it had when `earlier` was taken, as far as its
-  // identity, size and times can tell. Else the problem.
+  // How the file has changed since `earlier`, by its identity, size and times. Empty if it has not.
   [[nodiscard]] std::string change_since(const struct stat& earlier) const;
 
   // Passes on exactly the content that `expected` describes, or returns the problem.
@@ -28,8 +27,8 @@ struct RootFile {
   std::string problem;
 };
 
-// Each is one step down from a directory's descriptor, and follows no link. Only a name that has
-// been seen to be a regular file may be opened. On failure errno says why.
+// Open one name in a directory, following no link. Only a name that has been seen to be a regular
+// file may be opened as one. On failure errno says why.
 Descriptor enter_directory(int parent, const char* name);
 Descriptor open_for_reading(int parent, const char* name);
 
@@ -38,7 +37,7 @@ class Root {
   // Throws UsageError unless `directory` is one.
   explicit Root(const std::string& directory);
 
-  // Only a regular file is opened. Links are followed if they end beneath the root. Thread-safe.
+  // Opens a regular file. Links are followed if they end beneath the root. Thread-safe.
   [[nodiscard]] RootFile open(std::string_view path) const;
 
   [[nodiscard]] int descriptor() const { return directory_.get(); }

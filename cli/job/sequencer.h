@@ -26,7 +26,7 @@ class Sequencer {
   // At most `in_flight` chunks have been cut and have not yet passed their turn.
   explicit Sequencer(size_t in_flight) : slots_(in_flight + 1) {}
 
-  // Never waits, so a worker goes on to the engine while earlier chunks are still being parsed.
+  // Records a chunk's extent. It never waits, so the worker can go straight on to the engine.
   void publish(uint64_t chunk, Extent extent);
   // Waits until all earlier chunks are published.
   Extent await_start(uint64_t chunk, size_t input);

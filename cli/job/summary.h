@@ -9,7 +9,7 @@ namespace gpusign {
 
 inline constexpr size_t kMaxErrorsShown = 20;
 
-// One thread at a time.
+// A job's errors, progress and counts. It is not thread-safe.
 class Summary {
  public:
   using Clock = std::chrono::steady_clock;
@@ -17,11 +17,11 @@ class Summary {
   Summary(const JobKind& kind, bool wants_progress)
       : progress(kind.noun, wants_progress), kind_(kind) {}
 
-  // Only the first kMaxErrorsShown reach standard error, unless the job writes a list.
+  // Prints an error. Only the first kMaxErrorsShown are shown, unless the job writes a list.
   void show_error(const std::string& detail);
   void say_if_errors_were_hidden() const;
 
-  // For a failure that is not in the tally.
+  // Raises the exit status, for a failure that is not in the tally.
   void exit_with_at_least(Exit status) { least_status_ = std::max(least_status_, status); }
   [[nodiscard]] Exit exit_status() const { return std::max(least_status_, tally.exit_status()); }
 

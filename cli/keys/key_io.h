@@ -25,7 +25,7 @@ class KeySource {
   // and the secret one is returned if it is there.
   [[nodiscard]] Key decode(const Algorithm* expected = nullptr) const;
 
-  // For Need::kSecret it refuses an exposed private key. Otherwise it drops the secret half.
+  // Decodes the key. Need::kSecret refuses an exposed private key; otherwise the secret is dropped.
   [[nodiscard]] Key decode_for(Need need) const;
 
   // The public key that the file states. Quick, since a secret key is examined only if the file
@@ -41,7 +41,7 @@ class KeySource {
   bool exposed_ = false;
 };
 
-// If the key is to be `encrypted`, this follows KeyCipher::prepare_to_encrypt().
+// The text of a private key file. To encrypt it, call KeyCipher::prepare_to_encrypt() first.
 SecretBytes private_key_pem(const Key& key, KeyCipher& cipher);
 SecretBytes public_key_pem(const Key& key);
 

@@ -32,7 +32,7 @@ struct KeyLookup {
 
 class KeySet {
  public:
-  // Of the keyring's keys. Beyond this some are dropped, and are read again when they are needed.
+  // The most bytes of keyring keys held. Beyond it some are dropped, and read again when needed.
   static constexpr size_t kMaxHeldBytes = size_t{128} << 20;
 
   // Throws UsageError if one of `arguments` cannot be used.

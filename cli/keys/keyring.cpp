@@ -253,8 +253,9 @@ bool Keyring::owns(const std::string& path) const {
     if (!is_keyring_file(last_component(name))) continue;
     const auto parent = status_of(directory_of(name));
     const auto own = status_of(directory_);
-    if (parent && own && parent->st_dev == own->st_dev && parent->st_ino == own->st_ino)
+    if (parent && own && parent->st_dev == own->st_dev && parent->st_ino == own->st_ino) {
       return true;
+    }
   }
   // A key file may itself be a link, hard or symbolic, to somewhere else. Only an existing file
   // small enough to be one is worth the search.

@@ -32,7 +32,7 @@ class Keyring {
 
   [[nodiscard]] const std::string& directory() const { return directory_; }
 
-  // It opens encrypted keys, here or in any other file.
+  // The cipher that opens encrypted keys, in the keyring or in any other file.
   [[nodiscard]] KeyCipher& cipher() const { return cipher_; }
 
   // By name or fingerprint, never by path. With Need::kSecret a key that has only its public half
@@ -63,7 +63,7 @@ class Keyring {
   // the same key it gains any half that it lacked; if it is another, nothing changes. A stateful
   // private key must be new and come with its tree, or else be from a file of this keyring.
   [[nodiscard]] std::optional<Key> add(const Key& key) const;
-  // The same for each of `keys`, with one wait for the disk. Each has its files open meanwhile.
+  // Adds several keys with one wait for the disk. Each has its files open meanwhile.
   [[nodiscard]] std::vector<std::optional<Key>> add(std::span<const Key> keys) const;
 
   // Stores NAME.pub for a private key that lacks it, as one does whose making was cut short. A

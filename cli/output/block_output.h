@@ -9,13 +9,13 @@
 
 namespace gpusign {
 
-// One thread at a time. The output is untouched until the first call.
+// A writer of blocks, for one thread at a time. The output is untouched until the first call.
 class BlockOutput {
  public:
   BlockOutput(OutputFile& file, OutputFormat format) : file_(file), envelope_(format) {}
   virtual ~BlockOutput() = default;
 
-  // With `may_defer`, as OutputFile::begin_write(). Otherwise nothing is left to do.
+  // Writes a block. With `may_defer` it may return the rest to do, as OutputFile::begin_write().
   virtual UnfinishedWrite write(const Block& block, bool may_defer) {
     open();
     envelope_.count(block);

@@ -20,7 +20,7 @@ struct FileIdentity {
   friend bool operator==(const FileIdentity&, const FileIdentity&) = default;
 };
 
-// For a regular file only. Follows links.
+// The identity of the regular file at `path`, if there is one. Follows links.
 std::optional<FileIdentity> identity_of(const std::string& path);
 std::optional<FileIdentity> identity_of(int fd);
 
@@ -28,7 +28,7 @@ std::optional<FileIdentity> identity_of(int fd);
 // which need not exist yet.
 std::string final_name(const std::string& path);
 
-// The same, absolute and free of links. Empty if its directory cannot be entered.
+// That name made absolute and free of links. Empty if its directory cannot be entered.
 std::string real_name(const std::string& path);
 
 // A file is written under no name, or a temporary one, and takes its own in commit(). Standard
@@ -50,7 +50,7 @@ class OutputFile {
 
   void write(std::string_view bytes);
 
-  // The same, but it may only make room. What it returns must be done before commit().
+  // A write that may only make room. What it returns must be done before commit().
   [[nodiscard]] UnfinishedWrite begin_write(std::string_view bytes);
 
   // The file will have mode 0600.
@@ -65,7 +65,7 @@ class OutputFile {
   std::string directory_;
   std::optional<FileIdentity> target_;
   bool replaces_content_ = false;
-  // Exactly one of these is in use.
+  // Where the bytes go. Exactly one of these is in use.
   std::optional<StagedFile> staged_;
   Descriptor direct_;
 };

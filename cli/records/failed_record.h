@@ -7,11 +7,11 @@
 
 namespace gpusign {
 
-// Fails the entry if it would be written as `members` and no reader would take those back.
-bool check_size(std::span<const Member> members, PendingRecord& entry);
+// Fails the record if it would be written as `members` and no reader would take those back.
+bool check_size(std::span<const Member> members, PendingRecord& record);
 
-// Writes `members` with the `error` and `reason` of a failed entry after them. Those two always get
-// through: if the whole is too large, the other members give way, and the `id` last.
-void write_failure(const PendingRecord& entry, std::vector<Member>& members, BlockWriter& writer);
+// Writes `members` with the `error` and `reason` of a failed record after them. Those two always
+// get through: if the whole is too large, the other members give way, and the `id` last.
+void write_failure(const PendingRecord& record, std::vector<Member>& members, BlockWriter& writer);
 
 }  // namespace gpusign

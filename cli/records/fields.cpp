@@ -53,12 +53,12 @@ SecretBytes bytes_of(const Member& member) {
   return bytes;
 }
 
-bool fail_to_decode(const Member& member, PendingRecord& entry) {
+bool fail_to_decode(const Member& member, PendingRecord& record) {
   const std::string_view name = field_name(member);
   std::string_view wanted = "a string of valid Unicode";
   if (name.ends_with("_hex")) wanted = "a string of an even number of hex digits";
   if (name.ends_with("_b64")) wanted = "a string of base64";
-  return entry.fail(Reason::kMalformed, quote_field(member) + " must be " + std::string(wanted));
+  return record.fail(Reason::kMalformed, quote_field(member) + " must be " + std::string(wanted));
 }
 
 // An unknown field's name, folded. Empty if it is very long.
@@ -105,92 +105,92 @@ const Member** place_for(Fields& fields, const Member& member) {
 
 }  // namespace
 
-bool Fields::read(PendingRecord& entry, Operation operation) {
-  for (const Member& member : entry.members) {
+bool Fields::read(PendingRecord& record, Operation operation) {
+  for (const Member& member : record.members) {
     const Member** place = place_for(*this, member);
     if (place == nullptr || member.is_null()) continue;
     if (place == &signature && operation == Operation::kSign) continue;
-    if (*place != nullptr) return fail_both(**place, member, entry);
+    if (*place != nullptr) return fail_both(**place, member, record);
     *place = &member;
   }
   const bool has_message = message != nullptr || digest != nullptr || mu != nullptr;
-  if (!has_message && is_file_set_line(entry.members)) {
-    return entry.fail(Reason::kMalformed,
-                      "this is a line of a file set; verify-files checks those");
+  if (!has_message && is_file_set_line(record.members)) {
+    return record.fail(Reason::kMalformed,
+                       "this is a line of a file set; verify-files checks those");
   }
   if (operation == Operation::kVerify && signature == nullptr) {
-    return entry.fail(
+    return record.fail(
         Reason::kMalformed,
-        carries_our_error(entry.members)
+        carries_our_error(record.members)
             ? "the record has no signature: it carries the error of an earlier step"
             : R"(the record has no signature ("sig_b64" or "sig_hex"))" +
-                  near_miss(entry.members, {"sig", "sigb64", "sighex", "sigbase64", "signature",
-                                            "signatureb64", "signaturehex"}));
+                  near_miss(record.members, {"sig", "sigb64", "sighex", "sigbase64", "signature",
+                                             "signatureb64", "signaturehex"}));
   }
   if (!has_message) {
-    return entry.fail(
+    return record.fail(
         Reason::kMalformed,
         R"(the record has no message ("msg", "msg_hex", "msg_b64" or "file"))" +
-            near_miss(entry.members, {"msg", "msghex", "msgb64", "msgbase64", "file", "message",
-                                      "messagehex", "messageb64", "data", "payload", "text", "path",
-                                      "filename", "digest", "digesthex", "mu", "muhex"}));
+            near_miss(record.members, {"msg", "msghex", "msgb64", "msgbase64", "file", "message",
+                                       "messagehex", "messageb64", "data", "payload", "text",
+                                       "path", "filename", "digest", "digesthex", "mu", "muhex"}));
   }
   return true;
 }
 
-bool Decoder::decode(const Member& member, PendingRecord& entry) {
+bool Decoder::decode(const Member& member, PendingRecord& record) {
   if (buffer_.size() <= member.value.size()) buffer_.resize(member.value.size() + 1);
   const std::optional<size_t> size = decode_field(member, buffer_.data());
   size_ = size.value_or(0);
-  return size || fail_to_decode(member, entry);
+  return size || fail_to_decode(member, record);
 }
 
-bool decode_into(Batch& batch, const Member& member, PendingRecord& entry, Slice& slice) {
+bool decode_into(Batch& batch, const Member& member, PendingRecord& record, Slice& slice) {
   slice = Batch::append(batch.input, member.value.size());
   const std::optional<size_t> size = decode_field(member, batch.input_at(slice).data());
   slice.size = static_cast<uint32_t>(size.value_or(0));
   batch.input.resize(slice.offset + Batch::padded(slice.size));
-  return size || fail_to_decode(member, entry);
+  return size || fail_to_decode(member, record);
 }
 
-bool read_algorithm(const Fields& fields, Decoder& decoder, PendingRecord& entry,
+bool read_algorithm(const Fields& fields, Decoder& decoder, PendingRecord& record,
                     const Algorithm*& algorithm) {
   algorithm = nullptr;
   if (fields.alg != nullptr) {
-    if (!decoder.decode(*fields.alg, entry)) return false;
+    if (!decoder.decode(*fields.alg, record)) return false;
     // The exact spelling is the usual one, and much quicker to find.
     const auto all = algorithms();
     const auto exact = std::find_if(
         all.begin(), all.end(), [&](const Algorithm& each) { return each.name == decoder.text(); });
     algorithm = exact != all.end() ? &*exact : find_algorithm(decoder.text());
     if (algorithm == nullptr) {
-      return entry.fail(Reason::kUnsupported, "unknown algorithm " + quote_name(decoder.text()) +
-                                                  "; `gpusign algorithms` lists them");
+      return record.fail(Reason::kUnsupported, "unknown algorithm " + quote_name(decoder.text()) +
+                                                   "; `gpusign algorithms` lists them");
     }
   }
-  return algorithm == nullptr || check_context(fields, *algorithm, entry);
+  return algorithm == nullptr || check_context(fields, *algorithm, record);
 }
 
-bool check_context(const Fields& fields, const Algorithm& algorithm, PendingRecord& entry) {
+bool check_context(const Fields& fields, const Algorithm& algorithm, PendingRecord& record) {
   return fields.context == nullptr || algorithm.features.context ||
-         entry.fail(Reason::kUnsupported, std::string(algorithm.name) +
-                                              " takes no context; remove " +
-                                              quote_field(*fields.context));
+         record.fail(Reason::kUnsupported, std::string(algorithm.name) +
+                                               " takes no context; remove " +
+                                               quote_field(*fields.context));
 }
 
-bool check_scheme(const Algorithm* named, const Algorithm& of_key, PendingRecord& entry) {
+bool check_scheme(const Algorithm* named, const Algorithm& of_key, PendingRecord& record) {
   return named == nullptr || named->scheme == of_key.scheme ||
-         entry.fail(Reason::kBadKey, "\"alg\" is " + std::string(named->name) +
-                                         ", but the key is for " + std::string(of_key.name));
+         record.fail(Reason::kBadKey, "\"alg\" is " + std::string(named->name) +
+                                          ", but the key is for " + std::string(of_key.name));
 }
 
 std::string quote_field(const Member& member) {
   return '"' + std::string(field_name(member)) + '"';
 }
 
-bool fail_both(const Member& first, const Member& second, PendingRecord& entry) {
-  return entry.fail(Reason::kMalformed, "the record has both " + quote_field(first) + " and " +
-                                            quote_field(second) + "; keep one");
+bool fail_both(const Member& first, const Member& second, PendingRecord& record) {
+  return record.fail(Reason::kMalformed, "the record has both " + quote_field(first) + " and " +
+                                             quote_field(second) + "; keep one");
 }
 
 const Member* find_member(std::span<const Member> members, Field field) {
@@ -229,14 +229,14 @@ bool holds_secret_key(const Member& member) {
   });
 }
 
-bool may_be_misplaced_key(const Member& member, std::span<const Member> record) {
+bool may_be_misplaced_key(const Member& member, std::span<const Member> members) {
   if (member.field == Field::kKey || member.field == Field::kAlg) {
     return withhold_keys(member.value) != member.value;
   }
   if (member.field != Field::kPkHex && member.field != Field::kPkB64) return false;
   const size_t size = bytes_of(member).size();
   // Some public keys of SLH-DSA are as long as some of its secret ones.
-  const Member* alg = find_member(record, Field::kAlg);
+  const Member* alg = find_member(members, Field::kAlg);
   const Algorithm* named = alg != nullptr ? find_algorithm(as_text(bytes_of(*alg))) : nullptr;
   return (named == nullptr || size != named->public_key_bytes) &&
          std::ranges::count(algorithms(), size, &Algorithm::secret_key_bytes) != 0;

@@ -8,11 +8,11 @@
 
 namespace gpusign {
 
-// Each is null if absent. The pointers are into the entry's members.
+// Pointers into a record's members, each null if the field is absent.
 struct Fields {
-  // Fails the entry unless it has a message or a stand-in for one, and at most one of each thing.
+  // Fails the record unless it has a message or a stand-in for one, and at most one of each thing.
   // Signing replaces old signatures, so there they may be as many as they like.
-  bool read(PendingRecord& entry, Operation operation);
+  bool read(PendingRecord& record, Operation operation);
 
   const Member* message = nullptr;
   const Member* key = nullptr;
@@ -30,8 +30,8 @@ struct Fields {
 // Holds one decoded value at a time, in memory that is reused and wiped at the end.
 class Decoder {
  public:
-  // Fails the entry if the member is not the string that its field requires.
-  bool decode(const Member& member, PendingRecord& entry);
+  // Fails the record if the member is not the string that its field requires.
+  bool decode(const Member& member, PendingRecord& record);
   [[nodiscard]] Bytes bytes() const { return {buffer_.data(), size_}; }
   [[nodiscard]] std::string_view text() const { return as_text(bytes()); }
 
@@ -40,25 +40,25 @@ class Decoder {
   size_t size_ = 0;
 };
 
-// Decodes a member straight into the batch's input, or fails the entry.
-bool decode_into(Batch& batch, const Member& member, PendingRecord& entry, Slice& slice);
+// Decodes a member straight into the batch's input, or fails the record.
+bool decode_into(Batch& batch, const Member& member, PendingRecord& record, Slice& slice);
 
-// Sets `algorithm` to the one that the record names, or to null. Fails the entry if that is
+// Sets `algorithm` to the one that the record names, or to null. Fails the record if that is
 // unknown, or does not take the record's context.
-bool read_algorithm(const Fields& fields, Decoder& decoder, PendingRecord& entry,
+bool read_algorithm(const Fields& fields, Decoder& decoder, PendingRecord& record,
                     const Algorithm*& algorithm);
 
-// False, failing the entry, if the record has a context and the algorithm takes none.
-bool check_context(const Fields& fields, const Algorithm& algorithm, PendingRecord& entry);
+// Fails the record, and returns false, if it has a context and the algorithm takes none.
+bool check_context(const Fields& fields, const Algorithm& algorithm, PendingRecord& record);
 
-// False, failing the entry, if the record's `alg` belongs to another scheme than its key.
-bool check_scheme(const Algorithm* named, const Algorithm& of_key, PendingRecord& entry);
+// Fails the record, and returns false, if its `alg` belongs to another scheme than its key.
+bool check_scheme(const Algorithm* named, const Algorithm& of_key, PendingRecord& record);
 
 // The name of one of Fields' members, in quotes.
 std::string quote_field(const Member& member);
 
-// Fails the entry for two of Fields' members that exclude each other.
-bool fail_both(const Member& first, const Member& second, PendingRecord& entry);
+// Fails the record for two of Fields' members that exclude each other.
+bool fail_both(const Member& first, const Member& second, PendingRecord& record);
 
 const Member* find_member(std::span<const Member> members, Field field);
 
@@ -70,7 +70,7 @@ bool holds_secret_key(const Member& member);
 
 // Whether a `key`, `alg` or inline public key has the look of a secret key. No record is signed
 // with one, but the failed record must not repeat it.
-bool may_be_misplaced_key(const Member& member, std::span<const Member> record);
+bool may_be_misplaced_key(const Member& member, std::span<const Member> members);
 
 // A hint about a field that is one of `spellings` but for case, spaces, '-' and '_', or is null.
 std::string near_miss(std::span<const Member> members,

@@ -16,8 +16,8 @@ struct PendingRecord : Failure {
   std::span<const Item> items;  // What prepare() added to the batch. Known after it.
 };
 
-// Each worker has its own, so a handler needs no lock. A batch's records are all prepared, then
-// concluded and rendered one by one in the same order.
+// A command's steps. A batch's records are all prepared, then concluded and rendered one by one in
+// the same order. Each worker has its own handler, so it needs no lock.
 class Handler {
  public:
   virtual ~Handler() = default;
@@ -28,18 +28,18 @@ class Handler {
   // Whether a line of nothing but gpusign's own bookkeeping is a record like any other.
   [[nodiscard]] virtual bool takes_bare_notes() const { return false; }
 
-  // Adds an undamaged record's items to the batch, or fails the entry and adds none. Returns how
+  // Adds an undamaged record's items to the batch, or fails the record and adds none. Returns how
   // many bytes the record is expected to grow by.
-  virtual size_t prepare(PendingRecord& /*entry*/, BatchBuilder& /*batch*/) { return 0; }
+  virtual size_t prepare(PendingRecord& /*record*/, BatchBuilder& /*batch*/) { return 0; }
 
-  // Reads the engine's answer, for an entry that has items.
-  virtual void conclude(PendingRecord& /*entry*/, const BatchBuilder& /*batch*/) {}
+  // Reads the engine's answer, for a record that has items.
+  virtual void conclude(PendingRecord& /*record*/, const BatchBuilder& /*batch*/) {}
 
-  // Counts the entry on the page, and writes whatever line it gets.
-  virtual void render(const PendingRecord& entry, const BatchBuilder& batch, Page& page) = 0;
+  // Counts the record on the page, and writes whatever line it gets.
+  virtual void render(const PendingRecord& record, const BatchBuilder& batch, Page& page) = 0;
 };
 
-// Called by one thread at a time.
+// Makes a worker's handler. One thread at a time calls it.
 using HandlerFactory = std::function<std::unique_ptr<Handler>()>;
 
 }  // namespace gpusign

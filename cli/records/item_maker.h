@@ -19,11 +19,11 @@ class ItemMaker {
   // A record whose `file` is one of `outputs` ends the job with a UsageError.
   ItemMaker(const Root& root, const Outputs& outputs) : root_(root), outputs_(outputs) {}
 
-  // For a new, empty batch.
+  // Forgets the last batch's files.
   void clear() { sources_.clear(); }
 
-  // Sets the item's message or its source, if the record has one, or fails the entry.
-  bool load(const Fields& fields, PendingRecord& entry, Batch& batch, Item& item);
+  // Sets the item's message or its source, if the record has one, or fails the record.
+  bool load(const Fields& fields, PendingRecord& record, Batch& batch, Item& item);
 
   // Why an item of ours came back as Status::kUnreadable.
   static Failure why_unreadable(const Item& item) {
@@ -31,13 +31,13 @@ class ItemMaker {
   }
 
   // `item` has the record's message, if there is one. Makes it what `algorithm` is to sign or
-  // verify, or fails the entry.
-  bool frame(const Fields& fields, const Algorithm& algorithm, PendingRecord& entry, Batch& batch,
+  // verify, or fails the record.
+  bool frame(const Fields& fields, const Algorithm& algorithm, PendingRecord& record, Batch& batch,
              Item& item);
 
  private:
-  bool frame_mu(const Fields& fields, PendingRecord& entry, Batch& batch, Item& item);
-  bool frame_prehash(const Fields& fields, PendingRecord& entry, Batch& batch, Item& item);
+  bool frame_mu(const Fields& fields, PendingRecord& record, Batch& batch, Item& item);
+  bool frame_prehash(const Fields& fields, PendingRecord& record, Batch& batch, Item& item);
 
   const Root& root_;
   const Outputs& outputs_;

@@ -25,10 +25,10 @@ class RecordFeed {
  public:
   explicit RecordFeed(std::span<Input> own);
 
-  // One thread at a time. Nothing at the end.
+  // Cuts the next chunk; nothing at the end. Only one thread at a time may call it.
   std::optional<ChunkPlace> cut(Chunk& chunk, Turn& turn);
 
-  // These two are for any thread. Later chunks are sized by how many batches this one filled.
+  // Sizes later chunks by how many batches this one filled. Thread-safe, as is cancel().
   void adapt(const Chunk& chunk, double batches);
   void cancel() { open_.cancel(); }
 

@@ -8,7 +8,7 @@ namespace {
 
 // Filling a file from several threads takes more CPU time, which fewer workers cannot spare.
 constexpr unsigned kManyWorkers = 8;
-constexpr size_t kEntriesAhead = 8;
+constexpr size_t kRecordsAhead = 8;
 
 // Parses a chunk into a batch, lets the engine process that, and renders a page.
 class RecordWorker : public Worker {
@@ -24,13 +24,13 @@ class RecordWorker : public Worker {
 
   // A chunk is usually one batch. If it is more, all but the last are written from here.
   void work(Turn& turn) override {
-    has_records_ = record_waits_ = chunk_.next(record_);
+    has_records_ = next_waits_ = chunk_.next(next_);
     double batches = 0;
-    for (uint64_t earlier = 0;; earlier += entries_.size()) {
+    for (uint64_t earlier = 0;; earlier += records_.size()) {
       fill();
       batches += fullness();
-      if (!record_waits_) {
-        turn.announce({place_.input, earlier + entries_.size(), chunk_.positions()});
+      if (!next_waits_) {
+        turn.announce({place_.input, earlier + records_.size(), chunk_.positions()});
         feed_.adapt(chunk_, batches);
       }
       Tally back_ends;
@@ -42,8 +42,8 @@ class RecordWorker : public Worker {
       start_ = turn.await_start(place_.input);
       render(start_.records + earlier);
       page_.tally.add(back_ends);
-      page_.reach = record_waits_ ? place_.start : place_.reach;
-      if (!record_waits_) return;
+      page_.reach = next_waits_ ? place_.start : place_.reach;
+      if (!next_waits_) return;
       turn.await();
       job_.write(page_);
     }
@@ -64,7 +64,7 @@ class RecordWorker : public Worker {
   void cancel() override { feed_.cancel(); }
 
  private:
-  // The vectors behind an entry's spans move as they grow, so render() makes the spans from these.
+  // The vectors behind a record's spans move as they grow, so render() makes the spans from these.
   struct Shape {
     uint64_t position;
     size_t members;
@@ -74,17 +74,17 @@ class RecordWorker : public Worker {
   // Parses the chunk's next records into a fresh batch.
   void fill() {
     batch_.clear();
-    entries_.clear();
+    records_.clear();
     shapes_.clear();
     members_.clear();
     member_bytes_ = growth_bytes_ = 0;
     handler_->begin(batch_);
-    for (; record_waits_ && fullness() < 1; record_waits_ = chunk_.next(record_)) take_record();
+    for (; next_waits_ && fullness() < 1; next_waits_ = chunk_.next(next_)) take_record();
   }
 
   // 1 for a batch at its limit.
   [[nodiscard]] double fullness() const {
-    const size_t count = std::max(entries_.size(), batch_.items.size());
+    const size_t count = std::max(records_.size(), batch_.items.size());
     const size_t bytes =
         std::max({member_bytes_, batch_.input.size(), members_.size() * sizeof(Member)}) +
         growth_bytes_;
@@ -93,22 +93,21 @@ class RecordWorker : public Worker {
   }
 
   void take_record() {
-    if (is_bare_note(record_.members) && !record_.fault && !handler_->takes_bare_notes()) return;
+    if (is_bare_note(next_.members) && !next_.fault && !handler_->takes_bare_notes()) return;
     const size_t items_before = batch_.items.size();
-    PendingRecord& entry = entries_.emplace_back();
-    entry.members = record_.members;
-    entry.damaged = record_.fault.has_value();
-    if (record_.fault) {
-      entry.fail(failure_of(*record_.fault));
+    PendingRecord& record = records_.emplace_back();
+    record.members = next_.members;
+    record.damaged = next_.fault.has_value();
+    if (next_.fault) {
+      record.fail(failure_of(*next_.fault));
     } else {
-      growth_bytes_ += handler_->prepare(entry, batch_);
+      growth_bytes_ += handler_->prepare(record, batch_);
     }
-    for (const Member& member : record_.members) {
+    for (const Member& member : next_.members) {
       member_bytes_ += member.name.size() + member.value.size();
       members_.push_back(member);
     }
-    shapes_.push_back(
-        {record_.position, record_.members.size(), batch_.items.size() - items_before});
+    shapes_.push_back({next_.position, next_.members.size(), batch_.items.size() - items_before});
   }
 
   void render(uint64_t records_before) {
@@ -116,23 +115,23 @@ class RecordWorker : public Worker {
     const Member* members = members_.data();
     const Item* items = batch_.items.data();
     const Member* ahead = members;
-    for (size_t i = 0, next = 0; i < entries_.size(); ++i) {
+    for (size_t i = 0, next = 0; i < records_.size(); ++i) {
       // The chunk has left the cache by now, and a verdict repeats the id, which usually comes
       // first.
-      for (; next < std::min(i + kEntriesAhead, shapes_.size()); ahead += shapes_[next++].members) {
+      for (; next < std::min(i + kRecordsAhead, shapes_.size()); ahead += shapes_[next++].members) {
         if (shapes_[next].members != 0) __builtin_prefetch(ahead->value.data());
       }
-      PendingRecord& entry = entries_[i];
+      PendingRecord& record = records_[i];
       const Shape& shape = shapes_[i];
-      entry.number = records_before + i + 1;
-      entry.members = {std::exchange(members, members + shape.members), shape.members};
-      entry.items = {std::exchange(items, items + shape.items), shape.items};
-      if (!entry.items.empty()) handler_->conclude(entry, batch_);
-      if (entry.is_error()) {
-        entry.detail.insert(
+      record.number = records_before + i + 1;
+      record.members = {std::exchange(members, members + shape.members), shape.members};
+      record.items = {std::exchange(items, items + shape.items), shape.items};
+      if (!record.items.empty()) handler_->conclude(record, batch_);
+      if (record.is_error()) {
+        record.detail.insert(
             0, locate(feed_.inputs[place_.input], start_.positions + shape.position) + ": ");
       }
-      handler_->render(entry, batch_, page_);
+      handler_->render(record, batch_, page_);
     }
     page_.finish();
   }
@@ -147,10 +146,10 @@ class RecordWorker : public Worker {
   Page page_;
   UnfinishedWrite unfinished_;
 
-  Record record_;
-  bool record_waits_ = false;  // It has been parsed, and is in no batch yet.
+  Record next_;
+  bool next_waits_ = false;  // It has been parsed, and is in no batch yet.
   bool has_records_ = false;
-  std::vector<PendingRecord> entries_;
+  std::vector<PendingRecord> records_;
   std::vector<Shape> shapes_;
   std::vector<Member> members_;
   size_t member_bytes_ = 0;

@@ -24,12 +24,12 @@ class Division {
   static Division whole() { return {0, UINT64_MAX}; }
   Division(const ShardNote& shard, uint64_t total_weight);
 
-  // Before the first narrow(): all that belongs to earlier shards, and to later ones.
+  // The bytes of all earlier shards, and of all later ones. Ask before the first narrow().
   [[nodiscard]] Division earlier() const { return {0, begin_}; }
   [[nodiscard]] Division later() const { return {end_, UINT64_MAX}; }
   [[nodiscard]] uint64_t weight() const { return end_ - begin_; }
 
-  // For each file in turn: sets its part and its size, or returns false if it has none here.
+  // Sets the next file's part and size, or returns false if none of it belongs to this shard.
   bool narrow(Input& file);
 
  private:
@@ -45,7 +45,7 @@ class InputSampler {
  public:
   explicit InputSampler(uint64_t total_weight) : total_(total_weight) {}
 
-  // For each file in turn. `open` is called only if it has a sample, and may give no descriptor.
+  // Adds the next file. `open` is called only if it holds a sample, and may give no descriptor.
   void add(uint64_t size, const std::function<Descriptor()>& open);
   std::string hex() { return digest_.hex(); }
 

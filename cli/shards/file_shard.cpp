@@ -68,8 +68,9 @@ void add_paths_and_sizes(const Root& root, WorkerPool& pool, std::vector<Node>& 
 // The bytes at both ends.
 void add_sample(TreeCursor& cursor, Node node, JobDigest& digest) {
   cursor.look(node);
-  if (std::string target; node.kind == NodeKind::kLink && cursor.read_link(node, target))
+  if (std::string target; node.kind == NodeKind::kLink && cursor.read_link(node, target)) {
     digest.add(target);
+  }
   RootFile file;
   if (node.kind != NodeKind::kFile || !cursor.open(node, file)) return;
   const auto size = static_cast<uint64_t>(file.status.st_size);
@@ -174,8 +175,9 @@ class FileShard : public FileSelection {
       job_.range = {};
       const Failure first = list.flaws.front();
       list = check_list(job_, named);
-      if (list.flaws.empty())
+      if (list.flaws.empty()) {
         throw UsageError(first.detail + ", but only at the first of two readings");
+      }
     }
     Tally flaws;
     for (const Failure& flaw : list.flaws) {

@@ -15,10 +15,10 @@ class JobDigest {
     add(bytes.size());
     add_unframed(bytes);
   }
-  // For a stream, which may arrive in any pieces.
+  // Adds bytes without their length, since a stream may arrive in any pieces.
   void add_unframed(std::string_view bytes) { hasher_.update(as_bytes(bytes)); }
 
-  // Called once.
+  // The digest. It can be taken only once.
   std::string hex() { return to_hex(hasher_.finish().view()); }
 
  private:

@@ -8,10 +8,10 @@ namespace gpusign {
 
 class Renumberer {
  public:
-  // Only verdicts have an `n` that is gpusign's.
+  // Only lines that are `verdicts` are renumbered: in a record, `n` is the user's own field.
   explicit Renumberer(bool verdicts) : verdicts_(verdicts) {}
 
-  // For each shard in order.
+  // Starts on the next shard.
   void begin(const ShardFile& shard);
   // The new values last until the next call.
   void apply(std::span<Member> members);
@@ -23,8 +23,8 @@ class Renumberer {
   const bool verdicts_;
   const ShardFile* shard_ = nullptr;
   uint64_t records_before_ = 0;
-  // In the input that the shard begins in. If a shard stopped short of its end nobody counted
-  // them, and a place is left as the shard gave it.
+  // Lines that earlier shards read of the input in which this one begins. Unknown if one stopped
+  // short of its end, and then a place is left as the shard gave it.
   std::optional<uint64_t> lines_before_ = 0;
   std::string clause_;  // What marks a line's number as the shard's own. Empty if none is.
   std::string number_;

@@ -91,8 +91,9 @@ void Resealer::add(const ShardFile& shard, std::span<const Member> entry) {
   } catch (const BadObject& bad) {
     refuse(shard, "has a line that is no entry: " + bad.detail);
   }
-  if (line_.seal || !path_precedes(last_path_, line_.path))
+  if (line_.seal || !path_precedes(last_path_, line_.path)) {
     refuse(shard, "has a line out of place");
+  }
   refuse_replacing_entry();
   last_path_ = line_.path;
   text_.clear();

@@ -25,7 +25,7 @@ class Resealer {
   // Refuses from now on an entry for this file, which the merge would replace.
   void protect(const std::string& output);
 
-  // These are called in this order; the middle two for each shard.
+  // The steps of a merge, in order. The middle two are repeated for each shard.
   void check_signatures(Job& job);
   void add(const ShardFile& shard, std::span<const Member> entry);
   void end(const ShardFile& shard);

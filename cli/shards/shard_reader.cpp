@@ -91,8 +91,9 @@ void read_shard(const ShardFile& shard, const RecordTaker& take) {
   for_each_record(*shard.input, OpenInput(*shard.input).reader(),
                   [&](std::vector<Member>& members) {
                     if (lines == shard.lines) return;
-                    if (++lines == shard.lines && !shard.note_is_bare && !members.empty())
+                    if (++lines == shard.lines && !shard.note_is_bare && !members.empty()) {
                       members.pop_back();
+                    }
                     checksum = chain_record(checksum, members, line);
                     take(members);
                   });

@@ -134,8 +134,9 @@ void refuse_missing(std::span<const ShardFile> sorted) {
     throw UsageError("shard " + list + " is missing; run the job with --shard " + list +
                      ", and give that output too");
   }
-  if (missing > kMaxMissingNamed)
+  if (missing > kMaxMissingNamed) {
     list += " and " + std::to_string(missing - kMaxMissingNamed) + " more";
+  }
   throw UsageError("shards " + list +
                    " are missing; run each with --shard, and give their outputs too");
 }

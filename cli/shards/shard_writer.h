@@ -19,10 +19,10 @@ std::string name_of_shard(const ShardNote& note);
 
 ShardNote::Counts counts_of(const Tally& tally);
 
-// Nothing if there is a reason that this release does not know.
+// A note's counts as a tally. Nothing if they hold a reason that this release does not know.
 std::optional<Tally> tally_of(const ShardNote::Counts& counts);
 
-// One thread at a time.
+// An output that wraps a job's blocks as a shard, and ends with its note. Not thread-safe.
 class ShardWriter : public BlockOutput {
  public:
   // An option that changes the output, and so must be the same in all shards; and if it was given.
@@ -47,7 +47,7 @@ class ShardWriter : public BlockOutput {
 
   Job& job;
   ShardNote note;
-  // For a file list: makes the seal line that vouches for the note's head and the entries.
+  // Makes the seal line that vouches for a file list's entries and the note's head.
   std::function<std::string(std::string_view head)> vouch;
 
  private:

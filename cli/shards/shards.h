@@ -8,7 +8,7 @@
 
 namespace gpusign {
 
-// Each takes the place of the whole job's run.
+// Select a shard's part of a job's input, in place of the whole.
 void run_record_shard(ShardWriter& shard, const HandlerFactory& make_handler);
 void run_certificate_shard(ShardWriter& shard, certs::Verification& verification);
 

@@ -41,11 +41,11 @@ class Descriptor {
 // Throws "cannot ACTION PATH: reason" for the current errno, as a failure of the system.
 [[noreturn]] void throw_system_failure(std::string_view action, const std::string& path);
 
-// The same, but as a UsageError if the fault lies in the path: it is missing, forbidden, and so on.
+// Throws UsageError if errno blames the path (missing, forbidden and so on), else as above.
 [[noreturn]] void throw_path_failure(std::string_view action, const std::string& path);
 
-// After a call on a path has failed: returns if errno says something about the path itself. Any
-// other failure is no answer, and is thrown as a failure of the system.
+// Returns if errno says something about the path itself, after a failed call on it. Any other
+// failure is no answer, and is thrown as a failure of the system.
 void require_answer(const std::string& path);
 
 // stat(2) and access(2). Each gives nothing, or false, only for such an answer.
@@ -53,8 +53,8 @@ std::optional<struct stat> status_of(const std::string& path);
 struct stat status_of(int fd);
 bool may_access(const std::string& path, int mode);
 
-// For callers that blame an input for what goes wrong. Throws, as a failure of the system, if errno
-// says that descriptors or memory ran out, which is no fault of the input's.
+// Throws a failure of the system if errno says that descriptors or memory ran out. Call it before
+// blaming an input for a failed call.
 void throw_if_exhausted(std::string_view action, std::string_view path);
 
 }  // namespace gpusign

@@ -38,7 +38,7 @@ class TemporaryName {
   // The file has been renamed, so there is nothing to remove.
   void disown();
 
-  // For a process that is ending.
+  // Removes every such name, as the process ends.
   static void remove_all();
 
  private:

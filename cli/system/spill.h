@@ -18,7 +18,7 @@ class Spill {
   // The next `size` bytes, which are there. They last until the next call.
   std::string_view read(size_t size);
 
-  // The same for a plain value, and for bytes with their length.
+  // Write and read a plain value, or bytes with their length.
   template <class T>
   void write_value(const T& value) {
     write({reinterpret_cast<const char*>(&value), sizeof value});

@@ -66,8 +66,9 @@ void StagedFile::write(std::string_view bytes) {
 
 UnfinishedWrite StagedFile::begin_write(std::string_view bytes) {
   const bool large = bytes.size() >= kLeastMappedBytes;
-  if (large && !mapped_ && !hidden_ && MappedWriter::suits(fd()))
+  if (large && !mapped_ && !hidden_ && MappedWriter::suits(fd())) {
     mapped_.emplace(fd(), destination_);
+  }
   if (!large || !mapped_) {
     write(bytes);
     return {};
@@ -129,8 +130,9 @@ void StagedFile::publish_new() {
     throw_system_failure("create", destination_);
   }
   // The file system has no hard links, so the lock alone keeps the name free until the rename.
-  if (name_is_taken(destination_))
+  if (name_is_taken(destination_)) {
     throw UsageError("cannot create " + destination_ + ": it exists");
+  }
   publish_replacing();
 }
 

@@ -14,8 +14,8 @@
 
 namespace gpusign {
 
-// Until then it has no name at all, so that even SIGKILL leaves nothing behind. Where the file
-// system cannot do that it has a hidden name, which only SIGKILL can leave. Failures throw.
+// A file that has no name until it is published, so that even SIGKILL leaves nothing. Where the
+// file system cannot do that it has a hidden name, which only SIGKILL can leave. Failures throw.
 class StagedFile {
  public:
   // `mode` is narrowed by the umask. A relative `destination` starts at the directory `base`.
@@ -24,20 +24,20 @@ class StagedFile {
   StagedFile& operator=(const StagedFile&) = delete;
 
   [[nodiscard]] int fd() const { return file_.get(); }
-  // Empty while the file has no name.
+  // The hidden name, or empty if the file has none.
   [[nodiscard]] std::string temporary_name() const { return hidden_ ? hidden_->path() : ""; }
 
   void write(std::string_view bytes);
-  // The same, but it may only make room. What it returns must be done before sync().
+  // A write that may only make room. What it returns must be done before sync().
   [[nodiscard]] UnfinishedWrite begin_write(std::string_view bytes);
-  // Exactly this mode, whatever the umask.
+  // Gives the file exactly this mode, whatever the umask.
   void set_mode(mode_t mode);
 
   // The owner, mode and ACL of the file at the destination, or else less than those allow.
   void inherit_access(const struct stat& existing);
   void sync();
 
-  // Each follows sync(). The new name is durable after sync_directory().
+  // Give the file its name, after sync(). The name is durable after sync_directory().
   void publish_replacing();
   void publish_new();  // Fails if the name is taken. The caller holds the keyring's lock.
 
@@ -57,7 +57,7 @@ class StagedFile {
 // A dangling link counts, and reading it will say what is wrong.
 bool name_is_taken(const std::string& path);
 
-// All before the last component; "." for a bare name.
+// The part of a path before its last component; "." for a bare name.
 std::string directory_of(const std::string& path);
 
 inline std::string_view last_component(std::string_view path) {

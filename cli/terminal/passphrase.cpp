@@ -44,8 +44,9 @@ class HiddenInput {
   ~HiddenInput() {
     restore();
     std::set_new_handler(saved_new_handler_);
-    for (size_t i = 0; i < kSignals.size(); ++i)
+    for (size_t i = 0; i < kSignals.size(); ++i) {
       sigaction(kSignals[i], &saved_actions_[i], nullptr);
+    }
   }
 
   explicit operator bool() const { return hidden_; }

@@ -8,7 +8,7 @@
 
 namespace gpusign {
 
-// Each throws UsageError for a line that cannot be read or is too long.
+// Both functions throw UsageError for a line that cannot be read or is too long.
 
 // The first line, without its line feed. Nothing after that is consumed. `name` is for errors.
 SecretBytes read_passphrase(int fd, const std::string& name);

@@ -75,8 +75,9 @@ std::string progress_line(const Standing& standing, size_t columns) {
   if (const double done = std::min(standing.fraction.value_or(0), 1.0); done > 0) {
     percent = std::string(", ") + std::to_string(static_cast<int>(done * 100)) + '%';
     const double seconds = std::ceil(standing.seconds * (1 - done) / done);
-    if (seconds < kLongestForecast)
+    if (seconds < kLongestForecast) {
       left = std::string(", ") + as_clock(static_cast<uint64_t>(seconds)) + " left";
+    }
   }
   const std::array lines = {count + rate + percent + left, count + rate + left, count + left,
                             count};

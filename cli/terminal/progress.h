@@ -19,10 +19,10 @@ struct Standing {
 // "1,250,000 records, 620k/s, 42%, 0:03 left", or as much of it as fits in `columns`.
 std::string progress_line(const Standing& standing, size_t columns);
 
-// One thread at a time.
+// A progress line. It is not thread-safe.
 class Progress {
  public:
-  // Even if it is `wanted`, it shows only on a terminal that is not dumb, and in the foreground.
+  // The line shows only if it is `wanted`, on a terminal that is not dumb, and in the foreground.
   Progress(std::string_view noun, bool wanted);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
@@ -30,7 +30,7 @@ class Progress {
 
   // Starts the count again, under another noun.
   void begin_stage(std::string_view noun);
-  // Cheap unless the line is due.
+  // Redraws the line if that is due, and is cheap otherwise.
   void update(uint64_t count, std::optional<double> fraction);
   void clear();
 

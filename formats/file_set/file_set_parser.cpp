@@ -25,8 +25,9 @@ class Object : public JsonObject {
   Digest take_digest() {
     Digest digest{has(name_of(HashKind::kSha512)) ? HashKind::kSha512 : HashKind::kSha256};
     take_hex(name_of(digest.hash), scratch_);
-    if (scratch_.size() != digest.view().size())
+    if (scratch_.size() != digest.view().size()) {
       refuse_member(name_of(digest.hash), "has the wrong length");
+    }
     std::copy(scratch_.begin(), scratch_.end(), digest.bytes.begin());
     return digest;
   }
@@ -48,13 +49,15 @@ class Object : public JsonObject {
 };
 
 void check_path(std::string_view name, std::string_view path) {
-  if (!is_canonical_path(path))
+  if (!is_canonical_path(path)) {
     refuse_member(name, "is not a plain relative path beneath the root");
+  }
 }
 
 void check_version(Object& object) {
-  if (!object.has("v"))
+  if (!object.has("v")) {
     refuse_member("v", "is missing, so this is not a list that sign-files wrote");
+  }
   const uint64_t version = object.take_number("v");
   if (version == kFileSetVersion) return;
   throw BadObject{"the file set has version " + std::to_string(version) +

@@ -7,7 +7,7 @@
 
 namespace gpusign {
 
-// Each throws InputDamage if the input begins as gzip, xz, bzip2 or zip does.
+// Throw InputDamage if the input begins as gzip, xz, bzip2 or zip does.
 void refuse_foreign_compression(Source& source);
 void refuse_foreign_compression(Bytes content);
 

@@ -21,18 +21,18 @@ class DecodedSource {
  public:
   explicit DecodedSource(int fd, Tap tap = {}) : descriptor_(fd, std::move(tap)) {}
 
-  // Called once. It waits for the first bytes, and may throw InputDamage.
+  // Recognises the encoding, once. It waits for the first bytes, and may throw InputDamage.
   Source& open();
 
-  // For cutting text into pieces. fill() appends what put_back() left, then reads until there are
-  // `goal` bytes, or until those after the first `seen` have waited long enough for more.
+  // Appends what put_back() left, then reads until there are `goal` bytes, or until those after the
+  // first `seen` have waited long enough for more. Cutters of text use it.
   Source::Outcome fill(Buffer& text, size_t goal, size_t seen);
   void put_back(std::string_view rest);
 
   // The descriptor, if it is a regular file whose bytes need no decoding. Else null.
   DescriptorSource* plain_file();
   [[nodiscard]] bool compressed() const { return zstd_ != nullptr; }
-  // Known for an uncompressed regular file.
+  // Bytes not yet read, which are known only for an uncompressed regular file.
   [[nodiscard]] std::optional<uint64_t> bytes_left() const;
   // From 0 to 1. Known for any regular file.
   [[nodiscard]] std::optional<double> fraction_read(FilePart part) const;

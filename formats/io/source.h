@@ -81,8 +81,7 @@ class DescriptorSource : public Source {
 
   // Moves past the next `size` bytes without reading them.
   FileRange defer(size_t size);
-  // The same, up to the first border after `target` bytes. Nothing if none is within 1 MiB of
-  // there.
+  // Defers the bytes up to the first border after `target`. Nothing if none is within 1 MiB of it.
   std::optional<FileRange> defer_to_border(size_t target, std::string_view marker, size_t lead);
   void unread(size_t size);
   // Limits the file, before its first read, to what lies between the first border in `part` and the

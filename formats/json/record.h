@@ -42,7 +42,7 @@ std::string_view name_of(Field field);
 
 struct Member {
   Field field = Field::kOther;
-  // If set, `value` is the bytes themselves, and a writer spells them as the field requires.
+  // Whether `value` is the bytes themselves, which a writer spells as the field requires.
   bool decoded = false;
   std::string_view name;   // JSON text as written, quotes included; empty for the field's own name.
   std::string_view value;  // JSON text as written, unless decoded.

@@ -15,8 +15,9 @@ void append_exact_member(auto& out, std::string_view name, std::string_view text
   append_json_string(out, name);
   out.push_back(':');
   append_safe_string(out, text);
-  if (!is_utf8(text))
+  if (!is_utf8(text)) {
     out.append(",\"" + std::string(name) + "_hex\":\"" + to_hex(as_bytes(text)) + '"');
+  }
 }
 
 }  // namespace gpusign

@@ -47,8 +47,9 @@ bool JsonScanner::string() {
     if (at_ == end_ || *at_ == '\n' || *at_ == '\r') return broken(kCutShort);
     const bool escape = *at_ == '\\';
     const size_t length = escape ? escape_length(at_, end_) : utf8_size({at_, end_});
-    if (length == 0)
+    if (length == 0) {
       return broken(escape ? "a string has an unknown escape" : "a string is not UTF-8");
+    }
     if (length == 1) return broken("a string has an unescaped control character");
     at_ += length;
   }

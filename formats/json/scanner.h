@@ -38,7 +38,7 @@ class JsonScanner {
 
   bool reach_token();
   bool take(char expected);
-  // Each records the fault, and returns false. At the end of the text, it is always "cut short".
+  // Records the fault, and returns false. At the end of the text, it is always "cut short".
   bool fail(Fault fault);
   bool broken(std::string_view why);
 

@@ -47,8 +47,9 @@ int identify(const X509_ALGOR& algorithm, std::span<const int> known) {
 
 const EVP_CIPHER* cipher_of(const EncryptedKey& key) {
   const EVP_CIPHER* cipher = EVP_get_cipherbyname(std::string(key.cipher).c_str());
-  if (cipher == nullptr)
+  if (cipher == nullptr) {
     throw std::runtime_error("libcrypto cannot compute " + std::string(key.cipher));
+  }
   return cipher;
 }
 
@@ -154,8 +155,9 @@ SecretBytes encode_encrypted_key(EncryptedKey key) {
       X509_ALGOR_free);
   std::vector<uint8_t> identifier(std::max(i2d_X509_ALGOR(scheme.get(), nullptr), 0));
   uint8_t* out = identifier.data();
-  if (identifier.empty() || i2d_X509_ALGOR(scheme.get(), &out) <= 0)
+  if (identifier.empty() || i2d_X509_ALGOR(scheme.get(), &out) <= 0) {
     throw std::runtime_error("libcrypto cannot encode PBES2");
+  }
   return der::encode(der::kSequence,
                      {identifier, der::encode(der::kOctetString, {key.ciphertext})});
 }

@@ -113,8 +113,9 @@ FoundKeys find_pem_keys(std::string_view text) {
   FoundKeys found;
   if (private_block) found.private_key = pem::decode(*private_block);
   found.encrypted = private_block && private_block->label == kEncryptedLabel;
-  if (public_block && (!private_block || found.encrypted))
+  if (public_block && (!private_block || found.encrypted)) {
     found.public_key = pem::decode(*public_block);
+  }
   return found;
 }
 

@@ -65,9 +65,9 @@ SecretBytes unwrap_public_key(Bytes public_key, size_t public_key_bytes);
 
 // PKCS#8 in DER, with privateKey as OCTET STRING (sk ‖ pk), as oqs-provider writes it.
 SecretBytes encode_private_key(std::string_view oid, Bytes secret_key, Bytes public_key);
-// The same with the key's own bytes and no tag, as RFC 9909 has them.
+// PKCS#8 with the key's own bytes and no tag, as RFC 9909 has them.
 SecretBytes encode_bare_private_key(std::string_view oid, Bytes secret_key);
-// The same with RFC 9881's `both`, or its `expandedKey` if the seed is empty.
+// PKCS#8 with RFC 9881's `both`, or its `expandedKey` if the seed is empty.
 SecretBytes encode_seeded_private_key(std::string_view oid, Bytes seed, Bytes secret_key);
 
 // The PEM text of a key.

@@ -54,8 +54,9 @@ PrivateKeyParts read_field_sequence(der::Reader& fields) {
   const Bytes big_f = fields.read(der::kOctetString);  // A byte for each coefficient.
   parts.secret_key.push_back(kFalconSecretHeader | log_degree(big_f.size()));
   for (const Bytes polynomial : {f, g, big_f}) append(parts.secret_key, polynomial);
-  if (fields.next_is(der::kSequence))
+  if (fields.next_is(der::kSequence)) {
     parts.public_key = read_public_sequence(fields.read_sequence());
+  }
   return parts;
 }
 

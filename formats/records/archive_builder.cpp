@@ -106,8 +106,9 @@ uint32_t ArchiveBuilder::take_key_entry() {
   append_members(scratch_, std::span(rest_).last(count));
   if (count == 0 || scratch_.size() > archive::kMaxKeyEntryBytes) return 0;
   rest_.resize(rest_.size() - count);
-  if (last_key_ == 0 || key_entry(last_key_) != scratch_.view())
+  if (last_key_ == 0 || key_entry(last_key_) != scratch_.view()) {
     last_key_ = intern(scratch_.view());
+  }
   return last_key_;
 }
 

@@ -35,8 +35,8 @@ struct Header {
   uint32_t key_entries = 0;
   uint32_t payload_bytes = 0;
   uint64_t records_before = 0;
-  // Of the payload. In the trailer, the sum of every chunk's `check`: blocks that were rendered
-  // apart can add theirs up, and each `check` covers its chunk's place.
+  // The payload's checksum. In the trailer, the sum of every chunk's `check`: blocks that were
+  // rendered apart can add theirs up, and each `check` covers its chunk's place.
   uint64_t checksum = 0;
   uint64_t check = 0;  // Of the fields above.
 };

@@ -11,11 +11,10 @@ class ArchiveParser {
   // record of this chunk can be read, if that is so.
   std::optional<Fault> open(const archive::Header& header, std::string_view payload);
 
-  // After a successful open(): next() will give only these of the chunk's records, the first of
-  // them at `position`.
+  // Limits next() to these records of the open chunk, the first of them at `position`.
   void select(uint32_t first, uint32_t count, uint64_t position);
 
-  // After a successful open(). Repeated fields are left for the caller to find.
+  // Gives the open chunk's next record. Repeated fields are left for the caller to find.
   bool next(Record& record);
 
  private:

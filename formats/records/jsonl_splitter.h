@@ -5,7 +5,7 @@
 
 namespace gpusign {
 
-// All that a record's reading depends on, of the text before it.
+// The splitter's state between records: all that it needs to know of the text so far.
 enum class JsonlLayout : uint8_t {
   kStart,  // Nothing but whole arrays so far.
   kLines,  // For good: "\n{" is now a border, whatever surrounds it.
@@ -21,17 +21,17 @@ class JsonlSplitter {
   };
 
   JsonlSplitter() = default;
-  // If `complete`, no more text follows that could be part of a record in this. Lines count on from
-  // `line_feeds`.
+  // The text is `complete` if nothing follows that could be part of one of its records. Lines count
+  // on from `line_feeds`.
   JsonlSplitter(std::string_view text, JsonlLayout layout, bool complete, uint64_t line_feeds = 0)
       : text_(text), here_{0, line_feeds, layout}, complete_(complete) {}
 
   // Repeated fields are left for the caller to find.
   Step next(Record& record) { return step(record, &record.members); }
-  // The same, but it leaves the members out and so needs no memory.
+  // Passes a record as next() would, but keeps no members and so needs no memory.
   Step skip(Record& record) { return step(record, nullptr); }
 
-  // These describe the end of the last record.
+  // Where the last record ended.
   [[nodiscard]] size_t offset() const { return here_.offset; }
   [[nodiscard]] uint64_t line_feeds() const { return here_.line_feeds; }
   [[nodiscard]] JsonlLayout layout() const { return here_.layout; }

@@ -46,7 +46,7 @@ std::unique_ptr<Cutter> jsonl_cutter(DecodedSource& input);
 // `file` is the source itself if that is a regular file, else null.
 std::unique_ptr<Cutter> archive_cutter(Source& source, DescriptorSource* file);
 
-// Each reads little more than `part` of a file that needs no decoding.
+// Cutters for `part` of a file that needs no decoding. They read little else of it.
 std::unique_ptr<Cutter> archive_part_cutter(DescriptorSource& file, FilePart part);
 // Returns where the part's text begins; or nothing, with the file as it was, if records of this
 // layout cannot be found from the middle.

@@ -233,8 +233,9 @@ Reader::~Reader() = default;
 bool Reader::cut(Chunk& chunk, size_t target_bytes) {
   chunk.state_->reset();
   try {
-    if (auto& left = state_->selection)
+    if (auto& left = state_->selection) {
       return state_->cut_selected(*chunk.state_, target_bytes, *left);
+    }
   } catch (const InputDamage& damage) {
     state_->give_up(damage);
     chunk.state_->reset();

@@ -23,7 +23,7 @@ class Chunk {
   // Reader::cut put off. Members stay valid until the chunk is cut again.
   bool next(Record& record);
 
-  // Known once next() has returned false: how far the next chunk's positions are ahead of these.
+  // The lines or records that the chunk spans. Known once next() has returned false.
   [[nodiscard]] uint64_t positions() const;
 
   // Uncompressed bytes of input.
@@ -53,9 +53,9 @@ class Reader {
 
   [[nodiscard]] Format format() const;
   [[nodiscard]] bool compressed() const;
-  // Known for an uncompressed regular file.
+  // Bytes not yet cut, which are known only for an uncompressed regular file.
   [[nodiscard]] std::optional<uint64_t> bytes_left() const;
-  // Of the part, from 0 to 1. Known for any regular file.
+  // How much of the part has been read, from 0 to 1. Known for any regular file.
   [[nodiscard]] std::optional<double> fraction_read() const;
 
   // The byte from which lines are counted. It is not 0 if the text before the part went unread.

@@ -33,7 +33,7 @@ class BlockWriter {
   // fits_record_limit it throws std::length_error, since no reader would take them back.
   void add(std::span<const Member> members);
 
-  // For JSONL only: whole lines that are already spelt, and all the lines so far.
+  // Adds whole lines that are already spelt, or gives all the lines so far. JSONL only.
   void add_lines(std::string_view lines);
   [[nodiscard]] std::string_view lines() const { return lines_.view(); }
 

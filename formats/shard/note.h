@@ -34,7 +34,7 @@ struct ShardNote {
 
   // The byte from which the lines of the shard's first input are counted.
   uint64_t origin = 0;
-  // In the shard's part of its last input. Nothing if the reading ended early.
+  // Line feeds in the shard's part of its last input. Nothing if the reading ended early.
   std::optional<uint64_t> line_feeds = 0;
   bool continues = false;  // That input began in an earlier shard.
 };

@@ -9,8 +9,8 @@ namespace gpusign {
 inline constexpr size_t kBase64BlockBytes = 48;
 inline constexpr size_t kBase64BlockDigits = 64;
 
-// Each takes blocks from the front of its input while 64 bytes or more remain, and returns the end
-// of its output.
+// Vector base64. Both functions take blocks from the front of their input while 64 bytes or more
+// remain, and return the end of their output.
 struct Base64Blocks {
   char* (*encode)(Bytes& bytes, char* out);
   // Stops before a block that is not all digits, and may skip white space between blocks. It may

@@ -30,8 +30,8 @@ class BundleCutter {
  public:
   BundleCutter(int fd, size_t max_object_bytes);
 
-  // Before the first cut. Limits it to a part of a PEM file that needs no decoding, and returns
-  // where that begins. For any other input it returns nothing, and the cutter is of no more use.
+  // Limits the cutter to a part of a PEM file that needs no decoding, before its first cut, and
+  // returns where that begins. For any other input it returns nothing, and the cutter is spent.
   std::optional<uint64_t> narrow(FilePart part);
 
   // Replaces the piece by the next; false at the end. Every whole input gives at least one.
@@ -39,7 +39,7 @@ class BundleCutter {
 
   // From any thread. A cut that waits for input throws InputCancelled.
   void cancel() { input_.cancel(); }
-  // Nothing for a stream.
+  // Bytes not yet cut. Unknown for a stream.
   [[nodiscard]] std::optional<uint64_t> bytes_left() const;
 
  private:
@@ -63,7 +63,7 @@ class BundlePartCutter {
  public:
   BundlePartCutter(int fd, size_t max_object_bytes, FilePart part);
 
-  // As BundleCutter's.
+  // Cuts the next piece, as BundleCutter::cut() does.
   bool cut(BundlePiece& piece, size_t target_bytes = kMaxPieceTarget);
   void cancel() { cutter_->cancel(); }
   [[nodiscard]] std::optional<uint64_t> bytes_left() const { return cutter_->bytes_left(); }
@@ -107,7 +107,7 @@ class BundleScanner {
   explicit BundleScanner(BundlePiece& piece);
 
   bool next(Found& found, Buffer& out);
-  // In the whole piece, once next() has returned false.
+  // Line feeds in the whole piece, once next() has returned false.
   [[nodiscard]] uint64_t line_feeds() const { return line_; }
 
  private:

@@ -31,8 +31,9 @@ size_t find_border(const BundlePiece& piece, uint64_t start, uint64_t wanted) {
   if (wanted - start >= bytes.size()) return bytes.size();
   size_t border = 0;
   if (piece.is_der) {
-    while (border < wanted - start)
+    while (border < wanted - start) {
       border += der::Reader(as_bytes(bytes.substr(border))).next_size();
+    }
     return border;
   }
   // The first part must hold a block, or it would say that the file has none.

@@ -14,7 +14,7 @@ std::string comparable_name(Bytes name);
 // Appends "CN=leaf,O=Example" (RFC 4514). It is UTF-8, with any ASCII control escaped.
 void append_name(std::string& out, Bytes name);
 
-// The same in quotes, and cut short if it is long, for a message.
+// A name for a message: in quotes, and cut short if it is long.
 std::string quote_name(Bytes name);
 
 }  // namespace gpusign::x509

@@ -59,7 +59,7 @@ struct Crl : Signed {
   bool indirect = false;  // It may list the certificates of other issuers.
 };
 
-// Each throws der::Error unless `encoded` is exactly one of its kind.
+// Parsers, which throw der::Error unless `encoded` is exactly one object of their kind.
 Certificate parse_certificate(Bytes encoded);
 Crl parse_crl(Bytes encoded);
 
