@@ -117,7 +117,7 @@ struct Findings {
 };
 
 Findings findings_of(const Input& input, const Tally& tally, const Census& census) {
-  return {input.format == Format::kArchive ? "archive" : "jsonl",
+  return {name_of(input.format),
           input.compressed ? "zstd" : "none",
           {{"records", tally.records()},
            {"signed", census.signed_records},

@@ -2,6 +2,7 @@
 // the input into chunks; any number then load and parse them.
 #pragma once
 
+#include <array>
 #include <memory>
 
 #include "formats/io/file_part.h"
@@ -11,6 +12,11 @@
 namespace gpusign {
 
 enum class Format : uint8_t { kJsonl, kArchive };
+
+inline std::string_view name_of(Format format) {
+  constexpr std::array kNames = {"jsonl", "archive"};
+  return kNames.at(static_cast<size_t>(format));
+}
 
 // Whole records. Damage to the input as a whole (a cut, a bad checksum, a failed read, a limit)
 // appears as a record with a fault, so it is never passed over.
