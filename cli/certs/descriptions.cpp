@@ -1,5 +1,6 @@
 #include "cli/certs/descriptions.h"
 
+#include "cli/certs/bundle_files.h"
 #include "formats/json/safe_string.h"
 #include "formats/x509/name.h"
 

@@ -188,7 +188,8 @@ void Verification::run() {
   judge(feed);
   settle();
   if (job.withholds_output()) return;
-  Page page = report_unusable_crls();
+  Page page = job.new_page();
+  report_unusable_crls(page);
   job.write(page);
 }
 
@@ -212,9 +213,8 @@ void Verification::settle() {
   run_pipeline<SecondPass>(job.engine.workers(), *this);
 }
 
-Page Verification::report_unusable_crls() {
+void Verification::report_unusable_crls(Page& page) {
   const bool needs_verdicts = job.summary.tally.exit_status() == Exit::kOk;
-  Page page = job.new_page();
   const TrustStore::View view = store.view();
   for (const RevocationList& list : view.graph.crls()) {
     const Failure problem = assess_crl(list);
@@ -231,7 +231,6 @@ Page Verification::report_unusable_crls() {
     descriptions.describe({&entry, 1}, page, store.policy().signature_only);
     descriptions.add_verdict(page, entry, 0);
   }
-  return page;
 }
 
 bool Verification::has_unusable_crl() const {

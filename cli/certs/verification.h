@@ -31,8 +31,8 @@ class Verification {
   void collect_issuers(BundleFeed& feed);
 
   // A damaged CRL may cover no certificate just because it is damaged. So each is named, and if
-  // nothing else has failed, it gets a verdict of its own on this page.
-  Page report_unusable_crls();
+  // nothing else has failed, it gets a verdict of its own on `page`.
+  void report_unusable_crls(Page& page);
   [[nodiscard]] bool has_unusable_crl() const;
 
   // The inputs that get verdicts. An only one that is empty is the whole job's to report.

@@ -44,8 +44,8 @@ void Summary::show_error(const std::string& detail) {
 void Summary::say_if_errors_were_hidden() const {
   const uint64_t errors = tally.count(Verdict::kError);
   if (errors <= kMaxErrorsShown || kind_.lines == JobKind::kList) return;
-  say("only the first " + std::to_string(kMaxErrorsShown) + " of " + std::to_string(errors) +
-      " errors are shown");
+  const std::string shown = std::to_string(kMaxErrorsShown);
+  say("only the first " + shown + " of " + std::to_string(errors) + " errors are shown");
 }
 
 std::string Summary::line(double seconds) const {

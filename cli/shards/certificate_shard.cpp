@@ -85,7 +85,8 @@ void run_certificate_shard(ShardWriter& shard, certs::Verification& verification
   if (!reports_crls) return;
 
   // Only merge can tell whether anything else has failed, and so whether these verdicts count.
-  Page page = verification.report_unusable_crls();
+  Page page = shard.job.new_page();
+  verification.report_unusable_crls(page);
   note.last_resort = counts_of(page.tally);
   shard.job.summary.exit_with_at_least(std::exchange(page.tally, {}).exit_status());
   shard.job.write(page);

@@ -1,4 +1,6 @@
 // The one serial step of reading a bundle, so it looks at as little of a regular file as it can.
+#include <utility>
+
 #include "formats/asn1/der.h"
 #include "formats/asn1/pem.h"
 #include "formats/x509/bundle.h"
