@@ -1,4 +1,5 @@
 // Writes FILE.sig beside each file.
+#include <algorithm>
 #include <cerrno>
 
 #include "cli/files/detached.h"
@@ -83,11 +84,14 @@ class DetachedSigner : public DetachedWorker {
 
   // PGP and SSH name their signatures FILE.sig too.
   bool check_form(TreeCursor& cursor, Node& earlier, DetachedFile& file) const {
-    const Algorithm& algorithm = *job_.signer().key.algorithm;
+    const std::string_view scheme = job_.signer().key.algorithm->scheme_name;
     std::string content;
     if (!read_signature(cursor, earlier, content)) return cannot_write(file, earlier.problem);
-    return (has_signature_form(algorithm, as_bytes(content)) && !is_utf8(content)) ||
-           cannot_write(file, "it is not a " + std::string(algorithm.name) +
+    const bool is_ours = std::ranges::any_of(algorithms(), [&](const Algorithm& algorithm) {
+      return algorithm.scheme_name == scheme && has_signature_form(algorithm, as_bytes(content));
+    });
+    return (is_ours && !is_utf8(content)) ||
+           cannot_write(file, "it is no " + std::string(scheme) +
                                   " signature, and may be another program's; --force replaces it");
   }
 

@@ -305,8 +305,8 @@ END
   jq -r '[.expect, .alg, .kind, .file, .pk_sha256] | @tsv' "$GPUSIGN_VECTORS/x509/keys.jsonl" >index
   local count=0 expect alg kind file fingerprint name line
   while read -r expect alg kind file fingerprint; do
-    name=key-$((++count)) file=$GPUSIGN_VECTORS/x509/$file alg=${alg/#hash-ml/ml}
-    if [[ $expect == invalid || $alg == hash-slh-dsa-* ]]; then
+    name=key-$((++count)) file=$GPUSIGN_VECTORS/x509/$file alg=${alg#hash-}
+    if [[ $expect == invalid ]]; then
       refuses "private key" gpusign keys import "$name" "$file"
     else
       line=$(gpusign keys import "$name" "$file")

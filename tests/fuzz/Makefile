@@ -1,6 +1,6 @@
 # For run.sh. It instruments only what each target needs, and leaves the main build alone.
 CLANG ?= clang++
-FLAGS := -std=c++20 -O1 -gline-tables-only -ffp-contract=off -I. -D_GLIBCXX_ASSERTIONS \
+FLAGS := -std=c++20 -O1 -gline-tables-only -ffp-contract=off -I. -isystem /usr/include/utf8cpp -D_GLIBCXX_ASSERTIONS \
   -fsanitize=address,undefined -fno-sanitize-recover=all
 COVERAGE := -fsanitize=fuzzer-no-link
 VECTOR_SETS := $(if $(filter x86_64,$(shell uname -m)),AVX2 AVX3,NEON)

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "cli/keys/companion_file.h"
+#include "cli/system/errors.h"
 #include "cli/terminal/diagnostics.h"
 #include "formats/file_set/file_set.h"
 #include "formats/io/name_list.h"

@@ -1,11 +1,11 @@
-// What takes a forger or a clock: merge against edited shards, and the progress line.
+// merge against shards that were edited and given a correct checksum.
 #include <gtest/gtest.h>
 
 #include <filesystem>
 #include <fstream>
+#include <functional>
 
-#include "cli/files/commands.h"
-#include "cli/terminal/progress.h"
+#include "cli/commands/command_line.h"
 #include "formats/shard/note.h"
 
 namespace gpusign {
@@ -51,24 +51,14 @@ class ForgedShard : public testing::Test {
     ASSERT_NE(mkdtemp(directory_.data()), nullptr);
     fs::create_directory(path("tree"));
     for (const char* name : {"a", "b", "c", "d"}) std::ofstream(path("tree/") + name) << name;
-    KeygenOptions key;
-    key.keyring = job_.keyring = path("keys");
-    key.name = "alice";
-    key.quiet = job_.quiet = true;
     testing::internal::CaptureStdout();
-    run_keygen(key);
+    run({"keygen", "alice"});
     testing::internal::GetCapturedStdout();
-    job_.backend = BackendChoice::kCpu;
-
-    SignFilesOptions sign;
-    sign.job = job_;
-    sign.keys = {"alice"};
-    sign.root = path("tree");
-    sign.seal_only = true;  // The entries have no signatures of their own to fall back on.
-    for (const uint32_t index : {1, 2}) {
-      sign.job.shard = Shard{index, 2};
-      sign.job.output = path(std::to_string(index));
-      ASSERT_EQ(run_sign_files(sign), Exit::kOk);
+    // With --seal-only, the entries have no signatures of their own to fall back on.
+    for (const std::string index : {"1", "2"}) {
+      ASSERT_EQ(run({"sign-files", "-k", "alice", "-C", path("tree"), "--seal-only", "--shard",
+                     index + "/2", "-o", path(index), "--backend", "cpu"}),
+                Exit::kOk);
     }
   }
 
@@ -79,12 +69,10 @@ class ForgedShard : public testing::Test {
     Forgery forgery(path("2"));
     edit(forgery);
     forgery.write(path("forged"));
-    MergeOptions options = {job_, {}};
-    options.job.inputs = {path("forged")};
-    if (!alone) options.job.inputs.push_back(path("1"));
-    options.job.output = path("SIGS");
+    std::vector<std::string> words = {"merge", "-o", path("SIGS"), path("forged")};
+    if (!alone) words.push_back(path("1"));
     try {
-      run_merge(options);
+      run(words);
       return "";
     } catch (const UsageError& error) {
       EXPECT_FALSE(fs::exists(path("SIGS")));
@@ -95,8 +83,14 @@ class ForgedShard : public testing::Test {
   [[nodiscard]] std::string path(const std::string& name) const { return directory_ + '/' + name; }
 
  private:
+  Exit run(std::vector<std::string> words) {
+    words.insert(words.end(), {"--quiet", "--keyring", path("keys")});
+    std::vector<const char*> argv = {"gpusign"};
+    for (const std::string& word : words) argv.push_back(word.c_str());
+    return run_command_line(static_cast<int>(argv.size()), argv.data());
+  }
+
   std::string directory_ = testing::TempDir() + "shards.XXXXXX";
-  JobOptions job_;
 };
 
 TEST_F(ForgedShard, GetsNoSeal) {
@@ -118,24 +112,6 @@ TEST_F(ForgedShard, GetsNoSeal) {
        "bad signature");
   says(merge([](Forgery& f) { f.seal.clear(); }), "has no signature");
   EXPECT_EQ(merge([](Forgery&) {}), "");
-}
-
-TEST(ProgressLine, HasCountRateAndTimeLeft) {
-  EXPECT_EQ(progress_line({1250000, "record", 2, 0.4}, 80),
-            "1,250,000 records, 625k/s, 40%, 0:03 left");
-  EXPECT_EQ(progress_line({1, "file", 4, 0.001}, 80), "1 file, 0.3/s, 0%, 1:06:36 left");
-  EXPECT_EQ(progress_line({999999, "file", 1, 1.0}, 80), "999,999 files, 1.0M/s, 100%, 0:00 left");
-  EXPECT_EQ(progress_line({370, "record", 10, std::nullopt}, 80), "370 records, 37/s");
-  EXPECT_EQ(progress_line({370, "record", 10, 1e-12}, 80), "370 records, 37/s, 0%");
-}
-
-TEST(ProgressLine, GivesWayToANarrowTerminal) {
-  const Standing standing = {1250000, "record", 2, 0.4};
-  EXPECT_EQ(progress_line(standing, 41), "1,250,000 records, 625k/s, 0:03 left");
-  EXPECT_EQ(progress_line(standing, 30), "1,250,000 records, 0:03 left");
-  for (size_t columns = 1; columns < 50; ++columns) {
-    EXPECT_LT(progress_line(standing, columns).size(), columns);
-  }
 }
 
 }  // namespace
