@@ -11,23 +11,23 @@ void Descriptions::describe(std::span<const InputObject> objects, const Page& pa
   text_.clear();
   ends_.assign(1, 0);
   std::optional<std::string_view> file;
-  for (const InputObject& entry : objects) {
-    if (entry.kind != InputObject::kSilent && page.has_verdict_line(entry)) {
-      if (file != entry.file) {
-        file = entry.file;
+  for (const InputObject& object : objects) {
+    if (object.kind != InputObject::kSilent && page.has_verdict_line(object)) {
+      if (file != object.file) {
+        file = object.file;
         file_member_.clear();
-        append_exact_member(file_member_, "file", entry.file);
+        append_exact_member(file_member_, "file", object.file);
       }
       text_ += file_member_;
-      if (entry.kind != InputObject::kUnread) {
-        const bool is_crl = entry.kind == InputObject::kCrl;
+      if (object.kind != InputObject::kUnread) {
+        const bool is_crl = object.kind == InputObject::kCrl;
         text_ += is_crl ? R"(,"kind":"crl","issuer":)" : R"(,"subject":)";
         name_.clear();
-        x509::append_name(name_, is_crl ? entry.parsed.issuer : entry.parsed.subject);
+        x509::append_name(name_, is_crl ? object.parsed.issuer : object.parsed.subject);
         append_safe_string(text_, name_);
       }
-      if (entry.kind == InputObject::kCertificate) {
-        x509::append_serial(text_ += R"(,"serial":")", entry.parsed.serial);
+      if (object.kind == InputObject::kCertificate) {
+        x509::append_serial(text_ += R"(,"serial":")", object.parsed.serial);
         text_ += '"';
       }
       if (signature_only) text_ += R"(,"signature_only":true)";
@@ -37,15 +37,15 @@ void Descriptions::describe(std::span<const InputObject> objects, const Page& pa
   }
 }
 
-void Descriptions::add_verdict(Page& page, const InputObject& entry, size_t index) const {
+void Descriptions::add_verdict(Page& page, const InputObject& object, size_t index) const {
   Failure located;
-  if (!entry.ok()) {
-    located = {entry.reason, locate(entry.file, entry.place.line) +
-                                 origin_clause(entry.place.origin) + ": " + entry.detail};
+  if (!object.ok()) {
+    located = {object.reason, locate(object.file, object.place.line) +
+                                  origin_clause(object.place.origin) + ": " + object.detail};
   }
   const std::string_view members =
       std::string_view(text_).substr(ends_[index], ends_[index + 1] - ends_[index]);
-  page.add_verdict("", entry.place.number, members, located);
+  page.add_verdict("", object.place.number, members, located);
 }
 
 }  // namespace gpusign::certs

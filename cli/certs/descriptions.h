@@ -12,7 +12,7 @@ class Descriptions {
   void describe(std::span<const InputObject> objects, const Page& page, bool signature_only);
 
   // Writes the verdict on objects[index], once that has its number.
-  void add_verdict(Page& page, const InputObject& entry, size_t index) const;
+  void add_verdict(Page& page, const InputObject& object, size_t index) const;
 
  private:
   std::string text_;

@@ -24,12 +24,12 @@ bool BundleChunk::next_piece() {
 }
 
 void BundleChunk::add(std::vector<InputObject>& objects) const {
-  InputObject& entry = objects.emplace_back();
-  entry.file = files_[opened_ - 1].name;
-  entry.is_foreseen = files_[opened_ - 1].fault.has_value();
-  if (found_.line) entry.place = {line_feeds_ + *found_.line, open_->origin()};
-  if (found_.kind != x509::Found::kObject) entry.fail(failure_of(found_.fault));
-  if (found_.kind == x509::Found::kForeign) entry.reason = Reason::kUnsupported;
+  InputObject& object = objects.emplace_back();
+  object.file = files_[opened_ - 1].name;
+  object.is_foreseen = files_[opened_ - 1].fault.has_value();
+  if (found_.line) object.place = {line_feeds_ + *found_.line, open_->origin()};
+  if (found_.kind != x509::Found::kObject) object.fail(failure_of(found_.fault));
+  if (found_.kind == x509::Found::kForeign) object.reason = Reason::kUnsupported;
 }
 
 bool BundleChunk::fill(std::vector<InputObject>& objects) {

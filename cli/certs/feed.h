@@ -45,7 +45,7 @@ class BundleChunk {
   x509::Found found_;
   uint64_t line_feeds_ = 0;  // In the file's pieces that have been scanned.
   Buffer encoded_;
-  std::vector<size_t> ends_;  // Of each entry in `encoded_`.
+  std::vector<size_t> ends_;  // Of each object in `encoded_`.
 };
 
 class BundleFeed {

@@ -7,20 +7,20 @@
 namespace gpusign::certs {
 namespace {
 
-std::string noun_of(const InputObject& entry) {
-  return entry.kind == InputObject::kCrl ? "the CRL " : "the certificate ";
+std::string noun_of(const InputObject& object) {
+  return object.kind == InputObject::kCrl ? "the CRL " : "the certificate ";
 }
 
 bool names_itself(const x509::Certificate& certificate) {
   return as_text(certificate.issuer) == as_text(certificate.subject);
 }
 
-void blame(InputObject& entry, Finding finding) {
+void blame(InputObject& object, Finding finding) {
   const std::string who =
       finding.culprit == nullptr
-          ? noun_of(entry)
+          ? noun_of(object)
           : "on its path, " + x509::quote_name(finding.culprit->certificate.subject) + ' ';
-  entry.fail(finding.problem->reason, who + finding.problem->detail);
+  object.fail(finding.problem->reason, who + finding.problem->detail);
 }
 
 // The broken link above the certificate that seems to be this one's issuer, if there is one.
@@ -32,11 +32,11 @@ Finding obstacle_above(const x509::Signed& object, const Name* issuer) {
   return differ ? Finding() : issuer->obstacle;
 }
 
-std::string describe_missing_issuer(const InputObject& entry, const Name* issuer) {
-  if (entry.kind == InputObject::kCertificate && names_itself(entry.parsed)) {
+std::string describe_missing_issuer(const InputObject& object, const Name* issuer) {
+  if (object.kind == InputObject::kCertificate && names_itself(object.parsed)) {
     return "the certificate names itself as its issuer, and is not given with --ca";
   }
-  const std::string whose = "its issuer " + x509::quote_name(entry.parsed.issuer);
+  const std::string whose = "its issuer " + x509::quote_name(object.parsed.issuer);
   if (issuer != nullptr && issuer->has_unreached) return whose + " has no path to a --ca";
   if (issuer != nullptr && !issuer->reached.empty()) {
     return whose + " is known only with other keys";
@@ -44,54 +44,54 @@ std::string describe_missing_issuer(const InputObject& entry, const Name* issuer
   return whose + " is not found";
 }
 
-// For an entry that no reached key has signed. `failure` is null if none could have.
-void explain(InputObject& entry, const Failure* failure, const Name* issuer, bool overflowed) {
-  const Finding obstacle = obstacle_above(entry.parsed, issuer);
+// For an object that no reached key has signed. `failure` is null if none could have.
+void explain(InputObject& object, const Failure* failure, const Name* issuer, bool overflowed) {
+  const Finding obstacle = obstacle_above(object.parsed, issuer);
   const bool has_error_above = obstacle.problem != nullptr && obstacle.problem->is_error();
   if (failure != nullptr && (failure->is_error() || !has_error_above)) {
-    blame(entry, {failure});
+    blame(object, {failure});
   } else if (obstacle.problem != nullptr) {
-    blame(entry, obstacle);
+    blame(object, obstacle);
   } else if (overflowed) {
-    entry.fail(Reason::kTooLarge,
-               "its issuer may be past the limit of 16384 CA certificates, or 64 MiB of them, "
-               "in the input; give the intermediates with --untrusted");
+    object.fail(Reason::kTooLarge,
+                "its issuer may be past the limit of 16384 CA certificates, or 64 MiB of them, "
+                "in the input; give the intermediates with --untrusted");
   } else {
-    entry.fail(Reason::kNoIssuer, describe_missing_issuer(entry, issuer));
+    object.fail(Reason::kNoIssuer, describe_missing_issuer(object, issuer));
   }
 }
 
-// A later certificate can mend a path, or vouch for a CRL, but cannot mend the entry itself.
-void conclude(InputObject& entry, Finding finding, const OwnFailures& own) {
+// A later certificate can mend a path, or vouch for a CRL, but cannot mend the object itself.
+void conclude(InputObject& object, Finding finding, const OwnFailures& own) {
   const Failure* problem = finding.problem;
-  entry.is_settled = problem == nullptr || problem == &own.extension || problem == &own.validity ||
-                     (finding.culprit == nullptr && problem->reason == Reason::kRevoked);
-  if (problem != nullptr) blame(entry, finding);
+  object.is_settled = problem == nullptr || problem == &own.extension || problem == &own.validity ||
+                      (finding.culprit == nullptr && problem->reason == Reason::kRevoked);
+  if (problem != nullptr) blame(object, finding);
 }
 
-void parse_entry(InputObject& entry, const TrustGraph& graph) {
-  const bool is_crl = x509::looks_like_crl(entry.encoded);
+void parse_object(InputObject& object, const TrustGraph& graph) {
+  const bool is_crl = x509::looks_like_crl(object.encoded);
   try {
     if (is_crl) {
-      static_cast<x509::Signed&>(entry.parsed) = x509::parse_crl(entry.encoded);
+      static_cast<x509::Signed&>(object.parsed) = x509::parse_crl(object.encoded);
     } else {
-      entry.parsed = x509::parse_certificate(entry.encoded);
+      object.parsed = x509::parse_certificate(object.encoded);
     }
   } catch (const der::Error& error) {
-    entry.fail(Reason::kMalformed, std::string(is_crl ? "the CRL" : "the certificate") +
-                                       " is malformed: " + error.what());
+    object.fail(Reason::kMalformed, std::string(is_crl ? "the CRL" : "the certificate") +
+                                        " is malformed: " + error.what());
     return;
   }
-  entry.kind = is_crl ? InputObject::kCrl : InputObject::kCertificate;
+  object.kind = is_crl ? InputObject::kCrl : InputObject::kCertificate;
   const auto is_this = [&](const RevocationList& list) {
-    return as_text(list.encoded) == as_text(entry.encoded);
+    return as_text(list.encoded) == as_text(object.encoded);
   };
   if (!is_crl || graph.policy().signature_only) {
-    entry.is_settled = false;
+    object.is_settled = false;
   } else if (std::any_of(graph.crls().begin(), graph.crls().end(), is_this)) {
-    entry.kind = InputObject::kSilent;
+    object.kind = InputObject::kSilent;
   } else {  // Earlier verdicts may already have been written without it.
-    entry.fail(Reason::kUnsupported, "a CRL in the input cannot be enforced; give it with --crl");
+    object.fail(Reason::kUnsupported, "a CRL in the input cannot be enforced; give it with --crl");
   }
 }
 
@@ -99,18 +99,18 @@ void parse_entry(InputObject& entry, const TrustGraph& graph) {
 
 void Judge::parse(std::span<InputObject> objects) {
   const TrustStore::View view = store_.view();
-  for (InputObject& entry : objects) {
-    if (entry.reason == Reason::kNone) parse_entry(entry, view.graph);
+  for (InputObject& object : objects) {
+    if (object.reason == Reason::kNone) parse_object(object, view.graph);
   }
 }
 
 void Judge::offer(std::span<const InputObject> objects, Tally& tally) {
   const bool input_is_anchor = store_.policy().input_is_anchor;
   offers_.clear();
-  for (const InputObject& entry : objects) {
-    if (entry.kind != InputObject::kCertificate) continue;
-    const bool is_own_issuer = input_is_anchor && names_itself(entry.parsed);
-    offers_.push_back({entry.encoded, entry.parsed.is_ca || is_own_issuer});
+  for (const InputObject& object : objects) {
+    if (object.kind != InputObject::kCertificate) continue;
+    const bool is_own_issuer = input_is_anchor && names_itself(object.parsed);
+    offers_.push_back({object.encoded, object.parsed.is_ca || is_own_issuer});
   }
   store_.offer(offers_, checker_, tally);
 }
@@ -122,8 +122,8 @@ uint64_t Judge::judge(std::span<InputObject> objects, Tally& tally, uint64_t ite
   trial_keys_.clear();
   methods_.clear();
   issuers_.clear();
-  for (InputObject& entry : objects) {
-    if (!entry.is_settled) open_case(entry, view.graph);
+  for (InputObject& object : objects) {
+    if (!object.is_settled) open_case(object, view.graph);
   }
   checker_.run(tally, items_to_follow);
   size_t first_trial = 0;
@@ -134,44 +134,45 @@ uint64_t Judge::judge(std::span<InputObject> objects, Tally& tally, uint64_t ite
   return view.generation;
 }
 
-void Judge::open_case(InputObject& entry, const TrustGraph& graph) {
+void Judge::open_case(InputObject& object, const TrustGraph& graph) {
   const bool signature_only = graph.policy().signature_only;
-  const KeptCertificate* member = graph.find(entry.encoded);
+  const KeptCertificate* member = graph.find(object.encoded);
   if (member != nullptr && member->is_current && !(member->is_anchor && signature_only)) {
-    cases_.push_back({&entry, member, &member->method, member->issuer, false, checker_.size()});
+    cases_.push_back({&object, member, &member->method, member->issuer, false, checker_.size()});
     return;
   }
-  const x509::Signed& object = entry.parsed;
-  const auto [method, is_new_method] = methods_.try_emplace(as_text(object.algorithm.whole));
-  if (is_new_method) method->second = method_of(object.algorithm, signature_only);
-  const auto [issuer, is_new_issuer] = issuers_.try_emplace(as_text(object.issuer));
-  if (is_new_issuer) issuer->second = graph.find_name(object.issuer);
+  const x509::Signed& parsed = object.parsed;
+  const auto [method, is_new_method] = methods_.try_emplace(as_text(parsed.algorithm.whole));
+  if (is_new_method) method->second = method_of(parsed.algorithm, signature_only);
+  const auto [issuer, is_new_issuer] = issuers_.try_emplace(as_text(parsed.issuer));
+  if (is_new_issuer) issuer->second = graph.find_name(parsed.issuer);
 
   candidates_.clear();
   const bool too_many =
-      issuer->second != nullptr && !issuer->second->find_candidates(object, candidates_);
-  // However many keys chunk its name, an anchor may have signed itself.
-  if (too_many && member != nullptr && member->authority != nullptr && names_itself(entry.parsed)) {
+      issuer->second != nullptr && !issuer->second->find_candidates(parsed, candidates_);
+  // However many keys share its name, an anchor may have signed itself.
+  if (too_many && member != nullptr && member->authority != nullptr &&
+      names_itself(object.parsed)) {
     candidates_.push_back(member->authority);
   }
   for (const Authority* candidate : candidates_) {
-    checker_.add(object, method->second, candidate->key);
+    checker_.add(parsed, method->second, candidate->key);
     trial_keys_.push_back(candidate);
   }
-  cases_.push_back({&entry, nullptr, &method->second, issuer->second, too_many, checker_.size()});
+  cases_.push_back({&object, nullptr, &method->second, issuer->second, too_many, checker_.size()});
 }
 
 void Judge::close_case(const Case& open, size_t first_trial, const TrustStore::View& view) {
-  InputObject& entry = *open.entry;
-  entry.fail(Reason::kNone, {});
-  const OwnFailures own(entry.parsed, view.graph.policy());
+  InputObject& object = *open.object;
+  object.fail(Reason::kNone, {});
+  const OwnFailures own(object.parsed, view.graph.policy());
   if (open.member != nullptr && open.member->is_anchor) {
-    conclude(entry, view.graph.follow(entry.parsed, own, *open.issuer, nullptr), own);
+    conclude(object, view.graph.follow(object.parsed, own, *open.issuer, nullptr), own);
     return;
   }
   if (!open.method->refusal.ok()) {
-    entry.is_settled = true;
-    blame(entry, {&open.method->refusal});
+    object.is_settled = true;
+    blame(object, {&open.method->refusal});
     return;
   }
 
@@ -182,16 +183,16 @@ void Judge::close_case(const Case& open, size_t first_trial, const TrustStore::V
   }
   const Link& link = open.member != nullptr ? open.member->link : link_;
   if (link.signers.empty()) {
-    explain(entry, link.failure, open.issuer, view.overflowed);
+    explain(object, link.failure, open.issuer, view.overflowed);
     return;
   }
 
   Finding best;
   for (const Authority* signer : link.signers) {
-    const Finding finding = view.graph.follow(entry.parsed, own, *open.issuer, signer);
+    const Finding finding = view.graph.follow(object.parsed, own, *open.issuer, signer);
     if (signer == link.signers.front() || finding.problem == nullptr) best = finding;
   }
-  conclude(entry, best, own);
+  conclude(object, best, own);
 }
 
 }  // namespace gpusign::certs

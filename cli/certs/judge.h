@@ -38,7 +38,7 @@ class Judge {
 
  private:
   struct Case {
-    InputObject* entry;
+    InputObject* object;
     const KeptCertificate* member;  // If the graph has already tried its signature, or need not.
     const SignatureMethod* method;
     const Name* issuer;  // Null if nothing has that name.
@@ -46,7 +46,7 @@ class Judge {
     size_t end_of_trials;
   };
 
-  void open_case(InputObject& entry, const TrustGraph& graph);
+  void open_case(InputObject& object, const TrustGraph& graph);
   void close_case(const Case& open, size_t first_trial, const TrustStore::View& view);
 
   TrustStore& store_;

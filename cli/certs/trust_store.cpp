@@ -13,9 +13,9 @@ constexpr size_t kMaxBystanders = 1024;
 constexpr size_t kMaxBystanderBytes = size_t{32} << 20;
 
 // A block that a failed read cut short is not to blame.
-std::string why_broken(const x509::Found& entry, const x509::BundlePiece& piece) {
+std::string why_broken(const x509::Found& found, const x509::BundlePiece& piece) {
   if (piece.fault && piece.fault->kind == Fault::kUnreadable) return piece.fault->detail;
-  return entry.fault.detail;
+  return found.fault.detail;
 }
 
 }  // namespace
@@ -25,17 +25,17 @@ void TrustStore::load(const Job& job, const Input& input, Role role, const Obser
   bool found = false;
   FileWalk walk(job, {&input, 1});
   x509::BundlePiece piece;
-  x509::Found entry;
+  x509::Found found;
   Buffer encoded;
   while (const std::optional<Input> file = walk.next()) {
     OpenBundle bundle(*file, wants_crl ? x509::kMaxCrlBytes : x509::kMaxCertificateBytes);
     for (uint64_t lines = 0; bundle.cut(piece);) {
       x509::BundleScanner scanner(piece);
-      for (; scanner.next(entry, encoded); encoded.clear()) {
+      for (; scanner.next(found, encoded); encoded.clear()) {
         const auto refuse = [&](const std::string& problem) {
-          throw UsageError(locate(file->name, entry.line, lines) + ": " + problem);
+          throw UsageError(locate(file->name, found.line, lines) + ": " + problem);
         };
-        if (entry.kind != x509::Found::kObject) refuse(why_broken(entry, piece));
+        if (found.kind != x509::Found::kObject) refuse(why_broken(found, piece));
         const bool is_crl = x509::looks_like_crl(as_bytes(encoded.view()));
         found |= is_crl == wants_crl;
         if (see) see(role, as_bytes(encoded.view()));

@@ -67,18 +67,18 @@ class FirstPass : public CertificateWorker {
     }
     Spill& spool = shared_.spool;
     for (size_t i = 0; i < objects_.size(); ++i) {
-      InputObject& entry = objects_[i];
-      if (entry.kind == InputObject::kSilent) continue;
-      entry.place.number = ++shared_.numbered;
-      if (entry.place.line) *entry.place.line += shared_.lines_written;
-      if (entry.is_settled) {
-        descriptions_.add_verdict(page_, entry, i);
+      InputObject& object = objects_[i];
+      if (object.kind == InputObject::kSilent) continue;
+      object.place.number = ++shared_.numbered;
+      if (object.place.line) *object.place.line += shared_.lines_written;
+      if (object.is_settled) {
+        descriptions_.add_verdict(page_, object, i);
         continue;
       }
       if (spool.bytes_left() == 0) write_page();
-      spool_lines(entry.place);
-      spool.write_sized(entry.file);
-      spool.write_sized(as_text(entry.encoded));
+      spool_lines(object.place);
+      spool.write_sized(object.file);
+      spool.write_sized(as_text(object.encoded));
     }
     if (spool.bytes_left() != 0) spool_lines({});
     write_page();
@@ -116,9 +116,9 @@ class IssuerCollector : public CertificateWorker {
     for (bool more = true; more;) {
       more = chunk_.fill(objects_);
       // Whoever gives its verdicts may well read this part, and then the whole job has its issuers.
-      for (const InputObject& entry : objects_) {
-        if (entry.reason != Reason::kUnreadable || entry.is_foreseen) continue;
-        throw UsageError(std::string(entry.file) + ": " + entry.detail);
+      for (const InputObject& object : objects_) {
+        if (object.reason != Reason::kUnreadable || object.is_foreseen) continue;
+        throw UsageError(std::string(object.file) + ": " + object.detail);
       }
       judge_.parse(objects_);
       judge_.offer(objects_, page_.tally);
@@ -147,10 +147,10 @@ class SecondPass : public CertificateWorker {
       lines_.emplace_back(spool.read_sized());
       const auto place = spool.read_value<InputObject::Place>();
       if (place.number == 0) break;
-      InputObject& entry = objects_.emplace_back();
-      entry.place = place;
-      entry.file = texts_.emplace_back(spool.read_sized());
-      entry.encoded = as_bytes(texts_.emplace_back(spool.read_sized()));
+      InputObject& object = objects_.emplace_back();
+      object.place = place;
+      object.file = texts_.emplace_back(spool.read_sized());
+      object.encoded = as_bytes(texts_.emplace_back(spool.read_sized()));
     }
     chunks_to_follow_ =
         static_cast<double>(spool.bytes_left()) / static_cast<double>(before - spool.bytes_left());
@@ -219,17 +219,17 @@ void Verification::report_unusable_crls(Page& page) {
   for (const RevocationList& list : view.graph.crls()) {
     const Failure problem = assess_crl(list);
     if (problem.ok()) continue;
-    InputObject entry;
-    entry.file = list.file;
-    entry.kind = InputObject::kCrl;
-    entry.parsed.issuer = list.crl.issuer;
-    entry.fail(problem.reason, "the CRL " + problem.detail);
-    if (!needs_verdicts || !entry.is_error()) say(list.file + ": " + entry.detail);
+    InputObject object;
+    object.file = list.file;
+    object.kind = InputObject::kCrl;
+    object.parsed.issuer = list.crl.issuer;
+    object.fail(problem.reason, "the CRL " + problem.detail);
+    if (!needs_verdicts || !object.is_error()) say(list.file + ": " + object.detail);
     if (!needs_verdicts) continue;
-    entry.place.number = ++numbered;
+    object.place.number = ++numbered;
     Descriptions descriptions;
-    descriptions.describe({&entry, 1}, page, store.policy().signature_only);
-    descriptions.add_verdict(page, entry, 0);
+    descriptions.describe({&object, 1}, page, store.policy().signature_only);
+    descriptions.add_verdict(page, object, 0);
   }
 }
 
