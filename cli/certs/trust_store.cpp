@@ -25,17 +25,17 @@ void TrustStore::load(const Job& job, const Input& input, Role role, const Obser
   bool found = false;
   FileWalk walk(job, {&input, 1});
   x509::BundlePiece piece;
-  x509::Found found;
+  x509::Found block;
   Buffer encoded;
   while (const std::optional<Input> file = walk.next()) {
     OpenBundle bundle(*file, wants_crl ? x509::kMaxCrlBytes : x509::kMaxCertificateBytes);
     for (uint64_t lines = 0; bundle.cut(piece);) {
       x509::BundleScanner scanner(piece);
-      for (; scanner.next(found, encoded); encoded.clear()) {
+      for (; scanner.next(block, encoded); encoded.clear()) {
         const auto refuse = [&](const std::string& problem) {
-          throw UsageError(locate(file->name, found.line, lines) + ": " + problem);
+          throw UsageError(locate(file->name, block.line, lines) + ": " + problem);
         };
-        if (found.kind != x509::Found::kObject) refuse(why_broken(found, piece));
+        if (block.kind != x509::Found::kObject) refuse(why_broken(block, piece));
         const bool is_crl = x509::looks_like_crl(as_bytes(encoded.view()));
         found |= is_crl == wants_crl;
         if (see) see(role, as_bytes(encoded.view()));
