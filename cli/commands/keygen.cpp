@@ -145,7 +145,8 @@ class KeyMaker {
       whole.tree = compute_tree(algorithm_, whole.secret_key, pool_);
       keyring_.add_tree(whole);
     }
-    const LeafSupply can_sign(keyring_, key);
+    std::atomic<uint32_t> seen = 0;
+    const LeafSupply can_sign(keyring_, key, seen);
   }
 
   void check_reusable(const Key& key, size_t number) const {

@@ -81,6 +81,10 @@ void check_earlier(const Key& earlier, const Key& key, const KeysOptions& option
     throw UsageError("another " + std::string(earlier.algorithm->name) + " key is named '" +
                      key.name + "'" + remedy);
   }
+  if (earlier.prehash_oid != key.prehash_oid) {
+    say("warning: key '" + key.name + "' is already there under the OID " +
+        std::string(earlier.oid()) + ", and stays so");
+  }
   if (!earlier.has_secret || !key.has_secret || earlier.encrypted == key.encrypted) return;
   const std::string state = "key '" + key.name + "' is already there " +
                             (earlier.encrypted ? "with" : "without") + " a passphrase";

@@ -136,6 +136,7 @@ Exit run_sign_files(const SignFilesOptions& options, const Context& context) {
   refuse_signing_passphrase(job, named, context.keyring.cipher().passphrase_file());
 
   job.selection->choose_in_tree(named, options.detached);
+  job.range.signs_in_place = options.detached;
   if (wants_list) check_signature_budget(job, named, options.detached, !options.seal_only);
   // The list comes second, so that it covers the signature files and does not find them added.
   if (options.detached) sign_detached(job, named, wants_list, options.force);

@@ -83,7 +83,6 @@ void verify_detached(FileJob& job, std::vector<std::string> paths, bool allow_ad
   }
   const PathSet named(std::move(paths));
   job.selection->choose_in_tree(named, true);
-  job.range.shares_tree = false;  // Nothing is being written, so a staged file was added.
   PathFeed feed(job, named, kDetachedChunkFiles,
                 [&](const std::string& path) { return job.range.contains(path); });
   run_pipeline<DetachedVerifier>(job.engine.workers(), job, feed, named, allow_added);

@@ -7,7 +7,7 @@
 namespace gpusign {
 
 bool PathRange::contains(std::string_view path) const {
-  if (shares_tree && is_staged_name(path)) return false;
+  if (signs_in_place && is_staged_name(path)) return false;
   return begin && (begin->empty() || !path_precedes(path, *begin)) &&
          (!end || path_precedes(path, *end));
 }
@@ -70,7 +70,7 @@ uint64_t PathFeed::cut(std::vector<Node>& nodes, Page& page) {
   for (Node node; nodes.size() < most_paths_ && bytes < kMaxChunkPathBytes && walker.next(node);) {
     if (!is_own_(node.path)) continue;
     bytes += node.path.size();
-    if (!range_.shares_tree || !is_signature_name(node.path)) ++taken_;
+    if (!range_.signs_in_place || !is_signature_name(node.path)) ++taken_;
     nodes.push_back(std::exchange(node, Node()));
   }
   const uint64_t ahead =

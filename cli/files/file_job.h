@@ -19,7 +19,9 @@ struct PathRange {
   std::optional<std::string> begin = "";
   std::optional<std::string> end;
   std::optional<uint64_t> size;  // Roughly, if it is known.
-  bool shares_tree = false;      // Others write FILE.sig here meanwhile. `size` leaves those out.
+  // FILE.sig is being written beside each file, perhaps by others too. Temporary names are then
+  // passed over, and signature files do not count towards `size`.
+  bool signs_in_place = false;
 };
 
 // Which of the named paths a job does, and how it ends its list. This class does them all.

@@ -22,7 +22,7 @@ struct Key {
   }
 
   const Algorithm* algorithm = nullptr;
-  std::string prehash_oid;  // Of a private key that may make only pre-hash signatures.
+  std::string prehash_oid;  // Of a key that is only for pre-hash signatures.
   std::vector<uint8_t> public_key;
   SecretBytes secret_key;  // Empty unless it was needed and is there.
   SecretBytes

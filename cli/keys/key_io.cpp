@@ -189,6 +189,35 @@ const Algorithm& algorithm_of(const KeyFile& file, const Algorithm* expected) {
 
 enum class Depth : uint8_t { kStatedPublicKey, kBothHalves };
 
+Key from_key_file(const KeyFile& file, const Algorithm& algorithm, Depth depth) {
+  const SecretBytes outer_public =
+      file.public_key ? unwrap_public_key(*file.public_key, algorithm.public_key_bytes)
+                      : SecretBytes();
+  if (!file.private_key) return from_public(algorithm, outer_public);
+
+  const PrivateKeyParts parts =
+      split_private_key(*file.private_key, algorithm.secret_key_bytes, algorithm.public_key_bytes);
+  if (depth == Depth::kStatedPublicKey && !parts.public_key.empty()) {
+    return from_public(algorithm, parts.public_key);
+  }
+  if (depth == Depth::kStatedPublicKey && !parts.secret_key.empty()) {
+    return algorithm.key_forms.secret_ends_with_public_key
+               ? from_public(algorithm, Bytes(parts.secret_key).last(algorithm.public_key_bytes))
+               : from_secret(algorithm, parts.secret_key);
+  }
+  Key key = from_parts(algorithm, parts);
+  const auto agrees = [&](Bytes stated) {
+    return std::ranges::equal(stated, key.public_key) ||
+           (algorithm.key_forms.header_byte &&
+            std::ranges::equal(stated, Bytes(key.public_key).subspan(1)));
+  };
+  if ((!parts.public_key.empty() && !agrees(parts.public_key)) ||
+      (file.public_key && !agrees(outer_public))) {
+    throw KeyFileError("the public key inside it does not belong to its private key");
+  }
+  return key;
+}
+
 Key decode_content(Bytes content, const Algorithm* expected, Depth depth,
                    const Decryptor& decrypt) {
   // By length first: raw bytes can begin like DER.
@@ -200,33 +229,9 @@ Key decode_content(Bytes content, const Algorithm* expected, Depth depth,
   const std::optional<KeyFile> file = parse_key_file(content, decrypt);
   if (!file) refuse_raw(content, expected);
   const Algorithm& algorithm = algorithm_of(*file, expected);
-  const SecretBytes outer_public =
-      file->public_key ? unwrap_public_key(*file->public_key, algorithm.public_key_bytes)
-                       : SecretBytes();
-  if (!file->private_key) return from_public(algorithm, outer_public);
-
-  const PrivateKeyParts parts =
-      split_private_key(*file->private_key, algorithm.secret_key_bytes, algorithm.public_key_bytes);
-  if (depth == Depth::kStatedPublicKey && !parts.public_key.empty()) {
-    return from_public(algorithm, parts.public_key);
-  }
-  if (depth == Depth::kStatedPublicKey && !parts.secret_key.empty()) {
-    return algorithm.key_forms.secret_ends_with_public_key
-               ? from_public(algorithm, Bytes(parts.secret_key).last(algorithm.public_key_bytes))
-               : from_secret(algorithm, parts.secret_key);
-  }
-  Key key = from_parts(algorithm, parts);
+  Key key = from_key_file(*file, algorithm, depth);
   if (algorithm.prehash.binds_key && file->oid == algorithm.prehash.oid) {
     key.prehash_oid = file->oid;
-  }
-  const auto agrees = [&](Bytes stated) {
-    return std::ranges::equal(stated, key.public_key) ||
-           (algorithm.key_forms.header_byte &&
-            std::ranges::equal(stated, Bytes(key.public_key).subspan(1)));
-  };
-  if ((!parts.public_key.empty() && !agrees(parts.public_key)) ||
-      (file->public_key && !agrees(outer_public))) {
-    throw KeyFileError("the public key inside it does not belong to its private key");
   }
   return key;
 }

@@ -29,6 +29,9 @@ KeySet::KeySet(const Keyring& keyring, const std::vector<std::string>& arguments
     if (known == nullptr) {
       known = adopt(std::move(key));
       given_.push_back(known.get());
+    } else if (need == Need::kSecret && key.prehash_oid != known->key.prehash_oid) {
+      throw UsageError(known->key.path + " and " + key.path +
+                       " are one key, for pure and for pre-hash signatures; give only one");
     }
     if (!name.empty()) given_by_text_.emplace(name, known);
   }
@@ -40,11 +43,12 @@ KeySet::KeySet(const Keyring& keyring, const std::vector<std::string>& arguments
 KeySet::Shared KeySet::adopt(Key key) {
   const auto known = std::make_shared<KnownKey>();
   if (key.algorithm->stateful() && !key.secret_key.empty()) {
-    std::weak_ptr<LeafSupply>& supply = supplies_[key.fingerprint];
-    known->leaves = supply.lock();
-    if (!known->leaves) supply = known->leaves = std::make_shared<LeafSupply>(keyring_, key);
+    Supply& supply = supplies_[key.fingerprint];
+    known->leaves = supply.held.lock();
+    if (!known->leaves) known->leaves = std::make_shared<LeafSupply>(keyring_, key, supply.seen);
+    supply.held = known->leaves;
   }
-  const std::string identity = key.fingerprint + std::string(key.algorithm->name);
+  const std::string identity = key.fingerprint + std::string(key.algorithm->name) + key.prehash_oid;
   known->cache_id = cache_ids_.try_emplace(identity, cache_ids_.size() + 1).first->second;
   known->key = std::move(key);
   return known;

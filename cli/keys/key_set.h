@@ -50,6 +50,11 @@ class KeySet {
  private:
   using Shared = std::shared_ptr<const KnownKey>;
 
+  struct Supply {
+    std::weak_ptr<LeafSupply> held;
+    std::atomic<uint32_t> seen = 0;  // Kept when the key is dropped, so that no rollback is missed.
+  };
+
   Shared adopt(Key key);
   void hold(Shared known);
   KeyLookup find_in_keyring(const std::string& text, Need need);
@@ -65,8 +70,8 @@ class KeySet {
   std::vector<Shared> held_;
   size_t held_bytes_ = 0;
   std::minstd_rand victims_;
-  std::unordered_map<std::string, uint64_t> cache_ids_;        // by fingerprint and algorithm
-  std::map<std::string, std::weak_ptr<LeafSupply>> supplies_;  // by fingerprint
+  std::unordered_map<std::string, uint64_t> cache_ids_;  // by fingerprint, algorithm and mode
+  std::map<std::string, Supply> supplies_;               // by fingerprint
   std::unordered_map<std::string, std::weak_ptr<const KnownKey>> from_keyring_;
 };
 

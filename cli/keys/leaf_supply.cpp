@@ -67,7 +67,8 @@ uint32_t signatures_left(const Keyring& keyring, const Key& key) {
   return key.algorithm->leaves() - LockedState(keyring, key, O_RDONLY).next_index();
 }
 
-LeafSupply::LeafSupply(const Keyring& keyring, const Key& key) : keyring_(keyring), key_(key) {
+LeafSupply::LeafSupply(const Keyring& keyring, const Key& key, std::atomic<uint32_t>& seen)
+    : keyring_(keyring), key_(key), seen_(seen) {
   key_.drop_secrets();
   reserve(0);
   const std::string path = keyring.companion_path(Companion::kTree, key);

@@ -1,6 +1,7 @@
 // Hands out each leaf of a stateful key once, whatever else signs with it and however this ends.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "cli/keys/keyring.h"
@@ -13,9 +14,9 @@ uint32_t signatures_left(const Keyring& keyring, const Key& key);
 
 class LeafSupply {
  public:
-  // `key` is one of `keyring`, which outlives this. Throws UsageError if it cannot sign for
-  // want of a sound state or tree.
-  LeafSupply(const Keyring& keyring, const Key& key);
+  // `key` is one of `keyring`. `seen` is the highest index that its state has had in this run; both
+  // outlive this. Throws UsageError if it cannot sign for want of a sound state or tree.
+  LeafSupply(const Keyring& keyring, const Key& key, std::atomic<uint32_t>& seen);
 
   // Other signers may take them at any moment.
   [[nodiscard]] uint32_t left() const { return signatures_left(keyring_, key_); }
@@ -35,7 +36,7 @@ class LeafSupply {
   Key key_;  // without its secrets
   KeyTree tree_;
   std::mutex mutex_;
-  uint32_t seen_ = 0;  // The state has been here, and so must never be lower.
+  std::atomic<uint32_t>& seen_;  // The state must never be lower.
 };
 
 }  // namespace gpusign

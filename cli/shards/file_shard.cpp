@@ -135,8 +135,7 @@ class FileShard : public FileSelection {
       const size_t mark = portion(marks.paths().size(), shards_before, note_.count);
       return mark < marks.paths().size() ? std::optional(marks.paths()[mark]) : std::nullopt;
     };
-    job_.range = {border(note_.index - 1), border(note_.index), marks.seen() / note_.count,
-                  detached};
+    job_.range = {border(note_.index - 1), border(note_.index), marks.seen() / note_.count};
   }
 
   // Gives each shard as many bytes of the list, which can then be read again and again.

@@ -71,7 +71,7 @@ is_encrypted() {
   refuses "UTF-16" gpusign keygen new -a xmss-sha2_10_256 --encrypt --passphrase-file wide
   gpusign keygen plain --keyring other
   refuses "UTF-16" gpusign keys import new other/plain.key --encrypt --passphrase-file unmarked
-  [[ $(ls "$GPUSIGN_KEYRING") == $'alice.key\nalice.pub' ]]
+  [[ $(LC_ALL=C ls -A "$GPUSIGN_KEYRING") == $'.lock\nalice.key\nalice.pub' ]]
   refuses "the passphrase is in UTF-16" gpusign sign -k alice --passphrase-file wide in.jsonl
 }
 

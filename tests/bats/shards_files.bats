@@ -132,6 +132,14 @@ unsigned() {
   merges_alike "2 11" verify-files -k alice -C tree --detached
 }
 
+@test "--detached passes over a temporary file, with shards and without" {
+  echo left >tree/.gpusign-0123456789abcdef.tmp
+  sign_tree --detached -o WHOLE
+  run_shards 2 "${sign[@]}" --detached
+  gpusign merge parts/* -o SIGS
+  [[ $(jq .path SIGS) == "$(jq .path WHOLE)" && ! -e tree/.gpusign-0123456789abcdef.tmp.sig ]]
+}
+
 @test "merged verdicts on a tree are those of the whole job" {
   sign_tree -o SIGS
   zstd -q SIGS

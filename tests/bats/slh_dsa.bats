@@ -187,4 +187,11 @@ END
   done
   gpusign keys export hashed --private | pem_to_der | cmp - hashed.der
   gpusign sign -k pure in.jsonl | gpusign verify -k ./hashed.der
+  gpusign keys export hashed | cmp - "$GPUSIGN_KEYRING/hashed.pub"
+
+  run -2 --separate-stderr gpusign sign <<<$'{"key":"pure","msg":"m"}\n{"key":"hashed","msg":"m"}'
+  [[ $(jq -sc 'map(has("sig_b64"))' <<<"$output") == "[true,false]" ]]
+  refuses "give only one" gpusign sign -k pure -k hashed in.jsonl
+  run -0 gpusign keys import pure hashed.der
+  [[ $output == *"already there under the OID 2.16.840.1.101.3.4.3.21"* ]]
 }

@@ -115,7 +115,7 @@ check_indices_in_order() {
   for key in soft hard root; do gpusign keys remove $key; done
   [[ $(left copy) == 1012 ]]
   gpusign keys remove copy
-  [[ -z $(ls -A "$GPUSIGN_KEYRING") ]]
+  [[ $(ls -A "$GPUSIGN_KEYRING") == .lock ]]
 }
 
 @test "a missing, cut or damaged state stops the key, and is never made again" {

@@ -6,6 +6,8 @@
 
 #include <filesystem>
 
+#include "cli/commands/command_line.h"
+
 namespace gpusign {
 namespace {
 
@@ -33,6 +35,29 @@ TEST(KeySet, DropsKeysPastItsBoundAndLoadsThemAgainUnderTheSameId) {
   EXPECT_LE(std::count_if(seen.end() - 20, seen.end(), [](auto& key) { return !key.expired(); }),
             5);
   std::filesystem::remove_all(directory);
+}
+
+TEST(KeySet, NoticesAStateThatWentBackWhileItsKeyWasDropped) {
+  namespace fs = std::filesystem;
+  const std::string directory = testing::TempDir() + "key-state-" + std::to_string(getpid());
+  for (const char* name : {"x", "y"}) {
+    const std::array argv = {"gpusign",          "keygen",  name,        "-a",
+                             "xmss-sha2_10_256", "--quiet", "--keyring", directory.c_str()};
+    ASSERT_EQ(run_command_line(argv.size(), argv.data()), Exit::kOk);
+  }
+  const Keyring keyring(directory);
+  const std::string state =
+      keyring.companion_path(Companion::kState, keyring.resolve("x", Need::kPublic));
+  fs::copy_file(state, directory + "/unused");
+
+  KeySet keys(keyring, {}, Need::kSecret, 1);
+  Batch batch;
+  Item item;
+  ASSERT_EQ(keys.find("x").known->leaves->give(batch, std::array{&item}), "");
+  ASSERT_EQ(keys.find("y").result, KeyLookup::kFound);
+  fs::rename(directory + "/unused", state);
+  EXPECT_NE(keys.find("x").problem.find("went back"), std::string::npos);
+  fs::remove_all(directory);
 }
 
 }  // namespace

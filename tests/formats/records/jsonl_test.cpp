@@ -144,7 +144,7 @@ TEST(Jsonl, FindsRepeatedFieldsHoweverSpelled) {
   EXPECT_FALSE(
       is_fault(read_file(R"({"\ud800":1,"\ud801":2,"a":{"a":1},"msg\u0000":1,"msg":1})")[0]));
   std::string wide = "{";
-  for (int i = 0; i < 300000; ++i) wide += '"' + std::to_string(i) + "\":0,";
+  for (size_t i = 1; i < kMaxRecordFields; ++i) wide += '"' + std::to_string(i) + "\":0,";
   EXPECT_FALSE(is_fault(read_file(wide + "\"a\":0}")[0]));
   EXPECT_TRUE(is_fault(read_file(wide + "\"7\":0}")[0]));
 }

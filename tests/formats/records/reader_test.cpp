@@ -5,7 +5,9 @@
 namespace gpusign::testing_io {
 namespace {
 
-constexpr const char* kOversized = "2!too large: the record is larger than the limit of 64 MiB";
+constexpr const char* kOversized =
+    "2!too large: the record is larger than the limit of 64 MiB, so the rest of the input is "
+    "skipped";
 
 std::string record_of_size(size_t size) { return R"({"a":")" + std::string(size - 8, 'x') + "\"}"; }
 

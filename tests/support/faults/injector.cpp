@@ -11,11 +11,13 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <pthread.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -92,6 +94,15 @@ bool change_fails(const char* kind, int error) {
 bool is_interrupted(size_t& size) {
   if (fails("shorten", errno)) size -= size / 2;
   return fails("interrupt", EINTR);
+}
+
+// The files that give the CPU quota. It only sets the default number of threads, so a job rightly
+// goes on without it.
+bool describes_the_machine(int fd) {
+  struct statfs system {};
+  return fstatfs(fd, &system) == 0 &&
+         (system.f_type == PROC_SUPER_MAGIC || system.f_type == CGROUP_SUPER_MAGIC ||
+          system.f_type == CGROUP2_SUPER_MAGIC);
 }
 
 int open_file(int base, const char* path, int flags, va_list rest) {
@@ -173,6 +184,7 @@ int openat(int base, const char* path, int flags, ...) {
 DIR* opendir(const char* path) { return fails("open", EMFILE) ? nullptr : REAL(opendir)(path); }
 
 ssize_t read(int fd, void* bytes, size_t size) {
+  if (describes_the_machine(fd)) return REAL(read)(fd, bytes, size);
   return is_interrupted(size) || fails("read", EIO) ? -1 : REAL(read)(fd, bytes, size);
 }
 
