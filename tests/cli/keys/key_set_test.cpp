@@ -52,6 +52,7 @@ TEST(KeySet, NoticesAStateThatWentBackWhileItsKeyWasDropped) {
 
   KeySet keys(keyring, {}, Need::kSecret, 1);
   Batch batch;
+  batch.keys.emplace_back().algorithm = &algorithm_named("xmss-sha2_10_256");
   Item item;
   ASSERT_EQ(keys.find("x").known->leaves->give(batch, std::array{&item}), "");
   ASSERT_EQ(keys.find("y").result, KeyLookup::kFound);
