@@ -78,8 +78,7 @@ void parse_object(InputObject& object, const TrustGraph& graph) {
       object.parsed = x509::parse_certificate(object.encoded);
     }
   } catch (const der::Error& error) {
-    object.fail(Reason::kMalformed, std::string(is_crl ? "the CRL" : "the certificate") +
-                                        " is malformed: " + error.what());
+    object.fail(Reason::kMalformed, describe_malformed(is_crl, error));
     return;
   }
   object.kind = is_crl ? InputObject::kCrl : InputObject::kCertificate;

@@ -42,8 +42,7 @@ void TrustStore::load(const Job& job, const Input& input, Role role, const Obser
         try {
           load_object(as_bytes(encoded.view()), file->name, role);
         } catch (const der::Error& error) {
-          refuse(std::string(is_crl ? "the CRL" : "the certificate") +
-                 " is malformed: " + error.what());
+          refuse(describe_malformed(is_crl, error));
         }
       }
       lines += scanner.line_feeds();

@@ -9,6 +9,10 @@
 
 namespace gpusign::certs {
 
+inline std::string describe_malformed(bool is_crl, const der::Error& error) {
+  return std::string(is_crl ? "the CRL" : "the certificate") + " is malformed: " + error.what();
+}
+
 class TrustStore {
  public:
   enum class Role : uint8_t { kAnchors, kUntrusted, kCrls };

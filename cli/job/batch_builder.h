@@ -13,7 +13,7 @@ class BatchBuilder : public Batch {
  public:
   explicit BatchBuilder(Operation what = Operation::kVerify);
 
-  void clear();
+  void clear() override;
 
   // Adds a key once, and returns its index in `keys`. `cache_id` is 0 for an inline key.
   uint32_t add_key(const KnownKey& known, const Algorithm& algorithm);

@@ -86,7 +86,7 @@ struct Failure {
   [[nodiscard]] bool is_error() const { return verdict_of(reason) == Verdict::kError; }
 
   Reason reason = Reason::kNone;
-  std::string detail = {};
+  std::string detail = {};  // NOLINT(readability-redundant-member-init): so it may be left out.
 };
 
 inline Failure failure_of(const Fault& fault) {

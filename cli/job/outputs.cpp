@@ -23,19 +23,20 @@ bool same_destination(const std::string& a, const std::string& b) {
                    "; choose another name");
 }
 
+bool is_in_keyring(const std::string& path, const Keyring& keyring) {
+  // /dev/stdout is a link to the file that the shell redirected it to.
+  if (is_standard_output(path)) return keyring.owns(real_name("/dev/stdout"));
+  return keyring.owns(path) || keyring.owns(real_name(path));
+}
+
 }  // namespace
 
 Outputs::Outputs(const JobOptions& options, std::span<const Input> inputs, const Keyring& keyring,
                  std::span<const std::string> key_files) {
   const std::string the_other = "the output; give -o and --report different files";
   const auto open = [&](const std::string& path) {
-    const bool standard = is_standard_output(path);
-    const std::string name = standard ? "standard output" : path;
-    // The link that /dev/stdout is leads to the file that the shell redirected it to.
-    if ((!standard && keyring.owns(path)) ||
-        keyring.owns(real_name(standard ? "/dev/stdout" : path))) {
-      refuse(name, "the place of a key in the keyring");
-    }
+    const std::string name = is_standard_output(path) ? "standard output" : path;
+    if (is_in_keyring(path, keyring)) refuse(name, "the place of a key in the keyring");
     const std::optional<FileIdentity> target = files_.emplace_back(path).target();
     if (!target) return;
     for (const Input& input : inputs) {

@@ -7,9 +7,11 @@ namespace gpusign {
 
 // Bytes of an input that end at a border between records. One thread cuts, and any may then load.
 struct Piece {
+  virtual ~Piece() = default;
+
   // Reads `deferred`. False, with a fault, if that fails.
   bool load();
-  void clear();
+  virtual void clear();
 
   Buffer bytes;
   std::optional<FileRange> deferred;  // Where `bytes` are, if they are yet to be read.

@@ -199,7 +199,7 @@ bool DescriptorSource::wait(Clock::time_point deadline) const {
 }
 
 Source::Outcome DescriptorSource::produce(Buffer& out, size_t limit, Clock::time_point deadline) {
-  if (failure_) throw *failure_;
+  if (failure_) throw InputDamage(*failure_);
   if (is_narrowed_) limit = std::min<uint64_t>(limit, file_size_ - offset_);
   char* to = out.room(limit);
   ssize_t count = -1;

@@ -26,7 +26,7 @@ struct RecordBounds {
 };
 
 struct RecordPiece : Piece, RecordBounds {
-  void clear() {
+  void clear() override {
     Piece::clear();
     static_cast<RecordBounds&>(*this) = {};
   }

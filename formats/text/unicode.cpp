@@ -6,8 +6,9 @@ namespace gpusign {
 
 bool is_utf8(std::string_view text) {
   for (size_t size = 0; !text.empty(); text.remove_prefix(size)) {
-    const bool ascii = text.size() >= 16 && !any_lane(load_unaligned<I8x16>(text.data()) < 0);
-    size = ascii ? 16 : static_cast<int8_t>(text.front()) >= 0 ? 1 : utf8_size(text);
+    size = 16;
+    if (text.size() >= size && !any_lane(load_unaligned<I8x16>(text.data()) < 0)) continue;
+    size = static_cast<int8_t>(text.front()) >= 0 ? 1 : utf8_size(text);
     if (size == 0) return false;
   }
   return true;

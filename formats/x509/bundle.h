@@ -15,7 +15,7 @@ inline constexpr size_t kMaxPieceTarget = size_t{4} << 20;
 struct BundlePiece : Piece {
   [[nodiscard]] size_t size() const { return deferred ? deferred->size : bytes.size(); }
 
-  void clear() {
+  void clear() override {
     Piece::clear();
     is_der = is_last = is_whole = false;
   }

@@ -70,6 +70,8 @@ struct Item {
 static_assert(sizeof(Item) == 40);
 
 struct Batch {
+  virtual ~Batch() = default;
+
   // A size rounded up to 8-byte words. Kernels load whole words, so no two slices share one.
   static constexpr size_t padded(size_t size) { return (size + 7) & ~size_t{7}; }
 
@@ -77,7 +79,7 @@ struct Batch {
   static Slice append(HostBuffer& buffer, size_t size);
 
   Slice add(std::span<const uint8_t> bytes);
-  void clear();
+  virtual void clear();
 
   [[nodiscard]] std::span<uint8_t> input_at(Slice slice) const {
     return {input.data() + slice.offset, slice.size};

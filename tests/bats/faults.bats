@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Failed calls and signals. These are samples; tests/support/faults/sweep.py alone tries them all.
+# shellcheck disable=SC2030,SC2031 # Each test exports its own faults.
 
 load helpers
 load records

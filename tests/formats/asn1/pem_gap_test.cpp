@@ -43,11 +43,12 @@ TEST(PemGap, CommentsAndDumpsAreHarmless) {
            "pin-sha256:StDxdfgMWLN/k1aEMvtKe5qKczDIW/x986eV8LAkF58=\n",
            "DigiCertGlobalRootG2\nDigiCertTLSRSA4096RootG5\nGlobalSignRootCA\n",
            "URI:http://a.example/ExampleAssuredIDG2CodeSigningEuropeRSA4096SHA3842023CA1.crl\n",
-           "URI:ldap:///CN=Corp,CN=Public%20Key%20Services?certificateRevocationList?base?"
-           "objectClass=cRLDistributionPoint\n",
+           ("URI:ldap:///CN=Corp,CN=Public%20Key%20Services?certificateRevocationList?base?"
+            "objectClass=cRLDistributionPoint\n"),
            "Signature Algorithms: ECDSA+SHA256:ECDSA+SHA384:Ed25519:Ed448:RSA-PSS+SHA256\n",
        }) {
-    EXPECT_FALSE(find_suspect(text + text + text + text, true)) << text;
+    const std::string twice = text + text;
+    EXPECT_FALSE(find_suspect(twice + twice, true)) << text;
   }
   std::mt19937 random(1);
   for (int round = 0; round < 100; ++round) {
