@@ -120,7 +120,6 @@ uint64_t Judge::judge(std::span<InputObject> objects, Tally& tally, uint64_t ite
   cases_.clear();
   trial_keys_.clear();
   methods_.clear();
-  issuers_.clear();
   for (InputObject& object : objects) {
     if (!object.is_settled) open_case(object, view.graph);
   }
@@ -143,12 +142,10 @@ void Judge::open_case(InputObject& object, const TrustGraph& graph) {
   const x509::Signed& parsed = object.parsed;
   const auto [method, is_new_method] = methods_.try_emplace(as_text(parsed.algorithm.whole));
   if (is_new_method) method->second = method_of(parsed.algorithm, signature_only);
-  const auto [issuer, is_new_issuer] = issuers_.try_emplace(as_text(parsed.issuer));
-  if (is_new_issuer) issuer->second = graph.find_name(parsed.issuer);
+  const Name* issuer = graph.find_name(parsed.issuer);
 
   candidates_.clear();
-  const bool too_many =
-      issuer->second != nullptr && !issuer->second->find_candidates(parsed, candidates_);
+  const bool too_many = issuer != nullptr && !issuer->find_candidates(parsed, candidates_);
   // However many keys share its name, an anchor may have signed itself.
   if (too_many && member != nullptr && member->authority != nullptr &&
       names_itself(object.parsed)) {
@@ -158,7 +155,7 @@ void Judge::open_case(InputObject& object, const TrustGraph& graph) {
     checker_.add(parsed, method->second, candidate->key);
     trial_keys_.push_back(candidate);
   }
-  cases_.push_back({&object, nullptr, &method->second, issuer->second, too_many, checker_.size()});
+  cases_.push_back({&object, nullptr, &method->second, issuer, too_many, checker_.size()});
 }
 
 void Judge::close_case(const Case& open, size_t first_trial, const TrustStore::View& view) {

@@ -56,9 +56,8 @@ class Judge {
   std::vector<const Authority*> trial_keys_;
   std::vector<const Authority*> candidates_;
   Link link_;
-  // By their bytes in the batch, which mostly has one of each.
+  // By their bytes in the batch, which mostly has one.
   std::map<std::string_view, SignatureMethod> methods_;
-  std::map<std::string_view, const Name*> issuers_;
 };
 
 }  // namespace gpusign::certs

@@ -53,9 +53,15 @@ bool may_sign_crls(const KeptCertificate& member) {
 
 }  // namespace
 
-Name& TrustGraph::name_for(Bytes name) { return names_[x509::comparable_name(name)]; }
+Name& TrustGraph::name_for(Bytes name) {
+  Name& found = names_[x509::comparable_name(name)];
+  spellings_.try_emplace(std::string(as_text(name)), &found);
+  return found;
+}
 
 const Name* TrustGraph::find_name(Bytes name) const {
+  if (const auto seen = spellings_.find(as_text(name)); seen != spellings_.end())
+    return seen->second;
   const auto found = names_.find(x509::comparable_name(name));
   return found == names_.end() ? nullptr : &found->second;
 }

@@ -52,6 +52,8 @@ class TrustGraph {
   std::map<std::string_view, std::unique_ptr<KeptCertificate>> members_;  // By their bytes.
   std::deque<RevocationList> crls_;
   std::map<std::string, Name> names_;  // By their comparable form.
+  // The same by the bytes that members have for them, which a leaf mostly repeats.
+  std::map<std::string, const Name*, std::less<>> spellings_;
   uint32_t keys_ = 0;
   size_t trial_budget_ = 2048;  // Grows with each member, so that only failures can spend it.
   const RevocationList* indirect_crl_ = nullptr;
