@@ -7,7 +7,7 @@ find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 file(GLOB_RECURSE format_sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER format_sources EXCLUDE REGEX "/vector/[^/]+$")
 add_library(gpusign_formats STATIC ${format_sources})
-gpusign_vector_sources(gpusign_formats text/vector/base64_blocks.cpp)
+gpusign_vector_sources(gpusign_formats text/vector/blocks.cpp)
 target_include_directories(gpusign_formats SYSTEM
   PUBLIC ${UTFCPP_INCLUDE_DIR} PRIVATE ${ZSTD_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 # Of the engine it uses only gpu/base.

@@ -118,7 +118,7 @@ OpenBundle::OpenBundle(const Input& file, size_t max_object_bytes) : fault_(file
   if (fault_) return;
   descriptor_ = open_bundle(file);
   if (descriptor_) {
-    cutter_.emplace(descriptor_.get(), max_object_bytes, file.part);
+    cutter_.emplace(descriptor_.get(), max_object_bytes, file.part, file.threads);
     return;
   }
   fault_ = failure(file.name);

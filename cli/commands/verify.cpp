@@ -34,7 +34,22 @@ class Verifier : public Handler {
         items_(root, job.outputs),
         hint_(hint) {}
 
-  void begin(BatchBuilder& /*batch*/) override { items_.clear(); }
+  void begin(BatchBuilder& /*batch*/) override {
+    items_.clear();
+    ids_.clear();
+    id_ends_.assign(1, 0);
+    rendered_ = 0;
+  }
+
+  [[nodiscard]] bool needs_members_later() const override { return false; }
+
+  void see(const PendingRecord& record) override {
+    if (const Member* id = find_member(record.members, Field::kId)) {
+      append_members(ids_, {id, 1});
+      ids_.push_back(',');
+    }
+    id_ends_.push_back(ids_.size());
+  }
 
   size_t prepare(PendingRecord& record, BatchBuilder& batch) override {
     Attempt attempt{record, batch};
@@ -76,14 +91,9 @@ class Verifier : public Handler {
     if (record.reason == Reason::kBadSignature && !options_.quiet) {
       for (const Item& item : record.items) hint_.consider(batch, item, record.number);
     }
-    id_.clear();
-    const Member* id =
-        page.has_verdict_line(record) ? find_member(record.members, Field::kId) : nullptr;
-    if (id != nullptr) {
-      append_members(id_, {id, 1});
-      id_.push_back(',');
-    }
-    page.add_verdict(id_.view(), record.number, "", record);
+    const size_t start = id_ends_[rendered_];
+    const std::string_view id = ids_.view().substr(start, id_ends_[++rendered_] - start);
+    page.add_verdict(id, record.number, "", record);
   }
 
  private:
@@ -205,7 +215,9 @@ class Verifier : public Handler {
   Decoder name_;  // The record's `key`, once its `alg` has been read.
   Decoder public_key_;
 
-  Buffer id_;
+  Buffer ids_;  // Of the batch's records, each as a member with its comma, or else empty.
+  std::vector<size_t> id_ends_;
+  size_t rendered_ = 0;
 };
 
 Exit run_verify(const VerifyOptions& options, const Context& context) {

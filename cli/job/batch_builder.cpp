@@ -67,6 +67,10 @@ uint32_t BatchBuilder::add_key(Bytes encoded, const Algorithm& algorithm, uint64
 }
 
 uint32_t BatchBuilder::add_key(const KnownKey& known, const Algorithm& algorithm) {
+  if (!items.empty()) {  // Neighbours mostly have the same key.
+    const uint32_t last = items.back().key;
+    if (origins_[last].known.get() == &known && keys[last].algorithm == &algorithm) return last;
+  }
   const bool signing = operation == Operation::kSign;
   const uint32_t index =
       add_key(signing ? Bytes(known.key.secret_key) : Bytes(known.key.public_key), algorithm,
@@ -78,8 +82,9 @@ uint32_t BatchBuilder::add_key(const KnownKey& known, const Algorithm& algorithm
 
 void BatchBuilder::add_item(const KnownKey& known, std::string_view message,
                             std::string_view signature, MessageSource* source) {
+  const uint32_t key = add_key(known, *known.key.algorithm);
   Item& item = items.emplace_back();
-  item.key = add_key(known, *known.key.algorithm);
+  item.key = key;
   item.message = add(as_bytes(message));
   item.signature = add(as_bytes(signature));
   item.source = source;

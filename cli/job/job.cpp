@@ -30,6 +30,7 @@ Job::Job(const JobKind& job_kind, JobOptions given, const Keyring& keyring,
       summary(kind, !outputs.main().is_terminal() && !options.quiet),
       destination(std::make_unique<BlockOutput>(outputs.main(), format)),
       cipher_(keyring.cipher()) {
+  for (Input& input : inputs) input.threads = options.threads;
   if ((format.format == Format::kArchive || format.compressed) && outputs.main().is_terminal()) {
     throw UsageError("refusing to write binary data to a terminal; use -o FILE or a pipe");
   }

@@ -5,6 +5,11 @@
 #include "formats/json/safe_string.h"
 
 namespace gpusign {
+namespace {
+
+constexpr std::string_view kValidEnding = "\"verdict\":\"valid\"}\n";
+
+}  // namespace
 
 void Page::begin(uint64_t records_before) {
   writer.begin(records_before);
@@ -22,16 +27,21 @@ void Page::add_verdict(std::string_view before, uint64_t number, std::string_vie
                        const Failure& failure) {
   count(failure);
   if (!has_verdict_line(failure)) return;
-  std::array<char, 20> digits;
-  line_.assign(1, '{').append(before).append(R"("n":)");
-  line_.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr) += ',';
-  line_.append(after).append(R"("verdict":")").append(name_of(verdict_of(failure.reason))) += '"';
-  if (!failure.ok()) line_.append(R"(,"reason":")").append(name_of(failure.reason)) += '"';
-  if (!failure.detail.empty()) append_safe_string(line_ += R"(,"detail":)", failure.detail);
-  line_ += '}';
+  std::string_view ending = kValidEnding;
+  if (!failure.ok() || !failure.detail.empty()) ending = spell_ending(failure);
+  std::array<char, 20> room;
+  const std::string_view digits(room.data(), std::to_chars(room.begin(), room.end(), number).ptr);
   // No reader would take the line back, so a huge `id` gives way.
-  if (line_.size() > kMaxRecordBytes) line_.erase(1, before.size());
-  writer.add_lines(line_ += '\n');
+  const size_t rest = std::string_view(R"({"n":,)").size() + digits.size() + after.size();
+  if (before.size() + rest + ending.size() - 1 > kMaxRecordBytes) before = {};
+  writer.add_line("{", before, R"("n":)", digits, ",", after, ending);
+}
+
+std::string_view Page::spell_ending(const Failure& failure) {
+  ending_.assign(R"("verdict":")").append(name_of(verdict_of(failure.reason))) += '"';
+  if (!failure.ok()) ending_.append(R"(,"reason":")").append(name_of(failure.reason)) += '"';
+  if (!failure.detail.empty()) append_safe_string(ending_ += R"(,"detail":)", failure.detail);
+  return ending_ += "}\n";
 }
 
 }  // namespace gpusign

@@ -43,9 +43,12 @@ class Page {
   std::optional<uint64_t> shown;  // What progress counts, if that is not the tally.
 
  private:
+  // A verdict's line from "verdict" on.
+  std::string_view spell_ending(const Failure& failure);
+
   const bool failures_only_;
   const size_t most_errors_;
-  std::string line_;
+  std::string ending_;
   std::optional<Block> block_;
 };
 

@@ -68,6 +68,15 @@ FoldedName loose_name(const Member& member) {
   return FoldedName({letters.data(), decode_name(member, letters.data())}, " -_");
 }
 
+// The last record's name is the usual one, and then an exact spelling. Both are quicker to find.
+const Algorithm* look_up_algorithm(std::string_view name) {
+  thread_local const Algorithm* last = nullptr;
+  if (last != nullptr && last->name == name) return last;
+  const auto all = algorithms();
+  const auto exact = std::ranges::find(all, name, &Algorithm::name);
+  return last = exact != all.end() ? &*exact : find_algorithm(name);
+}
+
 bool is_file_set_line(std::span<const Member> members) {
   const auto has = [&](std::string_view name) {
     return std::ranges::find(members, name, &Member::name) != members.end();
@@ -139,9 +148,13 @@ bool Fields::read(PendingRecord& record, Operation operation) {
 }
 
 bool Decoder::decode(const Member& member, PendingRecord& record) {
+  if (const auto plain = member.field != Field::kOther ? plain_text(member) : std::nullopt) {
+    text_ = *plain;
+    return true;
+  }
   if (buffer_.size() <= member.value.size()) buffer_.resize(member.value.size() + 1);
   const std::optional<size_t> size = decode_field(member, buffer_.data());
-  size_ = size.value_or(0);
+  text_ = as_text({buffer_.data(), size.value_or(0)});
   return size || fail_to_decode(member, record);
 }
 
@@ -158,11 +171,7 @@ bool read_algorithm(const Fields& fields, Decoder& decoder, PendingRecord& recor
   algorithm = nullptr;
   if (fields.alg != nullptr) {
     if (!decoder.decode(*fields.alg, record)) return false;
-    // The exact spelling is the usual one, and much quicker to find.
-    const auto all = algorithms();
-    const auto exact = std::find_if(
-        all.begin(), all.end(), [&](const Algorithm& each) { return each.name == decoder.text(); });
-    algorithm = exact != all.end() ? &*exact : find_algorithm(decoder.text());
+    algorithm = look_up_algorithm(decoder.text());
     if (algorithm == nullptr) {
       return record.fail(Reason::kUnsupported, "unknown algorithm " + quote_name(decoder.text()) +
                                                    "; `gpusign algorithms` lists them");

@@ -27,17 +27,18 @@ struct Fields {
   const Member* mu = nullptr;
 };
 
-// Holds one decoded value at a time, in memory that is reused and wiped at the end.
+// Holds one decoded value at a time: where it lies if it needs no decoding, and else in memory that
+// is reused and wiped at the end.
 class Decoder {
  public:
   // Fails the record if the member is not the string that its field requires.
   bool decode(const Member& member, PendingRecord& record);
-  [[nodiscard]] Bytes bytes() const { return {buffer_.data(), size_}; }
-  [[nodiscard]] std::string_view text() const { return as_text(bytes()); }
+  [[nodiscard]] Bytes bytes() const { return as_bytes(text_); }
+  [[nodiscard]] std::string_view text() const { return text_; }
 
  private:
   SecretBytes buffer_;
-  size_t size_ = 0;
+  std::string_view text_;
 };
 
 // Decodes a member straight into the batch's input, or fails the record.

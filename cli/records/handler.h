@@ -28,6 +28,12 @@ class Handler {
   // Whether a line of nothing but gpusign's own bookkeeping is a record like any other.
   [[nodiscard]] virtual bool takes_bare_notes() const { return false; }
 
+  // Whether conclude() and render() see a record's members. If not, the input need not be kept.
+  [[nodiscard]] virtual bool needs_members_later() const { return true; }
+
+  // Sees every record first, damaged or not.
+  virtual void see(const PendingRecord& /*record*/) {}
+
   // Adds an undamaged record's items to the batch, or fails the record and adds none. Returns how
   // many bytes the record is expected to grow by.
   virtual size_t prepare(PendingRecord& /*record*/, BatchBuilder& /*batch*/) { return 0; }

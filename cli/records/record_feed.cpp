@@ -43,14 +43,16 @@ std::optional<ChunkPlace> RecordFeed::cut(Chunk& chunk, Turn& turn) {
 
 ChunkPlace RecordFeed::place_of(const Chunk& chunk) {
   const Reader& reader = open_.get()->reader();
-  // A stream of unknown length is taken to be half done.
-  ChunkPlace place = {
-      input_, open_.get(), reader.bytes_left().value_or(bytes_cut_) + unopened_bytes_, {}, {}};
-  bytes_cut_ += chunk.size();
   const std::optional<double> read = reader.fraction_read();
+  const double unread = (1 - read.value_or(1)) * static_cast<double>(inputs[input_].size);
+  // Input of unknown length is taken to be half done, but a zstd file has at least its unread
+  // bytes.
+  const uint64_t guess = std::max(bytes_cut_, static_cast<uint64_t>(unread));
+  ChunkPlace place = {
+      input_, open_.get(), reader.bytes_left().value_or(guess) + unopened_bytes_, {}, {}};
+  bytes_cut_ += chunk.size();
   if (has_stream_ || !read || total_bytes_ == 0) return place;
-  const double left =
-      static_cast<double>(unopened_bytes_) + (1 - *read) * static_cast<double>(inputs[input_].size);
+  const double left = static_cast<double>(unopened_bytes_) + unread;
   place.start = std::exchange(fraction_cut_, 1 - left / static_cast<double>(total_bytes_));
   place.reach = fraction_cut_;
   return place;

@@ -1,6 +1,7 @@
 #include "cli/records/record_worker.h"
 
 #include "cli/records/record_feed.h"
+#include "formats/io/decoded_source.h"
 #include "formats/shard/note.h"
 
 namespace gpusign {
@@ -8,13 +9,18 @@ namespace {
 
 // Filling a file from several threads takes more CPU time, which fewer workers cannot spare.
 constexpr unsigned kManyWorkers = 8;
-constexpr size_t kRecordsAhead = 8;
 
 // Parses a chunk into a batch, lets the engine process that, and renders a page.
 class RecordWorker : public Worker {
  public:
   RecordWorker(Job& job, RecordFeed& feed, const HandlerFactory& make_handler)
-      : job_(job), feed_(feed), handler_(make_handler()), page_(job.new_page()) {}
+      : job_(job),
+        feed_(feed),
+        handler_(make_handler()),
+        keeps_members_(handler_->needs_members_later()),
+        page_(job.new_page()) {
+    if (!keeps_members_) chunk_.read_in_windows(kWindowBytes);
+  }
 
   bool cut(Turn& turn) override {
     std::optional<ChunkPlace> place = feed_.cut(chunk_, turn);
@@ -98,6 +104,7 @@ class RecordWorker : public Worker {
     PendingRecord& record = records_.emplace_back();
     record.members = next_.members;
     record.damaged = next_.fault.has_value();
+    handler_->see(record);
     if (next_.fault) {
       record.fail(failure_of(*next_.fault));
     } else {
@@ -105,22 +112,17 @@ class RecordWorker : public Worker {
     }
     for (const Member& member : next_.members) {
       member_bytes_ += member.name.size() + member.value.size();
-      members_.push_back(member);
     }
-    shapes_.push_back({next_.position, next_.members.size(), batch_.items.size() - items_before});
+    const size_t kept = keeps_members_ ? next_.members.size() : 0;
+    members_.insert(members_.end(), next_.members.data(), next_.members.data() + kept);
+    shapes_.push_back({next_.position, kept, batch_.items.size() - items_before});
   }
 
   void render(uint64_t records_before) {
     page_.begin(records_before);
     const Member* members = members_.data();
     const Item* items = batch_.items.data();
-    const Member* ahead = members;
-    for (size_t i = 0, next = 0; i < records_.size(); ++i) {
-      // The chunk has left the cache by now, and a verdict repeats the id, which usually comes
-      // first.
-      for (; next < std::min(i + kRecordsAhead, shapes_.size()); ahead += shapes_[next++].members) {
-        if (shapes_[next].members != 0) __builtin_prefetch(ahead->value.data());
-      }
+    for (size_t i = 0; i < records_.size(); ++i) {
       PendingRecord& record = records_[i];
       const Shape& shape = shapes_[i];
       record.number = records_before + i + 1;
@@ -139,6 +141,7 @@ class RecordWorker : public Worker {
   Job& job_;
   RecordFeed& feed_;
   const std::unique_ptr<Handler> handler_;
+  const bool keeps_members_;
   Chunk chunk_;
   ChunkPlace place_;
   Extent start_;  // Of the chunk.

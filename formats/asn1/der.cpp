@@ -13,17 +13,10 @@ constexpr size_t kMaxOidBytes = 64;  // Bounds the quadratic change of base.
 
 }  // namespace
 
-Bytes Reader::take(size_t count) {
-  if (count > rest_.size()) throw Error("it is cut short");
-  const Bytes taken = rest_.first(count);
-  rest_ = rest_.subspan(count);
-  return taken;
-}
+void Reader::refuse(const char* why) { throw Error(why); }
 
-size_t Reader::read_length() {
-  const uint8_t first = take(1).front();
-  if (first < kMore) return first;
-  const size_t count = first - kMore;
+// The long form, which has `count` more bytes.
+size_t Reader::read_long_length(size_t count) {
   if (count == 0) throw Error("a length is indefinite");
   if (count > kMaxLengthBytes) throw Error("a length is too large");
   const Bytes digits = take(count);
@@ -47,22 +40,6 @@ Value Reader::read_any() {
   if ((tag & kLongTag) == kLongTag) throw Error("a field has the wrong type");
   const Bytes content = take(read_length());
   return {tag, content, from.first(from.size() - rest_.size())};
-}
-
-Value Reader::read_value(uint8_t tag) {
-  const Bytes from = rest_;
-  const Bytes content = read(tag);
-  return {tag, content, from.first(from.size() - rest_.size())};
-}
-
-Bytes Reader::read(uint8_t tag) {
-  if (take(1).front() != tag) throw Error("a field has the wrong type");
-  return take(read_length());
-}
-
-std::optional<Bytes> Reader::read_optional(uint8_t tag) {
-  if (!next_is(tag)) return std::nullopt;
-  return read(tag);
 }
 
 std::string Reader::read_oid() { return dotted_oid(read_encoded_oid()); }
@@ -107,10 +84,6 @@ Bytes Reader::read_bits(uint8_t tag) {
   const Bytes content = read(tag);
   if (content.empty() || content.front() != 0) throw Error("a bit string is not whole bytes");
   return content.subspan(1);
-}
-
-void Reader::expect_end() const {
-  if (!rest_.empty()) throw Error("there are bytes after its end");
 }
 
 SecretBytes encode(uint8_t tag, std::initializer_list<Bytes> parts) {

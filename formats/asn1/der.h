@@ -46,10 +46,19 @@ class Reader {
   [[nodiscard]] size_t next_size() const;
 
   Value read_any();
-  Value read_value(uint8_t tag);
+  Value read_value(uint8_t tag) {
+    const Bytes from = rest_;
+    const Bytes content = read(tag);
+    return {tag, content, from.first(from.size() - rest_.size())};
+  }
   // The content of the next value, which must have this tag.
-  Bytes read(uint8_t tag);
-  std::optional<Bytes> read_optional(uint8_t tag);
+  Bytes read(uint8_t tag) {
+    if (take(1).front() != tag) refuse("a field has the wrong type");
+    return take(read_length());
+  }
+  std::optional<Bytes> read_optional(uint8_t tag) {
+    return next_is(tag) ? std::optional(read(tag)) : std::nullopt;
+  }
   Reader read_sequence() { return Reader(read(kSequence)); }
   std::string read_oid();  // In dotted form.
   Bytes read_encoded_oid();
@@ -58,11 +67,25 @@ class Reader {
   // A bit string of whole bytes, without its count of unused bits.
   Bytes read_bits(uint8_t tag = kBitString);
 
-  void expect_end() const;
+  void expect_end() const {
+    if (!rest_.empty()) refuse("there are bytes after its end");
+  }
 
  private:
-  size_t read_length();
-  Bytes take(size_t count);
+  [[noreturn]] static void refuse(const char* why);
+
+  size_t read_length() {
+    const uint8_t first = take(1).front();
+    return first < 0x80 ? first : read_long_length(first - 0x80);
+  }
+  size_t read_long_length(size_t count);
+
+  Bytes take(size_t count) {
+    if (count > rest_.size()) refuse("it is cut short");
+    const Bytes taken = rest_.first(count);
+    rest_ = rest_.subspan(count);
+    return taken;
+  }
 
   Bytes rest_;
 };

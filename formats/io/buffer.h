@@ -21,9 +21,13 @@ class Buffer {
   [[nodiscard]] bool empty() const { return size_ == 0; }
   [[nodiscard]] std::string_view view() const { return {data_, size_}; }
 
+  void reserve(size_t size) {
+    if (size > capacity_) grow(size);
+  }
+
   // Space for `count` more bytes. They join the contents through commit().
   char* room(size_t count) {
-    if (count > capacity_ - size_) grow(size_ + count);
+    reserve(size_ + count);
     exposed_ = std::max(exposed_, size_ + count);
     return data_ + size_;
   }

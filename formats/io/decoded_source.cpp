@@ -7,11 +7,24 @@
 
 namespace gpusign {
 
-bool Piece::load() {
+bool Piece::load_window(Border border, size_t size) {
+  const std::optional<FileRange> range = std::exchange(deferred, std::nullopt);
+  if (!range) return true;
+  bytes.clear();
   try {
-    if (const auto range = std::exchange(deferred, std::nullopt)) range->read(bytes);
+    // Doubling keeps the work linear if a record is longer than a window.
+    for (; size < range->size; size *= 2) {
+      range->part(bytes.size(), size).read(bytes);
+      if (const size_t end = border.last_in(bytes.view()); end != 0) {
+        bytes.truncate(end);
+        deferred = range->part(end, range->size);
+        return true;
+      }
+    }
+    range->part(bytes.size(), range->size).read(bytes);
     return true;
   } catch (const InputDamage& damage) {
+    bytes.clear();
     fault = damage.fault;
     return false;
   }
@@ -27,7 +40,8 @@ void Piece::clear() {
 Source& DecodedSource::open() {
   Source* source = &descriptor_;
   if (starts_with_zstd(*source)) {
-    zstd_ = zstd_source(*source);
+    zstd_ =
+        descriptor_.seekable() ? parallel_zstd_source(descriptor_, threads_) : zstd_source(*source);
     source = zstd_.get();
   }
   refuse_foreign_compression(*source);

@@ -5,23 +5,30 @@
 
 namespace gpusign {
 
+// So much text stays in a core's cache from its reading to its decoding.
+inline constexpr size_t kWindowBytes = size_t{256} << 10;
+
 // Bytes of an input that end at a border between records. One thread cuts, and any may then load.
 struct Piece {
   virtual ~Piece() = default;
 
-  // Reads `deferred`. False, with a fault, if that fails.
-  bool load();
+  // Replaces `bytes` by what is `deferred`, if anything is. False, with a fault, if that fails.
+  bool load() { return load_window({}, SIZE_MAX); }
+  // The same, but only up to the last border in about `size` bytes. The rest stays deferred.
+  bool load_window(Border border, size_t size);
   virtual void clear();
 
   Buffer bytes;
   std::optional<FileRange> deferred;  // Where `bytes` are, if they are yet to be read.
-  uint64_t passed = 0;                // Lines or records before it that lie outside the FilePart.
+  uint64_t passed = 0;                // Lines or records that were passed before `bytes`.
   std::optional<Fault> fault;         // What ended the input, after these bytes.
 };
 
 class DecodedSource {
  public:
-  explicit DecodedSource(int fd, Tap tap = {}) : descriptor_(fd, std::move(tap)) {}
+  // Up to `threads` decode the zstd frames of a regular file.
+  explicit DecodedSource(int fd, Tap tap = {}, unsigned threads = 1)
+      : descriptor_(fd, std::move(tap)), threads_(threads) {}
 
   // Recognises the encoding, once. It waits for the first bytes, and may throw InputDamage.
   Source& open();
@@ -42,6 +49,7 @@ class DecodedSource {
 
  private:
   DescriptorSource descriptor_;
+  const unsigned threads_;
   std::unique_ptr<Source> zstd_;
   std::unique_ptr<Source> utf16_;
   Source* decoded_ = nullptr;

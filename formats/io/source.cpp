@@ -107,6 +107,16 @@ void FileRange::read(Buffer& out) const {
   out.commit(size);
 }
 
+size_t Border::last_in(std::string_view text) const {
+  for (size_t end = text.size(); end != 0;) {
+    const void* found = memrchr(text.data(), marker.front(), end);
+    if (found == nullptr) break;
+    end = static_cast<const char*>(found) - text.data();
+    if (text.substr(end).starts_with(marker)) return end + lead;
+  }
+  return 0;
+}
+
 void seek_to(int fd, uint64_t offset) {
   if (lseek(fd, static_cast<off_t>(offset), SEEK_SET) < 0) throw failed_read();
 }
@@ -133,7 +143,7 @@ uint64_t DescriptorSource::bytes_left() const {
 
 std::string_view DescriptorSource::peek(size_t size, Buffer& out) const {
   out.clear();
-  FileRange{fd_, position(), std::min<uint64_t>(size, bytes_left())}.read(out);
+  rest().part(0, size).read(out);
   return out.view();
 }
 
@@ -143,18 +153,17 @@ FileRange DescriptorSource::defer(size_t size) {
   return range;
 }
 
-std::optional<FileRange> DescriptorSource::defer_to_border(size_t target, std::string_view marker,
-                                                           size_t lead) {
+std::optional<FileRange> DescriptorSource::defer_to_border(size_t target, Border border) {
   const uint64_t until = std::min(file_size_, position() + target + kLastSearchBytes);
-  const uint64_t border = find_border(position() + target, until, marker, lead);
-  return border == until ? std::nullopt : std::optional(defer(border - position()));
+  const uint64_t end = find_border(position() + target, until, border);
+  return end == until ? std::nullopt : std::optional(defer(end - position()));
 }
 
 void DescriptorSource::unread(size_t size) { seek(position() - size); }
 
 // The first border from `from` on, or `until` if there is none before that.
-uint64_t DescriptorSource::find_border(uint64_t from, uint64_t until, std::string_view marker,
-                                       size_t lead) const {
+uint64_t DescriptorSource::find_border(uint64_t from, uint64_t until, Border border) const {
+  const auto [marker, lead] = border;
   Buffer window;
   for (size_t step = kFirstSearchBytes; from < until; step = std::min(2 * step, kLastSearchBytes)) {
     const uint64_t start = from - lead;
@@ -168,12 +177,12 @@ uint64_t DescriptorSource::find_border(uint64_t from, uint64_t until, std::strin
   return until;
 }
 
-uint64_t DescriptorSource::narrow(FilePart part, std::string_view marker, size_t lead) {
+uint64_t DescriptorSource::narrow(FilePart part, Border border) {
   if (file_size_ != part.size) {
     throw InputDamage{{Fault::kUnreadable, "the file changed while it was read"}};
   }
-  const uint64_t begin = part.is_first() ? 0 : find_border(part.begin, part.end, marker, lead);
-  file_size_ = begin == part.end ? begin : find_border(part.end, file_size_, marker, lead);
+  const uint64_t begin = part.is_first() ? 0 : find_border(part.begin, part.end, border);
+  file_size_ = begin == part.end ? begin : find_border(part.end, file_size_, border);
   is_narrowed_ = true;
   seek(begin);
   return begin;

@@ -56,6 +56,22 @@ struct FileRange {
 
   // Appends all of it, or throws InputDamage.
   void read(Buffer& out) const;
+
+  // What it has of the bytes from `begin` up to `end`, which count from its start.
+  [[nodiscard]] FileRange part(size_t begin, size_t end) const {
+    end = std::min(end, size);
+    begin = std::min(begin, end);
+    return {fd, offset + begin, end - begin};
+  }
+};
+
+// A place where text may be cut between records: `lead` bytes into a `marker`.
+struct Border {
+  // The offset of the last one in `text`, or 0.
+  [[nodiscard]] size_t last_in(std::string_view text) const;
+
+  std::string_view marker;
+  size_t lead = 0;
 };
 
 // Sets a regular file's offset, or throws InputDamage.
@@ -75,6 +91,7 @@ class DescriptorSource : public Source {
   [[nodiscard]] bool seekable() const { return file_size_ != 0; }
   [[nodiscard]] uint64_t position() const { return offset_ - peeked().size(); }
   [[nodiscard]] uint64_t bytes_left() const;
+  [[nodiscard]] FileRange rest() const { return {fd_, position(), bytes_left()}; }
 
   // The next `size` bytes, or all that are left, without moving past them. They replace `out`.
   std::string_view peek(size_t size, Buffer& out) const;
@@ -82,19 +99,18 @@ class DescriptorSource : public Source {
   // Moves past the next `size` bytes without reading them.
   FileRange defer(size_t size);
   // Defers the bytes up to the first border after `target`. Nothing if none is within 1 MiB of it.
-  std::optional<FileRange> defer_to_border(size_t target, std::string_view marker, size_t lead);
+  std::optional<FileRange> defer_to_border(size_t target, Border border);
   void unread(size_t size);
   // Limits the file, before its first read, to what lies between the first border in `part` and the
-  // first after it. A border is `lead` bytes into a `marker`. Returns the offset of the first.
-  uint64_t narrow(FilePart part, std::string_view marker, size_t lead);
+  // first after it. Returns the offset of the first.
+  uint64_t narrow(FilePart part, Border border);
 
  protected:
   Outcome produce(Buffer& out, size_t limit, Clock::time_point deadline) override;
 
  private:
   void seek(uint64_t offset);
-  [[nodiscard]] uint64_t find_border(uint64_t from, uint64_t until, std::string_view marker,
-                                     size_t lead) const;
+  [[nodiscard]] uint64_t find_border(uint64_t from, uint64_t until, Border border) const;
   [[nodiscard]] bool wait(Clock::time_point deadline) const;
 
   int fd_;

@@ -14,25 +14,27 @@ constexpr std::array<std::string_view, 18> kNames = {
     "pk_b64", "sk_hex", "sk_b64", "ctx",     "ctx_hex", "sig_b64", "sig_hex", "error", "reason"};
 static_assert(kNames.size() == static_cast<size_t>(Field::kReason) + 1);
 
-// A name of up to seven bytes and its length, as one word to compare.
 constexpr size_t kLongestName = 7;
-constexpr uint64_t pack(std::string_view name) {
-  uint64_t word = name.size();
-  for (const char letter : name) word = word << 8 | static_cast<uint8_t>(letter);
-  return word;
+
+// A perfect hash of the names, each of which has two letters or more.
+constexpr size_t kSlots = 64;
+constexpr size_t slot_of(std::string_view name) {
+  return (name.size() + 2 * name[0] + 2 * name[1] + name.back()) % kSlots;
 }
 
-constexpr auto kPackedNames = [] {
-  std::array<uint64_t, kNames.size()> words{};
-  std::transform(kNames.begin(), kNames.end(), words.begin(), pack);
-  return words;
+constexpr auto kFieldInSlot = [] {
+  std::array<Field, kSlots> fields{};
+  for (size_t i = 1; i < kNames.size(); ++i) fields[slot_of(kNames[i])] = static_cast<Field>(i);
+  return fields;
 }();
+static_assert(std::ranges::count(kFieldInSlot, Field::kOther) == kSlots - (kNames.size() - 1));
 
 Field field_named(std::string_view name) {
-  if (name.size() > kLongestName) return Field::kOther;
-  const auto* found = std::find(kPackedNames.begin(), kPackedNames.end(), pack(name));
-  if (found == kPackedNames.end()) return Field::kOther;
-  return static_cast<Field>(found - kPackedNames.begin());
+  if (name.size() < 2) return Field::kOther;
+  const Field field = kFieldInSlot[slot_of(name)];
+  // With a predicate it calls no memcmp, which is slower on so few bytes.
+  const auto same = [](char a, char b) { return a == b; };
+  return std::ranges::equal(name, name_of(field), same) ? field : Field::kOther;
 }
 
 std::string_view inside_quotes(std::string_view text) { return text.substr(1, text.size() - 2); }
@@ -57,22 +59,31 @@ Spelling spelling_of(Field field) {
   }
 }
 
-Member classify(std::string_view name, std::string_view value) {
+void classify(std::string_view name, Member& member) {
   const std::string_view inside = inside_quotes(name);
-  Field field = field_named(inside);
-  if (field != Field::kOther) return {field, false, {}, value};
+  member.field = field_named(inside);
+  if (member.field != Field::kOther) return;
+  member.name = name;
   std::array<char, 6 * kLongestName> plain;  // Every letter may be a \uXXXX.
   if (inside.size() <= plain.size() && has_escape(inside)) {
     const size_t size = unescape(inside, plain.data(), LoneSurrogate::kKeep).value_or(0);
-    field = field_named({plain.data(), size});
+    member.field = field_named({plain.data(), size});
   }
-  return {field, false, name, value};
+}
+
+std::optional<std::string_view> plain_text(const Member& member) {
+  const std::string_view text = member.value;
+  if (member.decoded) return text;
+  if (spelling_of(member.field) != Spelling::kText || !text.starts_with('"') || has_escape(text)) {
+    return std::nullopt;
+  }
+  return inside_quotes(text);
 }
 
 std::optional<size_t> decode_value(const Member& member, uint8_t* out) {
   std::string_view text = member.value;
   char* const out_text = reinterpret_cast<char*>(out);
-  if (member.decoded) return std::copy(text.begin(), text.end(), out_text) - out_text;
+  if (member.decoded) return text.copy(out_text, text.size());
   if (text.size() < 2 || text.front() != '"') return std::nullopt;
   text = inside_quotes(text);
   const Spelling spelling = spelling_of(member.field);

@@ -10,8 +10,8 @@ namespace gpusign {
 enum class Spelling : uint8_t { kText, kHex, kBase64 };
 Spelling spelling_of(Field field);
 
-// The member for a valid JSON name, quotes included, and value.
-Member classify(std::string_view name, std::string_view value);
+// Gives a new member its field and name, from a valid JSON name with its quotes.
+void classify(std::string_view name, Member& member);
 
 Fault oversized_record();
 Fault overfull_record();

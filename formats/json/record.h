@@ -54,6 +54,8 @@ struct Member {
 // The bytes that a string member stands for: text unescaped, hex and base64 decoded, according to
 // its field. `out` has room for value.size() bytes. Nothing if it is no such string.
 std::optional<size_t> decode_value(const Member& member, uint8_t* out);
+// The same bytes where they lie, if they need no decoding.
+std::optional<std::string_view> plain_text(const Member& member);
 
 // Whether these members, as one line of JSONL, are within the limits on bytes and fields. A record
 // that was read may outgrow them when a signature is added.

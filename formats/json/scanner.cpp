@@ -29,7 +29,11 @@ bool JsonScanner::take(char expected) {
 }
 
 // Skips white space. Fails if the text ends or the next record starts.
-inline bool JsonScanner::reach_token() {
+[[gnu::always_inline]] inline bool JsonScanner::reach_token() {
+  return (at_ != end_ && *at_ > ' ') || skip_space();
+}
+
+bool JsonScanner::skip_space() {
   for (; at_ != end_; ++at_) {
     if (!is_json_space(*at_)) return true;
     if (*at_ != '\n') continue;
@@ -39,11 +43,14 @@ inline bool JsonScanner::reach_token() {
   return broken(kCutShort);
 }
 
-bool JsonScanner::string() {
-  ++at_;
-  while (true) {
-    at_ = skip_plain(at_, end_);
-    if (take('"')) return true;
+[[gnu::always_inline]] inline bool JsonScanner::string() {
+  at_ = skip_plain(at_ + 1, end_);
+  return take('"') || rest_of_string();
+}
+
+// From a character that is not plain.
+bool JsonScanner::rest_of_string() {
+  do {
     if (at_ == end_ || *at_ == '\n' || *at_ == '\r') return broken(kCutShort);
     const bool escape = *at_ == '\\';
     const size_t length = escape ? escape_length(at_, end_) : utf8_size({at_, end_});
@@ -51,8 +58,9 @@ bool JsonScanner::string() {
       return broken(escape ? "a string has an unknown escape" : "a string is not UTF-8");
     }
     if (length == 1) return broken("a string has an unescaped control character");
-    at_ += length;
-  }
+    at_ = skip_plain(at_ + length, end_);
+  } while (!take('"'));
+  return true;
 }
 
 bool JsonScanner::digits() {
@@ -99,9 +107,13 @@ bool JsonScanner::member(int depth) {
   if (!take(':')) return broken("expected a colon after a field name");
   if (!reach_token()) return false;
   const char* first = at_;
-  if (!value(depth)) return false;
+  if (!(*at_ == '"' ? string() : value(depth))) return false;
   if (depth != 1) return true;
-  if (members_ != nullptr) members_->push_back(classify({name, name_end}, {first, at_}));
+  if (members_ != nullptr) {
+    Member& added = members_->emplace_back();
+    added.value = {first, at_};
+    classify({name, name_end}, added);
+  }
   return ++fields_ <= kMaxRecordFields || fail(overfull_record());
 }
 

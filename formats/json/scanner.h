@@ -32,11 +32,13 @@ class JsonScanner {
   bool container(int depth, char closer);
   bool member(int depth);
   bool string();
+  bool rest_of_string();
   bool number();
   bool digits();
   bool word(std::string_view spelling);
 
   bool reach_token();
+  bool skip_space();
   bool take(char expected);
   // Records the fault, and returns false. At the end of the text, it is always "cut short".
   bool fail(Fault fault);

@@ -4,27 +4,23 @@
 #include <optional>
 #include <string_view>
 
+#include "formats/text/blocks.h"
 #include "formats/text/encoding.h"
 #include "formats/text/unicode.h"
 
 namespace gpusign {
 
-// The first quote, backslash, C0 control, byte outside ASCII or `kAlso`; else `end`.
+// The first quote, backslash, C0 control, byte outside ASCII or `kAlso`, which may be DEL; else
+// `end`.
 template <char kAlso = '"'>
 inline const char* skip_plain(const char* at, const char* end) {
-  const auto special_at = [](const char* from) {
-    const auto text = load_unaligned<I8x16>(from);
-    return (text < ' ') | (text == '"') | (text == '\\') | (text == kAlso);
-  };
-  for (int step = 1; end - at >= 16; at += 16, ++step) {
-    // A string this long is likely a signature, so test 64 bytes at a time.
-    while (step == 5 && end - at >= 80 &&
-           !any_lane(special_at(at) | special_at(at + 16) | special_at(at + 32) |
-                     special_at(at + 48))) {
-      at += 64;
-    }
-    const I8x16 special = special_at(at);
+  for (int step = 1; end - at >= 16; ++step) {
+    const auto text = load_unaligned<I8x16>(at);
+    const I8x16 special = (text < ' ') | (text == '"') | (text == '\\') | (text == kAlso);
     if (any_lane(special)) return at + first_lane(special);
+    at += 16;
+    // Names end within the first step, and signatures, keys and messages go on far beyond it.
+    if (step == 1) at += text_blocks().count_plain({at, end});
   }
   return std::find_if(at, end,
                       [](int8_t c) { return c < ' ' || c == '"' || c == '\\' || c == kAlso; });

@@ -5,7 +5,6 @@
 namespace gpusign {
 namespace {
 
-constexpr std::string_view kBorder = "\n{";
 constexpr size_t kNowhere = std::string_view::npos;
 constexpr size_t kFirstWindowBytes = 4096;
 constexpr size_t kLastWindowBytes = size_t{1} << 20;
@@ -38,7 +37,8 @@ class JsonlCutter : public Cutter {
     if (Buffer start; layout_ == JsonlLayout::kStart) {
       settle_layout(file_->peek(kFirstWindowBytes, start));
     }
-    if (layout_ == JsonlLayout::kLines) piece.deferred = file_->defer_to_border(target, kBorder, 1);
+    if (layout_ == JsonlLayout::kLines)
+      piece.deferred = file_->defer_to_border(target, kJsonlBorder);
     if (!piece.deferred) return false;
     piece.size = piece.deferred->size;
     piece.layout = JsonlLayout::kLines;
@@ -81,9 +81,9 @@ class JsonlCutter : public Cutter {
     const std::string_view text = piece.bytes.view();
     if (layout_ == JsonlLayout::kStart) settle_layout(text);
     if (layout_ != JsonlLayout::kLines || text.size() > kMaxRecordBytes) return false;
-    const size_t border = text.rfind(kBorder);
-    if (border == kNowhere) return false;
-    piece.size = border + 1;
+    const size_t border = kJsonlBorder.last_in(text);
+    if (border == 0) return false;
+    piece.size = border;
     piece.complete = true;
     keep_rest(piece);
     piece.bytes.truncate(piece.size);
@@ -129,7 +129,7 @@ bool has_borders(const DescriptorSource& file) {
     Record record;
     if (splitter.skip(record) != JsonlSplitter::Step::kRecord) continue;
     if (splitter.layout() != JsonlLayout::kLines) return false;
-    if (text.view().find(kBorder, splitter.offset()) != kNowhere) return true;
+    if (text.view().find(kJsonlBorder.marker, splitter.offset()) != kNowhere) return true;
     if (splitter.skip(record) == JsonlSplitter::Step::kRecord) return false;
   }
   return JsonlSplitter::opens_with_object(text.view());
@@ -139,7 +139,7 @@ bool has_borders(const DescriptorSource& file) {
 
 std::optional<uint64_t> narrow_jsonl(DescriptorSource& file, FilePart part) {
   if (!has_borders(file)) return std::nullopt;
-  return file.narrow(part, kBorder, 1);
+  return file.narrow(part, kJsonlBorder);
 }
 
 std::unique_ptr<Cutter> jsonl_cutter(DecodedSource& input) {

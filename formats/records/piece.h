@@ -8,6 +8,9 @@
 
 namespace gpusign {
 
+// In JSONL of the layout kLines.
+inline constexpr Border kJsonlBorder = {"\n{", 1};
+
 // What a parser needs to know about a piece of JSONL or of an archive.
 struct RecordBounds {
   // How many of the bytes are this piece's. JSONL may have more, which the cutter looked ahead at:

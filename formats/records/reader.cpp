@@ -25,6 +25,7 @@ struct Chunk::State {
   ArchiveParser archive;
   RepeatFinder repeats;
   size_t jsonl_end = 0;  // Where the last record ends, if more text follows.
+  size_t window_bytes = SIZE_MAX;
 
   [[nodiscard]] bool holds_archive() const { return piece.header.records != 0; }
 
@@ -36,7 +37,7 @@ struct Chunk::State {
 
   void open() {
     stage = Stage::kDrained;
-    if (!piece.load()) return;
+    if (!piece.load_window(kJsonlBorder, holds_archive() ? SIZE_MAX : window_bytes)) return;
     if (holds_archive()) {
       if (std::optional<Fault> fault = archive.open(piece.header, piece.bytes.view())) {
         if (piece.first_record == 0) piece.fault = std::move(fault);  // Damage is reported once.
@@ -57,7 +58,13 @@ struct Chunk::State {
     if (stage == Stage::kDrained) return false;
     if (jsonl.offset() == jsonl_end) return false;
     // An oversized record never gets here: the cutter ends the piece before it.
-    return jsonl.next(record) == JsonlSplitter::Step::kRecord;
+    while (jsonl.next(record) != JsonlSplitter::Step::kRecord) {
+      if (!piece.deferred) return false;
+      piece.passed = jsonl.line_feeds();
+      open();
+      if (stage == Stage::kDrained) return false;
+    }
+    return true;
   }
 
   struct Count {
@@ -69,6 +76,7 @@ struct Chunk::State {
   // another part may well count differently.
   Count count() {
     Count count;
+    if (!piece.load()) stage = Stage::kDrained;  // Whole, so that it can be rewound.
     for (Record record; parse(record);) ++count.records;
     if (piece.fault && piece.fault->kind == Fault::kUnreadable) throw InputDamage{*piece.fault};
     if (piece.fault) ++count.records;
@@ -110,6 +118,8 @@ bool Chunk::next(Record& record) {
   return true;
 }
 
+void Chunk::read_in_windows(size_t window_bytes) { state_->window_bytes = window_bytes; }
+
 uint64_t Chunk::positions() const {
   const RecordPiece& piece = state_->piece;
   return state_->holds_archive() ? piece.passed + piece.records : state_->jsonl.line_feeds();
@@ -118,7 +128,8 @@ uint64_t Chunk::positions() const {
 size_t Chunk::size() const { return state_->piece.size; }
 
 struct Reader::State {
-  State(int fd, FilePart wanted, Tap tap = {}) : input(fd, std::move(tap)), part(wanted) {}
+  State(int fd, FilePart wanted, Tap tap, unsigned threads)
+      : input(fd, std::move(tap), threads), part(wanted) {}
 
   DecodedSource input;
   const FilePart part;
@@ -166,9 +177,9 @@ struct Reader::State {
     selection.reset();
   }
 
-  static Selection select(int fd, FilePart part) {
+  static Selection select(int fd, FilePart part, unsigned threads) {
     seek_to(fd, 0);
-    State whole(fd, {});
+    State whole(fd, {}, {}, threads);
     whole.start();
     uint64_t records = 0;
     Chunk::State chunk;
@@ -217,12 +228,12 @@ struct Reader::State {
   }
 };
 
-Reader::Reader(int fd, FilePart part, Tap tap)
-    : state_(std::make_unique<State>(fd, part, std::move(tap))) {
+Reader::Reader(int fd, FilePart part, Tap tap, unsigned threads)
+    : state_(std::make_unique<State>(fd, part, std::move(tap), threads)) {
   state_->start();
   if (!state_->selection) return;
   try {
-    state_->selection = State::select(fd, part);
+    state_->selection = State::select(fd, part, threads);
   } catch (const InputDamage& damage) {
     state_->give_up(damage);
   }

@@ -29,6 +29,10 @@ class Chunk {
   // Reader::cut put off. Members stay valid until the chunk is cut again.
   bool next(Record& record);
 
+  // From now on, members stay valid only until the next record. A JSONL file is then read in
+  // windows of this size, each in the place of the last.
+  void read_in_windows(size_t window_bytes);
+
   // The lines or records that the chunk spans. Known once next() has returned false.
   [[nodiscard]] uint64_t positions() const;
 
@@ -45,8 +49,8 @@ class Chunk {
 class Reader {
  public:
   // Reads the first bytes to recognise the format. `fd` stays open while any chunk is in use.
-  // For less than the whole, it is a regular file at its start.
-  explicit Reader(int fd, FilePart part = {}, Tap tap = {});
+  // For less than the whole, it is a regular file at its start. `threads` may decode its zstd.
+  explicit Reader(int fd, FilePart part = {}, Tap tap = {}, unsigned threads = 1);
   ~Reader();
 
   // Puts the next records into `chunk`, reusing its memory; false at the end. JSONL is cut at about

@@ -33,8 +33,12 @@ class BlockWriter {
   // fits_record_limit it throws std::length_error, since no reader would take them back.
   void add(std::span<const Member> members);
 
-  // Adds whole lines that are already spelt, or gives all the lines so far. JSONL only.
+  // Adds lines that are already spelt, or one in parts; or gives all the lines so far. JSONL only.
   void add_lines(std::string_view lines);
+  void add_line(const auto&... parts) {
+    (lines_.append(parts), ...);
+    ++records_;
+  }
   [[nodiscard]] std::string_view lines() const { return lines_.view(); }
 
   // Valid until the next begin(). Empty if nothing was added.

@@ -1,6 +1,6 @@
 #include "formats/text/encoding.h"
 
-#include "formats/text/base64_blocks.h"
+#include "formats/text/blocks.h"
 #include "formats/text/simd.h"
 
 namespace gpusign {
@@ -35,22 +35,22 @@ uint8_t base64_value(uint8_t c) {
       ((within(c, '/', '/') | within(c, '_', '_')) & 64) - 1);
 }
 
-// Base64Blocks for a processor with no vector set.
+// TextBlocks for a processor with no vector set. The last three take nothing.
 char* encode_blocks(Bytes& bytes, char* out) {
-  for (; bytes.size() >= kBase64BlockDigits; bytes = bytes.subspan(kBase64BlockBytes)) {
+  for (; bytes.size() >= kBlockCharacters; bytes = bytes.subspan(kBase64BlockBytes)) {
     for (size_t i = 0; i < kBase64BlockBytes / 3; ++i) {
       const int group = bytes[3 * i] << 16 | bytes[3 * i + 1] << 8 | bytes[3 * i + 2];
       for (int j = 0; j < 4; ++j) out[4 * i + j] = static_cast<char>(group >> (18 - 6 * j) & 63);
     }
-    out = std::transform(out, out + kBase64BlockDigits, out, base64_digit);
+    out = std::transform(out, out + kBlockCharacters, out, base64_digit);
   }
   return out;
 }
 
 uint8_t* decode_blocks(std::string_view& text, uint8_t* out) {
-  for (; text.size() >= kBase64BlockDigits; text.remove_prefix(kBase64BlockDigits)) {
+  for (; text.size() >= kBlockCharacters; text.remove_prefix(kBlockCharacters)) {
     uint8_t all = 0;
-    for (size_t i = 0; i < kBase64BlockDigits; ++i) all |= out[i] = base64_value(text[i]);
+    for (size_t i = 0; i < kBlockCharacters; ++i) all |= out[i] = base64_value(text[i]);
     if (all >= 128) break;
     for (size_t i = 0; i < kBase64BlockBytes / 3; ++i) {
       const int group =
@@ -62,12 +62,10 @@ uint8_t* decode_blocks(std::string_view& text, uint8_t* out) {
   return out;
 }
 
-Base64Blocks base64_blocks() {
-  static const PerSet<Base64Blocks> sets = for_each_vector_set<Base64Blocks>(
-      [](auto set) { return vector_base64_blocks<decltype(set)::value>(); });
-  const Base64Blocks blocks = sets[instruction_set_in_use()];
-  return blocks.encode != nullptr ? blocks : Base64Blocks{encode_blocks, decode_blocks};
-}
+constexpr TextBlocks kScalarBlocks = {
+    encode_blocks, decode_blocks, [](std::string_view& /*text*/, uint8_t* /*out*/) { return true; },
+    [](std::string_view /*text*/) { return size_t{0}; },
+    [](std::string_view& /*text*/) { return size_t{0}; }};
 
 // The end of an input, filled out to a whole block, and room for its result. Both are wiped.
 struct Tail {
@@ -77,8 +75,8 @@ struct Tail {
   }
   ~Tail() { explicit_bzero(this, sizeof *this); }
 
-  std::array<uint8_t, kBase64BlockDigits> in;
-  std::array<uint8_t, kBase64BlockDigits> out;
+  std::array<uint8_t, kBlockCharacters> in;
+  std::array<uint8_t, kBlockCharacters> out;
 };
 
 size_t remove_white_space(std::string_view text, char* out) {
@@ -96,6 +94,18 @@ size_t remove_white_space(std::string_view text, char* out) {
 
 }  // namespace
 
+const TextBlocks& text_blocks() {
+  static const PerSet<TextBlocks> sets = for_each_vector_set<TextBlocks>(
+      [](auto set) { return vector_text_blocks<decltype(set)::value>(); });
+  const InstructionSet set = instruction_set_in_use();
+  return set == InstructionSet::kScalar ? kScalarBlocks : sets[set];
+}
+
+size_t count_line_feeds(std::string_view text) {
+  const size_t count = text_blocks().count_line_feeds(text);
+  return count + std::ranges::count(text, '\n');
+}
+
 char* encode_hex(Bytes bytes, char* out) {
   for (const uint8_t byte : bytes) {
     *out++ = hex_digit(byte >> 4);
@@ -105,7 +115,7 @@ char* encode_hex(Bytes bytes, char* out) {
 }
 
 char* encode_base64(Bytes bytes, char* out) {
-  const auto encode = base64_blocks().encode;
+  const auto encode = text_blocks().encode_base64;
   for (out = encode(bytes, out); !bytes.empty();) {
     const size_t size = std::min(bytes.size(), kBase64BlockBytes);
     const size_t digits = (4 * size + 2) / 3;
@@ -125,8 +135,9 @@ std::string to_hex(Bytes bytes) {
 }
 
 std::optional<size_t> decode_hex(std::string_view text, uint8_t* out) {
-  uint8_t all = 0;
-  for (size_t i = 0; i < text.size() / 2; ++i) {
+  std::string_view tail = text;
+  uint8_t all = text_blocks().decode_hex(tail, out) ? 0 : 255;
+  for (size_t i = (text.size() - tail.size()) / 2; i < text.size() / 2; ++i) {
     const uint8_t high = hex_value(text[2 * i]);
     const uint8_t low = hex_value(text[2 * i + 1]);
     all |= high | low;
@@ -143,10 +154,10 @@ std::optional<size_t> decode_base64(std::string_view text, uint8_t* out) {
   }
   if (text.size() % 4 == 1) return std::nullopt;
   const size_t size = text.size() * 3 / 4;
-  const auto decode = base64_blocks().decode;
+  const auto decode = text_blocks().decode_base64;
 
   // Any white space displaces digits, and so leaves `done` short.
-  std::string_view blocks = text.substr(0, text.size() - text.size() % kBase64BlockDigits);
+  std::string_view blocks = text.substr(0, text.size() - text.size() % kBlockCharacters);
   Tail tail(as_bytes(text.substr(blocks.size())), 'A');
   std::string_view last = as_text(tail.in);
   const size_t done = decode(blocks, out) - out;
@@ -159,7 +170,7 @@ std::optional<size_t> decode_base64(std::string_view text, uint8_t* out) {
 }
 
 std::optional<size_t> decode_base64_lines(std::string_view text, uint8_t* out) {
-  const size_t size = base64_blocks().decode(text, out) - out;
+  const size_t size = text_blocks().decode_base64(text, out) - out;
   char* digits = reinterpret_cast<char*>(out + size);
   const std::optional<size_t> rest =
       decode_base64({digits, remove_white_space(text, digits)}, out + size);

@@ -37,4 +37,6 @@ std::optional<size_t> decode_base64(std::string_view text, uint8_t* out);
 // where the white space is.
 std::optional<size_t> decode_base64_lines(std::string_view text, uint8_t* out);
 
+size_t count_line_feeds(std::string_view text);
+
 }  // namespace gpusign

@@ -5,12 +5,14 @@
 // either, so what it finds does not depend on where the cuts fall.
 #pragma once
 
+#include "formats/asn1/pem.h"
 #include "formats/io/decoded_source.h"
 #include "formats/text/encoding.h"
 
 namespace gpusign::x509 {
 
 inline constexpr size_t kMaxPieceTarget = size_t{4} << 20;
+inline constexpr Border kPemBorder = {pem::kBegin, 0};
 
 struct BundlePiece : Piece {
   [[nodiscard]] size_t size() const { return deferred ? deferred->size : bytes.size(); }
@@ -28,7 +30,8 @@ struct BundlePiece : Piece {
 
 class BundleCutter {
  public:
-  BundleCutter(int fd, size_t max_object_bytes);
+  // `threads` may decode its zstd.
+  BundleCutter(int fd, size_t max_object_bytes, unsigned threads = 1);
 
   // Limits the cutter to a part of a PEM file that needs no decoding, before its first cut, and
   // returns where that begins. For any other input it returns nothing, and the cutter is spent.
@@ -61,7 +64,7 @@ class BundleCutter {
 // Cuts one part of a bundle, which is a regular file at its start unless the part is whole.
 class BundlePartCutter {
  public:
-  BundlePartCutter(int fd, size_t max_object_bytes, FilePart part);
+  BundlePartCutter(int fd, size_t max_object_bytes, FilePart part, unsigned threads = 1);
 
   // Cuts the next piece, as BundleCutter::cut() does.
   bool cut(BundlePiece& piece, size_t target_bytes = kMaxPieceTarget);
@@ -103,8 +106,8 @@ struct Found {
 
 class BundleScanner {
  public:
-  // Reads the piece if it was deferred.
-  explicit BundleScanner(BundlePiece& piece);
+  // Reads a deferred piece as it goes, each window in the place of the last.
+  explicit BundleScanner(BundlePiece& piece, size_t window_bytes = kWindowBytes);
 
   bool next(Found& found, Buffer& out);
   // Line feeds in the whole piece, once next() has returned false.
@@ -118,8 +121,10 @@ class BundleScanner {
   bool scan_block(Found& found, Buffer& out);
   void decode(std::string_view label, std::string_view body, Found& found, Buffer& out) const;
   void advance(size_t size);
+  bool next_window();
 
   BundlePiece& piece_;
+  const size_t window_bytes_;
   std::string_view rest_;
   uint64_t line_ = 0;
   bool found_any_ = false;

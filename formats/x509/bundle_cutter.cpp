@@ -66,8 +66,8 @@ size_t find_reported_block(std::string_view text) {
 
 // A section has room for any spelling of an object. A piece that was cut unseen is too small to
 // hold an oversized one.
-BundleCutter::BundleCutter(int fd, size_t max_object_bytes)
-    : input_(fd),
+BundleCutter::BundleCutter(int fd, size_t max_object_bytes, unsigned threads)
+    : input_(fd, {}, threads),
       max_object_bytes_(max_object_bytes),
       max_section_bytes_(std::max(2 * max_object_bytes, 2 * kMaxPieceTarget)) {}
 
@@ -96,7 +96,7 @@ std::optional<uint64_t> BundleCutter::narrow(FilePart part) {
   if (!part.is_first()) part.begin = std::max<uint64_t>(part.begin, first + 1);
   part.end = std::max<uint64_t>(part.end, first + 1);
 
-  const uint64_t begin = file_->narrow(part, pem::kBegin, 0);
+  const uint64_t begin = file_->narrow(part, kPemBorder);
   begun_ = !part.is_first();
   ended_ = file_->bytes_left() == 0;
   ends_early_ = begin + file_->bytes_left() < part.size;
@@ -113,7 +113,7 @@ bool BundleCutter::cut(BundlePiece& piece, size_t target_bytes) {
     open();
     // Past the first piece of a PEM file, the reading is left to the scanner's thread.
     if (file_ != nullptr && begun_ && !is_der_) {
-      piece.deferred = file_->defer_to_border(target, pem::kBegin, 0);
+      piece.deferred = file_->defer_to_border(target, kPemBorder);
     }
     if (!piece.deferred) read(piece, target);
   } catch (const InputDamage& damage) {

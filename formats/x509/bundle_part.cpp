@@ -15,8 +15,8 @@ void throw_if_unreadable(const BundlePiece& piece) {
   if (piece.fault && piece.fault->kind == Fault::kUnreadable) throw InputDamage{*piece.fault};
 }
 
-uint64_t decoded_size(int fd, size_t max_object_bytes) {
-  BundleCutter cutter(fd, max_object_bytes);
+uint64_t decoded_size(int fd, size_t max_object_bytes, unsigned threads) {
+  BundleCutter cutter(fd, max_object_bytes, threads);
   uint64_t size = 0;
   for (BundlePiece piece; cutter.cut(piece); size += piece.size()) throw_if_unreadable(piece);
   seek_to(fd, 0);
@@ -43,8 +43,8 @@ size_t find_border(const BundlePiece& piece, uint64_t start, uint64_t wanted) {
 
 }  // namespace
 
-BundlePartCutter::BundlePartCutter(int fd, size_t max_object_bytes, FilePart part)
-    : part_(part), cutter_(std::make_unique<BundleCutter>(fd, max_object_bytes)) {
+BundlePartCutter::BundlePartCutter(int fd, size_t max_object_bytes, FilePart part, unsigned threads)
+    : part_(part), cutter_(std::make_unique<BundleCutter>(fd, max_object_bytes, threads)) {
   if (part.is_whole()) return;
   try {
     if (const std::optional<uint64_t> begin = cutter_->narrow(part)) {
@@ -52,10 +52,10 @@ BundlePartCutter::BundlePartCutter(int fd, size_t max_object_bytes, FilePart par
       return;
     }
     seek_to(fd, 0);
-    const uint64_t size = decoded_size(fd, max_object_bytes);
+    const uint64_t size = decoded_size(fd, max_object_bytes, threads);
     if (!part.is_first()) begin_ = std::max<uint64_t>(portion(size, part.begin, part.size), 1);
     if (!part.is_last()) end_ = std::max<uint64_t>(portion(size, part.end, part.size), 1);
-    cutter_ = std::make_unique<BundleCutter>(fd, max_object_bytes);
+    cutter_ = std::make_unique<BundleCutter>(fd, max_object_bytes, threads);
   } catch (const InputDamage& damage) {
     if (part.is_last() || damage.fault.kind == Fault::kUnreadable) failure_ = damage.fault;
     ended_ = true;

@@ -4,7 +4,6 @@
 
 #include "formats/asn1/der.h"
 #include "formats/asn1/pem.h"
-#include "formats/text/simd.h"
 #include "formats/x509/bundle.h"
 
 namespace gpusign::x509 {
@@ -15,18 +14,6 @@ constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 constexpr std::string_view kTrustedLabel = "TRUSTED CERTIFICATE";
 constexpr auto kObjectLabels = std::to_array<std::string_view>(
     {"CERTIFICATE", "X509 CERTIFICATE", "X.509 CERTIFICATE", kTrustedLabel, "X509 CRL"});
-
-size_t count_line_feeds(std::string_view text) {
-  size_t count = 0;
-  while (text.size() >= 16) {
-    U8x16 lanes = {};
-    for (int step = 0; step < 255 && text.size() >= 16; ++step, text.remove_prefix(16)) {
-      lanes -= std::bit_cast<U8x16>(load_unaligned<U8x16>(text.data()) == '\n');
-    }
-    for (int lane = 0; lane < 16; ++lane) count += lanes[lane];
-  }
-  return count + std::count(text.begin(), text.end(), '\n');
-}
 
 bool report(Found& found, Found::Kind kind, std::string detail) {
   found.kind = kind;
@@ -74,9 +61,13 @@ Fault oversized_object(size_t max_object_bytes) {
           "it is larger than the limit of " + std::to_string(max_object_bytes >> 20) + " MiB"};
 }
 
-BundleScanner::BundleScanner(BundlePiece& piece) : piece_(piece), line_(piece.passed) {
-  piece.load();
-  rest_ = piece.bytes.view();
+BundleScanner::BundleScanner(BundlePiece& piece, size_t window_bytes)
+    : piece_(piece), window_bytes_(window_bytes), rest_(piece.bytes.view()), line_(piece.passed) {}
+
+bool BundleScanner::next_window() {
+  if (!piece_.deferred || !piece_.load_window(kPemBorder, window_bytes_)) return false;
+  rest_ = piece_.bytes.view();
+  return true;
 }
 
 bool BundleScanner::next(Found& found, Buffer& out) {
@@ -109,7 +100,7 @@ bool BundleScanner::last_word(Found& found) {
 }
 
 bool BundleScanner::next_in_text(Found& found, Buffer& out) {
-  while (!rest_.empty()) {
+  while (!rest_.empty() || next_window()) {
     if (rest_.starts_with(pem::kBegin) ? scan_block(found, out) : scan_gap(found)) return true;
   }
   return false;

@@ -6,16 +6,16 @@ COVERAGE := -fsanitize=fuzzer-no-link
 VECTOR_SETS := $(if $(filter x86_64,$(shell uname -m)),AVX2 AVX3,NEON)
 
 objects = $(patsubst %.cpp,$(OUT)/objects/%$(2).o,$(wildcard $(1)))
-formats := $(call objects,formats/*/*.cpp gpu/base/instruction_set.cpp) \
+formats := $(call objects,formats/*/*.cpp gpu/base/instruction_set.cpp gpu/base/stack_wiping.cpp) \
   $(foreach set,$(VECTOR_SETS),$(call objects,formats/*/vector/*.cpp,.$(set)))
 engine := $(call objects,$(foreach layer,base math api schemes schemes/* runtime cpu,gpu/$(layer)/*.cpp)) \
   $(foreach set,$(VECTOR_SETS),$(call objects,gpu/math/vector/*.cpp gpu/schemes/*/vector/*.cpp,.$(set)))
-fuzzers := $(addprefix $(OUT)/,records archive key_files certificates crls lists shards \
+fuzzers := $(addprefix $(OUT)/,records archive zstd_frames key_files certificates crls lists shards \
   signatures secret_keys)
 state := $(call objects,cli/keys/companion_file.cpp cli/keys/key.cpp cli/system/descriptor.cpp \
   cli/terminal/diagnostics.cpp cli/terminal/status_line.cpp cli/terminal/misplaced_keys.cpp cli/terminal/suggestion.cpp)
 
-$(OUT)/records $(OUT)/archive: $(call objects,tests/fuzz/manifests.cpp) $(formats)
+$(OUT)/records $(OUT)/archive $(OUT)/zstd_frames: $(call objects,tests/fuzz/manifests.cpp) $(formats)
 $(OUT)/key_files: $(call objects,tests/fuzz/key_files.cpp) $(formats)
 $(OUT)/certificates $(OUT)/crls: $(call objects,tests/fuzz/x509.cpp) $(formats)
 $(OUT)/lists: $(call objects,tests/fuzz/lists.cpp) $(formats) $(state) $(engine)

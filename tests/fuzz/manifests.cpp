@@ -12,6 +12,7 @@ namespace {
 constexpr size_t kOnePiece = size_t{1} << 16;
 // A few bytes of zstd can stand for more records than there is time to read.
 constexpr size_t kMaxRecords = 4096;
+constexpr size_t kMaxDecodedBytes = size_t{1} << 20;
 
 struct Reading {
   friend bool operator==(const Reading&, const Reading&) = default;
@@ -29,7 +30,8 @@ void decode_values(const Record& record) {
   }
 }
 
-Reading read(std::string_view input, size_t target_bytes, Format format = Format::kJsonl) {
+Reading read(std::string_view input, size_t target_bytes, Format format = Format::kJsonl,
+             size_t window_bytes = SIZE_MAX) {
   const MemoryFile file(input);
   Reader reader(file.fd());
   BlockWriter writer({format});
@@ -37,7 +39,9 @@ Reading read(std::string_view input, size_t target_bytes, Format format = Format
   Reading reading;
   Record record;
   uint64_t base = 0;
-  for (Chunk chunk; reading.positions.size() < kMaxRecords && reader.cut(chunk, target_bytes);) {
+  Chunk chunk;
+  chunk.read_in_windows(window_bytes);
+  while (reading.positions.size() < kMaxRecords && reader.cut(chunk, target_bytes)) {
     while (reading.positions.size() < kMaxRecords && chunk.next(record)) {
       reading.positions.push_back(base + record.position);
       decode_values(record);
@@ -90,7 +94,37 @@ std::string in_two_frames(std::string_view bytes) {
   return frames.append(compressor.frame(bytes.substr(bytes.size() / 2)));
 }
 
+struct Decoding {
+  std::string bytes;
+  std::optional<std::string> fault;
+};
+
+Decoding decode_some(Source& source) {
+  Buffer bytes;
+  try {
+    source.read_exactly(bytes, kMaxDecodedBytes);
+    return {std::string(bytes.view()), std::nullopt};
+  } catch (const InputDamage& damage) {
+    return {std::string(bytes.view()), damage.fault.detail};
+  }
+}
+
 }  // namespace
+
+void zstd_frames(std::string_view input) {
+  const MemoryFile file(input);
+  DescriptorSource first(file.fd());
+  DescriptorSource second(file.fd());
+  if (!first.seekable()) return;
+  const Decoding serial = decode_some(*zstd_source(first));
+  const Decoding parallel = decode_some(*parallel_zstd_source(second, 2));
+  // How much comes out just before damage depends on the size of each read.
+  require(serial.bytes.starts_with(parallel.bytes) || parallel.bytes.starts_with(serial.bytes),
+          "both decoders give the same bytes");
+  if (std::max(serial.bytes.size(), parallel.bytes.size()) == kMaxDecodedBytes) return;
+  require(serial.fault.has_value() == parallel.fault.has_value(), "both find damage, or neither");
+  require(serial.fault || serial.bytes == parallel.bytes, "both decoders end at the same place");
+}
 
 void records(std::string_view input) {
   // A reader's buffers have room to spare, which would hide a read past the end from ASan.
@@ -100,6 +134,8 @@ void records(std::string_view input) {
   if (input.starts_with("\x28\xb5") || input.find("\x2a\x4d\x18") == 1) return;  // zstd
   const Reading whole = read(input, kOnePiece);
   require(read(input, 1 + input.size() % 61) == whole, "the places of the cuts change nothing");
+  require(read(input, input.size() / 2, Format::kJsonl, 1 + input.size() % 23) == whole,
+          "reading in windows changes nothing");
   check_conversions(whole.output);
 }
 

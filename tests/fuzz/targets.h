@@ -12,6 +12,7 @@ namespace gpusign::fuzz {
 
 void records(std::string_view input);
 void archive(std::string_view input);
+void zstd_frames(std::string_view input);
 void key_files(std::string_view input);
 void certificates(std::string_view input);
 void crls(std::string_view input);

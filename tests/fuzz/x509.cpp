@@ -87,13 +87,14 @@ void check_crl(Bytes encoded) {
 }
 
 // Each object's DER, or what was wrong in its place.
-std::vector<std::string> scan(std::string_view input, size_t limit, size_t target_bytes) {
+std::vector<std::string> scan(std::string_view input, size_t limit, size_t target_bytes,
+                              size_t window_bytes = SIZE_MAX) {
   const MemoryFile file(input);
   x509::BundleCutter cutter(file.fd(), limit);
   std::vector<std::string> entries;
   Buffer object;
   for (x509::BundlePiece piece; cutter.cut(piece, target_bytes);) {
-    x509::BundleScanner scanner(piece);
+    x509::BundleScanner scanner(piece, window_bytes);
     for (x509::Found entry; scanner.next(entry, object); object.clear()) {
       const bool sound = entry.kind == x509::Found::kObject;
       entries.emplace_back(sound ? object.view() : entry.fault.detail);
@@ -109,6 +110,8 @@ void check_bundle(std::string_view input, size_t limit, Check check) {
   require(!entries.empty(), "every input gets a verdict");
   require(scan(input, limit, 16 + input.size() % 200) == entries,
           "the places of the cuts change nothing");
+  require(scan(input, limit, input.size() / 3, 1 + input.size() % 97) == entries,
+          "reading in windows changes nothing");
   for (const std::string& entry : entries) check(as_bytes(entry));
 }
 

@@ -1,8 +1,10 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <random>
 
 #include "formats/io/zstd_stream.h"
+#include "formats/text/encoding.h"
 #include "tests/formats/records/record_io.h"
 
 namespace gpusign::testing_io {
@@ -83,6 +85,69 @@ TEST(Zstd, StopsABombAtTheRecordLimit) {
   const Lines lines = read_file(frame(R"({"a":")") + join(Lines(100000, mebibyte)));
   ASSERT_EQ(lines.size(), 1);
   EXPECT_TRUE(mentions(lines[0], "64 MiB"));
+}
+
+// Records that hardly compress, so that a few of them make a run for one thread.
+std::string noisy_manifest(int records) {
+  std::mt19937 random(1);
+  std::string text;
+  for (int i = 0; i < records; ++i) {
+    std::string bytes(random() % 4000, '\0');
+    std::ranges::generate(bytes, [&] { return static_cast<char>(random()); });
+    text.append(R"({"msg_hex":")").append(to_hex(as_bytes(bytes))).append("\"}\n");
+  }
+  return text;
+}
+
+// Frames of any size up to 600 kB, which end inside records.
+Lines cut_into_frames(std::string_view text) {
+  std::mt19937 random(2);
+  Lines frames;
+  for (size_t size = 0; !text.empty(); text.remove_prefix(size)) {
+    size = std::min<size_t>(random() % 600000 >> random() % 2 * 10, text.size());
+    frames.push_back(frame(text.substr(0, size)));
+  }
+  return frames;
+}
+
+Lines read_on_threads(std::string_view bytes, unsigned threads) {
+  const File file(bytes);
+  Reader reader(file.fd(), {}, {}, threads);
+  Lines lines;
+  uint64_t base = 0;
+  for (Chunk chunk; reader.cut(chunk, kUsualTarget);) base += describe(chunk, base, lines);
+  return lines;
+}
+
+TEST(Zstd, FramesDecodedSideBySideKeepTheirOrder) {
+  const std::string text = noisy_manifest(2000);
+  const std::string frames = join(cut_into_frames(text));
+  for (const unsigned threads : {1, 2, 16}) {
+    EXPECT_TRUE(read_on_threads(frames, threads) == read_file(text)) << threads;
+  }
+}
+
+TEST(Zstd, AFrameTooLargeToDecodeAheadIsStreamed) {
+  const std::string text = noisy_manifest(300);
+  const std::string large = "{}" + std::string(size_t{34} << 20, ' ') + "\n";
+  const std::string frames = join(cut_into_frames(text));
+  EXPECT_TRUE(read_on_threads(frames + frame(large) + frames, 4) ==
+              read_file(text + "{}\n" + text));
+}
+
+TEST(Zstd, DamageEndsTheInputAtTheSameRecordOnAnyNumberOfThreads) {
+  const std::string text = noisy_manifest(1000);
+  const Lines expected = read_file(text);
+  const Lines frames = cut_into_frames(text);
+  for (size_t damaged = 0; damaged < frames.size(); damaged += 3) {
+    Lines copy = frames;
+    copy[damaged].back() ^= 1;  // In its checksum.
+    const Lines lines = read_on_threads(join(copy), 8);
+    ASSERT_FALSE(lines.empty());
+    EXPECT_TRUE(mentions(lines.back(), "checksum")) << damaged;
+    EXPECT_TRUE(std::equal(lines.begin(), lines.end() - 1, expected.begin())) << damaged;
+    EXPECT_TRUE(lines == read_on_threads(join(copy), 1)) << damaged;
+  }
 }
 
 // The pipe stays open, so a reader that waited for more would hang.

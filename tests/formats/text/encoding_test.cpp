@@ -6,6 +6,7 @@
 #include <random>
 #include <vector>
 
+#include "formats/json/string.h"
 #include "gpu/base/instruction_set.h"
 
 namespace gpusign {
@@ -119,6 +120,22 @@ TEST_P(Encoding, AWholeLineTakesTheSameAlphabetInEveryLane) {
       EXPECT_EQ(decoded<decode_base64_lines>(text), decoded<decode_base64>(text));
     }
   }
+}
+
+TEST_P(Encoding, FindsEachSpecialByteInEveryLane) {
+  for (size_t lane = 0; lane < 170; ++lane) {
+    for (int byte = 0; byte < 256; ++byte) {
+      std::vector<char> text(170, 'A');
+      text[lane] = static_cast<char>(byte);
+      const char* begin = text.data();
+      const char* end = begin + text.size();
+      const bool special = byte < ' ' || byte > 127 || byte == '"' || byte == '\\';
+      ASSERT_EQ(skip_plain(begin, end), special ? begin + lane : end) << lane << ' ' << byte;
+      ASSERT_EQ(skip_plain<'\x7f'>(begin, end), special || byte == 127 ? begin + lane : end);
+      ASSERT_EQ(count_line_feeds({begin, end}), byte == '\n' ? 1 : 0);
+    }
+  }
+  EXPECT_EQ(count_line_feeds(std::string(100000, '\n')), 100000);
 }
 
 TEST_P(Encoding, RefusesBadLengthsPaddingAndSpareBits) {

@@ -1,6 +1,6 @@
 // Compiled once for each instruction set. Its tables are held in registers, so no address depends
 // on the data.
-#include "formats/text/base64_blocks.h"
+#include "formats/text/blocks.h"
 
 #include <hwy/highway.h>
 
@@ -32,6 +32,7 @@ constexpr Table kColumnRows = {42, 62, 62, 62, 62, 62, 62, 62, 62, 62, 60, 21, 2
 constexpr Table kOffsets = {0, 0, 0, 52 - '0', -'A', -'A',     26 - 'a', 26 - 'a',
                             0, 0, 0, 62 - '+', 0,    62 - '-', 0,        63 - '/'};
 
+HWY_INLINE Vec load(const void* from) { return LoadU(kI8, static_cast<const int8_t*>(from)); }
 HWY_INLINE Vec splat(int8_t value) { return hn::Set(kI8, value); }
 HWY_INLINE Vec repeat(const Table& table) { return hn::LoadDup128(kI8, table.data()); }
 
@@ -71,11 +72,11 @@ HWY_INLINE Vec decode_vector(Vec text, Vec& valid) {
   return reorder_words(TableLookupBytes(groups, repeat(kPackBytes)), kPackWords);
 }
 
-char* encode(Bytes& bytes, char* out) {
+char* encode_base64_blocks(Bytes& bytes, char* out) {
   Bytes rest = bytes;
-  for (; rest.size() >= kBase64BlockDigits; rest = rest.subspan(kBase64BlockBytes)) {
+  for (; rest.size() >= kBlockCharacters; rest = rest.subspan(kBase64BlockBytes)) {
     for (size_t at = 0; at < kBase64BlockBytes; at += kWidth / 4 * 3, out += kWidth) {
-      const Vec part = LoadU(kI8, reinterpret_cast<const int8_t*>(&rest[at]));
+      const Vec part = load(&rest[at]);
       StoreU(encode_vector(part), kI8, reinterpret_cast<int8_t*>(out));
     }
   }
@@ -83,24 +84,64 @@ char* encode(Bytes& bytes, char* out) {
   return out;
 }
 
-uint8_t* decode(std::string_view& text, uint8_t* out) {
+uint8_t* decode_base64_blocks(std::string_view& text, uint8_t* out) {
   std::string_view rest = text;
-  while (rest.size() >= kBase64BlockDigits) {
-    if (is_white_space(rest.front())) {
-      rest.remove_prefix(1);
-      continue;
-    }
+  const auto reach_block = [&] {
+    while (rest.size() >= kBlockCharacters && is_white_space(rest.front())) rest.remove_prefix(1);
+    return rest.size() >= kBlockCharacters;
+  };
+  // Every round decodes, or GCC would make the constants again in each.
+  for (bool more = reach_block(); more; more = reach_block()) {
     Vec valid = splat(1);
-    for (size_t at = 0; at < kBase64BlockDigits; at += kWidth) {
-      const Vec part = LoadU(kI8, reinterpret_cast<const int8_t*>(&rest[at]));
-      StoreU(decode_vector(part, valid), kI8, reinterpret_cast<int8_t*>(out + at / 4 * 3));
+    for (size_t at = 0; at < kBlockCharacters; at += kWidth) {
+      StoreU(decode_vector(load(&rest[at]), valid), kI8,
+             reinterpret_cast<int8_t*>(out + at / 4 * 3));
     }
     if (!AllFalse(kI8, valid == splat(0))) break;
-    rest.remove_prefix(kBase64BlockDigits);
+    rest.remove_prefix(kBlockCharacters);
     out += kBase64BlockBytes;
   }
   text = rest;
   return out;
+}
+
+bool decode_hex_blocks(std::string_view& text, uint8_t* out) {
+  constexpr hn::Rebind<uint8_t, decltype(kU16)> kHalfU8;
+  const size_t size = text.size() - text.size() % kBlockCharacters;
+  auto valid = FirstN(kI8, kWidth);
+  for (size_t at = 0; at < size; at += kWidth) {
+    const Vec digits = load(&text[at]);
+    const Vec folded = digits | splat(0x20);
+    const auto letter = And(folded > splat('a' - 1), folded < splat('f' + 1));
+    valid = And(valid, Or(letter, And(digits > splat('0' - 1), digits < splat('9' + 1))));
+    const auto pairs = BitCast(kU16, (digits & splat(15)) + IfThenElseZero(letter, splat(9)));
+    const auto bytes = hn::ShiftLeft<4>(pairs) | hn::ShiftRight<8>(pairs);
+    StoreU(TruncateTo(kHalfU8, bytes), kHalfU8, out + at / 2);
+  }
+  text.remove_prefix(size);
+  return AllTrue(kI8, valid);
+}
+
+size_t count_plain_blocks(std::string_view text) {
+  const size_t size = text.size() - text.size() % kBlockCharacters;
+  for (size_t at = 0; at < size; at += kWidth) {
+    const Vec part = load(&text[at]);
+    // Adding 1 makes DEL negative, as every byte outside ASCII already is.
+    const auto unprintable = Min(part, part + splat(1)) < splat(' ');
+    const auto special = Or(unprintable, Or(part == splat('"'), part == splat('\\')));
+    if (!AllFalse(kI8, special)) return at + FindFirstTrue(kI8, special);
+  }
+  return size;
+}
+
+size_t count_line_feed_blocks(std::string_view& text) {
+  const size_t size = text.size() - text.size() % kBlockCharacters;
+  size_t count = 0;
+  for (size_t at = 0; at < size; at += kWidth) {
+    count += CountTrue(kI8, load(&text[at]) == splat('\n'));
+  }
+  text.remove_prefix(size);
+  return count;
 }
 
 using enum InstructionSet;
@@ -109,8 +150,9 @@ constexpr auto kThisSet = HWY_TARGET == HWY_AVX2 ? kAvx2 : HWY_TARGET == HWY_AVX
 }  // namespace
 
 template <>
-Base64Blocks vector_base64_blocks<kThisSet>() {
-  return {encode, decode};
+TextBlocks vector_text_blocks<kThisSet>() {
+  return {encode_base64_blocks, decode_base64_blocks, decode_hex_blocks, count_plain_blocks,
+          count_line_feed_blocks};
 }
 
 }  // namespace gpusign

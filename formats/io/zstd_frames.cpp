@@ -1,0 +1,162 @@
+// Decodes the frames of a zstd file side by side. This only finds where they lie (RFC 8878, section
+// 3.1): zstd_source() decodes every byte, and alone reports damage.
+#define ZSTD_STATIC_LINKING_ONLY  // For the frame header.
+#include <zstd.h>
+
+#include <deque>
+#include <future>
+
+#include "formats/io/zstd_stream.h"
+#include "gpu/base/stack_wiping.h"
+
+namespace gpusign {
+namespace {
+
+// One thread hands the decoded bytes on, and more decoders than this outrun it.
+constexpr unsigned kMaxDecoders = 12;
+// Bounds on a decoder's memory.
+constexpr size_t kMaxDecodedBytes = size_t{33} << 20;
+constexpr size_t kMaxWindowBytes = size_t{8} << 20;
+// Frames are taken together up to this many decoded bytes, so that a run repays its thread.
+constexpr size_t kLeastRunBytes = size_t{1} << 20;
+constexpr size_t kStepBytes = size_t{256} << 10;
+
+constexpr size_t kBlockHeaderBytes = 3;
+constexpr size_t kChecksumBytes = 4;
+constexpr uint32_t kRleBlock = 1;
+
+struct Sizes {
+  size_t bytes = 0;
+  size_t most_decoded = 0;
+};
+
+// The frame at the start of `range`. Nothing if it is malformed, cut short or past the bounds.
+std::optional<Sizes> measure_frame(const FileRange& range, Buffer& scratch) {
+  const auto peek = [&](size_t at, size_t size) {
+    scratch.clear();
+    range.part(at, at + size).read(scratch);
+    return scratch.view();
+  };
+  ZSTD_frameHeader header;
+  const std::string_view start = peek(0, ZSTD_FRAMEHEADERSIZE_MAX);
+  if (ZSTD_getFrameHeader(&header, start.data(), start.size()) != 0) return std::nullopt;
+
+  Sizes frame = {ZSTD_SKIPPABLEHEADERSIZE + header.frameContentSize, 0};
+  if (header.frameType != ZSTD_skippableFrame) {
+    if (header.windowSize > kMaxWindowBytes) return std::nullopt;
+    frame.bytes = header.headerSize;
+    // A Block_Header has Last_Block in bit 0, Block_Type in the next two, and then Block_Size.
+    for (uint32_t block = 0; (block & 1) == 0;) {
+      const std::string_view bytes = peek(frame.bytes, kBlockHeaderBytes);
+      frame.most_decoded += ZSTD_BLOCKSIZE_MAX;
+      if (bytes.size() < kBlockHeaderBytes || frame.most_decoded > kMaxDecodedBytes) {
+        return std::nullopt;
+      }
+      std::memcpy(&block, bytes.data(), kBlockHeaderBytes);
+      frame.bytes += kBlockHeaderBytes + ((block >> 1 & 3) == kRleBlock ? 1 : block >> 3);
+    }
+    // A frame that outgrows its stated size is damaged, and so ends its run.
+    frame.most_decoded = std::min<uint64_t>(frame.most_decoded, header.frameContentSize);
+    if (header.checksumFlag != 0) frame.bytes += kChecksumBytes;
+  }
+  return frame.bytes <= range.size ? std::optional(frame) : std::nullopt;
+}
+
+class RangeSource : public Source {
+ public:
+  explicit RangeSource(FileRange range) : rest_(range) {}
+
+ protected:
+  Outcome produce(Buffer& out, size_t limit, Clock::time_point /*deadline*/) override {
+    if (rest_.size == 0) return Outcome::kEnd;
+    rest_.part(0, limit).read(out);
+    rest_ = rest_.part(limit, rest_.size);
+    return Outcome::kData;
+  }
+
+ private:
+  FileRange rest_;
+};
+
+// Neighbouring frames, which one thread decodes.
+struct Run {
+  void decode(FileRange frames, size_t most_decoded) {
+    const StackWipingScope wiping;
+    decoded.clear();
+    decoded.reserve(most_decoded + kStepBytes);
+    RangeSource source(frames);
+    const std::unique_ptr<Source> decoder = zstd_source(source);
+    try {
+      while (decoder->read(decoded, kStepBytes) == Source::Outcome::kData) {
+      }
+    } catch (const InputDamage& found) {
+      damage = found;
+    }
+  }
+
+  Buffer decoded;
+  std::optional<InputDamage> damage;  // It follows what was decoded.
+  std::future<void> done;             // Last, since its destructor waits for the thread.
+};
+
+class ParallelZstdSource : public Source {
+ public:
+  ParallelZstdSource(DescriptorSource& file, unsigned threads)
+      : file_(file), most_ahead_(std::clamp(threads, 1U, kMaxDecoders)) {}
+
+ protected:
+  Outcome produce(Buffer& out, size_t limit, Clock::time_point deadline) override {
+    while (unread_.empty()) {
+      if (current_ && current_->damage) throw InputDamage(*current_->damage);
+      // One more is decoded ahead after each run, so that a look at the first record costs little.
+      for (int started = 0; started < 2 && !rest_ && ahead_.size() < most_ahead_; ++started) {
+        start_run();
+      }
+      if (ahead_.empty()) return rest_->read(out, limit, deadline);
+      current_ = std::move(ahead_.front());
+      ahead_.pop_front();
+      current_->done.get();
+      unread_ = current_->decoded.view();
+    }
+    const std::string_view part = unread_.substr(0, limit);
+    out.append(part);
+    unread_.remove_prefix(part.size());
+    return Outcome::kData;
+  }
+
+ private:
+  void start_run() {
+    const FileRange rest = file_.rest();
+    Sizes run;
+    while (std::max(run.bytes, run.most_decoded) < kLeastRunBytes) {
+      const std::optional<Sizes> frame = measure_frame(rest.part(run.bytes, rest.size), scratch_);
+      if (!frame || run.most_decoded + frame->most_decoded > kMaxDecodedBytes) break;
+      run = {run.bytes + frame->bytes, run.most_decoded + frame->most_decoded};
+    }
+    if (run.bytes == 0) {
+      rest_ = zstd_source(file_);
+      return;
+    }
+    Run& next = *ahead_.emplace_back(current_ ? std::move(current_) : std::make_unique<Run>());
+    // The reader decodes it if it is the only thread, or the system has no other to give.
+    const auto policy =
+        most_ahead_ > 1 ? std::launch::async | std::launch::deferred : std::launch::deferred;
+    next.done = std::async(policy, &Run::decode, &next, file_.defer(run.bytes), run.most_decoded);
+  }
+
+  DescriptorSource& file_;
+  const size_t most_ahead_;
+  Buffer scratch_;
+  std::unique_ptr<Run> current_;
+  std::string_view unread_;  // Of its decoded bytes.
+  std::deque<std::unique_ptr<Run>> ahead_;
+  std::unique_ptr<Source> rest_;  // What follows the last run.
+};
+
+}  // namespace
+
+std::unique_ptr<Source> parallel_zstd_source(DescriptorSource& file, unsigned threads) {
+  return std::make_unique<ParallelZstdSource>(file, threads);
+}
+
+}  // namespace gpusign
