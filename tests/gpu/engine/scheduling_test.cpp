@@ -364,6 +364,24 @@ TEST(AutoEngine, MovesALongJobToTheGpu) {
   EXPECT_EQ(last, Backend::kGpu);
 }
 
+TEST(AutoEngine, DoesNotWaitForEverForAGpuThatIsSlowToStart) {
+  EngineContext context(1);
+  std::atomic<bool> released = false;
+  const auto start = [&](EngineContext& run) {
+    released.wait(false);
+    return make_cpu_engine(run);
+  };
+  const auto engine = make_auto_engine(context, start, {});
+  Batch batch;
+  fill(batch, 10);
+  batch.operation = Operation::kVerify;
+  batch.items_to_follow = 100000000;
+  engine->process(batch);
+  EXPECT_EQ(batch.items.back().status, Status::kBadKey);  // It is a secret key.
+  released = true;
+  released.notify_one();
+}
+
 // Runs batches of a long job until the GPU, whose every batch throws Error, has had one, and then
 // one more. Gives the notices.
 template <class Error>
