@@ -64,6 +64,10 @@ if(GPUSIGN_WITH_CUDA)
   target_link_libraries(gpusign_simulated PRIVATE gpusign_cli)
 endif()
 
+# gpusign with a null engine in the place of the GPU, to time the host's part of a job.
+add_executable(gpusign_null bench/null_engine.cpp ../cli/main.cpp)
+target_link_libraries(gpusign_null PRIVATE gpusign_cli)
+
 # Preloaded into gpusign by support/faults/sweep.py. Fortified headers would rename what it defines.
 add_library(fault_injector MODULE support/faults/injector.cpp)
 target_compile_options(fault_injector PRIVATE -U_FORTIFY_SOURCE)
