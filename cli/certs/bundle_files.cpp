@@ -31,7 +31,8 @@ std::string locate(std::string_view name, std::optional<uint64_t> line, uint64_t
 FileWalk::FileWalk(const Job& job, std::span<const Input> inputs)
     : outputs_(job.outputs),
       inputs_(inputs),
-      reports_empty_(inputs.size() > 1 && !job.options.allow_empty) {
+      reports_empty_(inputs.size() > 1 && !job.options.allow_empty),
+      threads_(job.options.threads) {
   for (const Input& input : inputs) input_bytes_ += input.size;
   for (const std::string& name : outputs_.temporary_names()) {
     if (const std::optional<FileIdentity> file = identity_of(name)) temporaries_.push_back(*file);
@@ -86,6 +87,7 @@ std::optional<Input> FileWalk::visit(const std::string& path) {
     throw UsageError("refusing to write to " + path + ": it is also in an input directory");
   }
   Input file = file_at(path, std::nullopt);
+  file.threads = threads_;
   file.identity = identity;
   file.size = last_size_ = status.st_size;
   return file;

@@ -42,6 +42,7 @@ class FileWalk {
   std::span<const Input> inputs_;          // Those not yet begun.
   uint64_t input_bytes_ = 0;               // Their size.
   const bool reports_empty_;
+  const unsigned threads_;
   std::vector<Directory> directories_;
   uint64_t last_size_ = 0;
 };

@@ -17,7 +17,9 @@ constexpr unsigned kMaxDecoders = 12;
 // Bounds on a decoder's memory.
 constexpr size_t kMaxDecodedBytes = size_t{33} << 20;
 constexpr size_t kMaxWindowBytes = size_t{8} << 20;
-// Frames are taken together up to this many decoded bytes, so that a run repays its thread.
+// No run is started while those ahead may decode to this much for each decoder.
+constexpr size_t kAheadBytes = size_t{8} << 20;
+// Frames are taken together until they are known to have this many bytes, to repay their thread.
 constexpr size_t kLeastRunBytes = size_t{1} << 20;
 constexpr size_t kStepBytes = size_t{256} << 10;
 
@@ -28,6 +30,7 @@ constexpr uint32_t kRleBlock = 1;
 struct Sizes {
   size_t bytes = 0;
   size_t most_decoded = 0;
+  size_t stated = 0;  // The decoded size, of those frames that state one.
 };
 
 // The frame at the start of `range`. Nothing if it is malformed, cut short or past the bounds.
@@ -56,7 +59,9 @@ std::optional<Sizes> measure_frame(const FileRange& range, Buffer& scratch) {
       frame.bytes += kBlockHeaderBytes + ((block >> 1 & 3) == kRleBlock ? 1 : block >> 3);
     }
     // A frame that outgrows its stated size is damaged, and so ends its run.
-    frame.most_decoded = std::min<uint64_t>(frame.most_decoded, header.frameContentSize);
+    if (header.frameContentSize <= frame.most_decoded) {
+      frame.stated = frame.most_decoded = header.frameContentSize;
+    }
     if (header.checksumFlag != 0) frame.bytes += kChecksumBytes;
   }
   return frame.bytes <= range.size ? std::optional(frame) : std::nullopt;
@@ -80,7 +85,7 @@ class RangeSource : public Source {
 
 // Neighbouring frames, which one thread decodes.
 struct Run {
-  void decode(FileRange frames, size_t most_decoded) {
+  void decode(FileRange frames) {
     const StackWipingScope wiping;
     decoded.clear();
     decoded.reserve(most_decoded + kStepBytes);
@@ -94,6 +99,7 @@ struct Run {
     }
   }
 
+  size_t most_decoded = 0;
   Buffer decoded;
   std::optional<InputDamage> damage;  // It follows what was decoded.
   std::future<void> done;             // Last, since its destructor waits for the thread.
@@ -109,9 +115,7 @@ class ParallelZstdSource : public Source {
     while (unread_.empty()) {
       if (current_ && current_->damage) throw InputDamage(*current_->damage);
       // One more is decoded ahead after each run, so that a look at the first record costs little.
-      for (int started = 0; started < 2 && !rest_ && ahead_.size() < most_ahead_; ++started) {
-        start_run();
-      }
+      for (int started = 0; started < 2 && may_start_run(); ++started) start_run();
       if (ahead_.empty()) return rest_->read(out, limit, deadline);
       current_ = std::move(ahead_.front());
       ahead_.pop_front();
@@ -125,23 +129,31 @@ class ParallelZstdSource : public Source {
   }
 
  private:
+  [[nodiscard]] bool may_start_run() const {
+    size_t bytes = 0;
+    for (const auto& run : ahead_) bytes += run->most_decoded;
+    return !rest_ && ahead_.size() < most_ahead_ && bytes < most_ahead_ * kAheadBytes;
+  }
+
   void start_run() {
     const FileRange rest = file_.rest();
     Sizes run;
-    while (std::max(run.bytes, run.most_decoded) < kLeastRunBytes) {
+    while (std::max(run.bytes, run.stated) < kLeastRunBytes) {
       const std::optional<Sizes> frame = measure_frame(rest.part(run.bytes, rest.size), scratch_);
       if (!frame || run.most_decoded + frame->most_decoded > kMaxDecodedBytes) break;
-      run = {run.bytes + frame->bytes, run.most_decoded + frame->most_decoded};
+      run = {run.bytes + frame->bytes, run.most_decoded + frame->most_decoded,
+             run.stated + frame->stated};
     }
     if (run.bytes == 0) {
       rest_ = zstd_source(file_);
       return;
     }
     Run& next = *ahead_.emplace_back(current_ ? std::move(current_) : std::make_unique<Run>());
-    // The reader decodes it if it is the only thread, or the system has no other to give.
+    next.most_decoded = run.most_decoded;
+    // The reader decodes it if it would only wait for it, or the system has no thread to give.
     const auto policy =
-        most_ahead_ > 1 ? std::launch::async | std::launch::deferred : std::launch::deferred;
-    next.done = std::async(policy, &Run::decode, &next, file_.defer(run.bytes), run.most_decoded);
+        ahead_.size() > 1 ? std::launch::async | std::launch::deferred : std::launch::deferred;
+    next.done = std::async(policy, &Run::decode, &next, file_.defer(run.bytes));
   }
 
   DescriptorSource& file_;

@@ -10,7 +10,8 @@ inline constexpr size_t kBlockCharacters = 64;  // As in a line of PEM.
 inline constexpr size_t kBase64BlockBytes = 48;
 
 // Each function takes blocks from the front of its input while 64 bytes or more remain, and leaves
-// the rest to its caller. A decoder's `out` may be the text itself.
+// the rest to its caller. With no vector set, the last three take nothing. A decoder's `out` may be
+// the text itself.
 struct TextBlocks {
   // These return the end of their output. The decoder stops before a block that is not all digits,
   // may skip white space between blocks, and may write 64 bytes for one.
