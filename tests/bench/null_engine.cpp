@@ -20,6 +20,6 @@ std::unique_ptr<Engine> make_gpu_engine(EngineContext& /*context*/, const Cards&
   return std::make_unique<NullEngine>();
 }
 
-std::vector<int> Cards::numbers() const { return {0}; }
+std::vector<int> Cards::numbers() const { return named; }
 
 }  // namespace gpusign

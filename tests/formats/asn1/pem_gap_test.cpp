@@ -35,6 +35,9 @@ std::string replace(const std::string& text, char from, const std::string& to) {
 }
 
 TEST(PemGap, CommentsAndDumpsAreHarmless) {
+  constexpr const char* kLdapUri =
+      "URI:ldap:///CN=Corp,CN=Public%20Key%20Services?certificateRevocationList?base?"
+      "objectClass=cRLDistributionPoint\n";
   for (const std::string text : {
            "# BEGIN MANAGED BLOCK\n--------\n\xef\xbb\xbf\x1b[1mMIIT\x1b[0m\x1a",
            "Bag Attributes\n    localKeyID: 01 A0 3F \n    friendlyName: myKeyEntry2024\n",
@@ -43,8 +46,7 @@ TEST(PemGap, CommentsAndDumpsAreHarmless) {
            "pin-sha256:StDxdfgMWLN/k1aEMvtKe5qKczDIW/x986eV8LAkF58=\n",
            "DigiCertGlobalRootG2\nDigiCertTLSRSA4096RootG5\nGlobalSignRootCA\n",
            "URI:http://a.example/ExampleAssuredIDG2CodeSigningEuropeRSA4096SHA3842023CA1.crl\n",
-           ("URI:ldap:///CN=Corp,CN=Public%20Key%20Services?certificateRevocationList?base?"
-            "objectClass=cRLDistributionPoint\n"),
+           kLdapUri,
            "Signature Algorithms: ECDSA+SHA256:ECDSA+SHA384:Ed25519:Ed448:RSA-PSS+SHA256\n",
        }) {
     const std::string twice = text + text;

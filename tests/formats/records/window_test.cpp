@@ -20,8 +20,7 @@ Lines read_in_windows(std::string_view bytes, size_t target, size_t window_bytes
 std::string mixed_manifest(std::mt19937& random) {
   const Lines samples = {
       R"({"id":1,"msg":"a","sig_b64":"c2ln"})",
-      R"({"sig_b64": "c2ln", "note": "\u00e9", "id": [1, {"a": null}]})"
-      "\r",
+      R"({"sig_b64": "c2ln", "note": "\u00e9", "id": [1, {"a": null}]})" + std::string("\r"),
       "{\n  \"id\": 2,\n  \"msg\": {\n  }\n}",
       R"({"msg_hex":")" + std::string(3000, 'a') + R"("})",
       R"({"id":1}{"id":2})",
