@@ -23,7 +23,7 @@ struct Input {
   std::optional<Fault> fault;        // Why a file in a directory is not to be opened.
   std::shared_ptr<Descriptor> held;  // A regular file that is read in the path's place.
   FilePart part;                     // What the job reads of it.
-  unsigned threads = 1;              // That may decode its zstd frames.
+  unsigned threads = 1;              // How many may decode its zstd frames.
 
   // What opening the input finds.
   Format format = Format::kJsonl;

@@ -68,7 +68,7 @@ FoldedName loose_name(const Member& member) {
   return FoldedName({letters.data(), decode_name(member, letters.data())}, " -_");
 }
 
-// The last record's name is the usual one, and then an exact spelling. Both are quicker to find.
+// As find_algorithm(), but it first tries this thread's last answer, then an exact spelling.
 const Algorithm* look_up_algorithm(std::string_view name) {
   thread_local const Algorithm* last = nullptr;
   if (last != nullptr && last->name == name) return last;

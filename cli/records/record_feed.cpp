@@ -45,8 +45,7 @@ ChunkPlace RecordFeed::place_of(const Chunk& chunk) {
   const Reader& reader = open_.get()->reader();
   const std::optional<double> read = reader.fraction_read();
   const double unread = (1 - read.value_or(1)) * static_cast<double>(inputs[input_].size);
-  // Input of unknown length is taken to be half done, but a zstd file has at least its unread
-  // bytes.
+  // A stream is taken to be half done. A zstd file has at least its unread bytes to come.
   const uint64_t guess = std::max(bytes_cut_, static_cast<uint64_t>(unread));
   ChunkPlace place = {
       input_, open_.get(), reader.bytes_left().value_or(guess) + unopened_bytes_, {}, {}};

@@ -27,7 +27,7 @@ class Buffer {
 
   // Space for `count` more bytes. They join the contents through commit().
   char* room(size_t count) {
-    reserve(size_ + count);
+    if (count > capacity_ - size_) grow(size_ + count);
     exposed_ = std::max(exposed_, size_ + count);
     return data_ + size_;
   }

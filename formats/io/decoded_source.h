@@ -5,7 +5,7 @@
 
 namespace gpusign {
 
-// So much text stays in a core's cache from its reading to its decoding.
+// The text that a worker reads at once. It fits a core's cache, and is still there when decoded.
 inline constexpr size_t kWindowBytes = size_t{256} << 10;
 
 // Bytes of an input that end at a border between records. One thread cuts, and any may then load.

@@ -17,9 +17,9 @@ constexpr unsigned kMaxDecoders = 12;
 // Bounds on a decoder's memory.
 constexpr size_t kMaxDecodedBytes = size_t{33} << 20;
 constexpr size_t kMaxWindowBytes = size_t{8} << 20;
-// No run is started while those ahead may decode to this much for each decoder.
+// The decoded bytes that may wait for the reader, for each decoder. The last run may exceed it.
 constexpr size_t kAheadBytes = size_t{8} << 20;
-// Frames are taken together until they are known to have this many bytes, to repay their thread.
+// The size, compressed or as stated, at which a run of frames is worth a thread of its own.
 constexpr size_t kLeastRunBytes = size_t{1} << 20;
 constexpr size_t kStepBytes = size_t{256} << 10;
 
@@ -114,7 +114,7 @@ class ParallelZstdSource : public Source {
   Outcome produce(Buffer& out, size_t limit, Clock::time_point deadline) override {
     while (unread_.empty()) {
       if (current_ && current_->damage) throw InputDamage(*current_->damage);
-      // One more is decoded ahead after each run, so that a look at the first record costs little.
+      // At most two runs start for each one read, so a look at the first record decodes little.
       for (int started = 0; started < 2 && may_start_run(); ++started) start_run();
       if (ahead_.empty()) return rest_->read(out, limit, deadline);
       current_ = std::move(ahead_.front());

@@ -11,8 +11,8 @@ bool starts_with_zstd(Source& source);
 
 // Decompresses any number of frames.
 std::unique_ptr<Source> zstd_source(Source& inner);
-// The same for a regular file, whose frames up to `threads` decode ahead of the reader. From the
-// first frame on that is too large for that, it is zstd_source().
+// Decompresses a regular file, with up to `threads` frames decoded at once. If a frame is too large
+// to hold in memory, zstd_source() streams it and the rest of the file.
 std::unique_ptr<Source> parallel_zstd_source(DescriptorSource& file, unsigned threads);
 
 class Compressor {

@@ -4,6 +4,7 @@
 #include "formats/io/source.h"
 #include "formats/json/fields.h"
 #include "formats/json/scanner.h"
+#include "formats/text/encoding.h"
 
 namespace gpusign {
 namespace {
@@ -252,7 +253,7 @@ bool JsonlSplitter::resume_by_lines(Place& at, size_t start, size_t from) const 
   }
   if (end == kNowhere && !complete_) return false;
   at.offset = std::min(end, text_.size());
-  at.line_feeds += std::count(text_.begin() + start, text_.begin() + at.offset, '\n');
+  at.line_feeds += count_line_feeds(text_.substr(start, at.offset - start));
   at.oversized = at.offset - start > kMaxRecordBytes;
   return true;
 }

@@ -8,7 +8,7 @@
 
 namespace gpusign {
 
-// In JSONL of the layout kLines.
+// The border between records, once the layout is kLines.
 inline constexpr Border kJsonlBorder = {"\n{", 1};
 
 // What a parser needs to know about a piece of JSONL or of an archive.

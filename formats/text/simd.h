@@ -11,7 +11,6 @@ static_assert(std::endian::native == std::endian::little);
 
 // A comparison gives all ones in each lane where it holds.
 using I8x16 = int8_t __attribute__((vector_size(16)));
-using U8x16 = uint8_t __attribute__((vector_size(16)));
 using U64x2 = uint64_t __attribute__((vector_size(16)));
 
 template <class T>

@@ -12,6 +12,7 @@
 namespace gpusign::x509 {
 
 inline constexpr size_t kMaxPieceTarget = size_t{4} << 20;
+// The border between PEM blocks.
 inline constexpr Border kPemBorder = {pem::kBegin, 0};
 
 struct BundlePiece : Piece {

@@ -164,7 +164,7 @@ size_t BundleCutter::settled_text(BundlePiece& piece, Source::Outcome outcome) c
   if (outcome == Source::Outcome::kTimeout && first != kNowhere && ends_with_end_line(text)) {
     return text.size();
   }
-  return second == kNowhere ? 0 : text.rfind(pem::kBegin);
+  return second == kNowhere ? 0 : kPemBorder.last_in(text);
 }
 
 }  // namespace gpusign::x509

@@ -91,7 +91,7 @@ bool BundlePartCutter::trim(BundlePiece& piece) {
   const size_t from = find_border(piece, start, begin_);
   const size_t to = find_border(piece, start, end_);
   const std::string_view bytes = piece.bytes.view();
-  lines_passed_ += std::ranges::count(bytes.substr(0, from), '\n');
+  lines_passed_ += count_line_feeds(bytes.substr(0, from));
 
   piece.is_last &= to == bytes.size();
   piece.is_whole &= part_.is_first() && !piece.fault;

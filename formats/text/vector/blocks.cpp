@@ -90,7 +90,7 @@ uint8_t* decode_base64_blocks(std::string_view& text, uint8_t* out) {
     while (rest.size() >= kBlockCharacters && is_white_space(rest.front())) rest.remove_prefix(1);
     return rest.size() >= kBlockCharacters;
   };
-  // Every round decodes, or GCC would make the constants again in each.
+  // White space is skipped outside the body, so that GCC keeps the vector constants in registers.
   for (bool more = reach_block(); more; more = reach_block()) {
     Vec valid = splat(1);
     for (size_t at = 0; at < kBlockCharacters; at += kWidth) {
