@@ -5,10 +5,8 @@ find_path(UTFCPP_INCLUDE_DIR utf8/unchecked.h PATH_SUFFIXES utf8cpp REQUIRED)
 find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 
 file(GLOB_RECURSE format_sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER format_sources EXCLUDE REGEX "/vector/[^/]+$")
 add_library(gpusign_formats STATIC ${format_sources})
-gpusign_vector_sources(gpusign_formats text/vector/blocks.cpp)
 target_include_directories(gpusign_formats SYSTEM
   PUBLIC ${UTFCPP_INCLUDE_DIR} PRIVATE ${ZSTD_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
-# Of the engine it uses only gpu/base.
+# Of the engine it uses only gpu/base and gpu/text.
 target_link_libraries(gpusign_formats PUBLIC gpusign_engine OpenSSL::Crypto ${ZSTD_LIBRARY})

@@ -10,7 +10,7 @@ target_link_libraries(gpusign_engine PUBLIC ${GMPXX_LIBRARY} ${GMP_LIBRARY} Thre
 set_source_files_properties(schemes/slh_dsa/slh_dsa.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CONFIG:Release>:-O2;-ftree-vectorize>")
 
-file(GLOB vector_sources CONFIGURE_DEPENDS math/vector/*.cpp schemes/*/vector/*.cpp)
+file(GLOB vector_sources CONFIGURE_DEPENDS */vector/*.cpp schemes/*/vector/*.cpp)
 gpusign_vector_sources(gpusign_engine ${vector_sources})
 
 if(GPUSIGN_WITH_CUDA)

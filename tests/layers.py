@@ -13,7 +13,7 @@ from pathlib import Path
 
 # The layers of each tree, lowest first. A subfolder belongs to its layer.
 LAYERS = {
-    "gpu": "base math api kernel schemes runtime cpu cuda engine".split(),
+    "gpu": "base text math api kernel schemes runtime cpu cuda engine".split(),
     "formats": "text io json asn1 records keys x509 file_set shard".split(),
     "cli": (
         "system terminal output keys job records files certs shards arguments bench commands"
@@ -22,8 +22,8 @@ LAYERS = {
 # The layers of other trees that any layer of a tree may include.
 IMPORTS = {
     "gpu": [],
-    "formats": ["gpu/base"],
-    "cli": ["gpu/base", "gpu/api", *(f"formats/{layer}" for layer in LAYERS["formats"])],
+    "formats": ["gpu/base", "gpu/text"],
+    "cli": ["gpu/base", "gpu/text", "gpu/api", *(f"formats/{name}" for name in LAYERS["formats"])],
 }
 # The only source outside a layer. It is above them all.
 MAIN = "cli/main.cpp"

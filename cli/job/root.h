@@ -8,7 +8,7 @@
 #include <string>
 
 #include "cli/system/descriptor.h"
-#include "formats/text/encoding.h"
+#include "gpu/text/encoding.h"
 
 namespace gpusign {
 

@@ -4,8 +4,8 @@
 
 #include <atomic>
 
-#include "formats/text/encoding.h"
 #include "gpu/api/batch.h"
+#include "gpu/text/encoding.h"
 
 namespace gpusign {
 

@@ -3,8 +3,8 @@
 #include <array>
 #include <string>
 
-#include "formats/text/encoding.h"
 #include "gpu/api/batch.h"
+#include "gpu/text/encoding.h"
 
 namespace gpusign {
 

@@ -3,9 +3,9 @@
 
 #include <memory>
 
-#include "formats/text/encoding.h"
 #include "gpu/api/algorithm.h"
 #include "gpu/api/prehash.h"
+#include "gpu/text/encoding.h"
 
 struct evp_md_ctx_st;
 

@@ -4,7 +4,7 @@
 #include <initializer_list>
 
 #include "cli/records/handler.h"
-#include "formats/text/encoding.h"
+#include "gpu/text/encoding.h"
 
 namespace gpusign {
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "cli/system/temporary_file.h"
-#include "formats/text/simd.h"
+#include "gpu/text/simd.h"
 
 namespace gpusign {
 

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "cli/system/errors.h"
-#include "formats/text/encoding.h"
 #include "gpu/api/random_streams.h"
+#include "gpu/text/encoding.h"
 
 namespace gpusign {
 namespace {

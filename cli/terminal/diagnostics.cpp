@@ -4,8 +4,8 @@
 
 #include "cli/terminal/misplaced_keys.h"
 #include "cli/terminal/status_line.h"
-#include "formats/text/encoding.h"
 #include "formats/text/unicode.h"
+#include "gpu/text/encoding.h"
 
 namespace gpusign {
 

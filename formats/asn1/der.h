@@ -6,8 +6,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "formats/text/encoding.h"
 #include "gpu/base/secret.h"
+#include "gpu/text/encoding.h"
 
 namespace gpusign::der {
 

@@ -5,8 +5,8 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "formats/text/encoding.h"
 #include "gpu/base/secret.h"
+#include "gpu/text/encoding.h"
 
 namespace gpusign::pem {
 

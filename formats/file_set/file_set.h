@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "formats/json/object.h"
-#include "formats/text/encoding.h"
+#include "gpu/text/encoding.h"
 
 namespace gpusign {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "formats/io/source.h"
-#include "formats/text/encoding.h"
 #include "gpu/base/secret.h"
+#include "gpu/text/encoding.h"
 
 namespace gpusign {
 

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "formats/json/string.h"
-#include "formats/text/encoding.h"
+#include "gpu/text/encoding.h"
 
 namespace gpusign {
 namespace {

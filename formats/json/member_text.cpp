@@ -3,7 +3,7 @@
 #include "formats/json/fields.h"
 #include "formats/json/scanner.h"
 #include "formats/json/string.h"
-#include "formats/text/encoding.h"
+#include "gpu/text/encoding.h"
 
 namespace gpusign {
 namespace {

@@ -3,7 +3,7 @@
 #include <charconv>
 
 #include "formats/json/scanner.h"
-#include "formats/text/encoding.h"
+#include "gpu/text/encoding.h"
 
 namespace gpusign {
 

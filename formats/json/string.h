@@ -4,9 +4,9 @@
 #include <optional>
 #include <string_view>
 
-#include "formats/text/blocks.h"
-#include "formats/text/encoding.h"
 #include "formats/text/unicode.h"
+#include "gpu/text/blocks.h"
+#include "gpu/text/encoding.h"
 
 namespace gpusign {
 

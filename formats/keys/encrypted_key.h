@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/text/encoding.h"
 #include "gpu/base/secret.h"
+#include "gpu/text/encoding.h"
 
 namespace gpusign {
 

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "formats/keys/encrypted_key.h"
-#include "formats/text/encoding.h"
 #include "gpu/base/secret.h"
+#include "gpu/text/encoding.h"
 
 namespace gpusign {
 

@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "formats/json/record.h"
-#include "formats/text/simd.h"
+#include "gpu/text/simd.h"
 
 namespace gpusign::archive {
 

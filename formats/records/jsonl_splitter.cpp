@@ -4,7 +4,7 @@
 #include "formats/io/source.h"
 #include "formats/json/fields.h"
 #include "formats/json/scanner.h"
-#include "formats/text/encoding.h"
+#include "gpu/text/encoding.h"
 
 namespace gpusign {
 namespace {

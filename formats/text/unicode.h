@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "formats/text/simd.h"
+#include "gpu/text/simd.h"
 
 namespace gpusign {
 

@@ -7,7 +7,7 @@
 
 #include "formats/asn1/pem.h"
 #include "formats/io/decoded_source.h"
-#include "formats/text/encoding.h"
+#include "gpu/text/encoding.h"
 
 namespace gpusign::x509 {
 

@@ -6,9 +6,10 @@ COVERAGE := -fsanitize=fuzzer-no-link
 VECTOR_SETS := $(if $(filter x86_64,$(shell uname -m)),AVX2 AVX3,NEON)
 
 objects = $(patsubst %.cpp,$(OUT)/objects/%$(2).o,$(wildcard $(1)))
-formats := $(call objects,formats/*/*.cpp gpu/base/instruction_set.cpp gpu/base/stack_wiping.cpp) \
-  $(foreach set,$(VECTOR_SETS),$(call objects,formats/*/vector/*.cpp,.$(set)))
-engine := $(call objects,$(foreach layer,base math api schemes schemes/* runtime cpu,gpu/$(layer)/*.cpp)) \
+text := $(call objects,gpu/base/*.cpp gpu/text/*.cpp) \
+  $(foreach set,$(VECTOR_SETS),$(call objects,gpu/text/vector/*.cpp,.$(set)))
+formats := $(call objects,formats/*/*.cpp) $(text)
+engine := $(call objects,$(foreach layer,math api schemes schemes/* runtime cpu,gpu/$(layer)/*.cpp)) \
   $(foreach set,$(VECTOR_SETS),$(call objects,gpu/math/vector/*.cpp gpu/schemes/*/vector/*.cpp,.$(set)))
 fuzzers := $(addprefix $(OUT)/,records archive zstd_frames key_files certificates crls lists shards \
   signatures secret_keys)
@@ -20,7 +21,7 @@ $(OUT)/key_files: $(call objects,tests/fuzz/key_files.cpp) $(formats)
 $(OUT)/certificates $(OUT)/crls: $(call objects,tests/fuzz/x509.cpp) $(formats)
 $(OUT)/lists: $(call objects,tests/fuzz/lists.cpp) $(formats) $(state) $(engine)
 $(OUT)/shards: $(call objects,tests/fuzz/shards.cpp) $(formats)
-$(OUT)/signatures $(OUT)/secret_keys: $(call objects,tests/fuzz/schemes.cpp) $(engine)
+$(OUT)/signatures $(OUT)/secret_keys: $(call objects,tests/fuzz/schemes.cpp) $(engine) $(text)
 
 # Tracing each comparison of a hash or a transform would only slow it.
 $(engine): COVERAGE += -fno-sanitize-coverage=trace-cmp

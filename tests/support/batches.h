@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "formats/text/encoding.h"
 #include "gpu/api/stateful.h"
+#include "gpu/text/encoding.h"
 
 namespace gpusign::test {
 

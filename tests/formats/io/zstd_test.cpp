@@ -4,7 +4,7 @@
 #include <random>
 
 #include "formats/io/zstd_stream.h"
-#include "formats/text/encoding.h"
+#include "gpu/text/encoding.h"
 #include "tests/formats/records/record_io.h"
 
 namespace gpusign::testing_io {

@@ -2,7 +2,7 @@
 #include <random>
 
 #include "formats/records/archive_layout.h"
-#include "formats/text/encoding.h"
+#include "gpu/text/encoding.h"
 #include "tests/formats/records/record_io.h"
 
 namespace gpusign::testing_io {

@@ -1,4 +1,4 @@
-#include "formats/text/encoding.h"
+#include "gpu/text/encoding.h"
 
 #include <gtest/gtest.h>
 

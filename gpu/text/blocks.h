@@ -1,8 +1,8 @@
 // The inner loops over long text, in blocks of 64 characters, for each instruction set.
 #pragma once
 
-#include "formats/text/encoding.h"
 #include "gpu/base/instruction_set.h"
+#include "gpu/text/encoding.h"
 
 namespace gpusign {
 

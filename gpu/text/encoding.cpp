@@ -1,7 +1,7 @@
-#include "formats/text/encoding.h"
+#include "gpu/text/encoding.h"
 
-#include "formats/text/blocks.h"
-#include "formats/text/simd.h"
+#include "gpu/text/blocks.h"
+#include "gpu/text/simd.h"
 
 namespace gpusign {
 namespace {

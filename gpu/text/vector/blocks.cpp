@@ -1,6 +1,6 @@
 // Compiled once for each instruction set. Its tables are held in registers, so no address depends
 // on the data.
-#include "formats/text/blocks.h"
+#include "gpu/text/blocks.h"
 
 #include <hwy/highway.h>
 
