@@ -14,8 +14,8 @@ file(GLOB vector_sources CONFIGURE_DEPENDS */vector/*.cpp schemes/*/vector/*.cpp
 gpusign_vector_sources(gpusign_engine ${vector_sources})
 
 if(GPUSIGN_WITH_CUDA)
-  file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS schemes/*.cu)
-  target_sources(gpusign_engine PRIVATE cuda/cuda_device.cpp cuda/probe.cu ${kernel_sources})
+  file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS *.cu)
+  target_sources(gpusign_engine PRIVATE cuda/cuda_device.cpp ${kernel_sources})
   target_compile_definitions(gpusign_engine PUBLIC GPUSIGN_WITH_CUDA)
   # The static runtime lets the binary start on a machine with no driver.
   target_link_libraries(gpusign_engine PUBLIC CUDA::cudart_static)

@@ -7,6 +7,7 @@
 #include "cli/job/batch_builder.h"
 #include "cli/job/options.h"
 #include "cli/job/signature_hint.h"
+#include "cli/records/fast_path.h"
 #include "cli/records/fields.h"
 #include "cli/records/item_maker.h"
 #include "cli/records/record_worker.h"
@@ -31,25 +32,16 @@ class Verifier : public Handler {
       : options_(options),
         given_(keys.given()),
         memo_(keys),
+        fast_path_(given_, memo_),
         items_(root, job.outputs),
         hint_(hint) {}
 
   void begin(BatchBuilder& /*batch*/) override {
     items_.clear();
-    ids_.clear();
-    id_ends_.assign(1, 0);
-    rendered_ = 0;
+    fast_path_.clear();
   }
 
-  [[nodiscard]] bool needs_members_later() const override { return false; }
-
-  void see(const PendingRecord& record) override {
-    if (const Member* id = find_member(record.members, Field::kId)) {
-      append_members(ids_, {id, 1});
-      ids_.push_back(',');
-    }
-    id_ends_.push_back(ids_.size());
-  }
+  FastPath* fast_path() override { return &fast_path_; }
 
   size_t prepare(PendingRecord& record, BatchBuilder& batch) override {
     Attempt attempt{record, batch};
@@ -77,7 +69,7 @@ class Verifier : public Handler {
                                       [&](const Item& item) { return item.status == status; });
       return found != record.items.end() ? &*found : nullptr;
     };
-    if (first(Status::kOk) != nullptr) return;
+    if (first(Status::kOk) != nullptr || !check_codings(record, batch)) return;
     if (const Item* unreadable = first(Status::kUnreadable)) {
       record.fail(ItemMaker::why_unreadable(*unreadable));
     } else if (first(Status::kBadSignature) != nullptr) {
@@ -91,9 +83,12 @@ class Verifier : public Handler {
     if (record.reason == Reason::kBadSignature && !options_.quiet) {
       for (const Item& item : record.items) hint_.consider(batch, item, record.number);
     }
-    const size_t start = id_ends_[rendered_];
-    const std::string_view id = ids_.view().substr(start, id_ends_[++rendered_] - start);
-    page.add_verdict(id, record.number, "", record);
+    id_.clear();
+    if (const Member* id = find_member(record.members, Field::kId)) {
+      append_members(id_, {id, 1});
+      id_.push_back(',');
+    }
+    page.add_verdict(id_.view(), record.number, "", record);
   }
 
  private:
@@ -209,15 +204,13 @@ class Verifier : public Handler {
   const VerifyOptions& options_;
   std::span<const KnownKey* const> given_;
   KeyMemo memo_;
+  FastPath fast_path_;
   ItemMaker items_;
   LookalikeHint& hint_;
   FingerprintMemo fingerprints_;
   Decoder name_;  // The record's `key`, once its `alg` has been read.
   Decoder public_key_;
-
-  Buffer ids_;  // Of the batch's records, each as a member with its comma, or else empty.
-  std::vector<size_t> id_ends_;
-  size_t rendered_ = 0;
+  Buffer id_;
 };
 
 Exit run_verify(const VerifyOptions& options, const Context& context) {

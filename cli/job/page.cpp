@@ -8,6 +8,7 @@ namespace gpusign {
 namespace {
 
 constexpr std::string_view kValidEnding = "\"verdict\":\"valid\"}\n";
+constexpr size_t kMaxDigits = 20;
 
 }  // namespace
 
@@ -29,12 +30,32 @@ void Page::add_verdict(std::string_view before, uint64_t number, std::string_vie
   if (!has_verdict_line(failure)) return;
   std::string_view ending = kValidEnding;
   if (!failure.ok() || !failure.detail.empty()) ending = spell_ending(failure);
-  std::array<char, 20> room;
+  std::array<char, kMaxDigits> room;
   const std::string_view digits(room.data(), std::to_chars(room.begin(), room.end(), number).ptr);
   // No reader would take the line back, so a huge `id` gives way.
   const size_t rest = std::string_view(R"({"n":,)").size() + digits.size() + after.size();
   if (before.size() + rest + ending.size() - 1 > kMaxRecordBytes) before = {};
   writer.add_line("{", before, R"("n":)", digits, ",", after, ending);
+}
+
+void Page::add_valid(std::string_view id, uint64_t number) {
+  tally.add(Reason::kNone);
+  if (failures_only_) return;
+  constexpr size_t kMostAroundId = 64;
+  writer.add_line_in_place(id.size() + kMostAroundId, [&](char* out) {
+    const auto put = [&out](std::string_view text) { out += text.copy(out, text.size()); };
+    put("{");
+    if (!id.empty()) {
+      put(R"("id":)");
+      put(id);
+      put(",");
+    }
+    put(R"("n":)");
+    out = std::to_chars(out, out + kMaxDigits, number).ptr;
+    put(",");
+    put(kValidEnding);
+    return out;
+  });
 }
 
 std::string_view Page::spell_ending(const Failure& failure) {

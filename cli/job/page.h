@@ -33,6 +33,9 @@ class Page {
   void add_verdict(std::string_view before, uint64_t number, std::string_view after,
                    const Failure& failure);
 
+  // The same for a valid record, whose `id` is a short JSON value or empty.
+  void add_valid(std::string_view id, uint64_t number);
+
   // Encodes and compresses, once. To call it before the turn keeps that work parallel.
   const Block& finish() { return block_ ? *block_ : block_.emplace(writer.finish()); }
 

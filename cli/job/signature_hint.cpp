@@ -21,9 +21,10 @@ bool is_encoded_text(Bytes signature) {
 void LookalikeHint::consider(const Batch& batch, const Item& item, uint64_t record_number) {
   if (given_.test()) return;
   const auto may_verify = [this] { return trials_.fetch_add(1) < kMaxTrials; };
-  const std::string cause = is_encoded_text(batch.input_at(item.signature))
+  const auto signature = batch.decoded(item.signature, item.signature_coding).value();
+  const std::string cause = is_encoded_text(signature)
                                 ? "is still base64 or hex text: it was encoded twice"
-                                : explain_bad_signature(batch, item, may_verify);
+                                : explain_bad_signature(batch, item, signature, may_verify);
   if (cause.empty() || given_.test_and_set()) return;
   say("record " + std::to_string(record_number) + ": the signature " + cause);
 }

@@ -53,28 +53,11 @@ SecretBytes bytes_of(const Member& member) {
   return bytes;
 }
 
-bool fail_to_decode(const Member& member, PendingRecord& record) {
-  const std::string_view name = field_name(member);
-  std::string_view wanted = "a string of valid Unicode";
-  if (name.ends_with("_hex")) wanted = "a string of an even number of hex digits";
-  if (name.ends_with("_b64")) wanted = "a string of base64";
-  return record.fail(Reason::kMalformed, quote_field(member) + " must be " + std::string(wanted));
-}
-
 // An unknown field's name, folded. Empty if it is very long.
 FoldedName loose_name(const Member& member) {
   std::array<char, 128> letters;
   if (member.field != Field::kOther || member.name.size() > letters.size()) return FoldedName("");
   return FoldedName({letters.data(), decode_name(member, letters.data())}, " -_");
-}
-
-// As find_algorithm(), but it first tries this thread's last answer, then an exact spelling.
-const Algorithm* look_up_algorithm(std::string_view name) {
-  thread_local const Algorithm* last = nullptr;
-  if (last != nullptr && last->name == name) return last;
-  const auto all = algorithms();
-  const auto exact = std::ranges::find(all, name, &Algorithm::name);
-  return last = exact != all.end() ? &*exact : find_algorithm(name);
 }
 
 bool is_file_set_line(std::span<const Member> members) {
@@ -114,6 +97,10 @@ const Member** place_for(Fields& fields, const Member& member) {
 
 }  // namespace
 
+bool is_framing_name(std::string_view name) {
+  return name == kHash || name == kDigest || name == kMu;
+}
+
 bool Fields::read(PendingRecord& record, Operation operation) {
   for (const Member& member : record.members) {
     const Member** place = place_for(*this, member);
@@ -147,6 +134,14 @@ bool Fields::read(PendingRecord& record, Operation operation) {
   return true;
 }
 
+bool fail_to_decode(const Member& member, PendingRecord& record) {
+  const std::string_view name = field_name(member);
+  std::string_view wanted = "a string of valid Unicode";
+  if (name.ends_with("_hex")) wanted = "a string of an even number of hex digits";
+  if (name.ends_with("_b64")) wanted = "a string of base64";
+  return record.fail(Reason::kMalformed, quote_field(member) + " must be " + std::string(wanted));
+}
+
 bool Decoder::decode(const Member& member, PendingRecord& record) {
   if (const auto plain = member.field != Field::kOther ? plain_text(member) : std::nullopt) {
     text_ = *plain;
@@ -164,6 +159,14 @@ bool decode_into(Batch& batch, const Member& member, PendingRecord& record, Slic
   slice.size = static_cast<uint32_t>(size.value_or(0));
   batch.input.resize(slice.offset + Batch::padded(slice.size));
   return size || fail_to_decode(member, record);
+}
+
+const Algorithm* look_up_algorithm(std::string_view name) {
+  thread_local const Algorithm* last = nullptr;
+  if (last != nullptr && last->name == name) return last;
+  const auto all = algorithms();
+  const auto exact = std::ranges::find(all, name, &Algorithm::name);
+  return last = exact != all.end() ? &*exact : find_algorithm(name);
 }
 
 bool read_algorithm(const Fields& fields, Decoder& decoder, PendingRecord& record,

@@ -27,6 +27,12 @@ struct Fields {
   const Member* mu = nullptr;
 };
 
+// Whether this, unquoted and unescaped, is the name of Fields' `hash`, `digest` or `mu`.
+bool is_framing_name(std::string_view name);
+
+// Fails the record because the member is not the string that its field requires.
+bool fail_to_decode(const Member& member, PendingRecord& record);
+
 // Holds one decoded value at a time: where it lies if it needs no decoding, and else in memory that
 // is reused and wiped at the end.
 class Decoder {
@@ -43,6 +49,9 @@ class Decoder {
 
 // Decodes a member straight into the batch's input, or fails the record.
 bool decode_into(Batch& batch, const Member& member, PendingRecord& record, Slice& slice);
+
+// As find_algorithm(), but it first tries this thread's last answer, then an exact spelling.
+const Algorithm* look_up_algorithm(std::string_view name);
 
 // Sets `algorithm` to the one that the record names, or to null. Fails the record if that is
 // unknown, or does not take the record's context.

@@ -7,6 +7,8 @@
 
 namespace gpusign {
 
+class FastPath;
+
 // A record on its way through one batch. By the time of render(), the detail of an error starts
 // with the file and line.
 struct PendingRecord : Failure {
@@ -28,11 +30,8 @@ class Handler {
   // Whether a line of nothing but gpusign's own bookkeeping is a record like any other.
   [[nodiscard]] virtual bool takes_bare_notes() const { return false; }
 
-  // Whether conclude() and render() see a record's members. If not, the input need not be kept.
-  [[nodiscard]] virtual bool needs_members_later() const { return true; }
-
-  // Sees every record first, damaged or not.
-  virtual void see(const PendingRecord& /*record*/) {}
+  // A verifier's fast path. A record that it takes is not prepared, and if valid not rendered.
+  virtual FastPath* fast_path() { return nullptr; }
 
   // Adds an undamaged record's items to the batch, or fails the record and adds none. Returns how
   // many bytes the record is expected to grow by.

@@ -6,7 +6,8 @@ namespace {
 // Nothing is known about the records at first, so chunks start small.
 constexpr size_t kFirstChunkBytes = size_t{32} << 10;
 constexpr size_t kMinChunkBytes = size_t{1} << 10;
-constexpr size_t kMaxChunkBytes = kMaxBatchBytes / 2;
+// A chunk's memory is pinned, and comes in powers of two. This leaves room to end the last record.
+constexpr size_t kMaxChunkBytes = kMaxBatchBytes / 2 - (size_t{64} << 10);
 // Only a huge record makes a chunk this large. Every worker holding one would take gigabytes.
 constexpr size_t kHugeChunkBytes = kMaxBatchBytes * 3 / 2;
 

@@ -7,6 +7,8 @@
 #include <memory>
 #include <string_view>
 
+#include "gpu/base/host_buffer.h"
+
 namespace gpusign {
 
 class Buffer {
@@ -15,6 +17,13 @@ class Buffer {
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer() { release(); }
+
+  // Has the bytes kept in pages that a card can read, from the first one on. pages() gives them.
+  void make_pinnable() { pages_ = std::make_unique<HostBuffer>(); }
+  HostBuffer& pages() {
+    pages_->resize(size_);
+    return *pages_;
+  }
 
   char* data() { return data_; }
   [[nodiscard]] size_t size() const { return size_; }
@@ -58,6 +67,12 @@ class Buffer {
   static constexpr size_t kKeptBytes = size_t{32} << 20;
 
   void grow(size_t needed) {
+    if (pages_) {
+      pages_->resize(needed);
+      data_ = reinterpret_cast<char*>(pages_->data());
+      capacity_ = pages_->capacity();
+      return;
+    }
     const size_t capacity = std::max(needed + needed / 8, 2 * capacity_);
     char* grown = std::allocator<char>().allocate(capacity);
     if (size_ != 0) std::memcpy(grown, data_, size_);
@@ -69,7 +84,7 @@ class Buffer {
   void release() {
     if (data_ == nullptr) return;
     explicit_bzero(data_, exposed_);
-    std::allocator<char>().deallocate(data_, capacity_);
+    pages_ ? pages_->release() : std::allocator<char>().deallocate(data_, capacity_);
     data_ = nullptr;
     capacity_ = exposed_ = 0;
   }
@@ -78,6 +93,7 @@ class Buffer {
   size_t size_ = 0;
   size_t exposed_ = 0;  // Nothing past this was ever written, so wiping leaves those pages alone.
   size_t capacity_ = 0;
+  std::unique_ptr<HostBuffer> pages_;
 };
 
 }  // namespace gpusign

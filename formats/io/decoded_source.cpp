@@ -10,21 +10,21 @@ namespace gpusign {
 bool Piece::load_window(Border border, size_t size) {
   const std::optional<FileRange> range = std::exchange(deferred, std::nullopt);
   if (!range) return true;
-  bytes.clear();
+  const size_t start = bytes.size();
   try {
     // Doubling keeps the work linear if a record is longer than a window.
     for (; size < range->size; size *= 2) {
-      range->part(bytes.size(), size).read(bytes);
-      if (const size_t end = border.last_in(bytes.view()); end != 0) {
-        bytes.truncate(end);
+      range->part(bytes.size() - start, size).read(bytes);
+      if (const size_t end = border.last_in(bytes.view().substr(start)); end != 0) {
+        bytes.truncate(start + end);
         deferred = range->part(end, range->size);
         return true;
       }
     }
-    range->part(bytes.size(), range->size).read(bytes);
+    range->part(bytes.size() - start, range->size).read(bytes);
     return true;
   } catch (const InputDamage& damage) {
-    bytes.clear();
+    bytes.truncate(start);
     fault = damage.fault;
     return false;
   }

@@ -5,14 +5,14 @@
 
 namespace gpusign {
 
-// The text that a worker reads at once. It fits a core's cache, and is still there when decoded.
+// The text that a worker reads at once. It fits a core's cache, and is still there when scanned.
 inline constexpr size_t kWindowBytes = size_t{256} << 10;
 
 // Bytes of an input that end at a border between records. One thread cuts, and any may then load.
 struct Piece {
   virtual ~Piece() = default;
 
-  // Replaces `bytes` by what is `deferred`, if anything is. False, with a fault, if that fails.
+  // Appends to `bytes` what is `deferred`, if anything is. False, with a fault, if that fails.
   bool load() { return load_window({}, SIZE_MAX); }
   // The same, but only up to the last border in about `size` bytes. The rest stays deferred.
   bool load_window(Border border, size_t size);

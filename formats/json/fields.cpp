@@ -2,69 +2,26 @@
 
 #include <array>
 
+#include "formats/json/field_names.h"
 #include "formats/json/string.h"
 #include "gpu/text/encoding.h"
 
 namespace gpusign {
 namespace {
 
-// The names, in the order of Field.
-constexpr std::array<std::string_view, 18> kNames = {
-    "",       "id",     "msg",    "msg_hex", "msg_b64", "file",    "key",     "alg",   "pk_hex",
-    "pk_b64", "sk_hex", "sk_b64", "ctx",     "ctx_hex", "sig_b64", "sig_hex", "error", "reason"};
-static_assert(kNames.size() == static_cast<size_t>(Field::kReason) + 1);
-
-constexpr size_t kLongestName = 7;
-
-// A perfect hash of the names, each of which has two letters or more.
-constexpr size_t kSlots = 64;
-constexpr size_t slot_of(std::string_view name) {
-  return (name.size() + 2 * name[0] + 2 * name[1] + name.back()) % kSlots;
-}
-
-constexpr auto kFieldInSlot = [] {
-  std::array<Field, kSlots> fields{};
-  for (size_t i = 1; i < kNames.size(); ++i) fields[slot_of(kNames[i])] = static_cast<Field>(i);
-  return fields;
-}();
-static_assert(std::ranges::count(kFieldInSlot, Field::kOther) == kSlots - (kNames.size() - 1));
-
-Field field_named(std::string_view name) {
-  if (name.size() < 2) return Field::kOther;
-  const Field field = kFieldInSlot[slot_of(name)];
-  // With a predicate it calls no memcmp, which is slower on so few bytes.
-  const auto same = [](char a, char b) { return a == b; };
-  return std::ranges::equal(name, name_of(field), same) ? field : Field::kOther;
-}
-
 std::string_view inside_quotes(std::string_view text) { return text.substr(1, text.size() - 2); }
 bool has_escape(std::string_view text) { return text.find('\\') != std::string_view::npos; }
 
 }  // namespace
 
-std::string_view name_of(Field field) { return kNames[static_cast<size_t>(field)]; }
-
-Spelling spelling_of(Field field) {
-  switch (field) {
-    case Field::kMsgHex:
-    case Field::kPkHex:
-    case Field::kSkHex:
-    case Field::kCtxHex:
-    case Field::kSigHex: return Spelling::kHex;
-    case Field::kMsgB64:
-    case Field::kPkB64:
-    case Field::kSkB64:
-    case Field::kSigB64: return Spelling::kBase64;
-    default: return Spelling::kText;
-  }
-}
+std::string_view name_of(Field field) { return kFieldNames[static_cast<size_t>(field)]; }
 
 void classify(std::string_view name, Member& member) {
   const std::string_view inside = inside_quotes(name);
   member.field = field_named(inside);
   if (member.field != Field::kOther) return;
   member.name = name;
-  std::array<char, 6 * kLongestName> plain;  // Every letter may be a \uXXXX.
+  std::array<char, 6 * kLongestFieldName> plain;  // Every letter may be a \uXXXX.
   if (inside.size() <= plain.size() && has_escape(inside)) {
     const size_t size = unescape(inside, plain.data(), LoneSurrogate::kKeep).value_or(0);
     member.field = field_named({plain.data(), size});

@@ -8,7 +8,21 @@ namespace gpusign {
 
 // How a field's string stands for bytes.
 enum class Spelling : uint8_t { kText, kHex, kBase64 };
-Spelling spelling_of(Field field);
+
+constexpr Spelling spelling_of(Field field) {
+  switch (field) {
+    case Field::kMsgHex:
+    case Field::kPkHex:
+    case Field::kSkHex:
+    case Field::kCtxHex:
+    case Field::kSigHex: return Spelling::kHex;
+    case Field::kMsgB64:
+    case Field::kPkB64:
+    case Field::kSkB64:
+    case Field::kSigB64: return Spelling::kBase64;
+    default: return Spelling::kText;
+  }
+}
 
 // Gives a new member its field and name, from a valid JSON name with its quotes.
 void classify(std::string_view name, Member& member);

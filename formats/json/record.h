@@ -36,6 +36,7 @@ enum class Field : uint8_t {
   kError,
   kReason,
 };
+inline constexpr size_t kFields = static_cast<size_t>(Field::kReason) + 1;
 
 // A field's name; empty for kOther.
 std::string_view name_of(Field field);

@@ -17,6 +17,8 @@ class JsonScanner {
 
   // Scans one value at the start of the text.
   bool scan_value() { return value(0); }
+  // The same, for the value of a record's member.
+  bool scan_member_value() { return value(1); }
   // Scans the whole text, as an object without its braces.
   bool scan_members();
 

@@ -30,18 +30,33 @@ bool scan_members(std::string_view text, std::vector<Member>& members) {
   return scanner.scan_members() && scanner.line_feeds() == 0;
 }
 
+// The field of a column's bytes; kOther if there is none, or they cannot be its value.
+Field field_in(archive::Slot slot, std::span<const Field> kinds, std::string_view bytes) {
+  const Field field = slot.kind < kinds.size() ? kinds[slot.kind] : Field::kOther;
+  // Else the JSONL that it converts to would stand for another message.
+  return spelling_of(field) == Spelling::kText && !is_utf8(bytes) ? Field::kOther : field;
+}
+
 bool insert_raw(std::vector<Member>& members, archive::Slot slot, std::span<const Field> kinds,
                 std::string_view bytes) {
   if (slot.kind == 0) return slot.place == 0 && bytes.empty();
-  if (slot.kind >= kinds.size() || slot.place > members.size()) return false;
-  const Field field = kinds[slot.kind];
-  // Else the JSONL that it converts to would stand for another message.
-  if (spelling_of(field) == Spelling::kText && !is_utf8(bytes)) return false;
+  const Field field = field_in(slot, kinds, bytes);
+  if (field == Field::kOther || slot.place > members.size()) return false;
   members.insert(members.begin() + slot.place, {field, true, {}, bytes});
   return true;
 }
 
+bool add_column(PlainRecord& record, archive::Slot slot, std::span<const Field> kinds,
+                std::string_view bytes) {
+  const Field field = field_in(slot, kinds, bytes);
+  return field != Field::kOther && record.add_binary(field, bytes);
+}
+
 }  // namespace
+
+std::string_view ArchiveParser::Column::front() const {
+  return {items.data(), load_unaligned<uint32_t>(lengths.data())};
+}
 
 std::string_view ArchiveParser::Column::take() {
   return take_bytes(items, take_value<uint32_t>(lengths));
@@ -80,8 +95,10 @@ std::optional<Fault> ArchiveParser::open(const archive::Header& header, std::str
 bool ArchiveParser::read_key_entries(Column keys) {
   key_members_.clear();
   key_ends_.assign(1, 0);
+  key_texts_.clear();
+  plain_key_ = 0;
   while (!keys.lengths.empty()) {
-    const std::string_view entry = keys.take();
+    const std::string_view entry = key_texts_.emplace_back(keys.take());
     if (entry.size() > archive::kMaxKeyEntryBytes || !scan_members(entry, key_members_)) {
       return false;
     }
@@ -117,6 +134,41 @@ bool ArchiveParser::next(Record& record) {
     record.fault = oversized_record();
   }
   return true;
+}
+
+bool ArchiveParser::peek_plain(PlainRecord& record) {
+  if (shapes_.empty()) return false;
+  const std::string_view text = texts_.front();
+  const std::string_view message = messages_.front();
+  const std::string_view signature = signatures_.front();
+  const auto key = load_unaligned<uint32_t>(key_indices_.data());
+  const auto shape = load_unaligned<archive::Shape>(shapes_.data());
+  if (text.size() + message.size() + signature.size() > PlainRecord::kMaxBytes) return false;
+
+  record.clear();
+  record.position = position_;
+  if (!text.empty() && record.scan(text) != text.end()) return false;
+  if (key != 0 && !(read_plain_key(key) && record.add_all(plain_key_members_))) return false;
+  const auto [lower, higher] = std::minmax(shape.message.place, shape.signature.place);
+  return lower != higher && higher <= record.member_count() + 1 &&
+         add_column(record, shape.message, archive::kMessageKinds, message) &&
+         add_column(record, shape.signature, archive::kSignatureKinds, signature);
+}
+
+bool ArchiveParser::read_plain_key(uint32_t key) {
+  if (key == plain_key_) return true;
+  if (key > key_texts_.size()) return false;
+  const std::string_view entry = key_texts_[key - 1];
+  plain_key_members_.clear();
+  plain_key_ = plain_key_members_.scan(entry) == entry.end() ? key : 0;
+  return plain_key_ != 0;
+}
+
+void ArchiveParser::pass() {
+  for (Column* column : {&texts_, &messages_, &signatures_}) column->take();
+  key_indices_.remove_prefix(sizeof(uint32_t));
+  shapes_.remove_prefix(sizeof(archive::Shape));
+  ++position_;
 }
 
 bool ArchiveParser::assemble(std::vector<Member>& members) {

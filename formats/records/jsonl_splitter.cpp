@@ -126,6 +126,30 @@ JsonlSplitter::Step JsonlSplitter::step(Record& record, std::vector<Member>* mem
   return Step::kRecord;
 }
 
+bool JsonlSplitter::peek_plain(PlainRecord& record) {
+  std::string_view line = text_.substr(here_.offset, PlainRecord::kMaxBytes);
+  const auto take = [&line](char expected) {
+    const bool found = line.starts_with(expected);
+    if (found) line.remove_prefix(1);
+    return found;
+  };
+  record.clear();
+  record.position = here_.line_feeds + (take('\n') ? 1 : 0);
+  const char* end = here_.layout == JsonlLayout::kLines && take('{') ? record.scan(line) : nullptr;
+  if (end == nullptr) return false;
+  line = {end, line.end()};
+  if (!take('}')) return false;
+  take('\r');
+  after_plain_ = {static_cast<size_t>(line.data() - text_.data()), record.position, here_.layout};
+  return line.starts_with('\n');
+}
+
+bool JsonlSplitter::pass_last_line_feed() {
+  if (text_.substr(here_.offset) != "\n") return false;
+  here_ = {text_.size(), here_.line_feeds + 1, here_.layout};
+  return true;
+}
+
 // Passes white space, the bracket that opens the top-level array, and empty arrays.
 bool JsonlSplitter::reach_record(Place& at) const {
   while (true) {

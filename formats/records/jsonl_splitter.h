@@ -1,7 +1,7 @@
 // Finds the records in JSONL text. Cutting and parsing both use it, so they agree on every border.
 #pragma once
 
-#include "formats/json/record.h"
+#include "formats/json/plain_record.h"
 
 namespace gpusign {
 
@@ -30,6 +30,12 @@ class JsonlSplitter {
   Step next(Record& record) { return step(record, &record.members); }
   // Passes a record as next() would, but keeps no members and so needs no memory.
   Step skip(Record& record) { return step(record, nullptr); }
+
+  // Looks at the next record, if it is plain and has a line to itself; pass_plain() then passes it.
+  bool peek_plain(PlainRecord& record);
+  void pass_plain() { here_ = after_plain_; }
+  // Passes a line feed, if that is all that is left.
+  bool pass_last_line_feed();
 
   // Where the last record ended.
   [[nodiscard]] size_t offset() const { return here_.offset; }
@@ -64,6 +70,7 @@ class JsonlSplitter {
 
   std::string_view text_;
   Place here_;
+  Place after_plain_;
   bool complete_ = true;
 };
 

@@ -19,13 +19,15 @@ constexpr size_t kCountingBytes = size_t{1} << 20;
 struct Chunk::State {
   enum class Stage : uint8_t { kUnopened, kJsonl, kArchive, kDrained };
 
+  explicit State(size_t window = SIZE_MAX) : window_bytes(window) { piece.bytes.make_pinnable(); }
+
+  const size_t window_bytes;
   RecordPiece piece;
   Stage stage = Stage::kDrained;
   JsonlSplitter jsonl;
   ArchiveParser archive;
   RepeatFinder repeats;
   size_t jsonl_end = 0;  // Where the last record ends, if more text follows.
-  size_t window_bytes = SIZE_MAX;
 
   [[nodiscard]] bool holds_archive() const { return piece.header.records != 0; }
 
@@ -37,6 +39,8 @@ struct Chunk::State {
 
   void open() {
     stage = Stage::kDrained;
+    const size_t start = piece.deferred ? piece.bytes.size() : 0;
+    if (piece.deferred) piece.bytes.reserve(start + piece.deferred->size);
     if (!piece.load_window(kJsonlBorder, holds_archive() ? SIZE_MAX : window_bytes)) return;
     if (holds_archive()) {
       if (std::optional<Fault> fault = archive.open(piece.header, piece.bytes.view())) {
@@ -46,7 +50,7 @@ struct Chunk::State {
       archive.select(piece.first_record, piece.records, piece.passed);
       stage = Stage::kArchive;
     } else {
-      jsonl = JsonlSplitter(piece.bytes.view(), piece.layout, piece.complete, piece.passed);
+      jsonl = JsonlSplitter(piece.bytes.view().substr(start), piece.layout, piece.complete, piece.passed);
       jsonl_end = piece.complete ? SIZE_MAX : piece.size;
       stage = Stage::kJsonl;
     }
@@ -59,12 +63,24 @@ struct Chunk::State {
     if (jsonl.offset() == jsonl_end) return false;
     // An oversized record never gets here: the cutter ends the piece before it.
     while (jsonl.next(record) != JsonlSplitter::Step::kRecord) {
-      if (!piece.deferred) return false;
-      piece.passed = jsonl.line_feeds();
-      open();
-      if (stage == Stage::kDrained) return false;
+      if (!next_window()) return false;
     }
     return true;
+  }
+
+  bool next_window() {
+    if (!piece.deferred) return false;
+    piece.passed = jsonl.line_feeds();
+    open();
+    return stage == Stage::kJsonl;
+  }
+
+  bool peek_plain(PlainRecord& record) {
+    if (stage == Stage::kUnopened) open();
+    if (stage == Stage::kArchive) return archive.peek_plain(record);
+    if (stage == Stage::kDrained || jsonl.offset() == jsonl_end) return false;
+    return jsonl.peek_plain(record) ||
+           (piece.deferred && jsonl.pass_last_line_feed() && next_window() && jsonl.peek_plain(record));
   }
 
   struct Count {
@@ -101,7 +117,7 @@ struct Chunk::State {
   }
 };
 
-Chunk::Chunk() : state_(std::make_unique<State>()) {}
+Chunk::Chunk(size_t window_bytes) : state_(std::make_unique<State>(window_bytes)) {}
 Chunk::~Chunk() = default;
 
 bool Chunk::next(Record& record) {
@@ -118,7 +134,13 @@ bool Chunk::next(Record& record) {
   return true;
 }
 
-void Chunk::read_in_windows(size_t window_bytes) { state_->window_bytes = window_bytes; }
+bool Chunk::peek_plain(PlainRecord& record) { return state_->peek_plain(record); }
+
+void Chunk::pass_plain() {
+  state_->holds_archive() ? state_->archive.pass() : state_->jsonl.pass_plain();
+}
+
+HostBuffer& Chunk::text() { return state_->piece.bytes.pages(); }
 
 uint64_t Chunk::positions() const {
   const RecordPiece& piece = state_->piece;

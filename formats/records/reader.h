@@ -6,8 +6,8 @@
 #include <memory>
 
 #include "formats/io/file_part.h"
-#include "formats/io/source.h"
-#include "formats/json/record.h"
+#include "formats/io/decoded_source.h"
+#include "formats/json/plain_record.h"
 
 namespace gpusign {
 
@@ -22,16 +22,21 @@ inline std::string_view name_of(Format format) {
 // appears as a record with a fault, so it is never passed over.
 class Chunk {
  public:
-  Chunk();
+  // A JSONL file is read a window at a time, so that each is scanned while it is in the cache.
+  explicit Chunk(size_t window_bytes = kWindowBytes);
   ~Chunk();
 
   // Overwrites `record` with the next one; false at the end. The first call may do the reading that
   // Reader::cut put off. Members stay valid until the chunk is cut again.
   bool next(Record& record);
 
-  // From now on, members stay valid only until the next record. A JSONL file is then read in
-  // windows of this size, each in the place of the last.
-  void read_in_windows(size_t window_bytes);
+  // Looks at the next record; false if there is none, or it is not plain. Either pass_plain() or
+  // next() then takes it.
+  bool peek_plain(PlainRecord& record);
+  void pass_plain();
+
+  // The bytes that have been read, in which every member lies. They do not move until the next cut.
+  HostBuffer& text();
 
   // The lines or records that the chunk spans. Known once next() has returned false.
   [[nodiscard]] uint64_t positions() const;

@@ -39,6 +39,12 @@ class BlockWriter {
     (lines_.append(parts), ...);
     ++records_;
   }
+  // spell(out) writes at most `room` bytes, and returns their end.
+  void add_line_in_place(size_t room, const auto& spell) {
+    char* out = lines_.room(room);
+    lines_.commit(spell(out) - out);
+    ++records_;
+  }
   [[nodiscard]] std::string_view lines() const { return lines_.view(); }
 
   // Valid until the next begin(). Empty if nothing was added.

@@ -65,7 +65,9 @@ BundleScanner::BundleScanner(BundlePiece& piece, size_t window_bytes)
     : piece_(piece), window_bytes_(window_bytes), rest_(piece.bytes.view()), line_(piece.passed) {}
 
 bool BundleScanner::next_window() {
-  if (!piece_.deferred || !piece_.load_window(kPemBorder, window_bytes_)) return false;
+  if (!piece_.deferred) return false;
+  piece_.bytes.clear();
+  if (!piece_.load_window(kPemBorder, window_bytes_)) return false;
   rest_ = piece_.bytes.view();
   return true;
 }

@@ -4,6 +4,8 @@
 #include <limits>
 #include <stdexcept>
 
+#include "gpu/text/encoding.h"
+
 namespace gpusign {
 
 Slice Batch::append(HostBuffer& buffer, size_t size) {
@@ -21,7 +23,18 @@ Slice Batch::add(std::span<const uint8_t> bytes) {
   return slice;
 }
 
+std::optional<std::vector<uint8_t>> Batch::decoded(Slice slice, Coding coding) const {
+  const HostBuffer& buffer = coding == Coding::kNone ? input : *text;
+  std::vector<uint8_t> bytes(slice.size);
+  if (!decode(coding, as_text({buffer.data() + slice.offset, slice.size}), bytes.data())) {
+    return std::nullopt;
+  }
+  bytes.resize(decoded_size(coding, slice.size));
+  return bytes;
+}
+
 void Batch::clear() {
+  text = nullptr;
   input.resize(0);
   output.resize(0);
   keys.clear();

@@ -7,6 +7,7 @@
 
 #include "gpu/api/algorithm.h"
 #include "gpu/base/host_buffer.h"
+#include "gpu/text/coding.h"
 
 namespace gpusign {
 
@@ -29,8 +30,10 @@ enum class Framing : uint8_t {
 
 inline constexpr size_t kMaxContextBytes = 255;
 inline constexpr size_t kMuBytes = 64;
+// The longest message that a kernel hashes. One GPU thread does that while its whole wave waits.
+inline constexpr size_t kLongestSentMessage = size_t{16} << 10;
 
-// A place in one of a batch's two buffers.
+// A place in one of a batch's buffers.
 struct Slice {
   uint32_t offset = 0;
   uint32_t size = 0;
@@ -58,6 +61,15 @@ struct BatchKey {
 
 // One message to sign, or one signature to verify.
 struct Item {
+  [[nodiscard]] bool is_coded() const {
+    return message_coding != Coding::kNone || signature_coding != Coding::kNone;
+  }
+  // In bytes, once they are decoded.
+  [[nodiscard]] uint32_t message_size() const { return decoded_size(message_coding, message.size); }
+  [[nodiscard]] uint32_t signature_size() const {
+    return decoded_size(signature_coding, signature.size);
+  }
+
   uint32_t key = 0;  // An index into Batch::keys.
   Slice message;
   Slice signature;  // In the input for verifying. Signing puts it in the output, if kOk.
@@ -65,6 +77,10 @@ struct Item {
   Framing framing = Framing::kPure;
   Status status = Status::kPending;
   bool has_leaf = false;  // Set by give_leaf(): `context` holds the leaf that signs this item.
+  // With a coding, that slice is in Batch::text, and the signature is bad if it does not decode.
+  // Only for verifying a message of at most kLongestSentMessage.
+  Coding message_coding : 4 = Coding::kNone;
+  Coding signature_coding : 4 = Coding::kNone;
   MessageSource* source = nullptr;  // Takes the place of `message`.
 };
 static_assert(sizeof(Item) == 40);
@@ -84,6 +100,8 @@ struct Batch {
   [[nodiscard]] std::span<uint8_t> input_at(Slice slice) const {
     return {input.data() + slice.offset, slice.size};
   }
+  // A copy of an item's message or signature, decoded on the host. Nothing if it is malformed.
+  [[nodiscard]] std::optional<std::vector<uint8_t>> decoded(Slice slice, Coding coding) const;
   [[nodiscard]] std::span<const uint8_t> output_at(Slice slice) const {
     return {output.data() + slice.offset, slice.size};
   }
@@ -92,6 +110,7 @@ struct Batch {
   bool deterministic = false;  // For signing. Algorithms without that feature ignore it.
   HostBuffer input;
   HostBuffer output;
+  HostBuffer* text = nullptr;  // The input file's own bytes, if an item is coded. Not owned.
   std::vector<BatchKey> keys;
   std::vector<Item> items;
   uint64_t items_to_follow = 0;  // An estimate of the job's later items, for choosing a back end.

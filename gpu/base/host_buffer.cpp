@@ -30,11 +30,12 @@ void* remap(void* memory, size_t old_size, size_t size) {
 
 }  // namespace
 
-HostBuffer::~HostBuffer() {
+void HostBuffer::release() noexcept {
   if (data_ == nullptr) return;
   explicit_bzero(data_, high_water_);
   unpin();
-  munmap(data_, capacity_);
+  munmap(std::exchange(data_, nullptr), capacity_);
+  size_ = high_water_ = capacity_ = 0;
 }
 
 void HostBuffer::grow(size_t size) {

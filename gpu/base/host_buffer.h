@@ -15,7 +15,7 @@ class HostBuffer {
   HostBuffer() = default;
   HostBuffer(const HostBuffer&) = delete;
   HostBuffer& operator=(const HostBuffer&) = delete;
-  ~HostBuffer();
+  ~HostBuffer() { release(); }
 
   [[nodiscard]] uint8_t* data() const { return data_; }
   [[nodiscard]] size_t size() const { return size_; }
@@ -27,6 +27,9 @@ class HostBuffer {
     size_ = size;
     high_water_ = std::max(high_water_, size);
   }
+
+  // Wipes it and gives it back, which leaves it empty.
+  void release() noexcept;
 
   [[nodiscard]] bool is_pinned() const { return unpin_ != nullptr; }
   void mark_pinned(Unpin undo) { unpin_ = std::move(undo); }

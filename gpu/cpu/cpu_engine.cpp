@@ -40,6 +40,8 @@ bool CpuEngine::process_until(Batch& batch, const std::atomic<bool>& stop,
   const size_t count = batch.items.size();
   WorkerPool& pool = state_.context.pool;
   const size_t slice = std::clamp<size_t>(count / pool.threads(), 1, longest_slice(batch));
+  const WaveRunner::Work work = {batch, batch.input.data(), batch.output.data(),
+                                 batch.text != nullptr ? batch.text->data() : nullptr};
   std::atomic<bool> finished = true;
   pool.for_each((count + slice - 1) / slice, [&](size_t step) {
     runners_.with_slot([&](WaveRunner& runner) {
@@ -50,7 +52,7 @@ bool CpuEngine::process_until(Batch& batch, const std::atomic<bool>& stop,
       const size_t first = step * slice;
       const size_t last = std::min(count, first + slice);
       const auto start = std::chrono::steady_clock::now();
-      runner.run({batch, batch.input.data(), batch.output.data()}, first, last);
+      runner.run(work, first, last);
       const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
       report(last - first, taken.count());
     });

@@ -1,6 +1,9 @@
 #include "gpu/cpu/host_device.h"
 
+#include <algorithm>
 #include <new>
+
+#include "gpu/text/encoding.h"
 
 namespace gpusign {
 namespace {
@@ -26,5 +29,14 @@ DeviceMemory HostDevice::allocate(size_t size) {
 }
 
 std::unique_ptr<Stream> HostDevice::open_stream() { return std::make_unique<HostStream>(); }
+
+// The host's decoders work in vector lanes, and DecodeText would run in one.
+void HostDevice::decode_text(Queue /*queue*/, const TextWave& wave) {
+  for (uint32_t task = 0; task < wave.count; ++task) {
+    wave.well_formed[task] = std::ranges::all_of(wave.tasks[task], [&](const TextPart& part) {
+      return decode(part.coding, as_text({wave.text + part.offset, part.size}), wave.out + part.out);
+    });
+  }
+}
 
 }  // namespace gpusign

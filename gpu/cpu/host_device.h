@@ -14,6 +14,7 @@ class HostDevice : public Device {
   void pin(HostBuffer& /*buffer*/) override {}
   std::unique_ptr<Stream> open_stream() override;
   const Kernels& kernels(const Scheme& scheme) override { return scheme.cpu_kernels(set_); }
+  void decode_text(Queue queue, const TextWave& wave) override;
 
  private:
   InstructionSet set_;

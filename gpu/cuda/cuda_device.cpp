@@ -2,6 +2,7 @@
 #include <atomic>
 
 #include "gpu/api/engine.h"
+#include "gpu/cuda/decode_text.h"
 #include "gpu/cuda/probe.h"
 #include "gpu/kernel/cuda_check.h"
 #include "gpu/runtime/device.h"
@@ -151,6 +152,7 @@ class CudaDevice : public Device {
 
   std::unique_ptr<Stream> open_stream() override { return std::make_unique<CudaStream>(card_); }
   const Kernels& kernels(const Scheme& scheme) override { return *scheme.cuda_kernels; }
+  void decode_text(Queue queue, const TextWave& wave) override { launch_decode_text(queue, wave); }
 
  private:
   const int card_;

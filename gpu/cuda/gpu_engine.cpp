@@ -12,7 +12,7 @@ constexpr size_t kLeastScratch = 24 * kMiB;
 
 GpuLimits limits_within(size_t free_bytes) {
   constexpr size_t kForCode = 64 * kMiB;   // Kernels are loaded at their first launch.
-  constexpr size_t kForBatch = 40 * kMiB;  // A stream's input, output and tasks.
+  constexpr size_t kForBatch = 40 * kMiB;  // A stream's buffers and tasks.
   constexpr size_t kLeast = kForCode + 2 * (kForBatch + kLeastScratch);
   if (free_bytes < kLeast) {
     throw EngineError("no GPU: it has " + std::to_string(free_bytes / kMiB) + " MiB free, and " +
@@ -68,6 +68,12 @@ uint8_t* GpuEngine::Twin::fit(Device& device, Stream& stream, const HostBuffer& 
   return memory.get();
 }
 
+uint8_t* GpuEngine::Twin::fill(Device& device, Stream& stream, const HostBuffer& buffer) {
+  uint8_t* copy = fit(device, stream, buffer);
+  if (buffer.size() != 0) stream.upload(copy, buffer.data(), buffer.size());
+  return copy;
+}
+
 // Runs a batch, and runs all of it again if memory ran out. That is safe: none of its signatures
 // has left the engine, and each wave reserves new random streams.
 Backend GpuEngine::process(Batch& batch) {
@@ -110,14 +116,14 @@ void GpuEngine::run(Batch& batch) {
   Device& device = *state_.device;
   device.pin(batch.input);
   device.pin(batch.output);
+  if (batch.text != nullptr) device.pin(*batch.text);
   slots_->with_slot([&](Slot& slot) {
     Stream& stream = slot.runner.stream();
     try {
-      const WaveRunner::Work work = {batch, slot.input.fit(device, stream, batch.input),
-                                     slot.output.fit(device, stream, batch.output)};
-      if (batch.input.size() != 0) {
-        stream.upload(work.input, batch.input.data(), batch.input.size());
-      }
+      const WaveRunner::Work work = {
+          batch, slot.input.fill(device, stream, batch.input),
+          slot.output.fit(device, stream, batch.output),
+          batch.text != nullptr ? slot.text.fill(device, stream, *batch.text) : nullptr};
       slot.runner.run(work, 0, batch.items.size());
       if (batch.output.size() != 0) {
         stream.download(batch.output.data(), work.output, batch.output.size());

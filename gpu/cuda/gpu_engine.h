@@ -32,7 +32,9 @@ class GpuEngine : public Engine {
  private:
   // The device's copy of one of a batch's buffers.
   struct Twin {
+    // Both give it room for the buffer, and the second also uploads that.
     uint8_t* fit(Device& device, Stream& stream, const HostBuffer& buffer);
+    uint8_t* fill(Device& device, Stream& stream, const HostBuffer& buffer);
     DeviceMemory memory;
     size_t capacity = 0;
   };
@@ -40,6 +42,7 @@ class GpuEngine : public Engine {
     Slot(DeviceState& state, WaveLimits limits) : runner(state, limits) {}
     Twin input;
     Twin output;
+    Twin text;
     WaveRunner runner;
   };
 

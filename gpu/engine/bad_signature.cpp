@@ -17,7 +17,7 @@ bool verifies_as(const Algorithm& algorithm, const Batch& batch, const Item& ite
   key.algorithm = &algorithm;
   key.encoded = trial.add(batch.input_at(batch.keys[item.key].encoded));
   Item& again = trial.items.emplace_back();
-  again.message = trial.add(batch.input_at(item.message));
+  again.message = trial.add(batch.decoded(item.message, item.message_coding).value());
   again.source = item.source;
   again.signature = trial.add(signature);
   EngineContext context(1);
@@ -27,11 +27,10 @@ bool verifies_as(const Algorithm& algorithm, const Batch& batch, const Item& ite
 
 }  // namespace
 
-std::string explain_bad_signature(const Batch& batch, const Item& item,
+std::string explain_bad_signature(const Batch& batch, const Item& item, Bytes signature,
                                   const std::function<bool()>& may_verify) {
   const Algorithm& own = *batch.keys[item.key].algorithm;
   const Confusions& confusions = own.confusions;
-  const Bytes signature = batch.input_at(item.signature);
   const auto verifies = [&](const Algorithm& algorithm, Bytes bytes) {
     return may_verify() && verifies_as(algorithm, batch, item, bytes);
   };

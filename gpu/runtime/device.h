@@ -6,6 +6,7 @@
 #include "gpu/base/engine_error.h"
 #include "gpu/base/host_buffer.h"
 #include "gpu/kernel/scheme.h"
+#include "gpu/kernel/text_wave.h"
 
 namespace gpusign {
 
@@ -41,6 +42,7 @@ class Device {
   virtual void pin(HostBuffer& buffer) = 0;
   virtual std::unique_ptr<Stream> open_stream() = 0;
   virtual const Kernels& kernels(const Scheme& scheme) = 0;
+  virtual void decode_text(Queue queue, const TextWave& wave) = 0;
 };
 
 // Throws EngineError, with the reason, if the card cannot be used.

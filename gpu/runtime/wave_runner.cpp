@@ -9,18 +9,17 @@
 namespace gpusign {
 namespace {
 
-// The longest message that a kernel hashes. One GPU thread does that while its whole wave waits.
-constexpr uint32_t kLongestSentMessage = 16 << 10;
 // The most attempts at one signature. One in thirty fails at worst, so more would mean a fault.
 constexpr int kMaxAttempts = 64;
 
 constexpr size_t aligned(size_t size) { return (size + 255) & ~size_t{255}; }
 
 bool is_long(const Item& item) {
-  return item.source != nullptr || item.message.size > kLongestSentMessage;
+  return item.source != nullptr || item.message_size() > kLongestSentMessage;
 }
 
 bool takes_framing(const Algorithm& algorithm, bool signing, const Item& item) {
+  if (item.is_coded() && (signing || is_long(item))) return false;
   const bool needs_leaf = signing && algorithm.stateful();
   if (needs_leaf || item.has_leaf) {
     return needs_leaf && item.has_leaf && item.framing == Framing::kPure &&
@@ -29,7 +28,7 @@ bool takes_framing(const Algorithm& algorithm, bool signing, const Item& item) {
   const Features& features = algorithm.features;
   if (item.framing == Framing::kMu) {
     return features.external_mu && item.context.size == 0 && item.source == nullptr &&
-           item.message.size == kMuBytes;
+           item.message_size() == kMuBytes;
   }
   if (item.framing == Framing::kPure && item.context.size == 0) return true;
   return features.context && item.context.size <= kMaxContextBytes;
@@ -80,7 +79,7 @@ DeviceState::DeviceState(EngineContext& run, std::unique_ptr<Device> opened, siz
 }
 
 WaveRunner::WaveRunner(DeviceState& state, WaveLimits limits)
-    : state_(state), limits_(limits), max_digests_(std::min(limits.tasks, 2048U)) {
+    : state_(state), limits_(limits), max_digests_(std::min(limits.tasks, 2048U)), decoder_(*state.device, limits.tasks) {
   const size_t key_tasks_at = aligned(limits.tasks * sizeof(Task));
   const size_t outcomes_at = key_tasks_at + aligned(limits.tasks * sizeof(KeyTask));
   const size_t digests_at = outcomes_at + aligned(limits.tasks * sizeof(Outcome));
@@ -181,18 +180,20 @@ void WaveRunner::grow_scratch() {
 // Takes items from round_[first] on while they and their keys fit, and returns where it stopped.
 size_t WaveRunner::plan_wave(const Work& work, const Routine& routine, size_t first) {
   const size_t key_size = aligned(routine.key_bytes);
-  wave_.clear();
   keys_from_ = limits_.scratch_bytes;
   uint32_t digests = 0;
+  size_t text_bytes = 0;
+  const size_t last = std::min(round_.size(), first + limits_.tasks);
   size_t next = first;
-  for (; next < round_.size() && wave_.size() < limits_.tasks && digests < max_digests_; ++next) {
-    cramped_ = routine.scratch_for(wave_.size() + 1) + key_size > keys_from_;
-    if (cramped_) break;
+  for (; next < last && digests < max_digests_; ++next) {
     const Item& item = work.batch.items[round_[next]];
+    text_bytes += TextDecoder::room_for(item);
+    cramped_ = aligned(routine.scratch_for(next - first + 1)) + text_bytes + key_size > keys_from_;
+    if (cramped_) break;
     if (key_places_[item.key] == 0) add_key(work, item.key, key_size);
     digests += is_long(item) ? 1 : 0;
-    wave_.push_back(round_[next]);
   }
+  wave_.assign(round_.data() + first, round_.data() + next);
   if (wave_.empty()) throw EngineError("the scratch memory cannot hold one signature");
   return next;
 }
@@ -262,19 +263,18 @@ void WaveRunner::expand_keys(const Work& work, const Routine& routine) {
 }
 
 // Writes a task for each item, but drops those with an unsound key or a wrong signature length.
-void WaveRunner::write_tasks(const Work& work) {
+void WaveRunner::write_tasks(const Work& work, const Scheme& scheme) {
   Batch& batch = work.batch;
   uint8_t* signatures = batch.operation == Operation::kSign ? work.output : work.input;
   long_tasks_.clear();
   uint32_t count = 0;
   for (const uint32_t index : wave_) {
     Item& item = batch.items[index];
-    const Algorithm& algorithm = *batch.keys[item.key].algorithm;
     const WaveKey& key = keys_[key_places_[item.key] - 1];
+    const uint32_t signature_size = item.signature_size();
     if (!key.sound) {
       item.status = Status::kBadKey;
-    } else if (item.signature.size < algorithm.scheme->min_signature_bytes ||
-               item.signature.size > algorithm.scheme->max_signature_bytes) {
+    } else if (signature_size < scheme.min_signature_bytes || signature_size > scheme.max_signature_bytes) {
       item.status = Status::kBadSignature;
     } else {
       const bool digested = is_long(item);
@@ -284,12 +284,13 @@ void WaveRunner::write_tasks(const Work& work) {
                               : work.input + item.message.offset,
           .context = work.input + item.context.offset,
           .signature = signatures + item.signature.offset,
-          .message_size = static_cast<uint16_t>(digested ? 0 : item.message.size),
-          .signature_size = static_cast<uint16_t>(item.signature.size),
+          .message_size = static_cast<uint16_t>(digested ? 0 : item.message_size()),
+          .signature_size = static_cast<uint16_t>(signature_size),
           .context_size = static_cast<uint8_t>(item.context.size),
-          .form = algorithm.form,
+          .form = batch.keys[item.key].algorithm->form,
           .prehashed = item.framing == Framing::kPrehashed,
           .digested = digested || item.framing == Framing::kMu};
+      if (item.is_coded()) decoder_.add(item, tasks_.host[count]);
       if (digested) long_tasks_.push_back(count);
       wave_[count++] = index;
     }
@@ -325,26 +326,31 @@ void WaveRunner::digest_long_messages(Batch& batch, const Scheme& scheme, uint64
 }
 
 void WaveRunner::run_wave(const Work& work, const Scheme& scheme, const Routine& routine) {
-  write_tasks(work);
+  decoder_.begin(work.text, scratch_.get() + aligned(routine.scratch_for(wave_.size())));
+  write_tasks(work, scheme);
   const auto count = static_cast<uint32_t>(wave_.size());
   if (count == 0) return;
   const uint64_t first_stream = state_.context.random.reserve(count);
   digest_long_messages(work.batch, scheme, first_stream);
   stream_->upload(tasks_.device, tasks_.host, count * sizeof(Task));
+  decoder_.launch(*stream_);
   routine.run(stream_->queue(), {tasks_.device, outcomes_.device, scratch_.get(), count,
                                  reinterpret_cast<const ChaChaKey*>(state_.secret.get()),
                                  first_stream, work.batch.deterministic});
   stream_->download(outcomes_.host, outcomes_.device, count * sizeof(Outcome));
+  decoder_.download(*stream_);
   stream_->wait();
   collect_outcomes(work.batch);
 }
 
 void WaveRunner::collect_outcomes(Batch& batch) {
+  uint32_t coded = 0;
   for (size_t task = 0; task < wave_.size(); ++task) {
     Item& item = batch.items[wave_[task]];
     const Outcome outcome = outcomes_.host[task];
     if (item.status == Status::kUnreadable) continue;
-    if (outcome.result == Result::kAccepted) {
+    const bool well_formed = !item.is_coded() || decoder_.well_formed(coded++);
+    if (outcome.result == Result::kAccepted && well_formed) {
       item.status = Status::kOk;
       if (batch.operation == Operation::kSign) item.signature.size = outcome.signature_size;
     } else if (batch.operation == Operation::kVerify) {

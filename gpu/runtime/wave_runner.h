@@ -6,6 +6,7 @@
 
 #include "gpu/api/engine.h"
 #include "gpu/runtime/key_cache.h"
+#include "gpu/runtime/text_decoder.h"
 
 namespace gpusign {
 
@@ -33,11 +34,12 @@ struct DeviceState {
 // Runs items in waves on one stream, with its own scratch memory. One thread uses it at a time.
 class WaveRunner {
  public:
-  // A batch, with its two buffers as the device addresses them.
+  // A batch, with its buffers as the device addresses them.
   struct Work {
     Batch& batch;
     uint8_t* input;
     uint8_t* output;
+    const uint8_t* text;  // Null if it has none.
   };
 
   WaveRunner(DeviceState& state, WaveLimits limits);
@@ -69,7 +71,7 @@ class WaveRunner {
   void add_key(const Work& work, uint32_t index, size_t size);
   void attach_public_keys(const Batch& batch, const Scheme& scheme, const Routine& routine);
   void expand_keys(const Work& work, const Routine& routine);
-  void write_tasks(const Work& work);
+  void write_tasks(const Work& work, const Scheme& scheme);
   void digest_long_messages(Batch& batch, const Scheme& scheme, uint64_t first_stream);
   void run_wave(const Work& work, const Scheme& scheme, const Routine& routine);
   void collect_outcomes(Batch& batch);
@@ -81,13 +83,15 @@ class WaveRunner {
   HostBuffer pinned_;
   DeviceMemory memory_;
   DeviceMemory scratch_;
+  TextDecoder decoder_;
   std::unique_ptr<Stream> stream_;
   Mirrored<Task> tasks_{};
   Mirrored<KeyTask> key_tasks_{};
   Mirrored<Outcome> outcomes_{};
   Mirrored<Digest> digests_{};
   bool cramped_ = false;  // Whether the scratch cut the last wave short.
-  size_t keys_from_ = 0;  // Uncached keys fill the scratch from its end down to here.
+  // The scratch holds the routine's own, then decoded text, and from its end down uncached keys.
+  size_t keys_from_ = 0;
 
   // Each list holds indices of the batch's items.
   std::vector<uint32_t> waiting_;  // of any scheme

@@ -1,39 +1,11 @@
 #include "gpu/text/encoding.h"
 
 #include "gpu/text/blocks.h"
+#include "gpu/text/digits.h"
 #include "gpu/text/simd.h"
 
 namespace gpusign {
 namespace {
-
-// All ones if low <= c <= high, else zero, with no branch. The range spans less than 128.
-uint8_t within(uint8_t c, uint8_t low, uint8_t high) {
-  return static_cast<int8_t>((low - 1 - c) & (c - high - 1)) >> 7;
-}
-
-char hex_digit(uint8_t value) {
-  return static_cast<char>(value + '0' + (within(value, 10, 15) & ('a' - '9' - 1)));
-}
-
-// Each term steps from one run of the alphabet to the next.
-char base64_digit(uint8_t value) {
-  return static_cast<char>(value + 'A' + (within(value, 26, 63) & ('a' - 'Z' - 1)) -
-                           (within(value, 52, 63) & ('z' + 1 - '0')) -
-                           (within(value, 62, 63) & ('9' + 1 - '+')) +
-                           (within(value, 63, 63) & ('/' - '+' - 1)));
-}
-
-// Both give 255 for a character that is no digit.
-uint8_t hex_value(uint8_t c) {
-  const uint8_t letter = within(c | 0x20, 'a', 'f');
-  return static_cast<uint8_t>(((c & 15) + (letter & 9)) | ~(letter | within(c, '0', '9')));
-}
-uint8_t base64_value(uint8_t c) {
-  return static_cast<uint8_t>(
-      (within(c, 'A', 'Z') & (c - 'A' + 1)) + (within(c, 'a', 'z') & (c - 'a' + 27)) +
-      (within(c, '0', '9') & (c - '0' + 53)) + ((within(c, '+', '+') | within(c, '-', '-')) & 63) +
-      ((within(c, '/', '/') | within(c, '_', '_')) & 64) - 1);
-}
 
 // TextBlocks for a processor with no vector set. The last three take nothing.
 char* encode_blocks(Bytes& bytes, char* out) {
@@ -148,25 +120,29 @@ std::optional<size_t> decode_hex(std::string_view text, uint8_t* out) {
 }
 
 std::optional<size_t> decode_base64(std::string_view text, uint8_t* out) {
-  // Padding tells only the length, which is public.
-  if (text.size() % 4 == 0) {
-    for (int i = 0; i < 2 && text.ends_with('='); ++i) text.remove_suffix(1);
-  }
+  text = without_padding(text);
   if (text.size() % 4 == 1) return std::nullopt;
   const size_t size = text.size() * 3 / 4;
-  const auto decode = text_blocks().decode_base64;
+  const auto decode_digits = text_blocks().decode_base64;
 
   // Any white space displaces digits, and so leaves `done` short.
   std::string_view blocks = text.substr(0, text.size() - text.size() % kBlockCharacters);
   Tail tail(as_bytes(text.substr(blocks.size())), 'A');
   std::string_view last = as_text(tail.in);
-  const size_t done = decode(blocks, out) - out;
-  decode(last, tail.out.data());
+  const size_t done = decode_digits(blocks, out) - out;
+  decode_digits(last, tail.out.data());
   if (done + size % kBase64BlockBytes != size || !last.empty()) return std::nullopt;
   // The last digit's spare bits must be zero, or a changed digit could go unnoticed.
   if (tail.out[size - done] != 0) return std::nullopt;
   std::copy_n(tail.out.begin(), size - done, out + done);
   return size;
+}
+
+bool decode(Coding coding, std::string_view text, uint8_t* out) {
+  if (coding == Coding::kHex) return decode_hex(text, out).has_value();
+  if (coding == Coding::kBase64) return !text.ends_with('=') && decode_base64(text, out);
+  std::ranges::copy(as_bytes(text), out);
+  return true;
 }
 
 std::optional<size_t> decode_base64_lines(std::string_view text, uint8_t* out) {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "gpu/base/ascii.h"
+#include "gpu/text/coding.h"
 
 namespace gpusign {
 
@@ -32,6 +33,15 @@ std::string to_hex(Bytes bytes);
 // size, or nothing for malformed text. `out` has text.size() bytes, and may be the text itself.
 std::optional<size_t> decode_hex(std::string_view text, uint8_t* out);
 std::optional<size_t> decode_base64(std::string_view text, uint8_t* out);
+
+// Base64 less its padding, which tells only the length.
+inline std::string_view without_padding(std::string_view text) {
+  if (text.size() % 4 != 0 || !text.ends_with('=')) return text;
+  return text.substr(0, text.size() - (text.ends_with("==") ? 2 : 1));
+}
+
+// Gives decoded_size() bytes, or false for malformed text. `out` has text.size() bytes.
+bool decode(Coding coding, std::string_view text, uint8_t* out);
 
 // Decodes base64 with white space anywhere. `out` is apart from the text. Its branches tell only
 // where the white space is.

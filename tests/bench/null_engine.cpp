@@ -1,23 +1,50 @@
-// Takes the place of the GPU engine in gpusign_null. It passes every signature unchecked and makes
-// none, so that a verification with `--backend gpu` times the host's work alone.
-#include "gpu/api/engine.h"
+// Takes the place of the card in gpusign_null. Its copies and kernels do nothing, and every outcome
+// is good, so that a verification with `--backend gpu` times the host's work alone.
+#include "gpu/cpu/host_device.h"
+#include "gpu/cuda/gpu_engine.h"
 
 namespace gpusign {
 namespace {
 
-class NullEngine : public Engine {
+class NullStream : public Stream {
  public:
-  Backend process(Batch& batch) override {
-    if (batch.operation != Operation::kVerify) throw EngineError("the null engine cannot sign");
-    for (Item& item : batch.items) item.status = Status::kOk;
-    return Backend::kGpu;
+  Queue queue() override { return nullptr; }
+  void upload(void* /*to*/, const void* /*from*/, size_t /*size*/) override {}
+  void download(void* to, const void* from, size_t size) override { std::memcpy(to, from, size); }
+  void clear(void* /*memory*/, size_t /*size*/) override {}
+  void wait() override {}
+  void abandon() noexcept override {}
+};
+
+void accept_all(Queue /*queue*/, const auto& wave) {
+  std::fill_n(wave.outcomes, wave.count, Outcome{Result::kAccepted, 0});
+}
+
+void refuse_to_sign(Queue /*queue*/, const KeyWave& /*wave*/) {
+  throw EngineError("the null engine cannot sign");
+}
+
+class NullDevice : public HostDevice {
+ public:
+  // It is never wiped, and so never paged in.
+  DeviceMemory allocate(size_t size) override {
+    return {new uint8_t[size], std::default_delete<uint8_t[]>()};
+  }
+  std::unique_ptr<Stream> open_stream() override { return std::make_unique<NullStream>(); }
+  const Kernels& kernels(const Scheme& /*scheme*/) override {
+    static constexpr Kernels kKernels = {{1, 0, 0, refuse_to_sign, nullptr},
+                                         {1, 0, 0, accept_all, accept_all}};
+    return kKernels;
+  }
+  void decode_text(Queue /*queue*/, const TextWave& wave) override {
+    std::fill_n(wave.well_formed, wave.count, true);
   }
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> make_gpu_engine(EngineContext& /*context*/, const Cards& /*cards*/) {
-  return std::make_unique<NullEngine>();
+std::unique_ptr<Engine> make_gpu_engine(EngineContext& context, const Cards& /*cards*/) {
+  return std::make_unique<GpuEngine>(context, std::make_unique<NullDevice>());
 }
 
 std::vector<int> Cards::numbers() const { return named; }

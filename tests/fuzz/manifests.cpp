@@ -39,8 +39,7 @@ Reading read(std::string_view input, size_t target_bytes, Format format = Format
   Reading reading;
   Record record;
   uint64_t base = 0;
-  Chunk chunk;
-  chunk.read_in_windows(window_bytes);
+  Chunk chunk(window_bytes);
   while (reading.positions.size() < kMaxRecords && reader.cut(chunk, target_bytes)) {
     while (reading.positions.size() < kMaxRecords && chunk.next(record)) {
       reading.positions.push_back(base + record.position);

@@ -18,6 +18,8 @@
 #include <utility>
 
 #include "gpu/kernel/cuda_check.h"
+#include "gpu/kernel/decode_text.h"
+#include "gpu/kernel/host_launcher.h"
 #include "gpu/runtime/device.h"
 
 namespace gpusign::test {
@@ -93,13 +95,21 @@ class SimulatedCard : public Device {
   void pin(HostBuffer& buffer) override { real_->pin(buffer); }
   std::unique_ptr<Stream> open_stream() override { return real_->open_stream(); }
   const Kernels& kernels(const Scheme& scheme) override {
-    if (last_error != cudaSuccess) throw EngineError("a launch found an earlier call's error");
-    if (const cudaError_t status = call_taking_memory(); status != cudaSuccess) last_error = status;
-    check_cuda(cudaGetLastError(), "launching a kernel");
+    launch();
     return scheme.cpu_kernels();
+  }
+  void decode_text(Queue queue, const TextWave& wave) override {
+    launch();
+    HostLauncher::launch<DecodeText>(queue, wave, wave.count);
   }
 
  private:
+  static void launch() {
+    if (last_error != cudaSuccess) throw EngineError("a launch found an earlier call's error");
+    if (const cudaError_t status = call_taking_memory(); status != cudaSuccess) last_error = status;
+    check_cuda(cudaGetLastError(), "launching a kernel");
+  }
+
   std::unique_ptr<Device> real_;
 };
 

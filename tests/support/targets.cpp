@@ -2,6 +2,7 @@
 
 #include "gpu/cpu/cpu_engine.h"
 #include "gpu/cpu/host_device.h"
+#include "gpu/kernel/decode_text.h"
 #include "gpu/schemes/falcon/kernels.h"
 #include "gpu/schemes/mitaka/kernels.h"
 #include "gpu/schemes/ml_dsa/kernels.h"
@@ -20,6 +21,10 @@ class EmulatedDevice : public HostDevice {
     DeviceMemory memory = HostDevice::allocate(size);
     std::memset(memory.get(), 0xa5, size);
     return memory;
+  }
+
+  void decode_text(Queue queue, const TextWave& wave) override {
+    EmulatedLauncher::launch<DecodeText>(queue, wave, wave.count);
   }
 
   const Kernels& kernels(const Scheme& scheme) override {

@@ -9,8 +9,7 @@ namespace {
 Lines read_in_windows(std::string_view bytes, size_t target, size_t window_bytes) {
   const File file(bytes);
   Reader reader(file.fd());
-  Chunk chunk;
-  chunk.read_in_windows(window_bytes);
+  Chunk chunk(window_bytes);
   Lines lines;
   for (uint64_t base = 0; reader.cut(chunk, target);) base += describe(chunk, base, lines);
   return lines;
@@ -53,8 +52,7 @@ TEST(Windows, AFileThatShrinksBetweenThemIsAFault) {
   const std::string text = manifest(1000);
   const File file(text);
   Reader reader(file.fd());
-  Chunk chunk;
-  chunk.read_in_windows(1000);
+  Chunk chunk(1000);
   ASSERT_TRUE(reader.cut(chunk, text.size() / 2));
   Record record;
   ASSERT_TRUE(chunk.next(record));
