@@ -12,9 +12,13 @@ namespace gpusign::certs {
 // The worker that has a chunk also reads and decodes it.
 class BundleChunk {
  public:
+  BundleChunk() { encoded_.make_pinnable(); }
+
   // Replaces the objects by the next batch of them, which last until the next call. False if the
   // chunk has no more after these.
   bool fill(std::vector<InputObject>& objects);
+  // The memory that their encodings lie in.
+  HostBuffer& encoded() { return encoded_.pages(); }
 
   // Lines count from the start of the chunk if it goes on with the file of the one before.
   [[nodiscard]] bool continues_file() const { return continues_file_; }

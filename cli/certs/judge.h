@@ -34,7 +34,8 @@ class Judge {
   // Lets the store take the intermediates among them.
   void offer(std::span<const InputObject> objects, Tally& tally);
   // Judges the unsettled objects by what the store holds now, and returns its generation.
-  uint64_t judge(std::span<InputObject> objects, Tally& tally, uint64_t items_to_follow = 0);
+  // `text` holds their encodings, unless it is null.
+  uint64_t judge(std::span<InputObject> objects, HostBuffer* text, Tally& tally, uint64_t items_to_follow = 0);
 
  private:
   struct Case {

@@ -2,18 +2,31 @@
 
 namespace gpusign::certs {
 
-void SignatureChecker::clear() {
+void SignatureChecker::clear(HostBuffer* text) {
   batch_.clear();
+  batch_.text = text;
   trials_.clear();
   in_batch_.clear();
   classical_.clear();
 }
 
-Slice SignatureChecker::add_message(Bytes tbs, const SignatureMethod& method) {
-  if (method.prehash == nullptr) return batch_.add(tbs);
-  prehasher_.begin(*method.prehash);
-  prehasher_.update(tbs);
-  return batch_.add(prehasher_.finish().bytes());
+Item SignatureChecker::make_item(const x509::Signed& object, const SignatureMethod& method) {
+  Item item;
+  if (method.prehash != nullptr) {
+    prehasher_.begin(*method.prehash);
+    prehasher_.update(object.tbs);
+    item.message = batch_.add(prehasher_.finish().bytes());
+    item.signature = batch_.add(object.signature);
+    item.framing = Framing::kPrehashed;
+  } else if (batch_.text != nullptr && object.tbs.size() <= kLongestSentMessage) {
+    item.message = batch_.place_in_text(object.tbs);
+    item.signature = batch_.place_in_text(object.signature);
+    item.message_coding = item.signature_coding = Coding::kBytes;
+  } else {
+    item.message = batch_.add(object.tbs);
+    item.signature = batch_.add(object.signature);
+  }
+  return item;
 }
 
 void SignatureChecker::add(const x509::Signed& object, const SignatureMethod& method,
@@ -32,14 +45,9 @@ void SignatureChecker::add(const x509::Signed& object, const SignatureMethod& me
     return;
   }
 
-  Item item;
-  if (!in_batch_.empty() && trials_[in_batch_.back()].object == &object) {
-    item = batch_.items.back();  // The same bytes under another key.
-  } else {
-    item.message = add_message(object.tbs, method);
-    item.signature = batch_.add(object.signature);
-    item.framing = method.prehash != nullptr ? Framing::kPrehashed : Framing::kPure;
-  }
+  // An object's items under several keys share its bytes.
+  const bool is_repeat = !in_batch_.empty() && trials_[in_batch_.back()].object == &object;
+  Item item = is_repeat ? batch_.items.back() : make_item(object, method);
   item.key = batch_.add_key(key.raw(), *key.type().algorithm, key.id());
   batch_.items.push_back(item);
   in_batch_.push_back(trial);

@@ -11,7 +11,8 @@ class SignatureChecker {
  public:
   explicit SignatureChecker(JobEngine& engine) : engine_(engine) {}
 
-  void clear();
+  // With `text`, the objects lie in it, and the engine takes them from there.
+  void clear(HostBuffer* text = nullptr);
   [[nodiscard]] size_t size() const { return trials_.size(); }
 
   // Trials are numbered from 0. The arguments must last until run() returns.
@@ -29,7 +30,7 @@ class SignatureChecker {
     const Failure* result = bad_signature();
   };
 
-  Slice add_message(Bytes tbs, const SignatureMethod& method);
+  Item make_item(const x509::Signed& object, const SignatureMethod& method);
 
   JobEngine& engine_;
   BatchBuilder batch_;

@@ -54,7 +54,7 @@ class FirstPass : public CertificateWorker {
     judge_.parse(objects_);
     judge_.offer(objects_, page_.tally);
     generation_ =
-        judge_.judge(objects_, page_.tally, scale(objects_.size(), chunk_.chunks_to_follow()));
+        judge_.judge(objects_, &chunk_.encoded(), page_.tally, scale(objects_.size(), chunk_.chunks_to_follow()));
     describe();
   }
 
@@ -62,7 +62,7 @@ class FirstPass : public CertificateWorker {
     // This batch may have overtaken an earlier one that held its issuer.
     if (generation_ != shared_.store.generation() &&
         !std::ranges::all_of(objects_, &InputObject::is_settled)) {
-      judge_.judge(objects_, page_.tally);
+      judge_.judge(objects_, &chunk_.encoded(), page_.tally);
       describe();
     }
     Spill& spool = shared_.spool;
@@ -160,7 +160,7 @@ class SecondPass : public CertificateWorker {
   void work(Turn& /*turn*/) override {
     page_.begin();
     judge_.parse(objects_);
-    judge_.judge(objects_, page_.tally, scale(objects_.size(), chunks_to_follow_));
+    judge_.judge(objects_, nullptr, page_.tally, scale(objects_.size(), chunks_to_follow_));
     describe();
     for (size_t i = 0; i < objects_.size(); ++i) {
       page_.writer.add_lines(lines_[i]);

@@ -53,8 +53,7 @@ std::optional<Part> decode_part(const PlainRecord& record, Field field, Batch& b
     text = without_padding(*text);
     coding = Coding::kBase64;
   }
-  const auto offset = static_cast<uint32_t>(as_bytes(*text).data() - batch.text->data());
-  return Part{{offset, static_cast<uint32_t>(text->size())}, coding};
+  return Part{batch.place_in_text(as_bytes(*text)), coding};
 }
 
 bool check_coding(Part part, Field hex, Field base64, PendingRecord& record, const Batch& batch) {

@@ -95,6 +95,10 @@ struct Batch {
   static Slice append(HostBuffer& buffer, size_t size);
 
   Slice add(std::span<const uint8_t> bytes);
+  // The slice of bytes that lie in `text`.
+  [[nodiscard]] Slice place_in_text(std::span<const uint8_t> bytes) const {
+    return {static_cast<uint32_t>(bytes.data() - text->data()), static_cast<uint32_t>(bytes.size())};
+  }
   virtual void clear();
 
   [[nodiscard]] std::span<uint8_t> input_at(Slice slice) const {
