@@ -114,8 +114,8 @@ class CudaDevice : public Device {
                         std::to_string(count - 1) + "; see 'gpusign devices'");
     }
     use(card);
-    // A thread that waits for the card yields its core to the threads that read and write records.
-    check_cuda(cudaSetDeviceFlags(cudaDeviceScheduleYield), "starting");
+    // A thread that waits for the card sleeps, and leaves its core to those that read and write.
+    check_cuda(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync), "starting");
     require_kernels(card);
   }
 
