@@ -20,6 +20,8 @@ list(FILTER unit_sources EXCLUDE REGEX "/libfuzzer.cpp$")
 add_executable(unit_tests ${unit_sources})
 set_source_files_properties(formats/properties_test.cpp PROPERTIES
   COMPILE_DEFINITIONS GPUSIGN_FUZZ_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus")
+set_source_files_properties(fuzz/fast_path.cpp cli/records/fast_path_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS GPUSIGN_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 target_link_libraries(unit_tests PRIVATE gpusign_cli GTest::gtest_main)
 gpusign_precompile(unit_tests random gtest/gtest.h)
 # With precompiled headers, GCC 12 sees an overflow in std::string that is not there.

@@ -25,7 +25,7 @@ bool is_ordinary(const PlainRecord& record) {
 
 // False if the field is there, but is empty or no verbatim string.
 bool read_name(const PlainRecord& record, Field field, std::string_view& name) {
-  if ((record.fields() & set_of(field)) == 0) return true;
+  if (!record.has(field)) return true;
   name = record.verbatim(field).value_or("");
   return !name.empty();
 }
@@ -44,7 +44,8 @@ std::optional<Part> decode_part(const PlainRecord& record, Field field, Batch& b
 }
 
 // Leaves a field in the text, unless it has escapes.
-[[gnu::always_inline]] inline std::optional<Part> place_part(const PlainRecord& record, Field field, Batch& batch) {
+[[gnu::always_inline]] inline std::optional<Part> place_part(const PlainRecord& record, Field field,
+                                                             Batch& batch) {
   std::optional<std::string_view> text = record.verbatim(field);
   if (!text) return decode_part(record, field, batch);
   const Spelling spelling = record.member(field).decoded ? Spelling::kText : spelling_of(field);

@@ -6,11 +6,6 @@
 
 namespace gpusign {
 
-// A batch ends with the record that reaches either limit. Chunks are cut to fill half a batch,
-// because the batches of one chunk cannot overlap.
-inline constexpr size_t kMaxBatchRecords = 16384;
-inline constexpr size_t kMaxBatchBytes = size_t{8} << 20;
-
 // Where a chunk lies among the inputs.
 struct ChunkPlace {
   size_t input = 0;

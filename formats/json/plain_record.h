@@ -33,13 +33,15 @@ class PlainRecord {
 
   // The known fields that it has. A null counts as absent, except as an `id`.
   [[nodiscard]] FieldSet fields() const { return present_; }
+  [[nodiscard]] bool has(Field field) const { return (present_ & set_of(field)) != 0; }
   [[nodiscard]] Member member(Field field) const {
     return {field, (binary_ & set_of(field)) != 0, {}, values_[static_cast<size_t>(field)]};
   }
   // The characters of a string that is printable ASCII with no escape, or else binary bytes.
   [[nodiscard]] std::optional<std::string_view> verbatim(Field field) const {
     const std::string_view value = values_[static_cast<size_t>(field)];
-    if ((verbatim_ & set_of(field)) != 0) return std::string_view(value.begin() + 1, value.end() - 1);
+    if ((verbatim_ & set_of(field)) != 0)
+      return std::string_view(value.begin() + 1, value.end() - 1);
     return (binary_ & set_of(field)) != 0 ? std::optional(value) : std::nullopt;
   }
   // The names of its other members, without quotes.

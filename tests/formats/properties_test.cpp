@@ -48,6 +48,7 @@ void replay(const std::string& name, void (*target)(std::string_view), int mutat
 
 TEST(Corpus, Records) { replay("records", fuzz::records, 50); }
 TEST(Corpus, Archive) { replay("archive", fuzz::archive, 50); }
+TEST(Corpus, FastPath) { replay("fast_path", fuzz::fast_path, 300); }
 TEST(Corpus, ZstdFrames) { replay("zstd_frames", fuzz::zstd_frames, 200); }
 TEST(Corpus, KeyFiles) { replay("key_files", fuzz::key_files, 200); }
 TEST(Corpus, Certificates) { replay("certificates", fuzz::certificates, 100); }

@@ -1,7 +1,7 @@
 # For run.sh. It instruments only what each target needs, and leaves the main build alone.
 CLANG ?= clang++
 FLAGS := -std=c++20 -O1 -gline-tables-only -ffp-contract=off -I. -isystem /usr/include/utf8cpp -D_GLIBCXX_ASSERTIONS \
-  -fsanitize=address,undefined -fno-sanitize-recover=all
+  -DGPUSIGN_TEST_DATA='"$(CURDIR)/tests/data"' -fsanitize=address,undefined -fno-sanitize-recover=all
 COVERAGE := -fsanitize=fuzzer-no-link
 VECTOR_SETS := $(if $(filter x86_64,$(shell uname -m)),AVX2 AVX3,NEON)
 
@@ -11,12 +11,15 @@ text := $(call objects,gpu/base/*.cpp gpu/text/*.cpp) \
 formats := $(call objects,formats/*/*.cpp) $(text)
 engine := $(call objects,$(foreach layer,math api schemes schemes/* runtime cpu,gpu/$(layer)/*.cpp)) \
   $(foreach set,$(VECTOR_SETS),$(call objects,gpu/math/vector/*.cpp gpu/schemes/*/vector/*.cpp,.$(set)))
-fuzzers := $(addprefix $(OUT)/,records archive zstd_frames key_files certificates crls lists shards \
+fuzzers := $(addprefix $(OUT)/,records archive fast_path zstd_frames key_files certificates crls lists shards \
   signatures secret_keys)
 state := $(call objects,cli/keys/companion_file.cpp cli/keys/key.cpp cli/system/descriptor.cpp \
   cli/terminal/diagnostics.cpp cli/terminal/status_line.cpp cli/terminal/misplaced_keys.cpp cli/terminal/suggestion.cpp)
+verifier := $(call objects,$(foreach layer,system terminal output keys job records,cli/$(layer)/*.cpp) \
+  gpu/engine/*.cpp gpu/cuda/gpu_engine.cpp gpu/cuda/no_cuda.cpp)
 
 $(OUT)/records $(OUT)/archive $(OUT)/zstd_frames: $(call objects,tests/fuzz/manifests.cpp) $(formats)
+$(OUT)/fast_path: $(call objects,tests/fuzz/fast_path.cpp tests/fuzz/manifests.cpp) $(verifier) $(formats) $(engine)
 $(OUT)/key_files: $(call objects,tests/fuzz/key_files.cpp) $(formats)
 $(OUT)/certificates $(OUT)/crls: $(call objects,tests/fuzz/x509.cpp) $(formats)
 $(OUT)/lists: $(call objects,tests/fuzz/lists.cpp) $(formats) $(state) $(engine)

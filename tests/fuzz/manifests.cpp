@@ -66,27 +66,6 @@ void check_conversions(const std::string& jsonl) {
   require(unpacked.output == jsonl, "an archive gives back the bytes that went into it");
 }
 
-// Mends the checksums, which would otherwise keep every mutation from the columns.
-std::string reseal(std::string bytes) {
-  using gpusign::archive::Header;
-  uint64_t records = 0;
-  uint64_t sum = 0;
-  for (size_t at = sizeof(gpusign::archive::Opening); at + sizeof(Header) <= bytes.size();) {
-    auto header = load_unaligned<Header>(bytes.data() + at);
-    const bool is_chunk = header.tag == gpusign::archive::kChunkTag;
-    const auto payload = std::string_view(bytes).substr(at + sizeof header, header.payload_bytes);
-    header.records_before = records;
-    header.checksum = is_chunk ? gpusign::archive::hash(payload) : sum;
-    header.check = gpusign::archive::check_of(header);
-    bytes.replace(at, sizeof header, gpusign::archive::bytes_of(header));
-    if (!is_chunk) break;
-    records += header.records;
-    sum += header.check;
-    at += sizeof header + payload.size();
-  }
-  return bytes;
-}
-
 std::string in_two_frames(std::string_view bytes) {
   static Compressor compressor;
   std::string frames(compressor.frame(bytes.substr(0, bytes.size() / 2)));
@@ -109,6 +88,26 @@ Decoding decode_some(Source& source) {
 }
 
 }  // namespace
+
+std::string reseal(std::string bytes) {
+  using gpusign::archive::Header;
+  uint64_t records = 0;
+  uint64_t sum = 0;
+  for (size_t at = sizeof(gpusign::archive::Opening); at + sizeof(Header) <= bytes.size();) {
+    auto header = load_unaligned<Header>(bytes.data() + at);
+    const bool is_chunk = header.tag == gpusign::archive::kChunkTag;
+    const auto payload = std::string_view(bytes).substr(at + sizeof header, header.payload_bytes);
+    header.records_before = records;
+    header.checksum = is_chunk ? gpusign::archive::hash(payload) : sum;
+    header.check = gpusign::archive::check_of(header);
+    bytes.replace(at, sizeof header, gpusign::archive::bytes_of(header));
+    if (!is_chunk) break;
+    records += header.records;
+    sum += header.check;
+    at += sizeof header + payload.size();
+  }
+  return bytes;
+}
 
 void zstd_frames(std::string_view input) {
   const MemoryFile file(input);

@@ -6,12 +6,13 @@
 #include <unistd.h>
 
 #include <stdexcept>
-#include <string_view>
+#include <string>
 
 namespace gpusign::fuzz {
 
 void records(std::string_view input);
 void archive(std::string_view input);
+void fast_path(std::string_view input);
 void zstd_frames(std::string_view input);
 void key_files(std::string_view input);
 void certificates(std::string_view input);
@@ -20,6 +21,9 @@ void lists(std::string_view input);
 void shards(std::string_view input);
 void signatures(std::string_view input);
 void secret_keys(std::string_view input);
+
+// Mends an archive's checksums, which would otherwise keep every mutation from the columns.
+std::string reseal(std::string bytes);
 
 // No parser catches this.
 struct Violation : std::logic_error {

@@ -14,7 +14,7 @@
 #include <thread>
 
 #include "cli/records/fields.h"
-#include "cli/records/record_feed.h"
+#include "cli/records/record_batch.h"
 #include "cli/records/record_worker.h"
 
 namespace gpusign {
