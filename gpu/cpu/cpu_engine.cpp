@@ -26,8 +26,9 @@ size_t longest_slice(const Batch& batch) {
 
 CpuEngine::CpuEngine(EngineContext& context, InstructionSet set)
     : state_(context, std::make_unique<HostDevice>(set), kKeyCacheBytes),
-      runners_(context.pool.threads(),
-               [this] { return std::make_unique<WaveRunner>(state_, kSliceLimits); }) {}
+      runners_(context.pool.threads(), [this] {
+        return std::make_unique<WaveRunner>(state_, kSliceLimits, state_.context.pool.threads());
+      }) {}
 
 Backend CpuEngine::process(Batch& batch) {
   process_until(batch, std::atomic<bool>(false), [](size_t /*items*/, double /*seconds*/) {});

@@ -52,7 +52,7 @@ GpuEngine::GpuEngine(EngineContext& context, std::unique_ptr<Device> device,
 
 void GpuEngine::renew_slots() {
   slots_ = std::make_unique<SlotPool<Slot>>(
-      limits_.streams, [this] { return std::make_unique<Slot>(state_, limits_.wave); });
+      limits_.streams, [this] { return std::make_unique<Slot>(state_, limits_); });
 }
 
 uint8_t* GpuEngine::Twin::fit(Device& device, Stream& stream, const HostBuffer& buffer) {

@@ -39,7 +39,8 @@ class GpuEngine : public Engine {
     size_t capacity = 0;
   };
   struct Slot {
-    Slot(DeviceState& state, WaveLimits limits) : runner(state, limits) {}
+    Slot(DeviceState& state, const GpuLimits& limits)
+        : runner(state, limits.wave, limits.streams) {}
     Twin input;
     Twin output;
     Twin text;

@@ -13,12 +13,12 @@ std::optional<KeyCache::Lease> KeyCache::acquire(uint64_t tag, size_t size) {
     if (!entry->ready) return std::nullopt;
   } else {
     if (shelf.entries.empty() || shelf.entries.front().tag != 0) add_slab(shelf, size);
-    // Entries in use gather at the back, so a short search is enough.
-    entry = shelf.entries.begin();
-    for (int tried = 0; entry != shelf.entries.end() && entry->users != 0; ++entry) {
-      if (++tried == 8) return std::nullopt;
+    if (shelf.entries.empty()) return std::nullopt;
+    // Entries in use are sent to the back, so a short search is enough.
+    for (int tried = 0; (entry = shelf.entries.begin())->users != 0; ++tried) {
+      if (tried == 8) return std::nullopt;
+      shelf.entries.splice(shelf.entries.end(), shelf.entries, entry);
     }
-    if (entry == shelf.entries.end()) return std::nullopt;
     shelf.by_tag.emplace(tag, entry);
     shelf.by_tag.erase(entry->tag);
     entry->tag = tag;
@@ -47,19 +47,43 @@ void KeyCache::reset(size_t budget_bytes) {
   const std::scoped_lock lock(mutex_);
   shelves_.clear();
   slabs_.clear();
-  budget_ = budget_bytes;
+  budget_ = unspent_ = budget_bytes;
 }
 
 // Allocates more entries for a shelf. Each slab is four times the last, so that one key costs
 // little memory and many keys cost few allocations.
 void KeyCache::add_slab(Shelf& shelf, size_t size) {
   constexpr size_t kMostInSlab = 1024;
-  const size_t count = std::min(shelf.next_slab_entries, budget_ / size);
+  const size_t count = std::min(shelf.next_slab_entries, unspent_ / size);
   if (count == 0) return;
   uint8_t* slab = slabs_.emplace_back(device_.allocate(count * size)).get();
-  budget_ -= count * size;
+  unspent_ -= count * size;
   shelf.next_slab_entries = std::min(4 * count, kMostInSlab);
   for (size_t i = 0; i < count; ++i) shelf.entries.push_front({0, slab + i * size, 0, false});
+}
+
+std::optional<KeyCache::Lease> KeyHolder::acquire(uint64_t tag, size_t size) {
+  if (const auto found = kept_.find(tag); found != kept_.end()) return found->second;
+  const std::optional<KeyCache::Lease> lease = cache_.acquire(tag, size);
+  if (lease && lease->ready) {
+    kept_.emplace(tag, *lease);
+    kept_bytes_ += size;
+  } else if (lease) {
+    fresh_.push_back(*lease);
+  }
+  return lease;
+}
+
+void KeyHolder::end_use() noexcept {
+  for (const KeyCache::Lease& lease : fresh_) cache_.release(lease);
+  fresh_.clear();
+  if (kept_bytes_ > most_kept_bytes_) release_all();
+}
+
+void KeyHolder::release_all() noexcept {
+  for (const auto& [tag, lease] : kept_) cache_.release(lease);
+  kept_.clear();
+  kept_bytes_ = 0;
 }
 
 }  // namespace gpusign

@@ -33,7 +33,9 @@ class KeyCache {
     std::list<Entry>::iterator entry;
   };
 
-  KeyCache(Device& device, size_t budget_bytes) : device_(device), budget_(budget_bytes) {}
+  KeyCache(Device& device, size_t budget_bytes) : device_(device) { reset(budget_bytes); }
+
+  [[nodiscard]] size_t budget() const { return budget_; }
 
   // The entry for the key with a nonzero `tag`, found or new. Nothing if there is no room, or
   // another thread is still expanding this key.
@@ -48,10 +50,35 @@ class KeyCache {
   void add_slab(Shelf& shelf, size_t size);
 
   Device& device_;
+  size_t budget_ = 0;
   std::mutex mutex_;  // Guards everything below, and every Entry.
-  size_t budget_;
+  size_t unspent_ = 0;
   std::map<size_t, Shelf> shelves_;
   std::vector<DeviceMemory> slabs_;
+};
+
+// One thread's way into a KeyCache. It keeps some leases after their use, so that threads which go
+// round the same many keys do not queue for the cache's lock.
+class KeyHolder {
+ public:
+  KeyHolder(KeyCache& cache, size_t most_kept_bytes)
+      : cache_(cache), most_kept_bytes_(most_kept_bytes) {}
+  KeyHolder(const KeyHolder&) = delete;
+  KeyHolder& operator=(const KeyHolder&) = delete;
+  ~KeyHolder() { release_all(); }
+
+  // As in KeyCache. The lease lasts at least until end_use().
+  std::optional<KeyCache::Lease> acquire(uint64_t tag, size_t size);
+  void end_use() noexcept;
+
+ private:
+  void release_all() noexcept;
+
+  KeyCache& cache_;
+  const size_t most_kept_bytes_;
+  std::unordered_map<uint64_t, KeyCache::Lease> kept_;  // Those that were ready, by tag.
+  size_t kept_bytes_ = 0;
+  std::vector<KeyCache::Lease> fresh_;  // The others.
 };
 
 }  // namespace gpusign

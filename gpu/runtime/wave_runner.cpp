@@ -78,8 +78,12 @@ DeviceState::DeviceState(EngineContext& run, std::unique_ptr<Device> opened, siz
   stream->wait();
 }
 
-WaveRunner::WaveRunner(DeviceState& state, WaveLimits limits)
-    : state_(state), limits_(limits), max_digests_(std::min(limits.tasks, 2048U)), decoder_(*state.device, limits.tasks) {
+WaveRunner::WaveRunner(DeviceState& state, WaveLimits limits, size_t runners)
+    : state_(state),
+      limits_(limits),
+      max_digests_(std::min(limits.tasks, 2048U)),
+      decoder_(*state.device, limits.tasks),
+      cached_keys_(state.key_cache, state.key_cache.budget() / 2 / runners) {
   const size_t key_tasks_at = aligned(limits.tasks * sizeof(Task));
   const size_t outcomes_at = key_tasks_at + aligned(limits.tasks * sizeof(KeyTask));
   const size_t digests_at = outcomes_at + aligned(limits.tasks * sizeof(Outcome));
@@ -204,7 +208,7 @@ void WaveRunner::add_key(const Work& work, uint32_t index, size_t size) {
   std::optional<KeyCache::Lease> lease;
   if (size != 0 && key.cache_id != 0 && !key.wants_public_key) {
     const uint64_t tag = 2 * key.cache_id + (work.batch.operation == Operation::kSign ? 1 : 0);
-    lease = state_.key_cache.acquire(tag, size);
+    lease = cached_keys_.acquire(tag, size);
   }
   if (lease) {
     keys_.push_back({index, lease->memory, lease, lease->ready});
@@ -274,7 +278,8 @@ void WaveRunner::write_tasks(const Work& work, const Scheme& scheme) {
     const uint32_t signature_size = item.signature_size();
     if (!key.sound) {
       item.status = Status::kBadKey;
-    } else if (signature_size < scheme.min_signature_bytes || signature_size > scheme.max_signature_bytes) {
+    } else if (signature_size < scheme.min_signature_bytes ||
+               signature_size > scheme.max_signature_bytes) {
       item.status = Status::kBadSignature;
     } else {
       const bool digested = is_long(item);
@@ -364,10 +369,8 @@ void WaveRunner::collect_outcomes(Batch& batch) {
 }
 
 void WaveRunner::release_keys() noexcept {
-  for (const WaveKey& key : keys_) {
-    if (key.lease) state_.key_cache.release(*key.lease);
-    key_places_[key.index] = 0;
-  }
+  cached_keys_.end_use();
+  for (const WaveKey& key : keys_) key_places_[key.index] = 0;
   keys_.clear();
 }
 

@@ -42,7 +42,8 @@ class WaveRunner {
     const uint8_t* text;  // Null if it has none.
   };
 
-  WaveRunner(DeviceState& state, WaveLimits limits);
+  // At most `runners` share the state.
+  WaveRunner(DeviceState& state, WaveLimits limits, size_t runners);
 
   Stream& stream() { return *stream_; }
 
@@ -84,6 +85,7 @@ class WaveRunner {
   DeviceMemory memory_;
   DeviceMemory scratch_;
   TextDecoder decoder_;
+  KeyHolder cached_keys_;
   std::unique_ptr<Stream> stream_;
   Mirrored<Task> tasks_{};
   Mirrored<KeyTask> key_tasks_{};
