@@ -114,7 +114,8 @@ void Judge::offer(std::span<const InputObject> objects, Tally& tally) {
   store_.offer(offers_, checker_, tally);
 }
 
-uint64_t Judge::judge(std::span<InputObject> objects, HostBuffer* text, Tally& tally, uint64_t items_to_follow) {
+uint64_t Judge::judge(std::span<InputObject> objects, HostBuffer* text, Tally& tally,
+                      uint64_t items_to_follow) {
   const TrustStore::View view = store_.view();
   checker_.clear(text);
   cases_.clear();

@@ -35,7 +35,8 @@ class Judge {
   void offer(std::span<const InputObject> objects, Tally& tally);
   // Judges the unsettled objects by what the store holds now, and returns its generation.
   // `text` holds their encodings, unless it is null.
-  uint64_t judge(std::span<InputObject> objects, HostBuffer* text, Tally& tally, uint64_t items_to_follow = 0);
+  uint64_t judge(std::span<InputObject> objects, HostBuffer* text, Tally& tally,
+                 uint64_t items_to_follow = 0);
 
  private:
   struct Case {

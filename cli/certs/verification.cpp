@@ -53,8 +53,8 @@ class FirstPass : public CertificateWorker {
     has_more_ = chunk_.fill(objects_);
     judge_.parse(objects_);
     judge_.offer(objects_, page_.tally);
-    generation_ =
-        judge_.judge(objects_, &chunk_.encoded(), page_.tally, scale(objects_.size(), chunk_.chunks_to_follow()));
+    generation_ = judge_.judge(objects_, &chunk_.encoded(), page_.tally,
+                               scale(objects_.size(), chunk_.chunks_to_follow()));
     describe();
   }
 

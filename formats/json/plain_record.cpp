@@ -24,7 +24,8 @@ Field take_known_name(const char*& at, const char* end) {
 const char* scan_other_value(const char* at, const char* end) {
   // A whole number, as most ids are.
   const char* digits_end = std::find_if_not(at, end, [](char c) { return is_digit(c); });
-  if (digits_end != at && *at != '0' && (digits_end == end || *digits_end == ',')) return digits_end;
+  if (digits_end != at && *at != '0' && (digits_end == end || *digits_end == ','))
+    return digits_end;
   if (at == end || is_json_space(*at)) return nullptr;
   JsonScanner scanner({at, end}, nullptr);
   return scanner.scan_member_value() && scanner.line_feeds() == 0 ? scanner.position() : nullptr;

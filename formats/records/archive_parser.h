@@ -40,7 +40,7 @@ class ArchiveParser {
   Column texts_, messages_, signatures_;
   std::string_view key_indices_, shapes_;
   std::vector<Member> key_members_;
-  std::vector<size_t> key_ends_;  // The members of entry i, from 1, end at key_ends_[i].
+  std::vector<size_t> key_ends_;             // The members of entry i, from 1, end at key_ends_[i].
   std::vector<std::string_view> key_texts_;  // Entry i is key_texts_[i - 1].
   uint32_t plain_key_ = 0;  // The entry that was last found plain, and its members.
   PlainRecord plain_key_members_;

@@ -50,7 +50,8 @@ struct Chunk::State {
       archive.select(piece.first_record, piece.records, piece.passed);
       stage = Stage::kArchive;
     } else {
-      jsonl = JsonlSplitter(piece.bytes.view().substr(start), piece.layout, piece.complete, piece.passed);
+      jsonl = JsonlSplitter(piece.bytes.view().substr(start), piece.layout, piece.complete,
+                            piece.passed);
       jsonl_end = piece.complete ? SIZE_MAX : piece.size;
       stage = Stage::kJsonl;
     }
@@ -79,8 +80,8 @@ struct Chunk::State {
     if (stage == Stage::kUnopened) open();
     if (stage == Stage::kArchive) return archive.peek_plain(record);
     if (stage == Stage::kDrained || jsonl.offset() == jsonl_end) return false;
-    return jsonl.peek_plain(record) ||
-           (piece.deferred && jsonl.pass_last_line_feed() && next_window() && jsonl.peek_plain(record));
+    return jsonl.peek_plain(record) || (piece.deferred && jsonl.pass_last_line_feed() &&
+                                        next_window() && jsonl.peek_plain(record));
   }
 
   struct Count {

@@ -5,8 +5,8 @@
 #include <array>
 #include <memory>
 
-#include "formats/io/file_part.h"
 #include "formats/io/decoded_source.h"
+#include "formats/io/file_part.h"
 #include "formats/json/plain_record.h"
 
 namespace gpusign {

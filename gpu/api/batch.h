@@ -97,7 +97,8 @@ struct Batch {
   Slice add(std::span<const uint8_t> bytes);
   // The slice of bytes that lie in `text`.
   [[nodiscard]] Slice place_in_text(std::span<const uint8_t> bytes) const {
-    return {static_cast<uint32_t>(bytes.data() - text->data()), static_cast<uint32_t>(bytes.size())};
+    return {static_cast<uint32_t>(bytes.data() - text->data()),
+            static_cast<uint32_t>(bytes.size())};
   }
   virtual void clear();
 

@@ -63,10 +63,11 @@ struct SelfTestResult {
 // and kernels that do real work.
 SelfTestResult self_test(const Algorithm& algorithm, Backend backend, const Cards& cards);
 
-// Why an item got Status::kBadSignature, if its decoded `signature` is a good one in another form. The text
-// reads well after "the signature", and is empty if no cause is found. `may_verify` is asked
-// before each verification on the CPU that the search needs.
-std::string explain_bad_signature(const Batch& batch, const Item& item, std::span<const uint8_t> signature,
+// Why an item got Status::kBadSignature, if its decoded `signature` is a good one in another form.
+// The text reads well after "the signature", and is empty if no cause is found. `may_verify` is
+// asked before each verification on the CPU that the search needs.
+std::string explain_bad_signature(const Batch& batch, const Item& item,
+                                  std::span<const uint8_t> signature,
                                   const std::function<bool()>& may_verify);
 
 // Throws EngineError if wiping or releasing anything on a card has failed so far.

@@ -34,7 +34,8 @@ std::unique_ptr<Stream> HostDevice::open_stream() { return std::make_unique<Host
 void HostDevice::decode_text(Queue /*queue*/, const TextWave& wave) {
   for (uint32_t task = 0; task < wave.count; ++task) {
     wave.well_formed[task] = std::ranges::all_of(wave.tasks[task], [&](const TextPart& part) {
-      return decode(part.coding, as_text({wave.text + part.offset, part.size}), wave.out + part.out);
+      return decode(part.coding, as_text({wave.text + part.offset, part.size}),
+                    wave.out + part.out);
     });
   }
 }

@@ -8,8 +8,7 @@ namespace gpusign {
 // Belongs to one WaveRunner.
 class TextDecoder {
  public:
-  TextDecoder(Device& device, uint32_t most_tasks)
-      : device_(device), most_tasks_(most_tasks) {}
+  TextDecoder(Device& device, uint32_t most_tasks) : device_(device), most_tasks_(most_tasks) {}
 
   // The most scratch that an item takes. One with an overlong signature gets no task.
   static size_t room_for(const Item& item) {
@@ -25,7 +24,8 @@ class TextDecoder {
   // Points a coded item's task at the places where its parts will be.
   void add(const Item& item, Task& task) {
     TextTask& parts = tasks()[wave_.count++];
-    parts = {place(item.message, item.message_coding), place(item.signature, item.signature_coding)};
+    parts = {place(item.message, item.message_coding),
+             place(item.signature, item.signature_coding)};
     if (item.message_coding != Coding::kNone) task.message = wave_.out + parts[0].out;
     if (item.signature_coding != Coding::kNone) task.signature = wave_.out + parts[1].out;
   }

@@ -80,7 +80,9 @@ def main() -> None:
                 reported = {each["id"]: each["reason"] for each in verdicts if "reason" in each}
                 if (status, len(verdicts), reported) != (2, arguments.records, expected):
                     wrong = sorted(reported.items() ^ expected.items())
-                    sys.exit(f"{path}: status {status}, {len(verdicts)} verdicts, wrong: {wrong[:9]}")
+                    sys.exit(
+                        f"{path}: status {status}, {len(verdicts)} verdicts, wrong: {wrong[:9]}"
+                    )
                 print(f"{path}: exactly the {len(reported)} altered of {len(verdicts)} {under}")
 
 

@@ -57,7 +57,8 @@ struct CodedBatch : Batch {
     return {static_cast<uint32_t>(offset), static_cast<uint32_t>(characters.size())};
   }
 
-  void add_coded(uint32_t key, Coding coding, std::string_view message, std::string_view signature) {
+  void add_coded(uint32_t key, Coding coding, std::string_view message,
+                 std::string_view signature) {
     Item& item = items.emplace_back();
     item.key = key;
     item.message = add_text(message);
@@ -97,8 +98,9 @@ TEST_P(CodedItems, TheDeviceDecodesWhatTheHostDoesAndNothingElse) {
   const DeviceArray out(*device, Bytes(ByteString(room)));
   const DeviceArray answers(*device, tasks.size());
   const auto stream = device->open_stream();
-  device->decode_text(stream->queue(), {on_device.address<TextTask>(), text.address(), out.address(),
-                                        answers.address<bool>(), static_cast<uint32_t>(tasks.size())});
+  device->decode_text(stream->queue(),
+                      {on_device.address<TextTask>(), text.address(), out.address(),
+                       answers.address<bool>(), static_cast<uint32_t>(tasks.size())});
   stream->wait();
 
   const auto bytes = out.read<uint8_t>();

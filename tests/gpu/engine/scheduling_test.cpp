@@ -308,6 +308,36 @@ TEST(KeyCache, NeverSharesOrReplacesAKeyInTheMaking) {
   EXPECT_FALSE(cache.acquire(1, 256).value().ready);
 }
 
+TEST(KeyHolder, KeepsReadyKeysUpToItsShareAndNoOthers) {
+  HostDevice device;
+  KeyCache cache(device, 2 * 256);
+  KeyHolder holder(cache, 256);
+  const auto has_room_for = [&](uint64_t tag, uint64_t other) {
+    const auto first = cache.acquire(tag, 256);
+    const auto second = cache.acquire(other, 256);
+    for (const auto& lease : {first, second}) {
+      if (lease) cache.release(*lease);
+    }
+    return first && second;
+  };
+  const auto expand = [&](uint64_t tag) {
+    cache.publish(holder.acquire(tag, 256).value());
+    holder.end_use();
+  };
+  expand(1);
+  EXPECT_TRUE(has_room_for(8, 9));
+
+  expand(1);
+  EXPECT_TRUE(holder.acquire(1, 256).value().ready);
+  holder.end_use();
+  EXPECT_FALSE(has_room_for(8, 9));
+
+  expand(2);
+  EXPECT_TRUE(holder.acquire(2, 256).value().ready);
+  holder.end_use();
+  EXPECT_TRUE(has_room_for(8, 9));
+}
+
 TEST(WorkerPool, RunsEveryStepOfNestedLoopsOnce) {
   WorkerPool pool(4);
   std::vector<std::atomic<int>> visits(900);
