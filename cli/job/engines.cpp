@@ -5,9 +5,6 @@
 namespace gpusign {
 namespace {
 
-// They parse and render while as many others wait for the GPU.
-constexpr unsigned kSpareWorkers = 2;
-
 std::unique_ptr<Engine> require_gpu_engine(EngineContext& context, const Cards& cards) {
   try {
     return make_gpu_engine(context, cards);
@@ -17,6 +14,10 @@ std::unique_ptr<Engine> require_gpu_engine(EngineContext& context, const Cards& 
 }
 
 }  // namespace
+
+// A verifier's workers wait for more of their time than a signer's, and each takes less memory.
+JobEngine::JobEngine(const JobKind& kind, const JobOptions& options)
+    : options_(options), spare_workers_(kind.lines == JobKind::kVerdicts ? 6 : 2) {}
 
 void JobEngine::start() {
   context_ = std::make_unique<EngineContext>(options_.threads);
@@ -40,7 +41,7 @@ void JobEngine::stop(Tally& tally) {
 
 unsigned JobEngine::workers() const {
   const bool may_use_gpu = engine_ && options_.backend != BackendChoice::kCpu;
-  return std::clamp(options_.threads + (may_use_gpu ? kSpareWorkers : 0), 1U, kMaxWorkers);
+  return std::clamp(options_.threads + (may_use_gpu ? spare_workers_ : 0), 1U, kMaxWorkers);
 }
 
 std::vector<OpenBackend> open_backends(const EngineOptions& options, EngineContext& context) {

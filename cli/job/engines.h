@@ -13,7 +13,7 @@ inline constexpr unsigned kMaxWorkers = 20;
 // A job's engine and its threads. A job that needs none never starts them.
 class JobEngine {
  public:
-  explicit JobEngine(const JobOptions& options) : options_(options) {}
+  JobEngine(const JobKind& kind, const JobOptions& options);
 
   // Throws EngineError, with the next step, if a GPU that was asked for cannot start.
   void start();
@@ -31,6 +31,7 @@ class JobEngine {
 
  private:
   const JobOptions& options_;
+  const unsigned spare_workers_;  // They use the cores while as many others wait for the GPU.
   std::unique_ptr<EngineContext> context_;
   std::unique_ptr<Engine> engine_;
 };

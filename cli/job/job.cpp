@@ -26,7 +26,7 @@ Job::Job(const JobKind& job_kind, JobOptions given, const Keyring& keyring,
       format(format_of(kind, options)),
       outputs(options, inputs, keyring,
               keys != nullptr ? keys->given_files() : std::span<const std::string>()),
-      engine(options),
+      engine(kind, options),
       summary(kind, !outputs.main().is_terminal() && !options.quiet),
       destination(std::make_unique<BlockOutput>(outputs.main(), format)),
       cipher_(keyring.cipher()) {

@@ -8,9 +8,10 @@ namespace {
 // Nothing is known about the records at first, so chunks start small.
 constexpr size_t kFirstChunkBytes = size_t{32} << 10;
 constexpr size_t kMinChunkBytes = size_t{1} << 10;
-// Chunks are cut to fill half a batch, because the batches of one chunk cannot overlap. Their
-// pinned memory comes in powers of two, and this leaves room in it to end the last record.
-constexpr size_t kMaxChunkBytes = kMaxBatchBytes / 2 - (size_t{64} << 10);
+// Chunks are cut to fill half a batch, because the batches of one chunk cannot overlap. The fast
+// path copies nothing into a batch, so its chunks grow to this. Their pinned memory comes in powers
+// of two, and this leaves room in it to end the last record.
+constexpr size_t kMaxChunkBytes = kMaxBatchBytes - (size_t{64} << 10);
 // Only a huge record makes a chunk this large. Every worker holding one would take gigabytes.
 constexpr size_t kHugeChunkBytes = kMaxBatchBytes * 3 / 2;
 

@@ -83,8 +83,13 @@ class Buffer {
 
   void release() {
     if (data_ == nullptr) return;
-    explicit_bzero(data_, exposed_);
-    pages_ ? pages_->release() : std::allocator<char>().deallocate(data_, capacity_);
+    if (pages_) {
+      pages_->resize(exposed_);  // It wipes all that it has ever held.
+      pages_->release();
+    } else {
+      explicit_bzero(data_, exposed_);
+      std::allocator<char>().deallocate(data_, capacity_);
+    }
     data_ = nullptr;
     capacity_ = exposed_ = 0;
   }

@@ -11,7 +11,9 @@
 
 namespace gpusign::x509 {
 
-inline constexpr size_t kMaxPieceTarget = size_t{4} << 20;
+// With the search for its border, a piece stays within kLeastSectionLimit.
+inline constexpr size_t kMaxPieceTarget = size_t{7} << 20;
+inline constexpr size_t kLeastSectionLimit = size_t{8} << 20;
 // The border between PEM blocks.
 inline constexpr Border kPemBorder = {pem::kBegin, 0};
 

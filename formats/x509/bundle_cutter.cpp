@@ -69,7 +69,7 @@ size_t find_reported_block(std::string_view text) {
 BundleCutter::BundleCutter(int fd, size_t max_object_bytes, unsigned threads)
     : input_(fd, {}, threads),
       max_object_bytes_(max_object_bytes),
-      max_section_bytes_(std::max(2 * max_object_bytes, 2 * kMaxPieceTarget)) {}
+      max_section_bytes_(std::max(2 * max_object_bytes, kLeastSectionLimit)) {}
 
 std::optional<uint64_t> BundleCutter::bytes_left() const {
   if (ended_) return 0;

@@ -9,11 +9,11 @@ namespace gpusign {
 namespace {
 
 // The rough time to start the card, and to release it at the end.
-constexpr double kGpuStartSeconds = 0.42;
+constexpr double kGpuStartSeconds = 0.33;
 // How long the CPU idles for a card that is slow to start.
 constexpr std::chrono::milliseconds kLongestWait(300);
 // The rough time to read and write a record, which can go on while the card starts.
-constexpr double kRecordSeconds = 3e-6;
+constexpr double kRecordSeconds = 1e-6;
 
 // The mean CPU time of a batch's items, by their schemes' own estimates.
 double nominal_seconds(const Batch& batch) {
