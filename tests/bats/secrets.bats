@@ -15,11 +15,12 @@ has_no_secret() {
   python3 "$BATS_TEST_DIRNAME/../secrets/find_secrets.py" "$1" public "${@:3}"
 }
 
-# kept ARGUMENT...: runs gpusign, and adds its memory at exit to `memory` and its seeds to `seeds`.
+# kept ARGUMENT...: runs gpusign, or $program. It adds the memory at exit to `memory`, and the seeds
+# to `seeds`.
 kept() {
   local library=${GPUSIGN%/*}/libkeep_memory.so status=0
   [[ -f $library ]] || skip "the tests' programs are not built"
-  KEEP_MEMORY=last KEEP_SEEDS=seeds LD_PRELOAD=$library gpusign "$@" || status=$?
+  KEEP_MEMORY=last KEEP_SEEDS=seeds LD_PRELOAD=$library "${program:-gpusign}" "$@" || status=$?
   cat last >>memory
   return "$status"
 }
@@ -63,6 +64,19 @@ kept() {
   run -2 kept sign --backend cpu --threads 2 in.jsonl wide.jsonl in.gsa.zst in.jsonl.zst
   run -2 kept verify --backend cpu -k alice in.jsonl
   has_no_secret memory alice seeds secret
+}
+
+@test "a secret that went to the card with the input's text does not stay there" {
+  local program=${GPUSIGN}_simulated
+  [[ -x $program ]] || skip "the build has no CUDA"
+  make_key alice ml-dsa-44
+  gpusign keys export alice --private --raw >secret
+  messages 20 | gpusign sign -k alice |
+    jq -c --arg b64 "$(base64 -w0 secret)" '., .note = $b64' >in.jsonl
+  gpusign convert in.jsonl -o in.gsa
+  CARD_FREE_MIB=200 kept verify --backend gpu -k alice in.jsonl in.gsa -o verdicts
+  [[ $(grep -c '"valid"' verdicts) == 80 ]]
+  has_no_secret memory alice secret
 }
 
 @test "a passphrase and the key that it opens do not stay in memory" {
