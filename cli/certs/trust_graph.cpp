@@ -71,6 +71,15 @@ const KeptCertificate* TrustGraph::find(Bytes encoded) const {
   return found == members_.end() ? nullptr : found->second.get();
 }
 
+std::vector<const Algorithm*> TrustGraph::engine_algorithms() const {
+  std::vector<const Algorithm*> algorithms;
+  for (const auto& [encoded, member] : members_) {
+    const KeyType type = key_type_of(member->certificate.key_algorithm, member->certificate.key);
+    if (type.algorithm != nullptr) algorithms.push_back(type.algorithm);
+  }
+  return algorithms;
+}
+
 void TrustGraph::add_certificate(Bytes encoded, bool is_anchor) {
   if (find(encoded) != nullptr) return;
   auto member = std::make_unique<KeptCertificate>();

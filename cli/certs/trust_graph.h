@@ -26,6 +26,8 @@ class TrustGraph {
   [[nodiscard]] const Policy& policy() const { return policy_; }
   [[nodiscard]] size_t size() const { return members_.size(); }
   [[nodiscard]] const std::deque<RevocationList>& crls() const { return crls_; }
+  // Those of the members' keys that the engine serves.
+  [[nodiscard]] std::vector<const Algorithm*> engine_algorithms() const;
   // Look up a certificate or a name by its encoding. Null if the graph has none.
   [[nodiscard]] const KeptCertificate* find(Bytes encoded) const;
   [[nodiscard]] const Name* find_name(Bytes name) const;

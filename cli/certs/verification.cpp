@@ -195,6 +195,7 @@ void Verification::run() {
 
 void Verification::load(const TrustStore::Observer& see) {
   for (size_t i = 0; i < roles_.size(); ++i) store.load(job, job.inputs[i], roles_[i], see);
+  prepare_to_verify(store.view().graph.engine_algorithms());
   job.engine.start();
 }
 

@@ -35,26 +35,25 @@ struct Part {
   Coding coding = Coding::kNone;
 };
 
-// Decodes a field on the host. Nothing if it is malformed.
-std::optional<Part> decode_part(const PlainRecord& record, Field field, Batch& batch) {
+// Decodes a field on the host. False if it is malformed.
+bool decode_part(const PlainRecord& record, Field field, Batch& batch, Slice& slice) {
   PendingRecord unused;
-  Slice slice;
-  if (!decode_into(batch, record.member(field), unused, slice)) return std::nullopt;
-  return Part{slice};
+  return decode_into(batch, record.member(field), unused, slice);
 }
 
 // Leaves a field in the text, unless it has escapes.
-[[gnu::always_inline]] inline std::optional<Part> place_part(const PlainRecord& record, Field field,
-                                                             Batch& batch) {
+[[gnu::always_inline]] inline bool place_part(const PlainRecord& record, Field field, Batch& batch,
+                                              Part& part) {
   std::optional<std::string_view> text = record.verbatim(field);
-  if (!text) return decode_part(record, field, batch);
+  if (!text) return decode_part(record, field, batch, part.slice);
   const Spelling spelling = record.member(field).decoded ? Spelling::kText : spelling_of(field);
-  Coding coding = spelling == Spelling::kHex ? Coding::kHex : Coding::kBytes;
+  part.coding = spelling == Spelling::kHex ? Coding::kHex : Coding::kBytes;
   if (spelling == Spelling::kBase64) {
     text = without_padding(*text);
-    coding = Coding::kBase64;
+    part.coding = Coding::kBase64;
   }
-  return Part{batch.place_in_text(as_bytes(*text)), coding};
+  part.slice = batch.place_in_text(as_bytes(*text));
+  return true;
 }
 
 bool check_coding(Part part, Field hex, Field base64, PendingRecord& record, const Batch& batch) {
@@ -77,24 +76,26 @@ bool FastPath::add(const PlainRecord& record, BatchBuilder& batch) {
     return false;
   }
   const FieldSet fields = record.fields();
-  const auto message = place_part(record, first_of(fields & kMessages), batch);
-  const auto signature = place_part(record, first_of(fields & kSignatures), batch);
   const bool has_context = (fields & kContexts) != 0;
-  const auto context =
-      has_context ? decode_part(record, first_of(fields & kContexts), batch) : Part();
-  if (!message || !signature || !context || context->slice.size > kMaxContextBytes ||
-      decoded_size(message->coding, message->slice.size) > kLongestSentMessage) {
+  Part message;
+  Part signature;
+  Slice context;
+  if (!place_part(record, first_of(fields & kMessages), batch, message) ||
+      !place_part(record, first_of(fields & kSignatures), batch, signature) ||
+      (has_context && !decode_part(record, first_of(fields & kContexts), batch, context)) ||
+      context.size > kMaxContextBytes ||
+      decoded_size(message.coding, message.slice.size) > kLongestSentMessage) {
     return false;
   }
   const Signer* signer = find_signer(names, batch);
   if (signer == nullptr || (has_context && !signer->takes_context)) return false;
   Item& item = batch.items.emplace_back();
   item.key = signer->key;
-  item.message = message->slice;
-  item.signature = signature->slice;
-  item.context = context->slice;
-  item.message_coding = message->coding;
-  item.signature_coding = signature->coding;
+  item.message = message.slice;
+  item.signature = signature.slice;
+  item.context = context;
+  item.message_coding = message.coding;
+  item.signature_coding = signature.coding;
   return true;
 }
 

@@ -11,8 +11,9 @@
 
 namespace gpusign::x509 {
 
-// With the search for its border, a piece stays within kLeastSectionLimit.
-inline constexpr size_t kMaxPieceTarget = size_t{7} << 20;
+// This much PEM decodes to just under 4 MiB, and pinned memory comes in powers of two. With the
+// search for its border, a piece stays within kLeastSectionLimit.
+inline constexpr size_t kMaxPieceTarget = size_t{21} << 18;
 inline constexpr size_t kLeastSectionLimit = size_t{8} << 20;
 // The border between PEM blocks.
 inline constexpr Border kPemBorder = {pem::kBegin, 0};

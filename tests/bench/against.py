@@ -83,6 +83,7 @@ class Timing(NamedTuple):
     seconds: float  # for the job, or for a million operations of the engine
     cpu_seconds: float
     backend: str
+    mebibytes: int = 0  # the peak of RAM
 
 
 def time_job(job: Job, cores: int | None, backend: str, gpusign: str) -> Timing:
@@ -97,7 +98,20 @@ def time_job(job: Job, cores: int | None, backend: str, gpusign: str) -> Timing:
         sys.exit(f"{gpusign} did not pass {count} records: {report}")
     os.unlink("out")
     os.unlink("report")
-    return Timing(seconds, usage.ru_utime + usage.ru_stime, report["backend"])
+    cpu_seconds = usage.ru_utime + usage.ru_stime
+    return Timing(seconds, cpu_seconds, report["backend"], usage.ru_maxrss >> 10)
+
+
+def print_steady_rate(
+    job: Job, cores: int | None, backend: str, gpusign: str, once: Timing
+) -> None:
+    """Gives the job its input four times, and takes off the time of `once`, with its start-up."""
+    words, count = job
+    long = time_job(([*words, *words[-1:] * 3], 4 * count), cores, backend, gpusign)
+    rate = 3 * count / (long.seconds - once.seconds) / MILLION
+    print(
+        f"  4 times as long: {long.seconds:.3f} s, {long.mebibytes} MiB, {rate:.1f} M/s", flush=True
+    )
 
 
 def time_engine(row: str, backend: str, gpusign: str) -> Timing:
@@ -125,7 +139,7 @@ class Contest:
 
     def heading(self, title: str, unit: str) -> None:
         figures = f"{'old ' + unit:>9} {'new ' + unit:>9} {'old CPU':>8} {'new CPU':>8}"
-        print(f"{title:44} {figures}  ratio runs back end", flush=True)
+        print(f"{title:44} {figures}  ratio runs new MiB back end", flush=True)
 
     def best_of(
         self, measure: Callable[[str], Timing], is_rate: bool
@@ -142,14 +156,17 @@ class Contest:
                 break
         return run, old, new
 
-    def row(self, name: str, measure: Callable[[str], Timing], is_rate: bool = False) -> None:
+    def row(
+        self, name: str, measure: Callable[[str], Timing], is_rate: bool = False
+    ) -> Timing | None:
+        """Gives the new binary's best, unless a command failed."""
         self.rows_left -= 1
         try:
             runs, old, new = self.best_of(measure, is_rate)
         except (SystemExit, subprocess.CalledProcessError) as failure:
             self.failed.append(name)
             print(f"{name:44} FAILED: {failure}", flush=True)
-            return
+            return None
         ratio = new.seconds / old.seconds
         if ratio > TOLERANCE:
             self.slower.append(name)
@@ -157,9 +174,11 @@ class Contest:
         backends = old.backend if old.backend == new.backend else f"{old.backend}, {new.backend}"
         print(
             f"{name:44} {was:9.3f} {now:9.3f} {old.cpu_seconds:8.1f} {new.cpu_seconds:8.1f} "
-            f"{ratio:6.3f} {runs:4} {backends}{'  SLOWER' * (ratio > TOLERANCE)}",
+            f"{ratio:6.3f} {runs:4} {new.mebibytes or '':7} "
+            f"{backends}{'  SLOWER' * (ratio > TOLERANCE)}",
             flush=True,
         )
+        return new
 
     def finish(self) -> None:
         print(f"Over {TOLERANCE - 1:.0%} slower: {'; '.join(self.slower) or 'none'}")
@@ -184,7 +203,9 @@ def run_jobs(contest: Contest, rows: list[Row], arguments: argparse.Namespace) -
                 continue
             for row in group:
                 measure = partial(time_job, job, row.cores, arguments.backend)
-                contest.row(f"{row.name}: {job[1] if job[1] > 1 else size}", measure)
+                best = contest.row(f"{row.name}: {job[1] if job[1] > 1 else size}", measure)
+                if best and arguments.steady and size >= MILLION * arguments.scale:
+                    print_steady_rate(job, row.cores, arguments.backend, contest.binaries[1], best)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -195,6 +216,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--parts", nargs="+", choices=["jobs", "engine"], default=["jobs", "engine"])
     add("--rows", default="", help="only those whose name matches this regular expression")
     add("--scale", type=float, default=1, help="multiplies the size of each job")
+    add("--steady", action="store_true", help="also the new binary's rate in the long jobs")
     add("--runs", type=int, default=3, help="of each binary on each row, at most")
     add("--budget", type=float, default=280, help="seconds; rows get fewer runs to keep within it")
     add(

@@ -1,6 +1,7 @@
 """The inputs of against.py, made quickly: a block of distinct items is repeated to the full count.
 
 Each maker writes to the current directory, and gives the job's arguments and its count of records.
+The last argument is the input.
 """
 
 import os
@@ -77,7 +78,7 @@ class Maker:
         size, times = write_records(count, 32)
         repeat("in.jsonl", Path("block.jsonl").read_bytes(), times)
         run([self.gpusign, "convert", "--quiet", "in.jsonl", "-o", "in.gsa"])
-        return ["sign", *self.key(algorithm), "in.gsa", "--format", "archive"], size * times
+        return ["sign", *self.key(algorithm), "--format", "archive", "in.gsa"], size * times
 
     def signed(self, count: int, algorithm: str, suffix: str, message_bytes: int = 32) -> Job:
         """Signing is hedged, so a repeated message has a new signature."""

@@ -353,6 +353,22 @@ TEST(WorkerPool, RethrowsAFailure) {
   EXPECT_THROW(pool.for_each(100, body), std::range_error);
 }
 
+TEST(HardwareQueues, AreFewerOnlyForQuickAlgorithmsAndNeverAgainstTheUser) {
+  constexpr const char* kVariable = "CUDA_DEVICE_MAX_CONNECTIONS";
+  const auto queues_for = [&](const std::vector<const Algorithm*>& algorithms) {
+    prepare_to_verify(algorithms);
+    const char* value = std::getenv(kVariable);
+    std::string queues = value != nullptr ? value : "unset";
+    unsetenv(kVariable);
+    return queues;
+  };
+  setenv(kVariable, "5", 1);
+  EXPECT_EQ(queues_for({&falcon()}), "5");
+  EXPECT_EQ(queues_for({&falcon(), find_algorithm("ml-dsa-87")}), "2");
+  EXPECT_EQ(queues_for({&falcon(), find_algorithm("slh-dsa-sha2-128s")}), "unset");
+  EXPECT_EQ(queues_for({}), "unset");
+}
+
 TEST(Forecast, MovesFromItsGuessToThePaceThatItSees) {
   for (const double pace : {0.25, 8.0}) {
     Forecast forecast(4);
