@@ -8,9 +8,8 @@ namespace {
 // Nothing is known about the records at first, so chunks start small.
 constexpr size_t kFirstChunkBytes = size_t{32} << 10;
 constexpr size_t kMinChunkBytes = size_t{1} << 10;
-// Chunks are cut to fill half a batch, because the batches of one chunk cannot overlap. The fast
-// path copies nothing into a batch, so its chunks grow to this. Their pinned memory comes in powers
-// of two, and this leaves room in it to end the last record.
+// The largest target: 8 MiB of pinned memory, less room to end the last record. Chunks get this
+// large on the fast path, whose records take no bytes of a batch.
 constexpr size_t kMaxChunkBytes = kMaxBatchBytes - (size_t{64} << 10);
 // Only a huge record makes a chunk this large. Every worker holding one would take gigabytes.
 constexpr size_t kHugeChunkBytes = kMaxBatchBytes * 3 / 2;
@@ -62,6 +61,7 @@ ChunkPlace RecordFeed::place_of(const Chunk& chunk) {
   return place;
 }
 
+// Aims at half a batch, because the batches of one chunk cannot overlap.
 void RecordFeed::adapt(const Chunk& chunk, double batches) {
   const double ideal = static_cast<double>(chunk.size()) / 2 / std::max(batches, 1e-6);
   const size_t ceiling = std::min(4 * chunk_bytes_, kMaxChunkBytes);

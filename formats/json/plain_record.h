@@ -1,5 +1,5 @@
 // The fast path's view of a record. A record is plain if it is on one line of at most 1 MiB, has no
-// white space but one space after a colon or a comma, has no escape in a name, and has no fault.
+// white space but one space before a name or a value, has no escape in a name, and has no fault.
 // Nothing here makes an error: whatever is not plain is left to JsonScanner.
 #pragma once
 

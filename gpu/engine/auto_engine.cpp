@@ -10,8 +10,6 @@ namespace {
 
 // The rough time to start the card, and to release it at the end.
 constexpr double kGpuStartSeconds = 0.33;
-// How long the CPU idles for a card that is slow to start.
-constexpr std::chrono::milliseconds kLongestWait(300);
 // The rough time to read and write a record, which can go on while the card starts.
 constexpr double kRecordSeconds = 1e-6;
 
@@ -45,7 +43,6 @@ class AutoEngine : public Engine {
       const double each = nominal_seconds(batch);
       const auto work = [each](uint64_t items) { return each * static_cast<double>(items); };
       weigh([&] { forecast_.begin(work(batch.items.size()), work(batch.items_to_follow)); });
-      if (batch.operation == Operation::kVerify) wait_if_the_job_is_long();
       const auto report = [&](size_t items, double seconds) {
         seconds += kRecordSeconds * static_cast<double>(items);
         weigh([&] { forecast_.finish(work(items), seconds); });
@@ -68,22 +65,10 @@ class AutoEngine : public Engine {
     if (gpu_tried_ || forecast_.seconds_left() <= kGpuStartSeconds) return;
     gpu_tried_ = true;
     try {
-      started_ = std::async(std::launch::async, [this] { start_gpu(); }).share();
-      start_due_ = std::chrono::steady_clock::now() + kLongestWait;
+      started_ = std::async(std::launch::async, [this] { start_gpu(); });
     } catch (const std::system_error&) {
       on_fallback_("the system gives no thread to start the GPU on");
     }
-  }
-
-  // With every core busy the card takes half as long again to start, which costs a long
-  // verification more than the CPU gains meanwhile. A signer gains more: it can begin its writing.
-  void wait_if_the_job_is_long() {
-    std::unique_lock lock(mutex_);
-    if (!started_.valid() || forecast_.seconds_left() <= 2 * kGpuStartSeconds) return;
-    const std::shared_future<void> started = started_;
-    const auto due = start_due_;
-    lock.unlock();
-    started.wait_until(due);
   }
 
   void start_gpu() {
@@ -101,11 +86,10 @@ class AutoEngine : public Engine {
   CpuEngine cpu_;
   std::unique_ptr<Engine> gpu_;          // Only start_gpu() may touch it until gpu_ready_ is set.
   std::atomic<bool> gpu_ready_ = false;  // Cleared for good if the GPU runs out of memory.
-  std::mutex mutex_;                     // Guards the four below.
+  std::mutex mutex_;                     // Guards the three below.
   Forecast forecast_;
   bool gpu_tried_ = false;
-  std::shared_future<void> started_;
-  std::chrono::steady_clock::time_point start_due_;
+  std::future<void> started_;
 };
 
 }  // namespace

@@ -410,7 +410,7 @@ TEST(AutoEngine, MovesALongJobToTheGpu) {
   EXPECT_EQ(last, Backend::kGpu);
 }
 
-TEST(AutoEngine, DoesNotWaitForEverForAGpuThatIsSlowToStart) {
+TEST(AutoEngine, VerifiesOnTheCpuWhileTheGpuStarts) {
   EngineContext context(1);
   std::atomic<bool> released = false;
   const auto start = [&](EngineContext& run) {
