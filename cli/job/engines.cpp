@@ -45,6 +45,7 @@ unsigned JobEngine::workers() const {
 }
 
 std::vector<OpenBackend> open_backends(const EngineOptions& options, EngineContext& context) {
+  context.polls = true;
   std::vector<OpenBackend> open;
   if (options.backend == BackendChoice::kGpu) {
     open.push_back({Backend::kGpu, require_gpu_engine(context, options.cards)});

@@ -42,6 +42,7 @@ struct OpenBackend {
 };
 
 // The chosen back end, or for kAuto every one that can start; if the GPU cannot, that is noted.
+// They are for work with no input or output, so their threads poll.
 std::vector<OpenBackend> open_backends(const EngineOptions& options, EngineContext& context);
 
 }  // namespace gpusign

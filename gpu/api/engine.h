@@ -37,6 +37,9 @@ struct EngineContext {
 
   WorkerPool pool;
   RandomStreams random;
+  // Whether a thread that waits for a card keeps its core, and so sees the result sooner. A job's
+  // threads sleep, because others need the cores to read and write.
+  bool polls = false;
 };
 
 using EngineFactory = std::function<std::unique_ptr<Engine>(EngineContext&)>;

@@ -108,14 +108,14 @@ void require_kernels(int number) {
 
 class CudaDevice : public Device {
  public:
-  explicit CudaDevice(int card) : card_(card) {
+  CudaDevice(int card, bool polls) : card_(card) {
     if (const int count = count_cards(); card >= count) {
       throw EngineError("no GPU " + std::to_string(card) + ": the last is " +
                         std::to_string(count - 1) + "; see 'gpusign devices'");
     }
     use(card);
-    // A thread that waits for the card sleeps, and leaves its core to those that read and write.
-    check_cuda(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync), "starting");
+    check_cuda(cudaSetDeviceFlags(polls ? cudaDeviceScheduleSpin : cudaDeviceScheduleBlockingSync),
+               "starting");
     require_kernels(card);
   }
 
@@ -172,7 +172,9 @@ void check_cuda(cudaError_t status, const char* doing) {
   throw OutOfDeviceMemory(message);
 }
 
-std::unique_ptr<Device> open_cuda_device(int card) { return std::make_unique<CudaDevice>(card); }
+std::unique_ptr<Device> open_cuda_device(int card, bool polls) {
+  return std::make_unique<CudaDevice>(card, polls);
+}
 
 void check_gpu_released() { check_cuda(release_status, "wiping and releasing memory"); }
 

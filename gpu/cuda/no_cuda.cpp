@@ -9,7 +9,9 @@ constexpr const char* kReason = "no GPU: this gpusign was built without the CUDA
 
 }  // namespace
 
-std::unique_ptr<Device> open_cuda_device(int /*card*/) { throw EngineError(kReason); }
+std::unique_ptr<Device> open_cuda_device(int /*card*/, bool /*polls*/) {
+  throw EngineError(kReason);
+}
 
 void check_gpu_released() {}
 

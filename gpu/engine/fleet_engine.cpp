@@ -41,7 +41,7 @@ class FleetEngine : public Engine {
 };
 
 std::unique_ptr<Engine> open_card(EngineContext& context, int number, size_t engines_on_it) {
-  std::unique_ptr<Device> card = open_cuda_device(number);
+  std::unique_ptr<Device> card = open_cuda_device(number, context.polls);
   const GpuLimits limits = limits_within(card->free_bytes() / engines_on_it);
   return std::make_unique<GpuEngine>(context, std::move(card), limits);
 }

@@ -46,6 +46,7 @@ class Device {
 };
 
 // Throws EngineError, with the reason, if the card cannot be used.
-std::unique_ptr<Device> open_cuda_device(int card);
+// Unless it `polls`, a thread that waits for the card sleeps.
+std::unique_ptr<Device> open_cuda_device(int card, bool polls = false);
 
 }  // namespace gpusign

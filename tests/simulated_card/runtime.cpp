@@ -116,10 +116,12 @@ class SimulatedCard : public Device {
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names.
-std::unique_ptr<Device> open_real(int card) asm("__real__ZN7gpusign16open_cuda_deviceEi");
-std::unique_ptr<Device> open_simulated(int card) asm("__wrap__ZN7gpusign16open_cuda_deviceEi");
-std::unique_ptr<Device> open_simulated(int card) {
-  return std::make_unique<SimulatedCard>(open_real(card));
+std::unique_ptr<Device> open_real(int card,
+                                  bool polls) asm("__real__ZN7gpusign16open_cuda_deviceEib");
+std::unique_ptr<Device> open_simulated(int card,
+                                       bool polls) asm("__wrap__ZN7gpusign16open_cuda_deviceEib");
+std::unique_ptr<Device> open_simulated(int card, bool polls) {
+  return std::make_unique<SimulatedCard>(open_real(card, polls));
 }
 
 extern "C" {
