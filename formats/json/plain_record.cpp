@@ -7,6 +7,12 @@
 namespace gpusign {
 namespace {
 
+bool take_character(char expected, const char*& at, const char* end) {
+  const bool found = at != end && *at == expected;
+  if (found) ++at;
+  return found;
+}
+
 // Passes a known field's name and closing quote, if they lie in the next eight bytes.
 Field take_known_name(const char*& at, const char* end) {
   constexpr uint64_t kOnes = 0x0101010101010101;
@@ -36,11 +42,7 @@ const char* scan_other_value(const char* at, const char* end) {
 const char* PlainRecord::scan(std::string_view text) {
   const char* at = text.begin();
   const char* const end = text.end();
-  const auto take = [&](char expected) {
-    const bool found = at != end && *at == expected;
-    if (found) ++at;
-    return found;
-  };
+  const auto take = [&](char expected) { return take_character(expected, at, end); };
   do {
     take(' ');
     if (!take('"')) return nullptr;

@@ -55,7 +55,7 @@ bool add_column(PlainRecord& record, archive::Slot slot, std::span<const Field> 
 }  // namespace
 
 std::string_view ArchiveParser::Column::front() const {
-  return {items.data(), load_unaligned<uint32_t>(lengths.data())};
+  return {items.begin(), items.begin() + load_unaligned<uint32_t>(lengths.data())};
 }
 
 std::string_view ArchiveParser::Column::take() {

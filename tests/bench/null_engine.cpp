@@ -28,7 +28,8 @@ class NullDevice : public HostDevice {
  public:
   // It is never wiped, and so never paged in.
   DeviceMemory allocate(size_t size) override {
-    return {new uint8_t[size], std::default_delete<uint8_t[]>()};
+    return {static_cast<uint8_t*>(::operator new(size)),
+            [](uint8_t* memory) { ::operator delete(memory); }};
   }
   std::unique_ptr<Stream> open_stream() override { return std::make_unique<NullStream>(); }
   const Kernels& kernels(const Scheme& /*scheme*/) override {

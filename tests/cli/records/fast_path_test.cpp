@@ -85,7 +85,8 @@ class FastPathTest : public testing::Test {
     for (const auto& [name, value] : members) {
       line.append(line.empty() ? "{" : "," + space)
           .append(in_quotes(name))
-          .append(":" + space + value);
+          .append(":" + space)
+          .append(value);
     }
     return line + one_of({"}\n", "}\r\n"});
   }
