@@ -45,7 +45,8 @@ void Descriptions::add_verdict(Page& page, const InputObject& object, size_t ind
   }
   const std::string_view members =
       std::string_view(text_).substr(ends_[index], ends_[index + 1] - ends_[index]);
-  page.add_verdict("", object.place.number, members, located);
+  const std::string id = object.id.empty() ? "" : R"("id":)" + std::string(object.id) + ',';
+  page.add_verdict(id, object.place.number, members, located);
 }
 
 }  // namespace gpusign::certs

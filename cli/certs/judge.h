@@ -19,6 +19,7 @@ struct InputObject : Failure {
   std::string_view file;
   Place place;
   Bytes encoded;
+  std::string_view id;       // The JSON value that its record gave, if any.
   bool is_foreseen = false;  // Its file was already faulty when it was listed.
   Kind kind = kUnread;
   x509::Certificate parsed;  // Of a CRL, only what x509::Signed holds.

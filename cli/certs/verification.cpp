@@ -30,7 +30,7 @@ class CertificateWorker : public Worker {
 };
 
 // Each batch in the spool is a run of finished lines and unsettled objects, in turns. An object is
-// its Place, its file's name and its encoding; a Place with no number ends the batch.
+// its Place, its file's name, its id and its encoding; a Place with no number ends the batch.
 class FirstPass : public CertificateWorker {
  public:
   FirstPass(Verification& shared, BundleFeed& feed) : CertificateWorker(shared), feed_(feed) {}
@@ -78,6 +78,7 @@ class FirstPass : public CertificateWorker {
       if (spool.bytes_left() == 0) write_page();
       spool_lines(object.place);
       spool.write_sized(object.file);
+      spool.write_sized(object.id);
       spool.write_sized(as_text(object.encoded));
     }
     if (spool.bytes_left() != 0) spool_lines({});
@@ -150,6 +151,7 @@ class SecondPass : public CertificateWorker {
       InputObject& object = objects_.emplace_back();
       object.place = place;
       object.file = texts_.emplace_back(spool.read_sized());
+      object.id = texts_.emplace_back(spool.read_sized());
       object.encoded = as_bytes(texts_.emplace_back(spool.read_sized()));
     }
     chunks_to_follow_ =
