@@ -2,6 +2,7 @@
 
 #include "formats/asn1/der.h"
 #include "formats/asn1/pem.h"
+#include "formats/keys/content_info.h"
 #include "formats/text/unicode.h"
 
 namespace gpusign {
@@ -15,6 +16,8 @@ constexpr uint8_t kPublicKeyTag = 0x81;
 
 constexpr const char* kCertificate =
     "this is a certificate, not a key; extract its key with 'openssl x509 -pubkey -noout'";
+constexpr const char* kPkcs12 =
+    "this is a PKCS#12 store; extract its key with 'openssl pkcs12 -nocerts -in FILE -out KEY'";
 
 // The OID of an AlgorithmIdentifier. Its parameters are passed over: our algorithms have none, and
 // for the others the OID alone makes the better error.
@@ -73,6 +76,7 @@ KeyFile parse_der(Bytes content) {
 
 [[noreturn]] void refuse_label(std::string_view label) {
   if (label.ends_with("CERTIFICATE")) throw KeyFileError(kCertificate);
+  if (label == "PKCS12") throw KeyFileError(kPkcs12);
   throw KeyFileError("its PEM label is '" + std::string(label) +
                      "', not 'PRIVATE KEY' or 'PUBLIC KEY'");
 }
@@ -138,6 +142,7 @@ bool looks_like_der(Bytes content) {
 }
 
 FoundKeys find_keys(Bytes content) {
+  if (starts_as_pkcs12(content)) throw KeyFileError(kPkcs12);
   if (content.size() > kMaxKeyFileBytes) {
     throw KeyFileError("the file is over the limit of 1 MiB for a key");
   }
