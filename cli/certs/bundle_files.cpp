@@ -126,11 +126,15 @@ OpenBundle::OpenBundle(const Input& file, size_t max_object_bytes) : fault_(file
   fault_ = failure(file.name);
 }
 
+void OpenBundle::take_no_records() {
+  if (cutter_) cutter_->take_no_records();
+}
+
 bool OpenBundle::cut(x509::BundlePiece& piece, size_t target_bytes) {
   if (cutter_) return cutter_->cut(piece, target_bytes);
   if (!fault_) return false;
   piece.clear();
-  piece.is_der = true;  // It has no lines.
+  piece.format = x509::Format::kDer;  // It has no lines.
   piece.fault = std::exchange(fault_, std::nullopt);
   return true;
 }

@@ -52,6 +52,7 @@ class OpenBundle {
  public:
   OpenBundle(const Input& file, size_t max_object_bytes);
 
+  void take_no_records();
   bool cut(x509::BundlePiece& piece, size_t target_bytes = x509::kMaxPieceTarget);
   void cancel();
   [[nodiscard]] std::optional<uint64_t> bytes_left() const;

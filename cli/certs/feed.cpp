@@ -35,8 +35,9 @@ void BundleChunk::add(std::vector<InputObject>& objects) const {
 bool BundleChunk::fill(std::vector<InputObject>& objects) {
   objects.clear();
   encoded_.clear();
+  ids_.clear();
   ends_.clear();
-  while (objects.size() < kMaxEntries && encoded_.size() < kMaxEncodedBytes) {
+  while (objects.size() < kMaxEntries && encoded_.size() + ids_.size() < kMaxEncodedBytes) {
     if (!scanner_ && !next_piece()) break;
     x509::BundleScanner& scanner = scanner_ ? *scanner_ : scanner_.emplace(piece_);
     if (!scanner.next(found_, encoded_)) {
@@ -44,12 +45,15 @@ bool BundleChunk::fill(std::vector<InputObject>& objects) {
       scanner_.reset();
     } else if (found_.kind != x509::Found::kBlank || !excuses_blank_) {
       add(objects);
-      ends_.push_back(encoded_.size());
+      ids_.append(found_.id);
+      ends_.push_back({encoded_.size(), ids_.size()});
     }
   }
-  size_t start = 0;  // Only now has the buffer stopped moving.
+  Ends start;  // Only now have the buffers stopped moving.
   for (size_t i = 0; i < objects.size(); start = ends_[i++]) {
-    objects[i].encoded = as_bytes(encoded_.view().substr(start, ends_[i] - start));
+    objects[i].encoded =
+        as_bytes(encoded_.view().substr(start.encoded, ends_[i].encoded - start.encoded));
+    objects[i].id = ids_.view().substr(start.id, ends_[i].id - start.id);
   }
   return scanner_.has_value();
 }

@@ -31,6 +31,12 @@ class BundleChunk {
  private:
   friend class BundleFeed;
 
+  // Where an object's bytes end in `encoded_`, and its id in `ids_`.
+  struct Ends {
+    size_t encoded = 0;
+    size_t id = 0;
+  };
+
   bool next_piece();
   void add(std::vector<InputObject>& objects) const;
 
@@ -49,7 +55,8 @@ class BundleChunk {
   x509::Found found_;
   uint64_t line_feeds_ = 0;  // In the file's pieces that have been scanned.
   Buffer encoded_;
-  std::vector<size_t> ends_;  // Of each object in `encoded_`.
+  Buffer ids_;
+  std::vector<Ends> ends_;
 };
 
 class BundleFeed {

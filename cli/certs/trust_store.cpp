@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "cli/certs/bundle_files.h"
 #include "formats/x509/name.h"
 
 namespace gpusign::certs {
@@ -12,44 +11,7 @@ namespace {
 constexpr size_t kMaxBystanders = 1024;
 constexpr size_t kMaxBystanderBytes = size_t{32} << 20;
 
-// A block that a failed read cut short is not to blame.
-std::string why_broken(const x509::Found& found, const x509::BundlePiece& piece) {
-  if (piece.fault && piece.fault->kind == Fault::kUnreadable) return piece.fault->detail;
-  return found.fault.detail;
-}
-
 }  // namespace
-
-void TrustStore::load(const Job& job, const Input& input, Role role, const Observer& see) {
-  const bool wants_crl = role == Role::kCrls;
-  bool found = false;
-  FileWalk walk(job, {&input, 1});
-  x509::BundlePiece piece;
-  x509::Found block;
-  Buffer encoded;
-  while (const std::optional<Input> file = walk.next()) {
-    OpenBundle bundle(*file, wants_crl ? x509::kMaxCrlBytes : x509::kMaxCertificateBytes);
-    for (uint64_t lines = 0; bundle.cut(piece);) {
-      x509::BundleScanner scanner(piece);
-      for (; scanner.next(block, encoded); encoded.clear()) {
-        const auto refuse = [&](const std::string& problem) {
-          throw UsageError(locate(file->name, block.line, lines) + ": " + problem);
-        };
-        if (block.kind != x509::Found::kObject) refuse(why_broken(block, piece));
-        const bool is_crl = x509::looks_like_crl(as_bytes(encoded.view()));
-        found |= is_crl == wants_crl;
-        if (see) see(role, as_bytes(encoded.view()));
-        try {
-          load_object(as_bytes(encoded.view()), file->name, role);
-        } catch (const der::Error& error) {
-          refuse(describe_malformed(is_crl, error));
-        }
-      }
-      lines += scanner.line_feeds();
-    }
-  }
-  if (!found) throw UsageError(input.name + " holds no " + (wants_crl ? "CRL" : "certificate"));
-}
 
 // A CRL is enforced whichever option's file it is in.
 void TrustStore::load_object(Bytes encoded, const std::string& file, Role role) {

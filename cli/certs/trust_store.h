@@ -36,8 +36,8 @@ class TrustStore {
 
   explicit TrustStore(Policy policy) : graph_(policy) {}
 
-  // Loads anchors, then the other roles, before any worker starts. Throws UsageError unless all of
-  // the input is sound. `see` is shown each object.
+  // Loads anchors, then the other roles, before any worker starts. What cannot be read gets a
+  // notice if it is surely no CRL, and else throws UsageError. `see` is shown each object taken.
   using Observer = std::function<void(Role role, Bytes encoded)>;
   void load(const Job& job, const Input& input, Role role, const Observer& see);
 
@@ -51,6 +51,7 @@ class TrustStore {
   [[nodiscard]] uint64_t generation() const { return generation_; }
 
  private:
+  bool load_file(const Input& file, Role role, bool is_in_directory, const Observer& see);
   void load_object(Bytes encoded, const std::string& file, Role role);
   [[nodiscard]] bool wants(const Offer& offer) const;
   void admit(Bytes encoded);

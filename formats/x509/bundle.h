@@ -1,12 +1,15 @@
-// A bundle is certificates or CRLs, as PEM blocks among other text or as DER values end to end.
-// One thread cuts it into pieces, and any thread scans a piece.
+// A bundle is certificates or CRLs: PEM blocks among other text, DER values end to end, or JSONL
+// records. One thread cuts it into pieces, and any thread scans a piece.
 //
-// Text is cut only before a BEGIN marker or after an END line. The scanner carries nothing across
-// either, so what it finds does not depend on where the cuts fall.
+// PEM is cut only before a BEGIN marker or after an END line, and JSONL between lines. The scanner
+// carries nothing across either, so what it finds does not depend on where the cuts fall.
 #pragma once
 
 #include "formats/asn1/pem.h"
 #include "formats/io/decoded_source.h"
+#include "formats/x509/bundle_containers.h"
+#include "formats/x509/bundle_format.h"
+#include "formats/x509/bundle_records.h"
 #include "gpu/text/encoding.h"
 
 namespace gpusign::x509 {
@@ -15,18 +18,28 @@ namespace gpusign::x509 {
 // search for its border, a piece stays within kLeastSectionLimit.
 inline constexpr size_t kMaxPieceTarget = size_t{21} << 18;
 inline constexpr size_t kLeastSectionLimit = size_t{8} << 20;
-// The border between PEM blocks.
-inline constexpr Border kPemBorder = {pem::kBegin, 0};
+static_assert(kMaxLineBytes <= kLeastSectionLimit);
+
+// Where text of this format may be cut.
+constexpr Border border_of(Format format) {
+  return format == Format::kRecords ? Border{"\n", 1} : Border{pem::kBegin, 0};
+}
+
+// The size of the first of the values in a piece of DER, which the cutter has checked.
+size_t size_of_value(Bytes values);
 
 struct BundlePiece : Piece {
   [[nodiscard]] size_t size() const { return deferred ? deferred->size : bytes.size(); }
 
   void clear() override {
     Piece::clear();
-    is_der = is_last = is_whole = false;
+    format = Format::kPem;
+    loss = Loss::kUnknown;
+    is_last = is_whole = false;
   }
 
-  bool is_der = false;
+  Format format = Format::kPem;
+  Loss loss = Loss::kUnknown;  // With its fault.
   bool is_last = false;
   bool is_whole = false;  // It is all of the input. An input with no object is never cut.
   size_t max_object_bytes = 0;
@@ -37,7 +50,10 @@ class BundleCutter {
   // `threads` may decode its zstd.
   BundleCutter(int fd, size_t max_object_bytes, unsigned threads = 1);
 
-  // Limits the cutter to a part of a PEM file that needs no decoding, before its first cut, and
+  // Has all text read as PEM, if it is called before the first cut.
+  void take_no_records() { takes_records_ = false; }
+
+  // Limits the cutter to a part of a text file that needs no decoding, before its first cut, and
   // returns where that begins. For any other input it returns nothing, and the cutter is spent.
   std::optional<uint64_t> narrow(FilePart part);
 
@@ -51,18 +67,24 @@ class BundleCutter {
 
  private:
   void open();
+  // The most text that is held at once.
+  [[nodiscard]] size_t most_held() const { return max_section_bytes_ + pem::kBegin.size(); }
   void read(BundlePiece& piece, size_t target);
+  void skip_rest_of_line(Buffer& scratch);
+  size_t settled_lines(std::string_view text);
   size_t settled_text(BundlePiece& piece, Source::Outcome outcome) const;
 
   DecodedSource input_;
   const size_t max_object_bytes_;
   const size_t max_section_bytes_;  // From one BEGIN marker to the next.
-  bool is_open_ = false;
+  Source* source_ = nullptr;        // Once it is open.
   DescriptorSource* file_ = nullptr;
-  bool is_der_ = false;
+  bool takes_records_ = true;
+  std::optional<Format> format_;
   bool begun_ = false;  // A piece has been given.
   bool ended_ = false;
-  bool ends_early_ = false;  // Another part follows.
+  bool ends_early_ = false;    // Another part follows.
+  bool in_long_line_ = false;  // Enough of it has been given to show that it is over the limit.
 };
 
 // Cuts one part of a bundle, which is a regular file at its start unless the part is whole.
@@ -70,6 +92,8 @@ class BundlePartCutter {
  public:
   BundlePartCutter(int fd, size_t max_object_bytes, FilePart part, unsigned threads = 1);
 
+  // Only for a whole file.
+  void take_no_records() { cutter_->take_no_records(); }
   // Cuts the next piece, as BundleCutter::cut() does.
   bool cut(BundlePiece& piece, size_t target_bytes = kMaxPieceTarget);
   void cancel() { cutter_->cancel(); }
@@ -96,18 +120,6 @@ class BundlePartCutter {
   uint64_t lines_passed_ = 0;
 };
 
-struct Found {
-  enum Kind : uint8_t {
-    kObject,   // Its DER has been appended to the scanner's output.
-    kFaulty,   // Something that may have been an object.
-    kForeign,  // A sound block that may hold certificates, in a form that is not read here.
-    kBlank,    // The whole input is white space.
-  };
-  Kind kind = kObject;
-  Fault fault;                   // For all but kObject.
-  std::optional<uint64_t> line;  // From 0 at the start of the piece, if it is text.
-};
-
 class BundleScanner {
  public:
   // Reads a deferred piece as it goes, each window in the place of the last.
@@ -115,31 +127,23 @@ class BundleScanner {
 
   bool next(Found& found, Buffer& out);
   // Line feeds in the whole piece, once next() has returned false.
-  [[nodiscard]] uint64_t line_feeds() const { return line_; }
+  [[nodiscard]] uint64_t line_feeds() const;
 
  private:
-  bool next_in_der(Buffer& out);
-  bool last_word(Found& found);
-  bool next_in_text(Found& found, Buffer& out);
-  bool scan_gap(Found& found);
-  bool scan_block(Found& found, Buffer& out);
-  void decode(std::string_view label, std::string_view body, Found& found, Buffer& out) const;
-  void advance(size_t size);
+  void start(uint64_t line);
   bool next_window();
+  bool next_value(Found& found, Buffer& out);
+  void check_in_record(Found& found, Buffer& out, size_t start);
+  bool last_word(Found& found);
 
   BundlePiece& piece_;
   const size_t window_bytes_;
-  std::string_view rest_;
-  uint64_t line_ = 0;
+  // What is left of the piece or its window is in the one of these that suits its format.
+  Bytes values_;
+  PemScanner blocks_;
+  RecordScanner records_;
+  Unpacker unpacker_;
   bool found_any_ = false;
 };
-
-// Whether a PEM block with this label is known to hold no certificate: a key or a request.
-bool is_passed_over(std::string_view label);
-
-// Where the first block begins that the scanner will report, or npos.
-size_t find_reported_block(std::string_view text);
-
-Fault oversized_object(size_t max_object_bytes);
 
 }  // namespace gpusign::x509

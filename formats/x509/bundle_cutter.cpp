@@ -3,43 +3,49 @@
 
 #include "formats/asn1/der.h"
 #include "formats/asn1/pem.h"
+#include "formats/keys/content_info.h"
 #include "formats/x509/bundle.h"
+#include "formats/x509/bundle_damage.h"
 
 namespace gpusign::x509 {
 namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
 constexpr size_t kFirstWindowBytes = size_t{16} << 10;
-constexpr size_t kSniffedBytes = 7;
-
-// No UTF-8 text has a byte above 127 after its first '0'. The short form needs more evidence: the
-// signed part, and in it a version or an algorithm.
-bool starts_as_der(Bytes bytes) {
-  if (bytes.size() < 2 || bytes[0] != der::kSequence) return false;
-  if (bytes[1] >= 0x80 && bytes[1] < 0xc0) return true;
-  return bytes.size() >= kSniffedBytes && bytes[2] == der::kSequence &&
-         (bytes[4] == der::kInteger || bytes[6] == der::kOid);
-}
 
 // The size of the whole values at the front of the piece. Gives it a fault if no more can follow.
 size_t settled_der(BundlePiece& piece, bool at_end) {
   const Bytes all = as_bytes(piece.bytes.view());
   Bytes rest = all;
-  const auto stop = [&](Fault fault) {
-    if (!piece.fault) piece.fault = std::move(fault);
+  const auto stop = [&](Fault fault, Loss loss = Loss::kUnknown) {
+    if (!piece.fault) {
+      piece.fault = std::move(fault);
+      piece.loss = loss;
+    }
     return all.size() - rest.size();
   };
+  const auto malformed = [](std::string_view why) {
+    return Fault{Fault::kMalformed, "the DER is malformed: " + std::string(why)};
+  };
   try {
-    while (!rest.empty() && (at_end || rest.size() >= der::kMaxHeaderBytes)) {
-      if (rest.front() != der::kSequence) throw der::Error("other bytes follow a whole value");
-      const size_t size = der::Reader(rest).next_size();
-      if (size > piece.max_object_bytes) return stop(oversized_object(piece.max_object_bytes));
-      if (size > rest.size() && at_end) throw der::Error("it is cut short");
-      if (size > rest.size()) break;
+    while (!rest.empty() && (at_end || rest.size() >= kContentInfoHeadBytes)) {
+      if (rest.front() != der::kSequence)
+        return stop(malformed("other bytes follow a whole value"));
+      // A container may be BER, whose size shows only at its end.
+      const size_t size = is_container(rest) ? whole_ber_size(rest).value_or(rest.size() + 1)
+                                             : der::Reader(rest).next_size();
+      if (size > size_limit(rest, piece.max_object_bytes)) {
+        return stop(oversized_value(rest, piece.max_object_bytes));
+      }
+      if (size > rest.size()) {
+        if (!at_end) break;
+        return is_container(rest) ? stop(endless_container(rest))
+                                  : stop(malformed("it is cut short"), loss_of(rest, Label::kNone));
+      }
       rest = rest.subspan(size);
     }
   } catch (const der::Error& error) {
-    return stop({Fault::kMalformed, std::string("the DER is malformed: ") + error.what()});
+    return stop(malformed(error.what()));
   }
   return all.size() - rest.size();
 }
@@ -55,15 +61,6 @@ bool ends_with_end_line(std::string_view text) {
 
 }  // namespace
 
-size_t find_reported_block(std::string_view text) {
-  for (size_t at = text.find(pem::kBegin); at != kNowhere; at = text.find(pem::kBegin, at + 1)) {
-    std::string_view rest = text.substr(at + pem::kBegin.size());
-    const std::optional<std::string_view> label = pem::take_label(rest);
-    if (!label || !is_passed_over(*label)) return at;
-  }
-  return kNowhere;
-}
-
 // A section has room for any spelling of an object. A piece that was cut unseen is too small to
 // hold an oversized one.
 BundleCutter::BundleCutter(int fd, size_t max_object_bytes, unsigned threads)
@@ -77,8 +74,8 @@ std::optional<uint64_t> BundleCutter::bytes_left() const {
 }
 
 void BundleCutter::open() {
-  if (std::exchange(is_open_, true)) return;
-  input_.open();
+  if (source_ != nullptr) return;
+  source_ = &input_.open();
   file_ = input_.plain_file();
 }
 
@@ -86,17 +83,20 @@ std::optional<uint64_t> BundleCutter::narrow(FilePart part) {
   open();
   if (file_ == nullptr) return std::nullopt;
   Buffer start;
-  file_->peek(kFirstWindowBytes, start);
-  // The first part must hold a block, or it would say that the file has none.
-  const size_t first = find_reported_block(start.view());
-  if (first == kNowhere || start.view().find('\n', first) == kNowhere ||
-      starts_as_der(as_bytes(start.view()))) {
-    return std::nullopt;
+  for (size_t size = kFirstWindowBytes; !format_; size = std::min(2 * size, most_held())) {
+    file_->peek(size, start);
+    format_ = recognise(start.view(), start.size() < size || size == most_held());
   }
-  if (!part.is_first()) part.begin = std::max<uint64_t>(part.begin, first + 1);
-  part.end = std::max<uint64_t>(part.end, first + 1);
+  if (format_ == Format::kDer) return std::nullopt;
+  if (format_ == Format::kPem) {
+    // The first part must hold a block, or it would say that the file has none.
+    const size_t first = find_reported_block(start.view());
+    if (first == kNowhere || start.view().find('\n', first) == kNowhere) return std::nullopt;
+    if (!part.is_first()) part.begin = std::max<uint64_t>(part.begin, first + 1);
+    part.end = std::max<uint64_t>(part.end, first + 1);
+  }
 
-  const uint64_t begin = file_->narrow(part, kPemBorder);
+  const uint64_t begin = file_->narrow(part, border_of(*format_));
   begun_ = !part.is_first();
   ended_ = file_->bytes_left() == 0;
   ends_early_ = begin + file_->bytes_left() < part.size;
@@ -106,14 +106,16 @@ std::optional<uint64_t> BundleCutter::narrow(FilePart part) {
 bool BundleCutter::cut(BundlePiece& piece, size_t target_bytes) {
   if (ended_) return false;
   piece.clear();
-  piece.is_der = is_der_;
+  piece.format = format_.value_or(Format::kPem);
   piece.max_object_bytes = max_object_bytes_;
-  const size_t target = std::clamp(target_bytes, kSniffedBytes, kMaxPieceTarget);
+  const size_t target = std::clamp<size_t>(target_bytes, 1, kMaxPieceTarget);
   try {
     open();
-    // Past the first piece of a PEM file, the reading is left to the scanner's thread.
-    if (file_ != nullptr && begun_ && !is_der_) {
-      piece.deferred = file_->defer_to_border(target, kPemBorder);
+    if (in_long_line_) skip_rest_of_line(piece.bytes);
+    if (ended_) return false;
+    // Past the first piece of a text file, the reading is left to the scanner's thread.
+    if (file_ != nullptr && begun_ && piece.format != Format::kDer) {
+      piece.deferred = file_->defer_to_border(target, border_of(piece.format));
     }
     if (!piece.deferred) read(piece, target);
   } catch (const InputDamage& damage) {
@@ -130,8 +132,7 @@ void BundleCutter::read(BundlePiece& piece, size_t target) {
   while (settled == 0 && !ended_ && !piece.fault) {
     // Doubling keeps the work of scanning a long section again and again linear.
     const size_t held = piece.bytes.size();
-    const size_t goal =
-        std::min(held + std::max(held, target), max_section_bytes_ + pem::kBegin.size());
+    const size_t goal = std::min(held + std::max(held, target), most_held());
     Source::Outcome outcome = Source::Outcome::kEnd;
     try {
       outcome = input_.fill(piece.bytes, goal, held);
@@ -139,8 +140,16 @@ void BundleCutter::read(BundlePiece& piece, size_t target) {
       piece.fault = damage.fault;  // What came before it is still good.
     }
     ended_ = outcome == Source::Outcome::kEnd;
-    if (!begun_) piece.is_der = is_der_ = starts_as_der(as_bytes(piece.bytes.view()));
-    settled = is_der_ ? settled_der(piece, ended_) : settled_text(piece, outcome);
+    const std::string_view text = piece.bytes.view();
+    if (!format_) format_ = recognise(text, ended_ || piece.fault || text.size() >= most_held());
+    if (!format_) continue;
+    if (format_ == Format::kRecords && !takes_records_) format_ = Format::kPem;
+    piece.format = *format_;
+    switch (piece.format) {
+      case Format::kPem: settled = settled_text(piece, outcome); break;
+      case Format::kDer: settled = settled_der(piece, ended_); break;
+      case Format::kRecords: settled = settled_lines(text); break;
+    }
   }
   piece.is_last = ended_ && !ends_early_;
   piece.is_whole = ended_ && !begun_;
@@ -149,12 +158,32 @@ void BundleCutter::read(BundlePiece& piece, size_t target) {
   piece.bytes.truncate(settled);
 }
 
+// The whole lines at the front of the text, or the start of one that is too long to hold.
+size_t BundleCutter::settled_lines(std::string_view text) {
+  if (ended_) return text.size();
+  const size_t size = border_of(Format::kRecords).last_in(text);
+  in_long_line_ = size == 0 && text.size() >= most_held();
+  return in_long_line_ ? text.size() : size;
+}
+
+// Its line feed is left, to be counted.
+void BundleCutter::skip_rest_of_line(Buffer& scratch) {
+  while (in_long_line_ && !ended_) {
+    ended_ = source_->read(scratch, kWindowBytes) == Source::Outcome::kEnd;
+    if (const size_t end = scratch.view().find('\n'); end != kNowhere) {
+      input_.put_back(scratch.view().substr(end));
+      in_long_line_ = false;
+    }
+    scratch.clear();
+  }
+}
+
 // How much of the text can be scanned without what follows.
 size_t BundleCutter::settled_text(BundlePiece& piece, Source::Outcome outcome) const {
   const std::string_view text = piece.bytes.view();
   const size_t first = begun_ ? 0 : find_reported_block(text);
   const size_t second = first == kNowhere ? kNowhere : text.find(pem::kBegin, first + 1);
-  if (second == kNowhere && text.size() >= max_section_bytes_ + pem::kBegin.size()) {
+  if (second == kNowhere && text.size() >= most_held()) {
     piece.fault = {Fault::kTooLarge,
                    "the text from here to the next PEM block is over the limit of " +
                        std::to_string(max_section_bytes_ >> 20) + " MiB"};
@@ -164,7 +193,7 @@ size_t BundleCutter::settled_text(BundlePiece& piece, Source::Outcome outcome) c
   if (outcome == Source::Outcome::kTimeout && first != kNowhere && ends_with_end_line(text)) {
     return text.size();
   }
-  return second == kNowhere ? 0 : kPemBorder.last_in(text);
+  return second == kNowhere ? 0 : border_of(Format::kPem).last_in(text);
 }
 
 }  // namespace gpusign::x509

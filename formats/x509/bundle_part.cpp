@@ -1,9 +1,8 @@
-// Gives one part of a bundle: by seeking in plain PEM, and else by trimming pieces of the whole.
+// Gives one part of a bundle: by seeking in plain text, and else by trimming pieces of the whole.
 #include <unistd.h>
 
 #include <utility>
 
-#include "formats/asn1/der.h"
 #include "formats/asn1/pem.h"
 #include "formats/x509/bundle.h"
 
@@ -30,11 +29,12 @@ size_t find_border(const BundlePiece& piece, uint64_t start, uint64_t wanted) {
   if (wanted <= start) return 0;
   if (wanted - start >= bytes.size()) return bytes.size();
   size_t border = 0;
-  if (piece.is_der) {
-    while (border < wanted - start) {
-      border += der::Reader(as_bytes(bytes.substr(border))).next_size();
-    }
+  if (piece.format == Format::kDer) {
+    while (border < wanted - start) border += size_of_value(as_bytes(bytes.substr(border)));
     return border;
+  }
+  if (piece.format == Format::kRecords) {
+    return std::min(bytes.find('\n', wanted - start - 1), bytes.size() - 1) + 1;
   }
   // The first part must hold a block, or it would say that the file has none.
   if (start == 0) border = std::min(find_reported_block(bytes), bytes.size()) + 1;

@@ -135,9 +135,9 @@ in_order() {
   done
   der_of leaf1 | cat leaf0 - leaf2 >broken.pem
   gives "valid malformed valid 2" "${trust[@]}" broken.pem
-  sed s/CERTIFICATE/PKCS7/ leaf1 | cat leaf0 - leaf2 >broken.pem
+  sed s/CERTIFICATE/OTHER/ leaf1 | cat leaf0 - leaf2 >broken.pem
   gives "valid unsupported valid 2" "${trust[@]}" broken.pem
-  grep -q "broken.pem:$(($(wc -l <leaf0) + 1)): PEM blocks labelled 'PKCS7'" .verdicts
+  grep -q "broken.pem:$(($(wc -l <leaf0) + 1)): PEM blocks labelled 'OTHER'" .verdicts
   gives "valid malformed 2" "${trust[@]}" <(cat leaf0 && printf %s -----BEG)
   gives "valid malformed 2" "${trust[@]}" <(der_of leaf0 && echo)
   gives "malformed 2" "${trust[@]}" <(der_of leaf0 | head -c -1)

@@ -53,9 +53,12 @@ TEST(Corpus, ZstdFrames) { replay("zstd_frames", fuzz::zstd_frames, 200); }
 TEST(Corpus, KeyFiles) { replay("key_files", fuzz::key_files, 200); }
 TEST(Corpus, Certificates) { replay("certificates", fuzz::certificates, 100); }
 TEST(Corpus, Crls) { replay("crls", fuzz::crls, 100); }
+TEST(Corpus, Pkcs7) { replay("pkcs7", fuzz::pkcs7, 200); }
+TEST(Corpus, CertificateRecords) { replay("certificate_records", fuzz::certificate_records, 200); }
 TEST(Corpus, Lists) { replay("lists", fuzz::lists, 50); }
 TEST(Corpus, Shards) {
-  for (const char* name : {"shards", "records", "archive", "certificates"}) {
+  for (const char* name :
+       {"shards", "records", "archive", "certificates", "pkcs7", "certificate_records"}) {
     replay(name, fuzz::shards, 20);
   }
 }

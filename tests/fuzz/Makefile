@@ -12,7 +12,7 @@ formats := $(call objects,formats/*/*.cpp) $(text)
 engine := $(call objects,$(foreach layer,math api schemes schemes/* runtime cpu,gpu/$(layer)/*.cpp)) \
   $(foreach set,$(VECTOR_SETS),$(call objects,gpu/math/vector/*.cpp gpu/schemes/*/vector/*.cpp,.$(set)))
 fuzzers := $(addprefix $(OUT)/,records archive fast_path zstd_frames key_files certificates crls lists shards \
-  signatures secret_keys)
+  pkcs7 certificate_records signatures secret_keys)
 state := $(call objects,cli/keys/companion_file.cpp cli/keys/key.cpp cli/system/descriptor.cpp \
   cli/terminal/diagnostics.cpp cli/terminal/status_line.cpp cli/terminal/misplaced_keys.cpp cli/terminal/suggestion.cpp)
 verifier := $(call objects,$(foreach layer,system terminal output keys job records,cli/$(layer)/*.cpp) \
@@ -22,6 +22,7 @@ $(OUT)/records $(OUT)/archive $(OUT)/zstd_frames: $(call objects,tests/fuzz/mani
 $(OUT)/fast_path: $(call objects,tests/fuzz/fast_path.cpp tests/fuzz/manifests.cpp) $(verifier) $(formats) $(engine)
 $(OUT)/key_files: $(call objects,tests/fuzz/key_files.cpp) $(formats)
 $(OUT)/certificates $(OUT)/crls: $(call objects,tests/fuzz/x509.cpp) $(formats)
+$(OUT)/pkcs7 $(OUT)/certificate_records: $(call objects,tests/fuzz/containers.cpp) $(formats)
 $(OUT)/lists: $(call objects,tests/fuzz/lists.cpp) $(formats) $(state) $(engine)
 $(OUT)/shards: $(call objects,tests/fuzz/shards.cpp) $(formats)
 $(OUT)/signatures $(OUT)/secret_keys: $(call objects,tests/fuzz/schemes.cpp) $(engine) $(text)

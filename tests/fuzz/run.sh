@@ -13,8 +13,8 @@ seconds=${FUZZ_SECONDS:-600}
 work=$PWD/build/fuzz
 targets=("$@")
 [[ $# -gt 0 ]] ||
-  targets=(records archive fast_path zstd_frames key_files certificates crls lists shards
-    signatures secret_keys)
+  targets=(records archive fast_path zstd_frames key_files certificates crls pkcs7
+    certificate_records lists shards signatures secret_keys)
 
 mkdir -p "$work"
 for target in "${targets[@]}"; do
