@@ -39,7 +39,7 @@ std::vector<Entry> scan(std::string_view input, size_t target_bytes, size_t wind
 }
 
 std::vector<Entry> scan_every_way(std::string_view input) {
-  std::vector<Entry> entries = scan(input, x509::kMaxPieceTarget, SIZE_MAX);
+  std::vector<Entry> entries = scan(input, size_t{1} << 16, SIZE_MAX);
   require(!entries.empty(), "every input gets a verdict");
   require(scan(input, 1 + input.size() % 200, SIZE_MAX) == entries,
           "the places of the cuts change nothing");
