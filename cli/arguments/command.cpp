@@ -152,6 +152,14 @@ void Command::count(const std::string& flags, const std::string& help, size_t mo
   });
 }
 
+void Command::days(const std::string& flags, const std::string& help, uint32_t& days) {
+  value(flags, "DAYS", help, [&days](const std::string& text) {
+    const std::optional<size_t> number = parse_number(text, 0, UINT32_MAX);
+    if (!number) throw UsageError("'" + text + "' is not a whole number of days");
+    days = static_cast<uint32_t>(*number);
+  });
+}
+
 void Command::choice(const std::string& flag, const std::string& help,
                      const std::vector<std::string>& names, const std::function<void(size_t)>& set,
                      Presence presence) {

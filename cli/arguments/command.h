@@ -73,6 +73,8 @@ class Command {
   // A decimal number from 1 to `most`.
   void count(const std::string& flags, const std::string& help, size_t most,
              const std::function<void(size_t)>& set);
+  // A number of days, which may be 0.
+  void days(const std::string& flags, const std::string& help, uint32_t& days);
   // An option whose value is one of `names`; `set` gets its place among them.
   void choice(const std::string& flag, const std::string& help,
               const std::vector<std::string>& names, const std::function<void(size_t)>& set,

@@ -116,7 +116,9 @@ class Position {
     const std::string& type = parameter.type;
     if (type == "COMMAND") return commands_of(*topic_);
     if (type == "DIR" || type == "ROOT") return "directories\n";
-    if (type == "N" || type == "K/N" || type == "HEX" || type == "TIME") return kWords;
+    for (const char* free_form : {"N", "K/N", "HEX", "TIME", "DAYS", "OID"}) {
+      if (type == free_form) return kWords;
+    }
     if (parameter.flags.back() == "--devices") return kWords + offer("all");
 
     std::string text;
@@ -126,7 +128,8 @@ class Position {
     } else if (type == "ALG") {
       for (const Algorithm& each : algorithms()) text += offer(std::string(each.name), each.status);
     } else {
-      const std::vector<std::string> choices = choices_of(type);
+      const std::vector<std::string> choices =
+          choices_of(type == "PURPOSE" ? "server|client|code|email|timestamp" : type);
       if (choices.empty()) return "files\n";
       for (const std::string& choice : choices) text += offer(choice);
     }

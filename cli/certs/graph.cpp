@@ -2,22 +2,18 @@
 
 #include <algorithm>
 
+#include "cli/keys/key.h"
+#include "formats/x509/name.h"
+
 namespace gpusign::certs {
 
-OwnFailures::OwnFailures(const x509::Certificate& certificate, const Policy& policy) {
-  if (policy.signature_only) return;
-  if (!certificate.unprocessed_extension.empty()) {
-    extension = {Reason::kUnsupported,
-                 "has the extension " +
-                     x509::describe_extension(certificate.unprocessed_extension) +
-                     ", which must be obeyed and is not supported"};
-  }
-  if (policy.time < certificate.not_before) {
-    validity = {Reason::kNotYetValid,
-                "is not valid before " + x509::format_time(certificate.not_before)};
-  } else if (policy.time > certificate.not_after) {
-    validity = {Reason::kExpired, "expired at " + x509::format_time(certificate.not_after)};
-  }
+KeptCertificate::KeptCertificate(Bytes der, const Rules& rules, Names& names) {
+  encoded.assign(der.begin(), der.end());
+  certificate = x509::parse_certificate(encoded);
+  method = method_of(certificate.algorithm, rules.signature_only);
+  if (rules.shows_details) fingerprint = to_hex(sha256(encoded));
+  issuer = &names.add(certificate.issuer);
+  subject = &names.add(certificate.subject);
 }
 
 bool Name::find_candidates(const x509::Signed& object, std::vector<const Authority*>& found) const {
@@ -49,6 +45,20 @@ bool Name::add_key(Authority& authority, Bytes key_id) {
   }
   alike.push_back(&authority);
   return true;
+}
+
+Name& Names::add(Bytes spelling) {
+  auto& [comparable, name] = *by_comparable_.try_emplace(x509::comparable_name(spelling)).first;
+  name.comparable = comparable;
+  by_spelling_.try_emplace(std::string(as_text(spelling)), &name);
+  return name;
+}
+
+const Name* Names::find(Bytes spelling) const {
+  const auto seen = by_spelling_.find(as_text(spelling));
+  if (seen != by_spelling_.end()) return seen->second;
+  const auto found = by_comparable_.find(x509::comparable_name(spelling));
+  return found == by_comparable_.end() ? nullptr : &found->second;
 }
 
 }  // namespace gpusign::certs

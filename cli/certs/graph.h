@@ -1,28 +1,29 @@
 // The nodes of the trust graph. Certificates with one subject and key share an Authority, so
-// cross-signing adds edges and no paths need be listed.
+// cross-signing adds edges and no nodes.
 #pragma once
 
 #include <map>
 
 #include "cli/certs/issuer_key.h"
+#include "cli/certs/rules.h"
 
 namespace gpusign::certs {
 
+class Names;
 struct Authority;
+struct CrlScope;
 struct KeptCertificate;
 struct Name;
+struct Path;
+struct RevocationList;
 
-struct Policy {
-  x509::Time time = 0;
-  bool signature_only = false;
-  // Whether any CA of the input may be an issuer: with `signature_only`, if the options name none.
-  bool input_is_anchor = false;
-};
+// The most CAs on a path below its anchor.
+inline constexpr uint32_t kMaxDepth = 32;
 
 // Why a path fails, and where. Throughout the graph a Failure's detail lacks its subject, which may
 // be any certificate on a path: "expired at…".
 struct Finding {
-  const Failure* problem = nullptr;
+  Failure problem;
   const KeptCertificate* culprit = nullptr;  // Null for the certificate that is being judged.
 };
 
@@ -44,15 +45,6 @@ struct Link {
   const Failure* failure = nullptr;  // It matters only if there is no signer.
 };
 
-// What is wrong with a certificate whatever its path.
-struct OwnFailures {
-  OwnFailures() = default;
-  OwnFailures(const x509::Certificate& certificate, const Policy& policy);
-
-  Failure extension;
-  Failure validity;
-};
-
 // A certificate or CRL that is kept. No key is tried on it twice.
 struct Kept {
   std::vector<uint8_t> encoded;
@@ -63,24 +55,20 @@ struct Kept {
 };
 
 struct KeptCertificate : Kept {
+  // Throws der::Error, and then adds no name.
+  KeptCertificate(Bytes der, const Rules& rules, Names& names);
+
+  [[nodiscard]] bool is_self_issued() const { return issuer == subject; }
+
   x509::Certificate certificate;
-  OwnFailures own;
-  Failure as_issuer;
+  std::string fingerprint;  // Only if details are shown.
   Name* subject = nullptr;
   bool is_anchor = false;
+  bool is_given = false;  // By an option, and not by the input.
 
   // The rest is worked out again by each update.
   bool is_current = false;         // It was there for the last one.
   Authority* authority = nullptr;  // Its subject and key, if signatures lead to it from an anchor.
-};
-
-struct RevocationList : Kept {
-  std::string file;
-  x509::Crl crl;    // With its serial numbers sorted.
-  Failure defect;   // Whatever its signature.
-  Failure revokes;  // For the certificates that it lists.
-
-  Failure unusable;  // Worked out again by each update, for every certificate of its issuer.
 };
 
 struct Authority {
@@ -88,12 +76,14 @@ struct Authority {
 
   IssuerKey key;
 
-  // The rest is worked out again by each update, from the best path to it.
+  // The rest is worked out again by each update.
   bool is_reached = false;
-  bool is_rated = false;
-  bool may_sign_crls = false;
-  Finding flaw;
-  uint32_t path_length = 0;  // With no flaw: how many more CAs may follow.
+  // The sound paths to it, but for those that another is as good as. If it has none, a flawed one.
+  std::vector<const Path*> paths;
+  bool lacks_paths = false;  // Some went unexplored, at a limit.
+  // The anchors of the paths on which it may sign CRLs, and whether one of those paths is final.
+  std::set<const Name*> crl_anchors;
+  bool is_final_crl_signer = false;
 };
 
 struct Name {
@@ -106,8 +96,12 @@ struct Name {
   // Whether that changes what find_candidates() gives.
   bool add_key(Authority& authority, Bytes key_id);
 
+  std::string_view comparable;
   std::map<std::string_view, std::unique_ptr<Authority>> keys;  // By SubjectPublicKeyInfo.
   std::vector<RevocationList*> crls;
+  // The scopes of those CRLs: with no distribution point, and by the keys of their points' names.
+  std::vector<const CrlScope*> whole_scopes;
+  std::multimap<std::string, const CrlScope*> scopes_by_point;
 
   // The rest is worked out again by each update.
   std::vector<KeptCertificate*> issued;
@@ -118,6 +112,21 @@ struct Name {
   const KeptCertificate* cut_off = nullptr;
   Finding obstacle;
   bool has_unreached = false;
+};
+
+// One Name for all the spellings that match.
+class Names {
+ public:
+  Name& add(Bytes spelling);
+  [[nodiscard]] const Name* find(Bytes spelling) const;  // Null if there is none.
+
+  [[nodiscard]] auto begin() { return by_comparable_.begin(); }
+  [[nodiscard]] auto end() { return by_comparable_.end(); }
+
+ private:
+  std::map<std::string, Name> by_comparable_;
+  // The same by the spellings that were added, which a leaf mostly repeats.
+  std::map<std::string, const Name*, std::less<>> by_spelling_;
 };
 
 }  // namespace gpusign::certs

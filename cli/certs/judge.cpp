@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/x509/crl.h"
 #include "formats/x509/name.h"
 
 namespace gpusign::certs {
@@ -15,12 +16,12 @@ bool names_itself(const x509::Certificate& certificate) {
   return as_text(certificate.issuer) == as_text(certificate.subject);
 }
 
-void blame(InputObject& object, Finding finding) {
+void blame(InputObject& object, const Finding& finding) {
   const std::string who =
       finding.culprit == nullptr
           ? noun_of(object)
           : "on its path, " + x509::quote_name(finding.culprit->certificate.subject) + ' ';
-  object.fail(finding.problem->reason, who + finding.problem->detail);
+  object.fail(finding.problem.reason, who + finding.problem.detail);
 }
 
 // The broken link above the certificate that seems to be this one's issuer, if there is one.
@@ -47,10 +48,10 @@ std::string describe_missing_issuer(const InputObject& object, const Name* issue
 // For an object that no reached key has signed. `failure` is null if none could have.
 void explain(InputObject& object, const Failure* failure, const Name* issuer, bool overflowed) {
   const Finding obstacle = obstacle_above(object.parsed, issuer);
-  const bool has_error_above = obstacle.problem != nullptr && obstacle.problem->is_error();
+  const bool has_error_above = obstacle.problem.is_error();
   if (failure != nullptr && (failure->is_error() || !has_error_above)) {
-    blame(object, {failure});
-  } else if (obstacle.problem != nullptr) {
+    blame(object, {*failure});
+  } else if (!obstacle.problem.ok()) {
     blame(object, obstacle);
   } else if (overflowed) {
     object.fail(Reason::kTooLarge,
@@ -61,12 +62,48 @@ void explain(InputObject& object, const Failure* failure, const Name* issuer, bo
   }
 }
 
-// A later certificate can mend a path, or vouch for a CRL, but cannot mend the object itself.
-void conclude(InputObject& object, Finding finding, const OwnFailures& own) {
-  const Failure* problem = finding.problem;
-  object.is_settled = problem == nullptr || problem == &own.extension || problem == &own.validity ||
-                      (finding.culprit == nullptr && problem->reason == Reason::kRevoked);
-  if (problem != nullptr) blame(object, finding);
+// The best outcome over all the paths to the certificate's signers.
+Outcome try_paths(const x509::Certificate& certificate, const Name& issuer, const Link& link,
+                  PathChecker& paths) {
+  Budget budget(Budget::kForOneCertificate);
+  Outcome best;
+  bool lacks_paths = false;
+  for (const Authority* signer : link.signers) {
+    lacks_paths |= signer->lacks_paths;
+    for (const Path* path : signer->paths) {
+      Outcome outcome = paths.check_last(certificate, issuer, path, budget);
+      if (best.path == nullptr || outcome.is_better_than(best)) best = std::move(outcome);
+    }
+  }
+  if (lacks_paths && !best.is_furthest()) throw OverBudget();
+  return best;
+}
+
+// Whether a later certificate could give it another path, that would be shown or counted otherwise.
+bool may_show_otherwise(const Path& path, bool is_signed_post_quantum, const TrustGraph& graph) {
+  if (path.is_given) return false;
+  const bool may_improve =
+      is_signed_post_quantum && !path.is_post_quantum && graph.has_post_quantum_anchor();
+  return graph.rules().shows_details || (graph.rules().takes_census && may_improve);
+}
+
+void conclude(InputObject& object, const Outcome& outcome, const SignatureMethod& method,
+              const TrustGraph& graph) {
+  if (outcome.stage != Outcome::kPassed) blame(object, outcome.finding);
+  object.path = {true, false, outcome.revocation, {}};
+  object.is_settled = outcome.is_furthest() && outcome.is_final();
+  const Path* path = outcome.path;
+  if (graph.rules().signature_only) return;
+  if (path == nullptr) {  // An anchor's path has no signature, so its key counts.
+    object.path.is_post_quantum = has_post_quantum_key(object.parsed);
+    return;
+  }
+  const bool is_signed_post_quantum = method.is_post_quantum();
+  object.path.is_post_quantum = is_signed_post_quantum && path->is_post_quantum;
+  object.is_settled &= !may_show_otherwise(*path, is_signed_post_quantum, graph);
+  for (; graph.rules().shows_details && path != nullptr; path = path->parent) {
+    object.path.issuers.push_back(path->last);
+  }
 }
 
 void parse_object(InputObject& object, const TrustGraph& graph) {
@@ -85,7 +122,7 @@ void parse_object(InputObject& object, const TrustGraph& graph) {
   const auto is_this = [&](const RevocationList& list) {
     return as_text(list.encoded) == as_text(object.encoded);
   };
-  if (!is_crl || graph.policy().signature_only) {
+  if (!is_crl || graph.rules().signature_only) {
     object.is_settled = false;
   } else if (std::any_of(graph.crls().begin(), graph.crls().end(), is_this)) {
     object.kind = InputObject::kSilent;
@@ -104,7 +141,7 @@ void Judge::parse(std::span<InputObject> objects) {
 }
 
 void Judge::offer(std::span<const InputObject> objects, Tally& tally) {
-  const bool input_is_anchor = store_.policy().input_is_anchor;
+  const bool input_is_anchor = store_.rules().input_is_anchor;
   offers_.clear();
   for (const InputObject& object : objects) {
     if (object.kind != InputObject::kCertificate) continue;
@@ -125,16 +162,23 @@ uint64_t Judge::judge(std::span<InputObject> objects, HostBuffer* text, Tally& t
     if (!object.is_settled) open_case(object, view.graph);
   }
   checker_.run(tally, items_to_follow);
+  PathChecker paths = view.graph.path_checker();
   size_t first_trial = 0;
   for (const Case& open : cases_) {
-    close_case(open, first_trial, view);
+    try {
+      close_case(open, first_trial, view, paths);
+    } catch (const OverBudget&) {
+      open.object->fail(Reason::kTooLarge,
+                        "the search for the certificate's path reached its limit of 32 paths to a "
+                        "CA, or of work on constraints, policies and CRLs");
+    }
     first_trial = open.end_of_trials;
   }
   return view.generation;
 }
 
 void Judge::open_case(InputObject& object, const TrustGraph& graph) {
-  const bool signature_only = graph.policy().signature_only;
+  const bool signature_only = graph.rules().signature_only;
   const KeptCertificate* member = graph.find(object.encoded);
   if (member != nullptr && member->is_current && !(member->is_anchor && signature_only)) {
     cases_.push_back({&object, member, &member->method, member->issuer, false, checker_.size()});
@@ -159,17 +203,20 @@ void Judge::open_case(InputObject& object, const TrustGraph& graph) {
   cases_.push_back({&object, nullptr, &method->second, issuer, too_many, checker_.size()});
 }
 
-void Judge::close_case(const Case& open, size_t first_trial, const TrustStore::View& view) {
+void Judge::close_case(const Case& open, size_t first_trial, const TrustStore::View& view,
+                       PathChecker& paths) {
   InputObject& object = *open.object;
   object.fail(Reason::kNone, {});
-  const OwnFailures own(object.parsed, view.graph.policy());
+  object.path = {};
   if (open.member != nullptr && open.member->is_anchor) {
-    conclude(object, view.graph.follow(object.parsed, own, *open.issuer, nullptr), own);
+    Budget budget(Budget::kForOneCertificate);
+    conclude(object, paths.check_last(object.parsed, *open.issuer, nullptr, budget), *open.method,
+             view.graph);
     return;
   }
   if (!open.method->refusal.ok()) {
     object.is_settled = true;
-    blame(object, {&open.method->refusal});
+    blame(object, {open.method->refusal});
     return;
   }
 
@@ -183,13 +230,7 @@ void Judge::close_case(const Case& open, size_t first_trial, const TrustStore::V
     explain(object, link.failure, open.issuer, view.overflowed);
     return;
   }
-
-  Finding best;
-  for (const Authority* signer : link.signers) {
-    const Finding finding = view.graph.follow(object.parsed, own, *open.issuer, signer);
-    if (signer == link.signers.front() || finding.problem == nullptr) best = finding;
-  }
-  conclude(object, best, own);
+  conclude(object, try_paths(object.parsed, *open.issuer, link, paths), *open.method, view.graph);
 }
 
 }  // namespace gpusign::certs

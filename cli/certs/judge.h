@@ -5,6 +5,14 @@
 
 namespace gpusign::certs {
 
+// What is known of the path that a verdict rests on, sound or not.
+struct PathFacts {
+  bool exists = false;  // Signatures lead to the certificate from an anchor.
+  bool is_post_quantum = false;
+  Revocation revocation;
+  std::vector<const KeptCertificate*> issuers;  // Up to the anchor. Only if details are shown.
+};
+
 // A certificate of the input, or something in its place.
 struct InputObject : Failure {
   enum Kind : uint8_t { kUnread, kCertificate, kCrl, kSilent };  // The last gets no verdict.
@@ -23,7 +31,8 @@ struct InputObject : Failure {
   bool is_foreseen = false;  // Its file was already faulty when it was listed.
   Kind kind = kUnread;
   x509::Certificate parsed;  // Of a CRL, only what x509::Signed holds.
-  bool is_settled = true;    // No certificate still to come can change the verdict.
+  PathFacts path;
+  bool is_settled = true;  // No certificate still to come can change the verdict.
 };
 
 class Judge {
@@ -50,7 +59,8 @@ class Judge {
   };
 
   void open_case(InputObject& object, const TrustGraph& graph);
-  void close_case(const Case& open, size_t first_trial, const TrustStore::View& view);
+  void close_case(const Case& open, size_t first_trial, const TrustStore::View& view,
+                  PathChecker& paths);
 
   TrustStore& store_;
   SignatureChecker checker_;

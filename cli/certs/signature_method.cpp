@@ -4,6 +4,7 @@
 #include <array>
 
 #include "cli/keys/key.h"
+#include "formats/x509/oid_names.h"
 #include "gpu/api/stateful.h"
 
 namespace gpusign::certs {
@@ -114,7 +115,8 @@ SignatureMethod engine_method(const Algorithm& algorithm, const Prehash* prehash
   return method;
 }
 
-SignatureMethod method_by_oid(const std::string& oid, bool signature_only) {
+SignatureMethod method_by_oid(const x509::AlgorithmId& id, bool signature_only) {
+  const std::string oid = der::dotted_oid(id.oid);
   if (const auto [algorithm, prehash] = meaning_of_oid(oid); algorithm != nullptr) {
     return engine_method(*algorithm, prehash, signature_only);
   }
@@ -125,19 +127,18 @@ SignatureMethod method_by_oid(const std::string& oid, bool signature_only) {
   if (oid == kEd25519) return classical(Family::kEd25519);
   if (oid == kEd448) return classical(Family::kEd448);
   if (std::count(kBroken.begin(), kBroken.end(), oid) != 0) {
-    return refuse("a broken hash, MD5 or SHA-1 (" + oid + ')');
+    return refuse("a broken hash, as " + x509::describe_oid(id.oid));
   }
-  return refuse("the unsupported algorithm " + oid);
+  return refuse("the unsupported algorithm " + x509::describe_oid(id.oid));
 }
 
 }  // namespace
 
 SignatureMethod method_of(const x509::AlgorithmId& id, bool signature_only) {
-  const std::string oid = der::dotted_oid(id.oid);
-  if (oid == kRsaPss) return pss_method(id.parameters);
-  SignatureMethod method = method_by_oid(oid, signature_only);
+  if (der::dotted_oid(id.oid) == kRsaPss) return pss_method(id.parameters);
+  SignatureMethod method = method_by_oid(id, signature_only);
   if (!method.refusal.ok() || lacks_parameters(id)) return method;
-  return refuse("parameters that the algorithm " + oid + " does not have");
+  return refuse("parameters that the algorithm " + x509::describe_oid(id.oid) + " does not have");
 }
 
 KeyType key_type_of(const x509::AlgorithmId& id, Bytes key) {

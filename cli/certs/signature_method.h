@@ -10,6 +10,8 @@ namespace gpusign::certs {
 enum class Family : uint8_t { kUnknown, kEngine, kRsa, kRsaPss, kEcdsa, kEd25519, kEd448 };
 
 struct SignatureMethod {
+  [[nodiscard]] bool is_post_quantum() const { return family == Family::kEngine; }
+
   Family family = Family::kUnknown;
   Failure refusal;  // Set exactly if the family is unknown.
 
@@ -34,5 +36,9 @@ struct KeyType {
 };
 
 KeyType key_type_of(const x509::AlgorithmId& id, Bytes key);
+
+inline bool has_post_quantum_key(const x509::Certificate& certificate) {
+  return key_type_of(certificate.key_algorithm, certificate.key).family == Family::kEngine;
+}
 
 }  // namespace gpusign::certs

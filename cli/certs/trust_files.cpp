@@ -3,6 +3,8 @@
 // To leave out a certificate is safe, since less is then trusted. To leave out a CRL is not, and
 // one is enforced in any of these files. So a fault is passed over only if it is known to hide
 // none.
+#include <regex>
+
 #include "cli/certs/bundle_files.h"
 #include "cli/certs/trust_store.h"
 #include "cli/terminal/diagnostics.h"
@@ -14,12 +16,19 @@ namespace {
 using x509::Found;
 using x509::Loss;
 
+// A file in a directory may be a README, unless its name says that it is a CRL.
+bool may_be_other(const Input& file, const Input& given) {
+  static const std::regex crl_name(R"(\.(crl|r\d{1,3})$)", std::regex::icase);
+  return given.is_directory &&
+         !std::regex_search(file.name.substr(file.name.rfind('/') + 1), crl_name);
+}
+
 // Gives a notice of the fault, or throws UsageError.
 void leave_out(const Found& found, const std::string& place, TrustStore::Role role,
-               bool is_in_directory) {
+               bool excuses_other) {
   const std::string problem = place + ": " + found.fault.detail;
   const bool is_harmless =
-      found.loss == Loss::kCertificate || (found.loss == Loss::kOtherFile && is_in_directory);
+      found.loss == Loss::kCertificate || (found.loss == Loss::kOtherFile && excuses_other);
   if (role == TrustStore::Role::kCrls || !is_harmless) throw UsageError(problem);
   say(problem + "; it is left out");
 }
@@ -30,15 +39,14 @@ void TrustStore::load(const Job& job, const Input& input, Role role, const Obser
   bool has_wanted = false;
   FileWalk walk(job, {&input, 1});
   while (const std::optional<Input> file = walk.next()) {
-    has_wanted |= load_file(*file, role, input.is_directory, see);
+    has_wanted |= load_file(*file, role, may_be_other(*file, input), see);
   }
   if (has_wanted) return;
   throw UsageError(input.name + " holds no " + (role == Role::kCrls ? "CRL" : "certificate"));
 }
 
 // Returns whether it has given an object of the kind that its role asks for.
-bool TrustStore::load_file(const Input& file, Role role, bool is_in_directory,
-                           const Observer& see) {
+bool TrustStore::load_file(const Input& file, Role role, bool excuses_other, const Observer& see) {
   const bool wants_crl = role == Role::kCrls;
   bool has_wanted = false;
   OpenBundle bundle(file, wants_crl ? x509::kMaxCrlBytes : x509::kMaxCertificateBytes);
@@ -67,7 +75,7 @@ bool TrustStore::load_file(const Input& file, Role role, bool is_in_directory,
                      is_crl ? Loss::kUnknown : x509::loss_of(encoded, found.label));
         }
       }
-      leave_out(found, locate(file.name, found.line, lines), role, is_in_directory);
+      leave_out(found, locate(file.name, found.line, lines), role, excuses_other);
     }
     lines += scanner.line_feeds();
   }

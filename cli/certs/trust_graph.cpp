@@ -3,17 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "cli/certs/revocation.h"
-#include "formats/x509/name.h"
-
 namespace gpusign::certs {
 namespace {
-
-const Failure* path_too_long() {
-  static const Failure problem{Reason::kPathTooLong,
-                               "is one CA more than a path length constraint above it allows"};
-  return &problem;
-}
 
 const Failure* too_deep() {
   static const Failure problem{Reason::kTooLarge,
@@ -30,41 +21,7 @@ const Failure* over_budget() {
 
 size_t weight_of(const Kept& kept) { return 1 + kept.encoded.size() / (size_t{16} << 10); }
 
-bool is_self_issued(const KeptCertificate& member) { return member.issuer == member.subject; }
-
-// Version 1 cannot say that it is a CA, so the user's word is taken for a root.
-bool acts_as_ca(const KeptCertificate& member) {
-  return member.certificate.is_ca ||
-         (member.certificate.is_version_1 && member.is_anchor && is_self_issued(member));
-}
-
-Failure find_problem_as_issuer(const KeptCertificate& member) {
-  if (!acts_as_ca(member)) return {Reason::kNotACa, "is not marked as a CA"};
-  if (!member.certificate.allows(x509::kKeyCertSign)) {
-    return {Reason::kBadKeyUsage, "has a key usage without keyCertSign"};
-  }
-  return {};
-}
-
-bool may_sign_crls(const KeptCertificate& member) {
-  return member.certificate.allows(x509::kCrlSign) &&
-         (acts_as_ca(member) || member.certificate.key_usage);
-}
-
 }  // namespace
-
-Name& TrustGraph::name_for(Bytes name) {
-  Name& found = names_[x509::comparable_name(name)];
-  spellings_.try_emplace(std::string(as_text(name)), &found);
-  return found;
-}
-
-const Name* TrustGraph::find_name(Bytes name) const {
-  if (const auto seen = spellings_.find(as_text(name)); seen != spellings_.end())
-    return seen->second;
-  const auto found = names_.find(x509::comparable_name(name));
-  return found == names_.end() ? nullptr : &found->second;
-}
 
 const KeptCertificate* TrustGraph::find(Bytes encoded) const {
   const auto found = members_.find(as_text(encoded));
@@ -82,29 +39,17 @@ std::vector<const Algorithm*> TrustGraph::engine_algorithms() const {
 
 void TrustGraph::add_certificate(Bytes encoded, bool is_anchor) {
   if (find(encoded) != nullptr) return;
-  auto member = std::make_unique<KeptCertificate>();
-  member->encoded.assign(encoded.begin(), encoded.end());
-  member->certificate = x509::parse_certificate(member->encoded);
-  member->method = method_of(member->certificate.algorithm, policy_.signature_only);
-  member->issuer = &name_for(member->certificate.issuer);
-  member->subject = &name_for(member->certificate.subject);
+  auto member = std::make_unique<KeptCertificate>(encoded, rules_, names_);
   member->is_anchor = is_anchor;
-  member->own = OwnFailures(member->certificate, policy_);
-  if (!policy_.signature_only) member->as_issuer = find_problem_as_issuer(*member);
+  member->is_given = !takes_input_;
+  has_post_quantum_anchor_ |= is_anchor && has_post_quantum_key(member->certificate);
   trial_budget_ += 2 * weight_of(*member);
   const std::string_view key = as_text(member->encoded);
   members_.emplace(key, std::move(member));
 }
 
 void TrustGraph::add_crl(Bytes encoded, const std::string& file) {
-  RevocationList& list = crls_.emplace_back();
-  list.encoded.assign(encoded.begin(), encoded.end());
-  list.file = file;
-  prepare_crl(list, policy_);
-  list.issuer = &name_for(list.crl.issuer);
-  list.issuer->crls.push_back(&list);
-  trial_budget_ += Name::kMaxCandidates * weight_of(list);
-  if (list.crl.indirect) indirect_crl_ = &list;
+  trial_budget_ += Name::kMaxCandidates * weight_of(crls_.add(encoded, file, rules_, names_));
 }
 
 void TrustGraph::update(SignatureChecker& checker, Tally& tally) {
@@ -113,24 +58,14 @@ void TrustGraph::update(SignatureChecker& checker, Tally& tally) {
   for (const auto& [bytes, member] : members_) {
     if (member->is_anchor) reach(*member, frontier);
   }
-  for (int depth = 0; depth < kMaxDepth && !frontier.empty(); ++depth) {
+  for (uint32_t depth = 0; depth < kMaxDepth && !frontier.empty(); ++depth) {
     frontier = descend(frontier, checker, tally);
   }
   for (const Name* name : frontier) {
     for (KeptCertificate* member : name->issued) member->link.failure = too_deep();
   }
   mark_obstacles();
-
-  // CRLs and their signers depend on each other. Signers are first rated without CRLs; each round
-  // can then only make more CRLs unusable, so the rounds end.
-  enforces_crls_ = false;
-  rate_authorities();
-  if (crls_.empty()) return;
-  enforces_crls_ = true;
-  find_unusable_crls();
-  do {
-    rate_authorities();
-  } while (find_unusable_crls());
+  paths_.update(reached_);
 }
 
 void TrustGraph::reset() {
@@ -148,10 +83,7 @@ void TrustGraph::reset() {
     member->link.clear();
     if (!member->is_anchor) member->issuer->issued.push_back(member.get());
   }
-  for (RevocationList& list : crls_) {
-    list.link.clear();
-    list.unusable = {};
-  }
+  for (RevocationList& list : crls_.lists()) list.link.clear();
   reached_.clear();
 }
 
@@ -230,7 +162,7 @@ void TrustGraph::gather_link(Kept& kept, const x509::Signed& object) {
 // Passes each broken link down by name, so that what lies below it is told the cause.
 void TrustGraph::mark_obstacles() {
   std::vector<Name*> blocked;
-  const auto block = [&](const KeptCertificate& member, Finding obstacle) {
+  const auto block = [&](const KeptCertificate& member, const Finding& obstacle) {
     if (member.authority != nullptr || member.subject->cut_off != nullptr) return;
     member.subject->cut_off = &member;
     member.subject->obstacle = obstacle;
@@ -241,7 +173,7 @@ void TrustGraph::mark_obstacles() {
     for (const auto& [bytes, member] : members_) {
       const Failure* failure = member->link.failure;
       if (failure != nullptr && failure->is_error() == errors) {
-        block(*member, {failure, member.get()});
+        block(*member, {*failure, member.get()});
       }
       member->subject->has_unreached |= member->authority == nullptr;
     }
@@ -251,83 +183,6 @@ void TrustGraph::mark_obstacles() {
       for (const KeptCertificate* member : name->issued) block(*member, name->obstacle);
     }
   }
-}
-
-// A rating only ever improves, so loops do no harm. Each pass follows at least one more link.
-void TrustGraph::rate_authorities() {
-  for (const KeptCertificate* member : reached_) {
-    member->authority->is_rated = false;
-    member->authority->may_sign_crls = false;
-  }
-  bool improved = true;
-  for (int pass = 0; improved && pass <= kMaxDepth; ++pass) {
-    improved = false;
-    for (const KeptCertificate* member : reached_) {
-      if (member->is_anchor) improved |= rate(*member, nullptr);
-      for (const Authority* signer : member->link.signers) {
-        if (signer->is_rated) improved |= rate(*member, signer);
-      }
-    }
-  }
-}
-
-bool TrustGraph::rate(const KeptCertificate& member, const Authority* signer) const {
-  Authority& authority = *member.authority;
-  Finding flaw = follow(member.certificate, member.own, *member.issuer, signer);
-  if (flaw.problem == nullptr) {
-    authority.may_sign_crls |= may_sign_crls(member);
-    if (!member.as_issuer.ok()) flaw.problem = &member.as_issuer;
-  }
-  // RFC 5280, 6.1.4 (l) and (m). A CA's certificate for its own next key uses up nothing.
-  uint32_t path_length = signer != nullptr ? signer->path_length : x509::kAnyPathLength;
-  if (flaw.problem == nullptr && !policy_.signature_only) {
-    if (path_length != x509::kAnyPathLength && !is_self_issued(member)) {
-      if (path_length-- == 0) flaw.problem = path_too_long();
-    }
-    path_length = std::min(path_length, member.certificate.path_length);
-  }
-  if (flaw.culprit == nullptr) flaw.culprit = &member;
-
-  const bool is_better = flaw.problem == nullptr &&
-                         (authority.flaw.problem != nullptr || path_length > authority.path_length);
-  if (authority.is_rated && !is_better) return false;
-  authority.is_rated = true;
-  authority.flaw = flaw;
-  authority.path_length = path_length;
-  return true;
-}
-
-// Whether it found any that were usable so far.
-bool TrustGraph::find_unusable_crls() {
-  bool found = false;
-  for (RevocationList& list : crls_) {
-    if (!list.unusable.ok()) continue;
-    Failure problem = assess_crl(list);
-    if (problem.ok() &&
-        std::none_of(list.link.signers.begin(), list.link.signers.end(),
-                     [](const Authority* signer) { return signer->may_sign_crls; })) {
-      problem = {Reason::kBadCrl,
-                 "has an issuer that is revoked or not valid, or whose key usage lacks cRLSign"};
-    }
-    if (problem.ok()) continue;
-    list.unusable = inherit_from_crl(list, problem);
-    found = true;
-  }
-  return found;
-}
-
-Finding TrustGraph::follow(const x509::Certificate& certificate, const OwnFailures& own,
-                           const Name& issuer, const Authority* signer) const {
-  if (signer != nullptr && signer->flaw.problem != nullptr) return signer->flaw;
-  if (!own.extension.ok()) return {&own.extension};
-  // A root is trusted on the user's word. Any other anchor can still be revoked from above.
-  if (enforces_crls_ && (signer != nullptr || find_name(certificate.subject) != &issuer)) {
-    if (indirect_crl_ != nullptr) return {&indirect_crl_->unusable};
-    if (const Failure* problem = check_revocation(issuer, certificate.serial)) {
-      return {problem};
-    }
-  }
-  return {own.validity.ok() ? nullptr : &own.validity};
 }
 
 }  // namespace gpusign::certs

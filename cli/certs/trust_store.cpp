@@ -15,7 +15,7 @@ constexpr size_t kMaxBystanderBytes = size_t{32} << 20;
 
 // A CRL is enforced whichever option's file it is in.
 void TrustStore::load_object(Bytes encoded, const std::string& file, Role role) {
-  const bool signature_only = graph_.policy().signature_only;
+  const bool signature_only = graph_.rules().signature_only;
   if (!x509::looks_like_crl(encoded)) {
     graph_.add_certificate(encoded, role == Role::kAnchors || signature_only);
   } else if (!signature_only) {
@@ -44,6 +44,7 @@ void TrustStore::offer(std::span<const Offer> certificates, SignatureChecker& ch
     if (!is_due() && std::none_of(certificates.begin(), certificates.end(), is_wanted)) return;
   }
   const std::unique_lock lock(mutex_);
+  graph_.begin_input();
   for (const Offer& offer : certificates) {
     if (wants(offer)) admit(offer.encoded);
   }
@@ -56,7 +57,7 @@ void TrustStore::admit(Bytes encoded) {
   overflowed_ =
       ++admitted_ > kMaxAdmitted || (admitted_bytes_ += encoded.size()) > kMaxAdmittedBytes;
   if (overflowed_) return;
-  graph_.add_certificate(encoded, graph_.policy().input_is_anchor);
+  graph_.add_certificate(encoded, graph_.rules().input_is_anchor);
   is_stale_ = true;
 }
 
@@ -92,7 +93,7 @@ void TrustStore::admit_bystanders() {
            !issuers.contains(x509::comparable_name(subject));
   });
   for (const std::vector<uint8_t>& encoded : bystanders_) {
-    graph_.add_certificate(encoded, graph_.policy().input_is_anchor);
+    graph_.add_certificate(encoded, graph_.rules().input_is_anchor);
   }
   is_stale_ |= !bystanders_.empty();
   bystanders_.clear();
@@ -100,6 +101,7 @@ void TrustStore::admit_bystanders() {
 
 void TrustStore::complete(SignatureChecker& checker, Tally& tally) {
   const std::unique_lock lock(mutex_);
+  graph_.begin_input();
   admit_bystanders();
   if (is_stale_) update(checker, tally);
 }

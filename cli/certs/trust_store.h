@@ -34,7 +34,7 @@ class TrustStore {
     bool is_ca;
   };
 
-  explicit TrustStore(Policy policy) : graph_(policy) {}
+  explicit TrustStore(Rules rules) : graph_(std::move(rules)) {}
 
   // Loads anchors, then the other roles, before any worker starts. What cannot be read gets a
   // notice if it is surely no CRL, and else throws UsageError. `see` is shown each object taken.
@@ -47,11 +47,11 @@ class TrustStore {
   void complete(SignatureChecker& checker, Tally& tally);
 
   [[nodiscard]] View view() const;
-  [[nodiscard]] const Policy& policy() const { return graph_.policy(); }
+  [[nodiscard]] const Rules& rules() const { return graph_.rules(); }
   [[nodiscard]] uint64_t generation() const { return generation_; }
 
  private:
-  bool load_file(const Input& file, Role role, bool is_in_directory, const Observer& see);
+  bool load_file(const Input& file, Role role, bool excuses_other, const Observer& see);
   void load_object(Bytes encoded, const std::string& file, Role role);
   [[nodiscard]] bool wants(const Offer& offer) const;
   void admit(Bytes encoded);

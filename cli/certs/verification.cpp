@@ -1,7 +1,7 @@
 #include "cli/certs/verification.h"
 
+#include "cli/certs/census_taker.h"
 #include "cli/certs/descriptions.h"
-#include "cli/certs/revocation.h"
 #include "cli/terminal/diagnostics.h"
 
 namespace gpusign::certs {
@@ -15,18 +15,22 @@ uint64_t scale(size_t count, double factor) {
 class CertificateWorker : public Worker {
  public:
   explicit CertificateWorker(Verification& shared)
-      : shared_(shared), judge_(shared.store, shared.job.engine), page_(shared.job.new_page()) {}
+      : shared_(shared),
+        judge_(shared.store, shared.job.engine),
+        page_(shared.job.new_page()),
+        census_(shared.job.summary.census, shared.census_mutex) {}
+
+  void finish() override { census_.hand_in(); }
 
  protected:
-  void describe() {
-    descriptions_.describe(objects_, page_, shared_.store.policy().signature_only);
-  }
+  void describe() { descriptions_.describe(objects_, page_, shared_.store.rules()); }
 
   Verification& shared_;
   Judge judge_;
   std::vector<InputObject> objects_;
   Descriptions descriptions_;
   Page page_;
+  CensusTaker census_;
 };
 
 // Each batch in the spool is a run of finished lines and unsettled objects, in turns. An object is
@@ -41,9 +45,14 @@ class FirstPass : public CertificateWorker {
 
   void write() override {
     if (!chunk_.continues_file()) shared_.lines_written = 0;
-    for (write_batch(); has_more_; write_batch()) judge_batch();
+    for (write_batch(); has_more_; write_batch()) {
+      census_.count(objects_);
+      judge_batch();
+    }
     shared_.lines_written += chunk_.line_feeds();
   }
+
+  void finish_write() override { census_.count(objects_); }
 
   void cancel() override { feed_.cancel(); }
 
@@ -163,6 +172,8 @@ class SecondPass : public CertificateWorker {
     page_.begin();
     judge_.parse(objects_);
     judge_.judge(objects_, nullptr, page_.tally, scale(objects_.size(), chunks_to_follow_));
+    for (InputObject& object : objects_) object.is_settled = true;
+    census_.count(objects_);
     describe();
     for (size_t i = 0; i < objects_.size(); ++i) {
       page_.writer.add_lines(lines_[i]);
@@ -197,6 +208,7 @@ void Verification::run() {
 
 void Verification::load(const TrustStore::Observer& see) {
   for (size_t i = 0; i < roles_.size(); ++i) store.load(job, job.inputs[i], roles_[i], see);
+  job.summary.census = empty_census(store.rules(), !store.view().graph.crls().empty());
   prepare_to_verify(store.view().graph.engine_algorithms());
   job.engine.start();
 }
@@ -217,10 +229,11 @@ void Verification::settle() {
 }
 
 void Verification::report_unusable_crls(Page& page) {
-  const bool needs_verdicts = job.summary.tally.exit_status() == Exit::kOk;
+  const bool needs_verdicts =
+      job.summary.tally.exit_status() == Exit::kOk && !store.rules().requires_crl;
   const TrustStore::View view = store.view();
   for (const RevocationList& list : view.graph.crls()) {
-    const Failure problem = assess_crl(list);
+    const Failure& problem = list.complaint;
     if (problem.ok()) continue;
     InputObject object;
     object.file = list.file;
@@ -231,14 +244,15 @@ void Verification::report_unusable_crls(Page& page) {
     if (!needs_verdicts) continue;
     object.place.number = ++numbered;
     Descriptions descriptions;
-    descriptions.describe({&object, 1}, page, store.policy().signature_only);
+    descriptions.describe({&object, 1}, page, store.rules());
     descriptions.add_verdict(page, object, 0);
   }
 }
 
-bool Verification::has_unusable_crl() const {
-  return std::ranges::any_of(store.view().graph.crls(),
-                             [](const RevocationList& list) { return !assess_crl(list).ok(); });
+bool Verification::may_have_unusable_crl() const {
+  return std::ranges::any_of(store.view().graph.crls(), [](const RevocationList& list) {
+    return !list.complaint.ok() || !list.is_final;
+  });
 }
 
 }  // namespace gpusign::certs

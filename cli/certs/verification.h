@@ -14,8 +14,8 @@ namespace gpusign::certs {
 class Verification {
  public:
   // The job's first inputs are the files of --ca, --untrusted and --crl, which have these `roles`.
-  Verification(Job& of, const Policy& policy, std::vector<TrustStore::Role> roles)
-      : job(of), store(policy), roles_(std::move(roles)) {}
+  Verification(Job& of, const Rules& rules, std::vector<TrustStore::Role> roles)
+      : job(of), store(rules), roles_(std::move(roles)) {}
 
   // Runs all the steps below, on all the input.
   void run();
@@ -31,9 +31,9 @@ class Verification {
   void collect_issuers(BundleFeed& feed);
 
   // A damaged CRL may cover no certificate just because it is damaged. So each is named, and if
-  // nothing else has failed, it gets a verdict of its own on `page`.
+  // nothing else has failed, it gets a verdict of its own on `page`; but not if CRLs are required.
   void report_unusable_crls(Page& page);
-  [[nodiscard]] bool has_unusable_crl() const;
+  [[nodiscard]] bool may_have_unusable_crl() const;
 
   // The inputs that get verdicts. An only one that is empty is the whole job's to report.
   [[nodiscard]] std::span<Input> inputs() const {
@@ -45,6 +45,7 @@ class Verification {
 
   Job& job;
   TrustStore store;
+  std::mutex census_mutex;  // Guards the census in the job's summary.
 
   // State that only the worker whose turn it is may touch.
   Spill spool{size_t{16} << 20};

@@ -43,6 +43,22 @@ Tally settle(std::span<ShardFile> shards, bool allow_empty, uint64_t& lines) {
   return total;
 }
 
+// The sum of the tables that all shards have. An older release wrote none.
+Census census_of(std::span<const ShardFile> shards) {
+  Census total;
+  for (const auto& [table, first_rows] : shards.front().note.census) {
+    const auto has_it = [&name = table](const ShardFile& shard) {
+      return shard.note.census.contains(name);
+    };
+    if (!std::ranges::all_of(shards, has_it)) continue;
+    total.tables[table];
+    for (const ShardFile& shard : shards) {
+      for (const auto& [row, count] : shard.note.census.at(table)) total.add(table, row, count);
+    }
+  }
+  return total;
+}
+
 // Writes the first `lines` records of the shards, and then any seal.
 void join(Job& job, std::span<const ShardFile> shards, uint64_t lines,
           std::optional<Resealer>& resealer) {
@@ -100,6 +116,7 @@ Exit run_merge(const MergeOptions& options, const Context& context) {
     job.keep_private();
   uint64_t lines = 0;
   job.summary.tally.add(settle(shards, options.allow_empty, lines));
+  job.summary.census = census_of(shards);
   if (resealer ? admit_list(job, lines, options.force) : !job.withholds_output()) {
     join(job, shards, lines, resealer);
   }

@@ -31,6 +31,7 @@ class Pipeline {
     try {
       while (take_chunk(worker)) {
       }
+      if (worker) worker->finish();
     } catch (...) {
       if (failed_.exchange(true)) return;
       failure_ = std::current_exception();
@@ -58,7 +59,7 @@ class Pipeline {
     worker->write();
     order_.pass_turn();
     worker->finish_write();
-    if (turn.is_huge) worker.reset();
+    if (turn.is_huge) std::exchange(worker, nullptr)->finish();
     return true;
   }
 

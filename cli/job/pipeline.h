@@ -47,6 +47,9 @@ class Worker {
   // What is left of the write once the turn has passed on.
   virtual void finish_write() {}
 
+  // Follows the worker's last chunk.
+  virtual void finish() {}
+
   // Ends another worker's wait for input in cut(), after this one has failed.
   virtual void cancel() {}
 };

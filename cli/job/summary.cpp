@@ -24,6 +24,12 @@ std::string count_of(uint64_t count, std::string_view noun) {
   return std::to_string(count) + ' ' + std::string(noun) + (count == 1 ? "" : "s");
 }
 
+// From 0 to 1. With no paths it is NaN, which JSON shows as null.
+double post_quantum_share(const Census& census) {
+  const auto part = static_cast<double>(census.count("paths", "post_quantum"));
+  return part / (part + static_cast<double>(census.count("paths", "classical")));
+}
+
 // " (2 malformed, 1 bad_key)", or nothing.
 std::string list_reasons(const Tally& tally, Verdict verdict) {
   std::string list;
@@ -59,6 +65,9 @@ std::string Summary::line(double seconds) const {
   line << count_of(tally.count(Verdict::kError), "error") << list_reasons(tally, Verdict::kError)
        << "; " << backend_of(tally) << ", " << std::fixed << std::setprecision(2) << seconds
        << " s, " << rate_of(tally, seconds) << ' ' << kind_.noun << "s/s";
+  if (const uint64_t uncovered = census.count("revocation", "uncovered"); uncovered != 0) {
+    line << "; " << uncovered << " not covered by any CRL";
+  }
   return line.str();
 }
 
@@ -73,15 +82,19 @@ std::string Summary::json(double seconds) const {
     if (kReasons[i].verdict == Verdict::kValid || tally.by_reason[i] == 0) continue;
     reasons[std::string(kReasons[i].name)] = tally.by_reason[i];
   }
-  const Json json = {{"command", kind_.command},
-                     {"records", tally.records()},
-                     {"verdicts", verdicts},
-                     {"reasons", reasons},
-                     {"backend", backend_of(tally)},
-                     {"seconds", seconds},
-                     {"rate", rate_of(tally, seconds)},
-                     {"exit_status", static_cast<int>(exit_status())}};
-  return json.dump() + '\n';
+  Json json = {{"command", kind_.command},
+               {"records", tally.records()},
+               {"verdicts", verdicts},
+               {"reasons", reasons},
+               {"backend", backend_of(tally)},
+               {"seconds", seconds},
+               {"rate", rate_of(tally, seconds)},
+               {"exit_status", static_cast<int>(exit_status())}};
+  for (const auto& [table, rows] : census.tables) {
+    json[table] = Json::object_t(rows.begin(), rows.end());
+  }
+  if (census.tables.contains("paths")) json["post_quantum_share"] = post_quantum_share(census);
+  return json.dump(-1, ' ', true) + '\n';  // In ASCII, so that no name disturbs a terminal.
 }
 
 }  // namespace gpusign

@@ -1,6 +1,7 @@
 // What a job says about itself: errors and progress as it runs, and its counts at the end.
 #pragma once
 
+#include "cli/job/census.h"
 #include "cli/job/options.h"
 #include "cli/job/outcome.h"
 #include "cli/terminal/progress.h"
@@ -30,6 +31,7 @@ class Summary {
   [[nodiscard]] std::string json(double seconds) const;
 
   Tally tally;
+  Census census;
   Progress progress;
   Clock::time_point started = Clock::now();
 

@@ -74,7 +74,8 @@ void run_certificate_shard(ShardWriter& shard, certs::Verification& verification
 
   // The other shards' parts are read only if something there could change a verdict.
   const bool reports_crls = note.index == note.count;
-  if (verification.spool.bytes_left() != 0 || (reports_crls && verification.has_unusable_crl())) {
+  if (verification.spool.bytes_left() != 0 ||
+      (reports_crls && verification.may_have_unusable_crl())) {
     for (const Division& others : {own.earlier(), own.later()}) {
       DividedWalk rest(verification, others, &first);
       certs::BundleFeed issuers(rest, verification.excuses_blank());

@@ -22,7 +22,9 @@ size_t Reader::read_long_length(size_t count) {
   const Bytes digits = take(count);
   size_t length = 0;
   for (const uint8_t digit : digits) length = length << 8 | digit;
-  if (digits.front() == 0 || length < kMore) throw Error("a length is not in its shortest form");
+  if (lengths_ == Lengths::kShortest && (digits.front() == 0 || length < kMore)) {
+    throw Error("a length is not in its shortest form");
+  }
   return length;
 }
 
@@ -61,8 +63,8 @@ Bytes Reader::read_encoded_oid() {
   return content;
 }
 
-Bytes Reader::read_integer() {
-  const Bytes content = read(kInteger);
+Bytes Reader::read_integer(uint8_t tag) {
+  const Bytes content = read(tag);
   if (content.empty()) throw Error("an integer is empty");
   if (content.size() > 1 && content[0] == (content[1] < 0x80 ? 0x00 : 0xff)) {
     throw Error("an integer is not in its shortest form");

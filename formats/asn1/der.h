@@ -17,8 +17,12 @@ inline constexpr uint8_t kBitString = 0x03;
 inline constexpr uint8_t kOctetString = 0x04;
 inline constexpr uint8_t kNull = 0x05;
 inline constexpr uint8_t kOid = 0x06;
+inline constexpr uint8_t kEnumerated = 0x0a;
 inline constexpr uint8_t kSequence = 0x30;
 inline constexpr uint8_t kSet = 0x31;
+// Context-specific tags, to which their number is added.
+inline constexpr uint8_t kPrimitive = 0x80;
+inline constexpr uint8_t kConstructed = 0xa0;
 
 inline constexpr size_t kMaxHeaderBytes = 6;  // A tag and a length.
 
@@ -34,11 +38,15 @@ struct Value {
   Bytes whole;  // With its tag and length.
 };
 
-// A cursor over consecutive values. What it returns points into its input. Anything but the one
-// DER encoding of a value throws Error.
+// Whether a length must be in its shortest form, as in DER, or may have more bytes, as in BER.
+enum class Lengths : uint8_t { kShortest, kAny };
+
+// A cursor over consecutive values. What it returns points into its input. Apart from `lengths`,
+// anything but the one DER encoding of a value throws Error.
 class Reader {
  public:
-  explicit Reader(Bytes input) : rest_(input) {}
+  explicit Reader(Bytes input, Lengths lengths = Lengths::kShortest)
+      : rest_(input), lengths_(lengths) {}
 
   [[nodiscard]] bool next_is(uint8_t tag) const { return !rest_.empty() && rest_.front() == tag; }
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
@@ -59,11 +67,11 @@ class Reader {
   std::optional<Bytes> read_optional(uint8_t tag) {
     return next_is(tag) ? std::optional(read(tag)) : std::nullopt;
   }
-  Reader read_sequence() { return Reader(read(kSequence)); }
+  Reader read_sequence() { return Reader(read(kSequence), lengths_); }
   std::string read_oid();  // In dotted form.
   Bytes read_encoded_oid();
   // An INTEGER's content: two's complement, highest byte first.
-  Bytes read_integer();
+  Bytes read_integer(uint8_t tag = kInteger);
   // A bit string of whole bytes, without its count of unused bits.
   Bytes read_bits(uint8_t tag = kBitString);
 
@@ -88,6 +96,7 @@ class Reader {
   }
 
   Bytes rest_;
+  Lengths lengths_;
 };
 
 // The dotted form of what read_encoded_oid() gave. An arc may be a UUID, as under 2.25.

@@ -7,7 +7,6 @@
 namespace gpusign {
 namespace {
 
-constexpr size_t kMaxReasons = 256;  // Bounds a quadratic search.
 constexpr std::string_view kListName = R"(,"list":)";
 constexpr std::string_view kCheckName = R"(,"check":)";
 
@@ -28,14 +27,20 @@ std::string check_of(std::string_view rest_of_note, uint64_t lines) {
   return to_hex(as_bytes(archive::bytes_of(big_endian)));
 }
 
-ShardNote::Counts take_counts(JsonObject& object, std::string_view name) {
-  const std::vector<Member> members = members_of(name, object.take(name).value);
-  if (members.size() > kMaxReasons) refuse_member(name, "has too many reasons");
-  JsonObject inner(members);
+std::string text_of_name(const Member& member) {
+  const std::string_view escaped = plain_name(member);
+  std::string text(escaped.size(), '\0');
+  const std::optional<size_t> size = unescape(escaped, text.data(), LoneSurrogate::kRefuse);
+  if (!size) refuse_member(escaped, "is not text");
+  return text.substr(0, *size);
+}
+
+ShardNote::Counts counts_in(const Member& object) {
   ShardNote::Counts counts;
-  for (const Member& member : members) {
-    const std::string reason(plain_name(member));
-    counts[reason] = inner.take_number(reason);
+  for (const Member& member : members_of(plain_name(object), object.value)) {
+    const uint64_t count = JsonObject({&member, 1}).take_number(plain_name(member));
+    if (!counts.emplace(text_of_name(member), count).second)
+      refuse_member(plain_name(member), "is repeated");
   }
   return counts;
 }
@@ -51,8 +56,8 @@ void take_head(JsonObject& object, ShardNote& note) {
   object.take_string("keys", note.keys);
   object.take_string("input", note.input);
   if (object.has("piped")) object.take_string("piped", note.piped);
-  note.counts = take_counts(object, "counts");
-  if (object.has("last_resort")) note.last_resort = take_counts(object, "last_resort");
+  note.counts = counts_in(object.take("counts"));
+  if (object.has("last_resort")) note.last_resort = counts_in(object.take("last_resort"));
   if (object.has("failure")) object.take_string("failure", note.failure);
   note.is_private = object.take_flag("private");
   note.origin = object.take_number("origin");
@@ -69,7 +74,7 @@ uint64_t chain_line(uint64_t checksum, std::string_view line) {
 
 std::string note_head(const ShardNote& note) {
   std::string out = "{";
-  begin_member(out, "v") += std::to_string(kShardNoteVersion);
+  begin_member(out, "v") += std::to_string(note.census.empty() ? 1 : kShardNoteVersion);
   begin_member(out, "shard") += std::to_string(note.index);
   begin_member(out, "of") += std::to_string(note.count);
   append_safe_string(begin_member(out, "command"), note.command);
@@ -79,6 +84,11 @@ std::string note_head(const ShardNote& note) {
   if (!note.piped.empty()) append_safe_string(begin_member(out, "piped"), note.piped);
   add_counts(out, "counts", note.counts);
   if (!note.last_resort.empty()) add_counts(out, "last_resort", note.last_resort);
+  if (!note.census.empty()) {
+    begin_member(out, "census") += '{';
+    for (const auto& [table, rows] : note.census) add_counts(out, table, rows);
+    out += '}';
+  }
   if (!note.failure.empty()) append_safe_string(begin_member(out, "failure"), note.failure);
   if (note.is_private) begin_member(out, "private") += "true";
   begin_member(out, "origin") += std::to_string(note.origin);
@@ -97,13 +107,20 @@ std::string close_note(std::string head, std::string_view seal_line, uint64_t li
 ParsedShardNote parse_shard_note(std::string_view text, uint64_t lines) {
   const std::vector<Member> members = members_of("gpusign_shard", text);
   JsonObject object(members);
-  if (const uint64_t version = object.take_number("v"); version != kShardNoteVersion) {
+  const uint64_t version = object.take_number("v");
+  if (version == 0 || version > kShardNoteVersion) {
     throw BadObject{"its note has version " + std::to_string(version) +
-                        ", and this gpusign reads version " + std::to_string(kShardNoteVersion),
+                        ", and this gpusign reads versions 1 to " +
+                        std::to_string(kShardNoteVersion),
                     version > kShardNoteVersion};
   }
   ParsedShardNote parsed;
   take_head(object, parsed.note);
+  if (version > 1) {
+    for (const Member& table : members_of("census", object.take("census").value)) {
+      parsed.note.census[text_of_name(table)] = counts_in(table);
+    }
+  }
   // What is signed is spelt anew from what was read, so nothing read can escape the signature.
   parsed.head = note_head(parsed.note);
   if (object.has("list")) {

@@ -70,14 +70,21 @@ Loss loss_of_block(std::string_view text) {
     std::string_view rest = text.substr(end + pem::kEnd.size());
     if (pem::take_label(rest).value_or(*label) != *label) return Loss::kUnknown;
   }
-  Buffer digits;
-  for (const char c : text.substr(0, text.find(pem::kDashes))) {
-    if (is_base64(c)) digits.push_back(c);
+  if (holds_crl_fields(as_bytes(text))) return Loss::kUnknown;
+  std::string digits;
+  std::ranges::copy_if(text.substr(0, text.find(pem::kDashes)), std::back_inserter(digits),
+                       is_base64);
+  // What follows the break may begin at any place in a group of four digits.
+  std::vector<uint8_t> content(digits.size());
+  for (size_t first = 0; first < 4 && first <= digits.size(); ++first) {
+    const std::string_view groups =
+        std::string_view(digits).substr(first, (digits.size() - first) / 4 * 4);
+    const std::optional<size_t> size = decode_base64(groups, content.data());
+    if (!size || loss_of({content.data(), *size}, Label::kCertificate) != Loss::kCertificate) {
+      return Loss::kUnknown;
+    }
   }
-  digits.truncate(digits.size() / 4 * 4);
-  auto* const content = reinterpret_cast<uint8_t*>(digits.data());
-  const std::optional<size_t> size = decode_base64(digits.view(), content);
-  return size ? loss_of({content, *size}, Label::kCertificate) : Loss::kUnknown;
+  return Loss::kCertificate;
 }
 
 bool report_broken(Found& found, std::string_view block, const char* why) {

@@ -3,12 +3,13 @@
 #include <array>
 
 #include "formats/text/unicode.h"
+#include "formats/x509/fields.h"
 
 namespace gpusign::x509 {
 namespace {
 
 constexpr size_t kMaxAttributes = 128;
-constexpr size_t kMaxQuotedBytes = 200;
+constexpr size_t kMaxBriefBytes = 199;
 
 constexpr uint8_t kUtf8String = 0x0c;
 constexpr uint8_t kNumericString = 0x12;
@@ -25,7 +26,7 @@ struct ShortName {
 };
 
 constexpr auto kShortNames = std::to_array<ShortName>({
-    {"\x55\x04\x03", "CN"},
+    {kCommonName, "CN"},
     {"\x55\x04\x04", "SN"},
     {"\x55\x04\x05", "serialNumber"},
     {"\x55\x04\x06", "C"},
@@ -38,7 +39,7 @@ constexpr auto kShortNames = std::to_array<ShortName>({
     {"\x55\x04\x11", "postalCode"},
     {"\x55\x04\x2a", "GN"},
     {"\x55\x04\x61", "organizationIdentifier"},
-    {"\x2a\x86\x48\x86\xf7\x0d\x01\x09\x01", "emailAddress"},
+    {kEmailAddress, "emailAddress"},
     {"\x09\x92\x26\x89\x93\xf2\x2c\x64\x01\x01", "UID"},
     {"\x09\x92\x26\x89\x93\xf2\x2c\x64\x01\x19", "DC"},
 });
@@ -58,10 +59,9 @@ Attribute read_attribute(der::Reader& set, bool opens_set) {
 
 template <class Visit>
 void for_each_attribute(Bytes name, const Visit& visit) {
-  for (der::Reader sets(name); !sets.at_end();) {
-    der::Reader set(sets.read(der::kSet));
-    visit(read_attribute(set, true));
-    while (!set.at_end()) visit(read_attribute(set, false));
+  for (der::Reader sets = fields_of(name); !sets.at_end();) {
+    der::Reader set = fields_of(sets.read(der::kSet));
+    for (bool first = true; !set.at_end(); first = false) visit(read_attribute(set, first));
   }
 }
 
@@ -95,19 +95,32 @@ std::optional<std::string_view> text_of(const der::Value& value, std::string& ro
   return text && is_utf8(*text) ? text : std::nullopt;
 }
 
-std::string fold(std::string_view text) {
-  std::string folded;
+// Appends text in lower case, with one space for each run of white space between words.
+void append_folded(std::string& out, std::string_view text) {
+  const size_t start = out.size();
   bool gap = false;
   for (const char c : text) {
     if (is_white_space(c)) {
-      gap = !folded.empty();
+      gap = out.size() != start;
       continue;
     }
-    if (gap) folded += ' ';
+    if (gap) out += ' ';
     gap = false;
-    folded += lower_case(c);
+    out += lower_case(c);
   }
-  return folded;
+}
+
+// Each field has a length or an end that UTF-8 lacks, so no two attributes run together alike.
+void append_comparable(std::string& out, const Attribute& attribute) {
+  constexpr char kNotUtf8 = '\xff';
+  (out += static_cast<char>(attribute.oid.size())) += as_text(attribute.oid);
+  std::string room;
+  if (const std::optional<std::string_view> text = text_of(attribute.value, room)) {
+    append_folded(out += '=', *text);
+    out += kNotUtf8;
+  } else {
+    (out += '#') += as_text(attribute.value.whole);
+  }
 }
 
 void append_type(std::string& out, Bytes oid) {
@@ -148,22 +161,35 @@ Bytes read_name(der::Reader& reader) {
   return name;
 }
 
+void append_comparable_rdn(std::string& out, Bytes rdn) {
+  der::Reader set = fields_of(rdn);
+  if (set.at_end()) return;
+  const size_t start = out.size();
+  append_comparable(out, read_attribute(set, true));
+  if (!set.at_end()) {  // The attributes of one relative name match in any order.
+    std::vector<std::string> attributes = {out.substr(start)};
+    while (!set.at_end()) append_comparable(attributes.emplace_back(), read_attribute(set, false));
+    std::ranges::sort(attributes);
+    out.resize(start);
+    for (const std::string& attribute : attributes) out += attribute;
+  }
+  out += '\0';  // No OID has this length.
+}
+
 std::string comparable_name(Bytes name) {
   std::string out;
-  std::string room;
-  // With its length before each field, no two names run together alike.
-  const auto add = [&](char kind, std::string_view field) {
-    out.append(std::to_string(field.size())).append(1, kind).append(field);
-  };
-  for_each_attribute(name, [&](const Attribute& attribute) {
-    add(attribute.opens_set ? ',' : '+', as_text(attribute.oid));
-    if (const std::optional<std::string_view> text = text_of(attribute.value, room)) {
-      add('=', fold(*text));
-    } else {
-      add('#', as_text(attribute.value.whole));
-    }
-  });
+  for (der::Reader sets = fields_of(name); !sets.at_end();) {
+    append_comparable_rdn(out, sets.read(der::kSet));
+  }
   return out;
+}
+
+void for_each_value(Bytes name, std::string_view oid,
+                    const std::function<void(std::string_view)>& visit) {
+  std::string room;
+  for_each_attribute(name, [&](const Attribute& attribute) {
+    if (as_text(attribute.oid) == oid) visit(text_of(attribute.value, room).value_or(""));
+  });
 }
 
 void append_name(std::string& out, Bytes name) {
@@ -184,13 +210,13 @@ void append_name(std::string& out, Bytes name) {
   });
 }
 
-std::string quote_name(Bytes name) {
-  std::string text = "'";
+std::string brief_name(Bytes name) {
+  std::string text;
   append_name(text, name);
-  if (text.size() <= kMaxQuotedBytes) return text + '\'';
-  size_t size = kMaxQuotedBytes;
+  if (text.size() <= kMaxBriefBytes) return text;
+  size_t size = kMaxBriefBytes;
   while ((text[size] & 0xc0) == 0x80) --size;  // Not inside a character.
-  return text.substr(0, size) + "...'";
+  return text.substr(0, size) + "...";
 }
 
 }  // namespace gpusign::x509

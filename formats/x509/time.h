@@ -6,6 +6,7 @@
 namespace gpusign::x509 {
 
 using Time = int64_t;  // Seconds from the start of 1970, UTC.
+inline constexpr Time kSecondsInDay = 86400;
 
 bool next_is_time(const der::Reader& reader);
 Time read_time(der::Reader& reader);

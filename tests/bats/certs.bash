@@ -27,3 +27,12 @@ gives() {
 der_of() {
   sed '/-----/d' "$1" | base64 -d
 }
+
+# issue NAME ISSUER [OPTION]...: a CA certificate by OpenSSL, for NAME.key.
+issue() {
+  local signer=(-CA "$2.pem" -CAkey "$2.key")
+  [[ $1 != "$2" ]] || signer=()
+  "$GPUSIGN_OPENSSL" req -config /dev/null -x509 -key "$1.key" -subj "/CN=$1" -days 36500 \
+    -not_before 20200101000000Z -addext basicConstraints=critical,CA:TRUE \
+    "${signer[@]}" "${@:3}" -out "$1.pem"
+}

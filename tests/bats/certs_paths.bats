@@ -16,7 +16,7 @@ setup() {
 exit_of() {
   case $1 in
     valid) echo 0 ;;
-    unsupported | bad_key) echo 2 ;;
+    unsupported | bad_key | malformed) echo 2 ;;
     *) echo 1 ;;
   esac
 }
@@ -25,32 +25,16 @@ require_openssl() {
   [[ -x ${GPUSIGN_OPENSSL:-} ]] || skip "GPUSIGN_OPENSSL names no program"
 }
 
-# What `openssl verify` first objects to in the current directory's case, in our words.
+# openssl_reason OPTIONS: for the current directory's case. OPTIONS are gpusign's.
 openssl_reason() {
-  local flags=(-attime 1893456000 -no-CApath -no-CAstore -partial_chain -CAfile ca.pem) said
-  [[ ! -f untrusted.pem ]] || flags+=(-untrusted untrusted.pem)
-  [[ ! -f crl.pem ]] || flags+=(-crl_check_all -CRLfile crl.pem)
-  said=$("$GPUSIGN_OPENSSL" verify "${flags[@]}" leaf.pem 2>&1) && echo valid && return
-  case $said in
-    *"key usage does not include certificate signing"*) echo bad_key_usage ;;
-    *"invalid CA certificate"*) echo not_a_ca ;;
-    *"unhandled critical"*) echo unsupported ;;
-    *"CRL"*) echo bad_crl ;;
-    *"certificate revoked"*) echo revoked ;;
-    *"certificate has expired"*) echo expired ;;
-    *"certificate is not yet valid"*) echo not_yet_valid ;;
-    *"certificate signature failure"*) echo bad_signature ;;
-    *"path length constraint exceeded"*) echo path_too_long ;;
-    *"unable to get"*"issuer certificate"* | *"self-signed certificate"*) echo no_issuer ;;
-    *) echo "$said" ;;
-  esac
+  python3 -B "$BATS_TEST_DIRNAME/../support/openssl_verify.py" "$GPUSIGN_OPENSSL" "$@"
 }
 
 @test "each case has its verdict, wherever its intermediates are" {
-  local title reason flags wrong=0
-  while read -r title reason _; do
+  local title reason options flags wrong=0
+  while read -r title reason _ options; do
     cd "$cases/$title"
-    flags=(--ca ca.pem)
+    read -ra flags <<<"--ca ca.pem $options"
     [[ ! -f crl.pem ]] || flags+=(--crl crl.pem)
     if [[ -f untrusted.pem ]]; then
       [[ $(check "${flags[@]}" leaf.pem untrusted.pem | head -n 1) == *"\"$reason\""* &&
@@ -60,14 +44,14 @@ openssl_reason() {
     fi
     gives "$reason $(exit_of "$reason")" "${flags[@]}" leaf.pem || { echo "$title" && wrong=1; }
   done <"$BATS_FILE_TMPDIR/cases.tsv"
-  ((wrong == 0 && $(wc -l <"$BATS_FILE_TMPDIR/cases.tsv") > 60))
+  ((wrong == 0 && $(wc -l <"$BATS_FILE_TMPDIR/cases.tsv") > 150))
 }
 
 @test "openssl verify gives the same reasons, but for the listed differences" {
   require_openssl
-  local title reason peer theirs wrong=0
-  while read -r title reason peer; do
-    theirs=$(cd "$cases/$title" && openssl_reason)
+  local title reason peer options theirs wrong=0
+  while read -r title reason peer options; do
+    theirs=$(cd "$cases/$title" && openssl_reason "$options")
     case $peer in
       same) [[ $theirs == "$reason" ]] ;;
       accepts) [[ $theirs == valid ]] ;;
@@ -77,13 +61,9 @@ openssl_reason() {
   ((wrong == 0))
 }
 
-# issue NAME ISSUER [OPTION]...: a CA certificate by OpenSSL, for NAME.key.
-issue() {
-  local signer=(-CA "$2.pem" -CAkey "$2.key")
-  [[ $1 != "$2" ]] || signer=()
-  "$GPUSIGN_OPENSSL" req -config /dev/null -x509 -key "$1.key" -subj "/CN=$1" -days 36500 \
-    -not_before 20200101000000Z -addext basicConstraints=critical,CA:TRUE \
-    "${signer[@]}" "${@:3}" -out "$1.pem"
+@test "openssl verify agrees on seeded PKIs with constraints, policies, purposes and CRL scopes" {
+  require_openssl
+  python3 -B "$BATS_TEST_DIRNAME/../support/random_pki.py" "$GPUSIGN" "$GPUSIGN_OPENSSL" 1 400
 }
 
 new_key() {
@@ -214,6 +194,12 @@ new_key() {
   maze many-keys "too_large 2" "more possible issuers than the limit of 32"
   maze deepest "valid 0"
   maze too-deep "too_large 2" "limit of 32 CAs"
+  maze policy-tree "valid 0"
+  maze many-constraints "valid 0"
+  local title
+  for title in constraint-forks policy-forks many-names; do
+    maze "$title" "too_large 2" "limit of 32 paths to a CA, or of work"
+  done
 
   check --signature-only mazes/namesakes.pem
 

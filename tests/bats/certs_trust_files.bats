@@ -80,3 +80,20 @@ leaves_out() {
     refuses roots/odd check --ca roots --untrusted ca.pem leaf.pem
   done
 }
+
+@test "a CRL behind a broken certificate, or a file named as one, is never left out" {
+  local fleet=$BATS_TEST_DIRNAME/../../samples/fleet lines_kept
+  mkdir dir
+  cp "$fleet/roots.pem" dir
+  sed '/END/q' "$fleet/crls.pem" >crl.pem
+  sed '/END/Q' "$fleet/roots.pem" >open.pem
+  for lines_kept in 3 99; do
+    { head -n $lines_kept open.pem && der_of crl.pem; } >dir/z
+    refuses "dir/z" check --ca dir "$fleet/scan.jsonl"
+    { head -n $lines_kept open.pem && echo A && sed /-----/d crl.pem; } >dir/z
+    refuses "dir/z" check --ca dir "$fleet/scan.jsonl"
+  done
+  rm dir/z
+  : >dir/z.crl
+  refuses "z.crl: it is empty" check --ca dir "$fleet/scan.jsonl"
+}

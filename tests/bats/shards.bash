@@ -33,6 +33,7 @@ merges_alike() {
     diff whole merged
     [[ $status == "$expected" && $highest == "$expected" ]]
     [[ $(<merged.json) == *"$(grep -o '"records".*"backend"' whole.json)"* ]]
+    [[ $(grep -o '"exit_status".*' merged.json) == "$(grep -o '"exit_status".*' whole.json)" ]]
   done
 }
 

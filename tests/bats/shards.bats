@@ -145,7 +145,7 @@ messy() {
   damaged "fails its checksum" sed 's/"valid":/&1/'
   damaged "fails its checksum" cat parts/1
   damaged 'has a damaged note: "origin" is missing' sed 's/"origin"/"o"/'
-  damaged "version 2, and this gpusign reads version 1" sed 's/{"v":1/{"v":2/'
+  damaged "version 3, and this gpusign reads versions 1 to 2" sed 's/{"v":1/{"v":3/'
 }
 
 @test "merge names a shard of another job, and how it differs" {

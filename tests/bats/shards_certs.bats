@@ -25,6 +25,15 @@ setup() {
   run -1 grep no_issuer merged
 }
 
+@test "details, demands and the report's tables are those of the whole job" {
+  merges_alike "2 7" "${verify[@]}" --crl ca.crl --details --purpose server leaves.pem ca.pem
+  [[ $(jq -c '[.issuers, .revocation.revoked]' merged.json) == '[{"CN=ca":60,"CN=root":1},1]' ]]
+  merges_alike 3 "${verify[@]}" --crl ca.crl --require-crl --expires-within 9 ca.pem leaves.pem
+  gpusign "${verify[@]}" --untrusted ca.pem leaf.pem --shard 1/2 -o 1
+  gpusign "${verify[@]}" --untrusted ca.pem leaf.pem --shard 2/2 -o 2 --policy 2.999
+  refuses "--policy 2.999" gpusign merge 1 2
+}
+
 @test "bundles of every kind, directories and pipes are divided as one" {
   mkdir directory
   { echo junk && sed '200d; 900s/$/!/' leaves.pem && printf -- ----; } >messy.pem

@@ -2,7 +2,7 @@
 #include "formats/json/scanner.h"
 #include "formats/x509/bundle.h"
 #include "formats/x509/bundle_damage.h"
-#include "formats/x509/x509.h"
+#include "formats/x509/crl.h"
 #include "tests/fuzz/targets.h"
 
 namespace gpusign::fuzz {

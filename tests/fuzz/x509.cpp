@@ -5,7 +5,9 @@
 
 #include "formats/json/string.h"
 #include "formats/x509/bundle.h"
+#include "formats/x509/crl.h"
 #include "formats/x509/name.h"
+#include "formats/x509/oid_names.h"
 #include "tests/fuzz/targets.h"
 
 namespace gpusign::fuzz {
@@ -24,7 +26,8 @@ void check_name(Bytes name) {
   shown += x509::quote_name(name);
   require(is_utf8(shown) && std::ranges::none_of(shown, [](uint8_t c) { return c < ' '; }),
           "a name is safe to show");
-  require(name.empty() || !x509::comparable_name(name).empty(), "a name is not the empty one");
+  require(x509::brief_name(name).empty() == x509::comparable_name(name).empty(),
+          "only a name with no attribute matches the empty one");
 }
 
 void check_time(x509::Time time) {
@@ -40,12 +43,13 @@ void check_serial(Bytes serial) {
 void check_signed(const x509::Signed& object, Bytes encoded) {
   const SecretBytes again = der::encode(
       der::kSequence, {object.tbs, object.algorithm.whole, der::encode_bits(object.signature)});
-  require(std::ranges::equal(again, encoded), "no byte escapes the signature's check");
+  require(object.signature.empty() || std::ranges::equal(again, encoded),
+          "no byte escapes the signature's check");
   require(contains(object.tbs, object.issuer) && contains(object.tbs, object.authority_key_id),
           "the issuer is signed");
   check_name(object.issuer);
   if (object.unprocessed_extension.empty()) return;
-  require(!x509::describe_extension(object.unprocessed_extension).empty(), "it can be named");
+  require(!x509::describe_oid(object.unprocessed_extension).empty(), "it can be named");
 }
 
 template <class Parse>
@@ -80,9 +84,12 @@ void check_crl(Bytes encoded) {
   check_signed(*crl, encoded);
   check_time(crl->this_update);
   if (crl->next_update) check_time(*crl->next_update);
-  for (const Bytes serial : crl->serials) {
-    require(contains(crl->tbs, serial), "a revoked serial number is signed");
-    check_serial(serial);
+  require(contains(crl->tbs, crl->entries), "the entries are signed");
+  Bytes unprocessed;
+  for (der::Reader list = x509::fields_of(crl->entries); !list.at_end();) {
+    const x509::CrlEntry entry = x509::read_crl_entry(list.read(der::kSequence), unprocessed);
+    check_serial(entry.serial);
+    check_time(entry.date);
   }
 }
 

@@ -8,9 +8,12 @@ make_pki.py GPUSIGN oddities  odd/NAME.pem
 """
 
 import sys
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
+import extension_cases
+import pki_extensions as x
 from pki import (
     CRL_SIGN,
     DIGITAL_SIGNATURE,
@@ -44,6 +47,26 @@ def write(path, objects, label="CERTIFICATE"):
         Path(path).write_bytes(b"".join(pem(each, label) for each in objects))
 
 
+@dataclass
+class Cases:
+    """Writes cases/NAME/{ca,untrusted,crl,leaf}.pem, and a row of cases.tsv for each."""
+
+    leaf: bytes
+    chain: list
+    anchors: list
+
+    def __call__(
+        self, title, reason, leaf=None, chain=None, anchors=None, crls=(), peer="same", options=""
+    ):
+        """`peer` is what openssl verify says: the same, or "accepts" or "refuses" unlike us."""
+        write(f"cases/{title}/leaf.pem", [leaf or self.leaf])
+        write(f"cases/{title}/untrusted.pem", self.chain if chain is None else chain)
+        write(f"cases/{title}/ca.pem", anchors or self.anchors)
+        write(f"cases/{title}/crl.pem", crls, "X509 CRL")
+        with open("cases.tsv", "a") as table:
+            print(title, reason, peer, options, sep="\t", file=table)
+
+
 def cases(pki):
     root, ca, sub, end, other = map(pki.party, ("root", "ca", "sub", "leaf", "other root"))
     twin = pki.party("ca", key="twin")  # The name of `ca`, with another key.
@@ -54,15 +77,7 @@ def cases(pki):
 
     top, middle, leaf = as_ca(root, root), as_ca(ca, root, serial=2), issue(end, ca, serial=7)
     root_crl, ca_crl = revoke(root), revoke(ca, [6, 8, 0x0700])
-    table = []
-
-    def case(title, reason, leaf=leaf, chain=(middle,), anchors=(top,), crls=(), peer="same"):
-        """`peer` is what openssl verify says: the same, or "accepts" or "refuses" unlike us."""
-        write(f"cases/{title}/leaf.pem", [leaf])
-        write(f"cases/{title}/untrusted.pem", chain)
-        write(f"cases/{title}/ca.pem", anchors)
-        write(f"cases/{title}/crl.pem", crls, "X509 CRL")
-        table.append(f"{title}\t{reason}\t{peer}\n")
+    case = Cases(leaf, [middle], [top])
 
     case("plain", "valid")
     case("root-itself", "valid", top, ())
@@ -109,12 +124,6 @@ def cases(pki):
     case("not-critical", "valid", issue(end, ca, extra=[extension("1.2.3", der(0x05))]))
     host = der(0x82, b"example.org")
     case("alt-name", "valid", issue(end, ca, extra=[extension("2.5.29.17", sequence(host), True)]))
-    for title, constraint in {
-        "name-constraints": extension("2.5.29.30", sequence(der(0xA0, sequence(host)))),
-        "policy-constraints": extension("2.5.29.36", sequence(der(0x81, b"\0"))),
-        "inhibit-any-policy": extension("2.5.29.54", integer(0)),
-    }.items():
-        case(title, "unsupported", chain=[as_ca(ca, root, extra=[constraint])], peer="accepts")
 
     case("not-revoked", "valid", crls=[root_crl, ca_crl])
     case("revoked", "revoked", crls=[root_crl, revoke(ca, [900, 7, -7])])
@@ -133,12 +142,6 @@ def cases(pki):
     case("no-crl-sign", "bad_crl", chain=[no_crl_sign], crls=[root_crl, ca_crl])
     case("critical-crl", "unsupported", crls=[root_crl, revoke(ca, extra=[UNKNOWN])])
     case("critical-entry", "unsupported", crls=[root_crl, revoke(ca, [9], entry_extension=UNKNOWN)])
-    delta = revoke(ca, extra=[extension("2.5.29.27", integer(1))])
-    case("delta-crl", "unsupported", crls=[root_crl, delta], peer="accepts")
-    part = revoke(ca, extra=[extension("2.5.29.28", sequence(der(0x82, b"\xff")), True)])
-    case("partitioned-crl", "unsupported", crls=[root_crl, part], peer="refuses")
-    indirect = revoke(other, extra=[extension("2.5.29.28", sequence(der(0x84, b"\xff")), True)])
-    case("indirect-crl", "unsupported", crls=[root_crl, ca_crl, indirect], peer="accepts")
 
     twins = [as_ca(twin, root), middle]
     case("twins", "valid", chain=twins)
@@ -176,7 +179,15 @@ def cases(pki):
     case("look-alike-above", "unsupported", deep, above, peer="refuses")
     short = as_ca(replace(ca, public_key=ca.public_key[:-1]), root)
     case("short-key", "bad_key", issue(end, ca, key_ids=False), [short], peer="refuses")
-    Path("cases.tsv").write_text("".join(table))
+
+    for add in (
+        extension_cases.names,
+        extension_cases.policies,
+        extension_cases.purposes,
+        extension_cases.scopes,
+        extension_cases.slips,
+    ):
+        add(case, pki, root, ca, sub, end)
 
 
 def bulk(pki, count):
@@ -224,6 +235,44 @@ def mazes(pki):
     ladder = list(zip([root, *apart], apart))
     maze("deepest", ladder, apart[31])
     maze("too-deep", ladder, apart[32])
+
+    def ladder_of(title, rungs, leaf_extra=()):
+        """Each rung lists the extensions of the certificates from one CA to the next."""
+        work = [
+            (tbs_certificate(to, by, 1, ca=True, extra=extra), by)
+            for by, to, rung in zip([root, *apart], apart, rungs)
+            for extra in rung
+        ]
+        write(f"mazes/{title}/untrusted.pem", pki.sign_all(work))
+        write(f"mazes/{title}/leaf.pem", [pki.issue(end, apart[len(rungs) - 1], extra=leaf_extra)])
+        write(f"mazes/{title}/ca.pem", [top])
+
+    # A tree of these policies would have 30^30 leaves (RFC 9618, 3).
+    every = range(30)
+    to_all = [x.policies(*every), x.mappings(*product(every, every)), x.policy_constraints(0)]
+    ladder_of("policy-tree", [[to_all]] * 30, [x.policies(7)])
+    # Each of these has 2^30 paths, and no two of them allow the same.
+    forks = [
+        [[x.name_constraints(excluded=[x.dns(f"{n}{side}.org")])] for side in "ab"] for n in every
+    ]
+    ladder_of("constraint-forks", forks, [x.alt_names(x.dns("29a.org"), x.dns("29b.org"))])
+    forks = [
+        [
+            [x.policies(x.ANY, *range(n + side, 6000, 60)), x.policy_constraints(0)]
+            for side in (0, 30)
+        ]
+        for n in every
+    ]
+    ladder_of("policy-forks", forks)
+    hosts = [[x.dns(f"{n}.{level}.example.org") for n in range(20000)] for level in range(9)]
+    walls = [[[x.name_constraints(excluded=each)]] for each in hosts[1:]]
+    ladder_of("many-constraints", walls, [x.alt_names(*hosts[0][:500])])
+    ladder_of("many-names", walls, [x.alt_names(*hosts[0])])
+
+    unsigned = [tbs_certificate(end, end, n, ca=True, extra=walls[0][0]) for n in range(64)]
+    write("mazes/unsigned/untrusted.pem", [envelope(tbs, end.algorithm, b"") for tbs in unsigned])
+    write("mazes/unsigned/leaf.pem", [pki.issue(end, end)])
+    write("mazes/unsigned/ca.pem", [top])
 
     namesakes = [(tbs_certificate(node, node, 1, key_ids=False), node) for node in alike]
     write("mazes/namesakes.pem", pki.sign_all(namesakes))

@@ -120,6 +120,26 @@ def tbs_certificate(
     )
 
 
+def tbs_crl(
+    issuer: Party,
+    serials: Iterable[int] = (),
+    valid: tuple[str, ...] = (START, END),
+    extra: Iterable[bytes] = (),
+    entry_extension: bytes = b"",
+    number: int = 1,
+) -> bytes:
+    tail = sequence(entry_extension) if entry_extension else b""
+    entries = [sequence(integer(serial), time(START), tail) for serial in serials]
+    return sequence(
+        integer(1),
+        issuer.algorithm,
+        issuer.name,
+        *map(time, valid),
+        sequence(*entries) if entries else b"",
+        der(0xA0, sequence(extension("2.5.29.20", integer(number)), *extra)),
+    )
+
+
 class Pki:
     """Keys go to the keyring that $GPUSIGN_KEYRING names."""
 
@@ -150,22 +170,6 @@ class Pki:
         serial = next(self.serials) if serial is None else serial
         return self.sign_all([(tbs_certificate(subject, issuer, serial, **options), issuer)])[0]
 
-    def revoke(
-        self,
-        issuer: Party,
-        serials: Iterable[int] = (),
-        valid: tuple[str, ...] = (START, END),
-        extra: Iterable[bytes] = (),
-        entry_extension: bytes = b"",
-    ) -> bytes:
-        tail = sequence(entry_extension) if entry_extension else b""
-        entries = [sequence(integer(serial), time(START), tail) for serial in serials]
-        tbs = sequence(
-            integer(1),
-            issuer.algorithm,
-            issuer.name,
-            *map(time, valid),
-            sequence(*entries) if entries else b"",
-            der(0xA0, sequence(extension("2.5.29.20", integer(1)), *extra)),
-        )
-        return self.sign_all([(tbs, issuer)])[0]
+    def revoke(self, issuer: Party, *arguments, **options) -> bytes:
+        """The arguments are those of tbs_crl."""
+        return self.sign_all([(tbs_crl(issuer, *arguments, **options), issuer)])[0]

@@ -8,7 +8,9 @@
 #include "cli/system/descriptor.h"
 #include "formats/asn1/pem.h"
 #include "formats/x509/bundle.h"
+#include "formats/x509/crl.h"
 #include "formats/x509/name.h"
+#include "formats/x509/oid_names.h"
 
 namespace gpusign::x509 {
 namespace {
@@ -80,18 +82,33 @@ TEST(X509, ReadsACertificate) {
   EXPECT_EQ(read.path_length, 3U);
   EXPECT_TRUE(read.allows(kKeyCertSign));
   EXPECT_FALSE(read.allows(kCrlSign));
-  EXPECT_EQ(describe_extension(read.unprocessed_extension), "1.2.4");
+  EXPECT_EQ(describe_oid(read.unprocessed_extension), "1.2.4");
 }
 
 TEST(X509, ReadsACrl) {
   const std::string encoded = crl();
   const Crl read = parse_crl(as_bytes(encoded));
   EXPECT_TRUE(looks_like_crl(as_bytes(encoded)));
-  ASSERT_EQ(read.serials.size(), 1U);
-  EXPECT_EQ(to_hex(read.serials[0]), "07");
   EXPECT_EQ(read.next_update, 2524608000);
-  EXPECT_TRUE(read.indirect);
-  EXPECT_EQ(describe_extension(read.unprocessed_extension), "certificateIssuer (2.5.29.29)");
+  ASSERT_EQ(read.entry_count, 1U);
+  Bytes unprocessed;
+  const CrlEntry entry = read_crl_entry(unwrap(read.entries, der::kSequence), unprocessed);
+  EXPECT_EQ(to_hex(entry.serial), "07");
+  EXPECT_EQ(format_time(entry.date), "2030-01-01T00:00:00Z");
+  EXPECT_TRUE(entry.issuers);
+}
+
+TEST(X509, NamesAndParsesOids) {
+  const auto described = [](std::string_view dotted) {
+    const std::optional<std::string> encoded = parse_oid(dotted);
+    return encoded ? describe_oid(as_bytes(*encoded)) : "none";
+  };
+  EXPECT_EQ(described("2.5.29.30"), "nameConstraints (2.5.29.30)");
+  EXPECT_EQ(described("2.25.329800735698586629295641978511506172918"),
+            "2.25.329800735698586629295641978511506172918");
+  for (const char* bad : {"", "1", "3.1", "1.40", "1.2.", "1.2.03", "1.2.x", " 1.2", "server"}) {
+    EXPECT_EQ(described(bad), "none") << bad;
+  }
 }
 
 TEST(X509, NoByteChangesWithoutChangingWhatIsVerified) {
@@ -134,6 +151,11 @@ TEST(X509, ComparesNamesByMeaning) {
   };
   EXPECT_TRUE(same(common_name("a b"), common_name(" A \t B ", 0x13)));
   EXPECT_TRUE(same(common_name("a"), common_name("\0A"s, 0x1e)));
+  const std::string x = attribute("2.5.4.10", "x");
+  const std::string y = attribute("2.5.4.3", "y");
+  EXPECT_TRUE(same(value(der::kSet, x + y), value(der::kSet, y + x)));
+  EXPECT_FALSE(
+      same(value(der::kSet, x) + value(der::kSet, y), value(der::kSet, y) + value(der::kSet, x)));
   EXPECT_FALSE(same(common_name("a b"), common_name("ab")));
   EXPECT_FALSE(same(common_name("a"), common_name("a", der::kOctetString)));
   EXPECT_FALSE(same(common_name("a") + common_name("b"),
