@@ -24,9 +24,8 @@ bool is_other_binary(std::string_view file) {
 
 }  // namespace
 
-size_t size_of_value(Bytes values) {
-  return is_container(values) ? whole_ber_size(values).value() : der::Reader(values).next_size();
-}
+// DER is BER too, so this holds whichever the cutter took it for.
+size_t size_of_value(Bytes values) { return whole_ber_size(values).value(); }
 
 BundleScanner::BundleScanner(BundlePiece& piece, size_t window_bytes)
     : piece_(piece), window_bytes_(window_bytes), unpacker_(piece.max_object_bytes) {

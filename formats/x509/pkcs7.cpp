@@ -20,7 +20,8 @@ std::optional<size_t> take_header(Bytes& rest) {
   int tag = 0;
   int tag_class = 0;
   const int flags = ASN1_get_object(&at, &length, &tag, &tag_class, static_cast<long>(rest.size()));
-  if ((flags & kFailed) != 0) {
+  // libcrypto takes 0 in the long form only if more bytes follow, and a cut must not decide that.
+  if ((flags & kFailed) != 0 || (length == 0 && at - rest.data() > 2)) {
     ERR_clear_error();
     throw der::Error("it is cut short, or a length is wrong");
   }
