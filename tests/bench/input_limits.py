@@ -59,7 +59,9 @@ def refusals(gpusign: str) -> None:
 
     maker = Path(__file__).parent.parent / "support" / "make_pki.py"
     subprocess.run([sys.executable, "-B", maker, gpusign, "mazes"], check=True)
-    for maze, expected in {"closed": 1, "one-name": 2, "many-keys": 2, "too-deep": 2}.items():
+    refused = "one-name many-keys too-deep constraint-forks policy-forks many-names".split()
+    solved = {"closed": 1, "unsigned": 1, "policy-tree": 0, "many-constraints": 0}
+    for maze, expected in (solved | dict.fromkeys(refused, 2)).items():
         ca, untrusted, leaf = (f"mazes/{maze}/{name}.pem" for name in ("ca", "untrusted", "leaf"))
         command = [gpusign, "verify-certs", "--ca", ca, "--untrusted", untrusted, leaf]
         measure(f"the certificate maze '{maze}'", command, [], expected)

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Times verify-certs on ML-DSA-65 leaves under one CA, and under many intermediates with a long CRL.
+"""Times verify-certs on ML-DSA-65 leaves under one CA, under a constrained one, and under many.
 
-Neighbouring leaves have different issuers. The CRL is the first intermediate's, and lists none of
-them. Loading is timed by the same command on one leaf of each issuer, and taken off.
+The constrained CA limits DNS and directory names, and its CRL is required. Under the many,
+neighbouring leaves have different issuers, and the first has a long CRL. No CRL lists any
+leaf. Loading is timed by the same command on one leaf of each issuer, and taken off.
 """
 
 import argparse
@@ -16,9 +17,10 @@ from pathlib import Path
 sys.dont_write_bytecode = True
 sys.path.append(str(Path(__file__).resolve().parent.parent / "support"))
 
+import pki_extensions as x  # noqa: E402
 from job_inputs import repeat  # noqa: E402
 from jobs import run  # noqa: E402
-from pki import Party, Pki, name, pem, tbs_certificate  # noqa: E402
+from pki import Party, Pki, pem, tbs_certificate  # noqa: E402
 
 ALGORITHM = "ml-dsa-65"
 BLOCK = 10_000  # So many distinct leaves are repeated to the full count.
@@ -28,8 +30,11 @@ def write_leaves(pki: Pki, issuers: list[Party], count: int) -> None:
     chance, model = random.Random(1), pki.party("leaf", algorithm=ALGORITHM)
     work = []
     for number in range(BLOCK):
-        leaf, issuer = replace(model, name=name(f"leaf-{number}")), issuers[number % len(issuers)]
-        work.append((tbs_certificate(leaf, issuer, 2 * chance.getrandbits(62)), issuer))
+        host, issuer = f"leaf-{number}.example.org", issuers[number % len(issuers)]
+        leaf = replace(model, name=x.dn(f"O=Example/CN={host}"))
+        names = x.alt_names(x.dns(host), x.dns(f"www.{host}"))
+        tbs = tbs_certificate(leaf, issuer, 2 * chance.getrandbits(62), extra=[names])
+        work.append((tbs, issuer))
     leaves = [pem(leaf) for leaf in pki.sign_all(work)]
     Path("few.pem").write_bytes(b"".join(leaves[: len(issuers)]))
     repeat("leaves.pem", b"".join(leaves), count // BLOCK)
@@ -66,16 +71,24 @@ def main() -> None:
         write_leaves(pki, [root], arguments.leaves)
         one = measure("one CA", [], arguments)
 
+        chance = random.Random(2)
+        serials = [2 * chance.getrandbits(62) + 1 for _ in range(arguments.revoked)]
+        ca = pki.party("constrained", algorithm=ALGORITHM)
+        permitted = [x.dns("example.org"), x.directory(x.dn("O=Example"))]
+        limits = x.name_constraints(permitted, [x.dns("internal.example.org")])
+        Path("cas.pem").write_bytes(pem(pki.issue(ca, root, ca=True, extra=[limits])))
+        Path("crl.der").write_bytes(pki.revoke(root) + pki.revoke(ca, serials[:10_000]))
+        write_leaves(pki, [ca], arguments.leaves)
+        options = ["--untrusted", "cas.pem", "--crl", "crl.der"]
+        constrained = measure("constrained", [*options, "--require-crl"], arguments)
+
         issuers = [pki.party(f"ca {n}", algorithm=ALGORITHM) for n in range(arguments.issuers)]
         work = [(tbs_certificate(ca, root, next(pki.serials), ca=True), root) for ca in issuers]
         Path("cas.pem").write_bytes(b"".join(map(pem, pki.sign_all(work))))
-        chance = random.Random(2)
-        serials = [2 * chance.getrandbits(62) + 1 for _ in range(arguments.revoked)]
         Path("crl.der").write_bytes(pki.revoke(issuers[0], serials))
         write_leaves(pki, issuers, arguments.leaves)
-        options = ["--untrusted", "cas.pem", "--crl", "crl.der"]
         many = measure(f"{arguments.issuers} intermediates", options, arguments)
-    print(f"Apart from loading, {many / one:.2f} times as long")
+    print(f"Apart from loading, {constrained / one:.2f} and {many / one:.2f} times as long")
 
 
 if __name__ == "__main__":
