@@ -55,6 +55,7 @@ TEST(Corpus, Certificates) { replay("certificates", fuzz::certificates, 100); }
 TEST(Corpus, Crls) { replay("crls", fuzz::crls, 100); }
 TEST(Corpus, Pkcs7) { replay("pkcs7", fuzz::pkcs7, 200); }
 TEST(Corpus, CertificateRecords) { replay("certificate_records", fuzz::certificate_records, 200); }
+TEST(Corpus, Paths) { replay("paths", fuzz::paths, 100); }
 TEST(Corpus, Lists) { replay("lists", fuzz::lists, 50); }
 TEST(Corpus, Shards) {
   for (const char* name :

@@ -12,9 +12,11 @@ formats := $(call objects,formats/*/*.cpp) $(text)
 engine := $(call objects,$(foreach layer,math api schemes schemes/* runtime cpu,gpu/$(layer)/*.cpp)) \
   $(foreach set,$(VECTOR_SETS),$(call objects,gpu/math/vector/*.cpp gpu/schemes/*/vector/*.cpp,.$(set)))
 fuzzers := $(addprefix $(OUT)/,records archive fast_path zstd_frames key_files certificates crls lists shards \
-  pkcs7 certificate_records signatures secret_keys)
+  pkcs7 certificate_records paths signatures secret_keys)
 state := $(call objects,cli/keys/companion_file.cpp cli/keys/key.cpp cli/system/descriptor.cpp \
   cli/terminal/diagnostics.cpp cli/terminal/status_line.cpp cli/terminal/misplaced_keys.cpp cli/terminal/suggestion.cpp)
+path_sources := crl_store.cpp graph.cpp issuer_key.cpp name_constraints.cpp path.cpp path_finder.cpp policies.cpp \
+  purpose.cpp revocation.cpp signature_method.cpp ../keys/prehash.cpp
 verifier := $(call objects,$(foreach layer,system terminal output keys job records,cli/$(layer)/*.cpp) \
   gpu/engine/*.cpp gpu/cuda/gpu_engine.cpp gpu/cuda/no_cuda.cpp)
 
@@ -23,6 +25,7 @@ $(OUT)/fast_path: $(call objects,tests/fuzz/fast_path.cpp tests/fuzz/manifests.c
 $(OUT)/key_files: $(call objects,tests/fuzz/key_files.cpp) $(formats)
 $(OUT)/certificates $(OUT)/crls: $(call objects,tests/fuzz/x509.cpp) $(formats)
 $(OUT)/pkcs7 $(OUT)/certificate_records: $(call objects,tests/fuzz/containers.cpp) $(formats)
+$(OUT)/paths: $(call objects,tests/fuzz/paths.cpp $(addprefix cli/certs/,$(path_sources))) $(formats) $(state) $(engine)
 $(OUT)/lists: $(call objects,tests/fuzz/lists.cpp) $(formats) $(state) $(engine)
 $(OUT)/shards: $(call objects,tests/fuzz/shards.cpp) $(formats)
 $(OUT)/signatures $(OUT)/secret_keys: $(call objects,tests/fuzz/schemes.cpp) $(engine) $(text)

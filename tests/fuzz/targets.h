@@ -19,6 +19,7 @@ void certificates(std::string_view input);
 void crls(std::string_view input);
 void pkcs7(std::string_view input);
 void certificate_records(std::string_view input);
+void paths(std::string_view input);
 void lists(std::string_view input);
 void shards(std::string_view input);
 void signatures(std::string_view input);
