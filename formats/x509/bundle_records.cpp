@@ -8,6 +8,16 @@ namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
 
+std::string why_no_certificate(const Record& record) {
+  const auto has_pem = [](const Member& member) {
+    return member.value.find(pem::kBegin) != kNowhere;
+  };
+  return std::string("the record has no cert_b64 or cert_pem") +
+         (std::ranges::any_of(record.members, has_pem)
+              ? "; another field has PEM in a JSON string: call it cert_pem, or undo its escapes"
+              : "");
+}
+
 }  // namespace
 
 bool is_plainly_record(std::string_view line) {
@@ -64,7 +74,7 @@ bool RecordScanner::read_record(Found& found, Buffer& out) {
 
   const Member* const base64 = find("cert_b64");
   const Member* const pem = find("cert_pem");
-  if (base64 == nullptr && pem == nullptr) return refuse("the record has no cert_b64 or cert_pem");
+  if (base64 == nullptr && pem == nullptr) return refuse(why_no_certificate(record_));
   if (base64 != nullptr && pem != nullptr)
     return refuse("the record has both cert_b64 and cert_pem");
 

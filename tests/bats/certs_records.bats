@@ -115,3 +115,10 @@ setup() {
   yes "$good" | head -n 2000 >many
   reads_a_quarter many "${verify[@]}" --untrusted ca.pem many
 }
+
+@test "PEM under another name in a record is pointed out" {
+  local roots=$BATS_TEST_DIRNAME/../../samples/fleet/roots.pem
+  jq -Rsc '{certificate: .}' "$roots" >answer.json
+  gives "malformed 2" --ca "$roots" answer.json
+  grep -q "call it cert_pem, or undo its escapes" .verdicts
+}
