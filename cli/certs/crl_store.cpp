@@ -49,7 +49,7 @@ Failure assess(const RevocationList& list) {
           "has no trusted issuer: none is found for " + x509::quote_name(list.crl.issuer)};
 }
 
-// Whether that changed anything.
+// Narrows a CRL's anchors to those of its signers' paths. Returns whether anything changed.
 bool follow_signers(RevocationList& list, bool first) {
   std::set<const Name*> anchors;
   bool is_final = !list.defect.ok();
@@ -115,7 +115,8 @@ void choose(CrlScope& scope, std::span<RevocationList* const> lists) {
       Reason::kBadCrl, "is a delta CRL whose base is not given, or cannot be used"};
 }
 
-// The same, and then doubts those that are out of date, but newer than all that were chosen.
+// Chooses among one key's CRLs. One that is out of date, but newer than all the chosen, is
+// doubtful.
 void weigh_one_key(CrlScope& scope, std::vector<RevocationList*>& lists) {
   std::ranges::sort(lists, [](auto* a, auto* b) {
     return sorts_newer(a, b) || (!sorts_newer(b, a) && a->place < b->place);
@@ -136,8 +137,8 @@ void weigh_one_key(CrlScope& scope, std::vector<RevocationList*>& lists) {
 void settle(CrlScope& scope) {
   scope = {std::move(scope.lists), {}, {}};
   std::map<const Authority*, std::vector<RevocationList*>> by_signer;
-  std::vector<const Authority*>
-      signers;  // In the order of the options, which the input cannot change.
+  // In the order of the options, which the input cannot change.
+  std::vector<const Authority*> signers;
   for (RevocationList* list : scope.lists) {
     list->unusable = list->complaint = assess(*list);
     if (list->unusable.ok() && !list->is_trusted()) {
@@ -163,8 +164,7 @@ void settle(CrlScope& scope) {
   }
 }
 
-}  // namespace
-
+// A key that is equal for names of distribution points that match.
 std::string key_of_point(x509::GeneralName name) {
   std::string key(1, static_cast<char>(name.form));
   if (name.form == x509::GeneralName::kDirectory) return key + x509::comparable_name(name.value);
@@ -176,13 +176,18 @@ std::string key_of_point(x509::GeneralName name) {
   return key;
 }
 
+}  // namespace
+
+std::string key_of_issuer(const Name& issuer) {
+  return static_cast<char>(x509::GeneralName::kDirectory) + std::string(issuer.comparable);
+}
+
 std::vector<std::string> keys_of_point(const x509::PointName& point, const Name& crl_issuer) {
   std::vector<std::string> keys;
   x509::for_each_name(point.full.value_or(Bytes()),
                       [&](x509::GeneralName name) { keys.push_back(key_of_point(name)); });
   if (point.relative) {
-    keys.push_back(static_cast<char>(x509::GeneralName::kDirectory) +
-                   std::string(crl_issuer.comparable));
+    keys.push_back(key_of_issuer(crl_issuer));
     x509::append_comparable_rdn(keys.back(), *point.relative);
   }
   return keys;

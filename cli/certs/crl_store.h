@@ -79,8 +79,8 @@ inline size_t hash_of_serial(Bytes serial) {
   return std::hash<std::string_view>()(as_text(serial));
 }
 
-// A key that is equal for names of distribution points that match.
-std::string key_of_point(x509::GeneralName name);
+// The key of the distribution point that goes by an issuer's own name.
+std::string key_of_issuer(const Name& issuer);
 
 // The keys of all the names of a distribution point whose CRLs are from `crl_issuer`.
 std::vector<std::string> keys_of_point(const x509::PointName& point, const Name& crl_issuer);

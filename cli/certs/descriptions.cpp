@@ -13,7 +13,7 @@ void Descriptions::append_word(std::string_view name, std::string_view word) {
 
 void Descriptions::append_details(const InputObject& object, const Rules& rules) {
   const x509::Certificate& certificate = object.parsed;
-  const std::string fingerprint = to_hex(sha256(object.encoded));
+  const std::string fingerprint = fingerprint_of(object.encoded);
   append_word("sha256", fingerprint);
   name_.clear();
   x509::append_name(name_, certificate.issuer);

@@ -11,7 +11,7 @@ KeptCertificate::KeptCertificate(Bytes der, const Rules& rules, Names& names) {
   encoded.assign(der.begin(), der.end());
   certificate = x509::parse_certificate(encoded);
   method = method_of(certificate.algorithm, rules.signature_only);
-  if (rules.shows_details) fingerprint = to_hex(sha256(encoded));
+  if (rules.shows_details) fingerprint = fingerprint_of(encoded);
   issuer = &names.add(certificate.issuer);
   subject = &names.add(certificate.subject);
 }

@@ -62,7 +62,8 @@ void explain(InputObject& object, const Failure* failure, const Name* issuer, bo
   }
 }
 
-// The best outcome over all the paths to the certificate's signers.
+// The best outcome over all the paths to the certificate's signers. Throws OverBudget if a path
+// that went unexplored might have given a better one.
 Outcome try_paths(const x509::Certificate& certificate, const Name& issuer, const Link& link,
                   PathChecker& paths) {
   Budget budget(Budget::kForOneCertificate);
@@ -75,7 +76,7 @@ Outcome try_paths(const x509::Certificate& certificate, const Name& issuer, cons
       if (best.path == nullptr || outcome.is_better_than(best)) best = std::move(outcome);
     }
   }
-  if (lacks_paths && !best.is_furthest()) throw OverBudget();
+  if (best.path == nullptr || (lacks_paths && !best.is_furthest())) throw OverBudget();
   return best;
 }
 

@@ -17,7 +17,7 @@ constexpr size_t kMaxQuotedBytes = 255;
 // The encoded OID of SmtpUTF8Mailbox, an otherName that constraints on e-mail bind (RFC 9598, 6).
 constexpr std::string_view kUtf8Mailbox = "\x2b\x06\x01\x05\x05\x07\x08\x09";
 
-// With these, a mailbox could be another spelling of an excluded one.
+// A quote, a backslash and a zero byte, which could disguise an excluded mailbox.
 constexpr std::string_view kEvasive("\"\\\0", 3);
 
 void fold_case(std::string& text, size_t from) {
@@ -40,7 +40,8 @@ bool ends_in_number(std::string_view host) {
   return std::ranges::all_of(label, is_digit) || label.starts_with("0x") || label.starts_with("0X");
 }
 
-// Also to a reader that stops at a zero byte, or drops a last dot.
+// Whether a common name could be taken for a host, even by stopping at a zero byte or dropping a
+// last dot.
 bool looks_like_host(std::string_view common_name) {
   std::string_view text = common_name.substr(0, common_name.find('\0'));
   if (text.ends_with('.')) text.remove_suffix(1);

@@ -124,6 +124,7 @@ Failure PathChecker::check_revocation(Outcome& outcome, const Certificate& certi
 Finding PathChecker::run_stage(Outcome& outcome, const Certificate& certificate, const Name& issuer,
                                Role role, Budget& budget) {
   static const Path kNoPath;
+  static const Rules kNoDemands;
   const Path& path = outcome.path != nullptr ? *outcome.path : kNoPath;
   const bool is_last = role == Role::kLast;
   switch (outcome.stage) {
@@ -138,7 +139,7 @@ Finding PathChecker::run_stage(Outcome& outcome, const Certificate& certificate,
     case Outcome::kPolicies:
       if (outcome.path == nullptr || (!is_last && role != Role::kCrlSigner)) return {};
       // The user's policies are asked of the input, and not of those who sign its CRLs.
-      return {path.allowance.policies.conclude(certificate, is_last ? rules_ : Rules(), budget)};
+      return {path.allowance.policies.conclude(certificate, is_last ? rules_ : kNoDemands, budget)};
     case Outcome::kCaPurpose: return is_last ? path.allowance.against_purpose : Finding();
     case Outcome::kLifetime:
       if (!is_last) return {};

@@ -127,8 +127,7 @@ Failure RevocationCheck::run(const CrlStore& store, const Names& names, Revocati
   for (const CrlScope* scope : issuer_.whole_scopes) consult(*scope, implied);
   const bool is_partitioned = !issuer_.scopes_by_point.empty();
   if (is_partitioned) {
-    consult_named(static_cast<char>(GeneralName::kDirectory) + std::string(issuer_.comparable),
-                  issuer_, implied);
+    consult_named(key_of_issuer(issuer_), issuer_, implied);
     if (const std::optional<Bytes> aliases = certificate_.issuer_alternative_names) {
       implied.name.full = x509::unwrap(*aliases, der::kSequence);
       consult_point(implied, issuer_);

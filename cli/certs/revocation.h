@@ -48,7 +48,7 @@ class RevocationCheck {
   Budget& budget_;
 
   Revocation result_;
-  x509::Reasons covered_ = 0;                 // reasons_mask
+  x509::Reasons covered_ = 0;                 // The standard's reasons_mask.
   const RevocationList* revoking_ = nullptr;  // A usable CRL that lists it.
   const RevocationList* accusing_ = nullptr;  // A doubtful one that lists it.
   const RevocationList* unusable_ = nullptr;  // Any that is unusable.

@@ -2,12 +2,11 @@
 
 #include "formats/asn1/der.h"
 #include "formats/keys/content_info.h"
+#include "formats/x509/time.h"
 
 namespace gpusign::x509 {
 namespace {
 
-constexpr uint8_t kUtcTime = 0x17;
-constexpr uint8_t kGeneralizedTime = 0x18;
 constexpr std::string_view kVersionField = "\xa0\x03\x02\x01";
 
 bool starts_with(Bytes bytes, uint8_t tag) { return !bytes.empty() && bytes.front() == tag; }
@@ -41,8 +40,7 @@ bool starts_as_certificate(Bytes bytes) {
 
 bool holds_crl_fields(Bytes bytes) {
   for (; !bytes.empty(); bytes = bytes.subspan(1)) {
-    const Bytes next = after_issuer(bytes);
-    if (starts_with(next, kUtcTime) || starts_with(next, kGeneralizedTime)) return true;
+    if (next_is_time(der::Reader(after_issuer(bytes)))) return true;
   }
   return false;
 }
