@@ -1,10 +1,12 @@
 find_library(GMP_LIBRARY gmp REQUIRED)
 find_library(GMPXX_LIBRARY gmpxx REQUIRED)
+find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER engine_sources EXCLUDE REGEX "/vector/[^/]+$|/cuda/(cuda_device|no_cuda).cpp$")
 add_library(gpusign_engine STATIC ${engine_sources})
-target_link_libraries(gpusign_engine PUBLIC ${GMPXX_LIBRARY} ${GMP_LIBRARY} Threads::Threads)
+target_link_libraries(gpusign_engine
+  PUBLIC ${GMPXX_LIBRARY} ${GMP_LIBRARY} OpenSSL::Crypto Threads::Threads)
 
 # -O3 unrolls its many loops over lanes, which takes three times as long and gains nothing.
 set_source_files_properties(schemes/slh_dsa/slh_dsa.cpp PROPERTIES

@@ -1,12 +1,9 @@
 // The public key of a certificate that may have signed others.
 #pragma once
 
-#include <memory>
 #include <mutex>
 
 #include "cli/certs/signature_method.h"
-
-struct evp_pkey_st;
 
 namespace gpusign::certs {
 
@@ -30,6 +27,10 @@ class IssuerKey {
   [[nodiscard]] const KeyType& type() const { return type_; }
   [[nodiscard]] Bytes raw() const { return certificate_.key; }
 
+  // The classical key as the engine takes it, or null if this signature is for libcrypto alone.
+  // The method fits the key. Thread-safe.
+  [[nodiscard]] const EngineKey* for_engine(const x509::Signed& object) const;
+
   // RSA, ECDSA and EdDSA, by libcrypto. The method fits the key. Null if it verifies. Thread-safe.
   // Throws if libcrypto itself fails.
   const Failure* verify_classical(const x509::Signed& object, const SignatureMethod& method) const;
@@ -43,7 +44,8 @@ class IssuerKey {
 
   // Loading is slow, and most roots of a large bundle are never needed.
   mutable std::once_flag loaded_;
-  mutable std::unique_ptr<evp_pkey_st, void (*)(evp_pkey_st*)> key_;
+  mutable std::optional<ClassicalKey> key_;
+  mutable std::optional<EngineKey> engine_key_;
   mutable const Failure* unusable_ = nullptr;
 };
 

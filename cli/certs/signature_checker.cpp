@@ -1,5 +1,7 @@
 #include "cli/certs/signature_checker.h"
 
+#include <utility>
+
 namespace gpusign::certs {
 
 void SignatureChecker::clear(HostBuffer* text) {
@@ -7,11 +9,18 @@ void SignatureChecker::clear(HostBuffer* text) {
   batch_.text = text;
   trials_.clear();
   in_batch_.clear();
-  classical_.clear();
+  for_libcrypto_.clear();
+  last_method_ = nullptr;
 }
 
 Item SignatureChecker::make_item(const x509::Signed& object, const SignatureMethod& method) {
   Item item;
+  if (!method.is_post_quantum()) {
+    if (std::exchange(last_method_, &method) != &method) {
+      last_context_ = batch_.add(method.classical.as_context());
+    }
+    item.context = last_context_;
+  }
   if (method.prehash != nullptr) {
     prehasher_.begin(*method.prehash);
     prehasher_.update(object.tbs);
@@ -40,23 +49,26 @@ void SignatureChecker::add(const x509::Signed& object, const SignatureMethod& me
     trials_.back().result = &problem;
     return;
   }
-  if (method.family != Family::kEngine) {
-    classical_.push_back(trial);
+  const EngineKey* classical = method.is_post_quantum() ? nullptr : key.for_engine(object);
+  if (!method.is_post_quantum() && classical == nullptr) {
+    for_libcrypto_.push_back(trial);
     return;
   }
 
   // An object's items under several keys share its bytes.
   const bool is_repeat = !in_batch_.empty() && trials_[in_batch_.back()].object == &object;
   Item item = is_repeat ? batch_.items.back() : make_item(object, method);
-  item.key = batch_.add_key(key.raw(), *key.type().algorithm, key.id());
+  item.key = classical != nullptr
+                 ? batch_.add_key(classical->encoded, *classical->algorithm, key.id())
+                 : batch_.add_key(key.raw(), *key.type().algorithm, key.id());
   batch_.items.push_back(item);
   in_batch_.push_back(trial);
 }
 
 void SignatureChecker::run(Tally& tally, uint64_t items_to_follow) {
-  if (!classical_.empty()) {
-    engine_.pool().for_each(classical_.size(), [this](size_t place) {
-      Trial& trial = trials_[classical_[place]];
+  if (!for_libcrypto_.empty()) {
+    engine_.pool().for_each(for_libcrypto_.size(), [this](size_t place) {
+      Trial& trial = trials_[for_libcrypto_[place]];
       trial.result = trial.key->verify_classical(*trial.object, *trial.method);
     });
     tally.used_cpu = true;

@@ -1,4 +1,4 @@
-// Checks many signatures at once: post-quantum ones in the engine, and the others on the CPU.
+// Checks many signatures at once: in the engine, but for the rarer classical ones.
 #pragma once
 
 #include "cli/certs/issuer_key.h"
@@ -37,7 +37,9 @@ class SignatureChecker {
   Prehasher prehasher_;
   std::vector<Trial> trials_;
   std::vector<size_t> in_batch_;  // The trial of each item.
-  std::vector<size_t> classical_;
+  std::vector<size_t> for_libcrypto_;
+  const SignatureMethod* last_method_ = nullptr;  // A classical one, whose context is below.
+  Slice last_context_;
 };
 
 }  // namespace gpusign::certs

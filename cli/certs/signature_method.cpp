@@ -21,17 +21,17 @@ constexpr std::string_view kEd448 = "1.3.101.113";
 constexpr uint32_t kMaxSaltBytes = 2048;  // The largest modulus that libcrypto takes.
 
 struct Hash {
-  const char* name;
+  Sha2Kind kind;
   std::string_view oid;
   std::string_view with_rsa;
   std::string_view with_ecdsa;
 };
 
 constexpr auto kHashes = std::to_array<Hash>({
-    {"SHA224", "2.16.840.1.101.3.4.2.4", "1.2.840.113549.1.1.14", "1.2.840.10045.4.3.1"},
-    {"SHA256", "2.16.840.1.101.3.4.2.1", "1.2.840.113549.1.1.11", "1.2.840.10045.4.3.2"},
-    {"SHA384", "2.16.840.1.101.3.4.2.2", "1.2.840.113549.1.1.12", "1.2.840.10045.4.3.3"},
-    {"SHA512", "2.16.840.1.101.3.4.2.3", "1.2.840.113549.1.1.13", "1.2.840.10045.4.3.4"},
+    {Sha2Kind::kSha224, "2.16.840.1.101.3.4.2.4", "1.2.840.113549.1.1.14", "1.2.840.10045.4.3.1"},
+    {Sha2Kind::kSha256, "2.16.840.1.101.3.4.2.1", "1.2.840.113549.1.1.11", "1.2.840.10045.4.3.2"},
+    {Sha2Kind::kSha384, "2.16.840.1.101.3.4.2.2", "1.2.840.113549.1.1.12", "1.2.840.10045.4.3.3"},
+    {Sha2Kind::kSha512, "2.16.840.1.101.3.4.2.3", "1.2.840.113549.1.1.13", "1.2.840.10045.4.3.4"},
 });
 
 // RSA with MD5, RSA with SHA-1, ECDSA with SHA-1.
@@ -49,20 +49,20 @@ SignatureMethod refuse(const std::string& with) {
   return method;
 }
 
-SignatureMethod classical(Family family, const char* digest = nullptr) {
+SignatureMethod classical(Family family, const ClassicalMethod& how) {
   SignatureMethod method;
   method.family = family;
-  method.digest = digest;
+  method.classical = how;
   return method;
 }
 
-const char* read_hash(Bytes encoded) {
+Sha2Kind read_hash(Bytes encoded) {
   der::Reader reader(encoded);
   const x509::AlgorithmId id = x509::read_algorithm(reader);
   reader.expect_end();
   const std::string oid = der::dotted_oid(id.oid);
   for (const Hash& hash : kHashes) {
-    if (hash.oid == oid && lacks_parameters(id)) return hash.name;
+    if (hash.oid == oid && lacks_parameters(id)) return hash.kind;
   }
   throw der::Error("the hash is not SHA-2");
 }
@@ -79,19 +79,19 @@ uint32_t read_tagged_count(der::Reader& fields, uint8_t tag, uint32_t by_default
 SignatureMethod pss_method(Bytes parameters) {
   try {
     der::Reader fields = der::Reader(parameters).read_sequence();
-    SignatureMethod method = classical(Family::kRsaPss, read_hash(fields.read(0xa0)));
+    const Sha2Kind hash = read_hash(fields.read(0xa0));
     der::Reader tagged(fields.read(0xa1));
     const x509::AlgorithmId mask = x509::read_algorithm(tagged);
     tagged.expect_end();
-    method.mask_digest = read_hash(mask.parameters);
+    const Sha2Kind mask_hash = read_hash(mask.parameters);
     const uint32_t salt_bytes = read_tagged_count(fields, 0xa2, 20);
     const uint32_t trailer = read_tagged_count(fields, 0xa3, 1);
     fields.expect_end();
     if (der::dotted_oid(mask.oid) != kMgf1 || salt_bytes > kMaxSaltBytes || trailer != 1) {
       throw der::Error("a parameter is unknown");
     }
-    method.salt_bytes = static_cast<int>(salt_bytes);
-    return method;
+    return classical(Family::kRsaPss, {ClassicalMethod::kRsaPss, hash, mask_hash,
+                                       static_cast<uint16_t>(salt_bytes)});
   } catch (const der::Error&) {
     return refuse("RSA-PSS, with parameters other than SHA-2 and MGF1");
   }
@@ -109,7 +109,7 @@ SignatureMethod engine_method(const Algorithm& algorithm, const Prehash* prehash
     return refuse(name + ", which is for research; see --signature-only");
   }
   SignatureMethod method;
-  method.family = Family::kEngine;
+  method.family = Family::kPostQuantum;
   method.algorithm = &algorithm;
   method.prehash = prehash;
   return method;
@@ -121,15 +121,20 @@ SignatureMethod method_by_oid(const x509::AlgorithmId& id, bool signature_only) 
     return engine_method(*algorithm, prehash, signature_only);
   }
   for (const Hash& hash : kHashes) {
-    if (oid == hash.with_rsa) return classical(Family::kRsa, hash.name);
-    if (oid == hash.with_ecdsa) return classical(Family::kEcdsa, hash.name);
+    if (oid == hash.with_rsa)
+      return classical(Family::kRsa, {ClassicalMethod::kRsaPkcs1, hash.kind});
+    if (oid == hash.with_ecdsa)
+      return classical(Family::kEcdsa, {ClassicalMethod::kEcdsa, hash.kind});
   }
-  if (oid == kEd25519) return classical(Family::kEd25519);
-  if (oid == kEd448) return classical(Family::kEd448);
+  if (oid == kEd25519) return classical(Family::kEd25519, {ClassicalMethod::kEd25519});
+  if (oid == kEd448) return classical(Family::kEd448, {ClassicalMethod::kEd448});
   if (std::count(kBroken.begin(), kBroken.end(), oid) != 0) {
     return refuse("a broken hash, as " + x509::describe_oid(id.oid));
   }
-  return refuse("the unsupported algorithm " + x509::describe_oid(id.oid));
+  const std::string described = x509::describe_oid(id.oid);
+  const std::string name(described == oid ? name_foreign_oid(oid) : "");
+  return refuse("the unsupported algorithm " + described +
+                (name.empty() ? "" : ", which is " + name));
 }
 
 }  // namespace
@@ -152,14 +157,14 @@ KeyType key_type_of(const x509::AlgorithmId& id, Bytes key) {
   const auto [algorithm, prehash] = meaning_of_oid(oid);
   if (algorithm == nullptr) return {};
   const Algorithm* exact = algorithm_of_key(*algorithm, key);
-  return {Family::kEngine, exact != nullptr ? exact : algorithm, prehash != nullptr,
+  return {Family::kPostQuantum, exact != nullptr ? exact : algorithm, prehash != nullptr,
           exact == nullptr};
 }
 
 bool KeyType::fits(const SignatureMethod& method) const {
   if (family == Family::kRsa && method.family == Family::kRsaPss) return true;
   if (family != method.family || family == Family::kUnknown) return false;
-  if (family != Family::kEngine) return true;
+  if (family != Family::kPostQuantum) return true;
   // A stateful scheme has one OID for all its parameter sets.
   if (algorithm->stateful()) return algorithm->oids == method.algorithm->oids;
   if (algorithm->scheme != method.algorithm->scheme) return false;

@@ -4,23 +4,21 @@
 #include "cli/job/outcome.h"
 #include "cli/keys/prehash.h"
 #include "formats/x509/x509.h"
+#include "gpu/api/classical.h"
 
 namespace gpusign::certs {
 
-enum class Family : uint8_t { kUnknown, kEngine, kRsa, kRsaPss, kEcdsa, kEd25519, kEd448 };
+enum class Family : uint8_t { kUnknown, kPostQuantum, kRsa, kRsaPss, kEcdsa, kEd25519, kEd448 };
 
 struct SignatureMethod {
-  [[nodiscard]] bool is_post_quantum() const { return family == Family::kEngine; }
+  [[nodiscard]] bool is_post_quantum() const { return family == Family::kPostQuantum; }
 
   Family family = Family::kUnknown;
   Failure refusal;  // Set exactly if the family is unknown.
 
-  const Algorithm* algorithm = nullptr;  // For the engine,
+  const Algorithm* algorithm = nullptr;  // For a post-quantum one,
   const Prehash* prehash = nullptr;      // and so is this.
-  // libcrypto's name. Null if the algorithm takes the message itself.
-  const char* digest = nullptr;
-  const char* mask_digest = nullptr;  // For RSA-PSS,
-  int salt_bytes = 0;                 // and so is this.
+  ClassicalMethod classical;             // For the other families.
 };
 
 // Some algorithms can be checked, but are not fit to carry trust: those need `signature_only`.
@@ -38,7 +36,7 @@ struct KeyType {
 KeyType key_type_of(const x509::AlgorithmId& id, Bytes key);
 
 inline bool has_post_quantum_key(const x509::Certificate& certificate) {
-  return key_type_of(certificate.key_algorithm, certificate.key).family == Family::kEngine;
+  return key_type_of(certificate.key_algorithm, certificate.key).family == Family::kPostQuantum;
 }
 
 }  // namespace gpusign::certs

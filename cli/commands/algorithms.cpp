@@ -35,7 +35,7 @@ std::string as_table() {
   std::ostringstream table;
   const auto row = [&](std::string_view name, std::string_view category, auto public_key,
                        auto secret_key, auto signature, std::string_view status) {
-    table << std::left << std::setw(20) << name << std::right << std::setw(8) << category
+    table << std::left << std::setw(37) << name << std::right << std::setw(8) << category
           << std::setw(12) << public_key << std::setw(13) << secret_key << std::setw(15)
           << signature << "  " << status << '\n';
   };

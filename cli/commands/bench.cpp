@@ -25,6 +25,7 @@ struct BenchOptions : EngineOptions {
 
 constexpr size_t kMaxBenchBatch = size_t{1} << 20;
 constexpr size_t kKeysInPool = 256;
+constexpr size_t kCompositeKeysInPool = 8;  // An RSA key takes seconds to make.
 constexpr size_t kGpuBatch = 8192;
 constexpr size_t kCpuBatchPerThread = 256;
 constexpr unsigned kGpuBatchesInFlight = 10;
@@ -56,7 +57,7 @@ std::string table_row(std::string_view algorithm, std::string_view operation,
                       std::string_view backend, std::string_view keys, std::string_view threads,
                       std::string_view rate) {
   std::ostringstream row;
-  row << std::left << std::setw(20) << algorithm << std::setw(11) << operation << std::setw(9)
+  row << std::left << std::setw(37) << algorithm << std::setw(11) << operation << std::setw(9)
       << backend << std::setw(9) << keys << std::right << std::setw(7) << threads << std::setw(12)
       << rate << '\n';
   return row.str();
@@ -99,8 +100,9 @@ class Bench {
              measure_keygen(context_.pool, algorithm));
     }
     if (!wants("sign") && !wants("verify")) return;
+    const size_t most_keys = algorithm.composite != nullptr ? kCompositeKeysInPool : kKeysInPool;
     const std::vector<KeyPair> keys = random_keys(
-        context_.pool, algorithm, worth_of(kPoolWork, algorithm, Operation::kSign, kKeysInPool));
+        context_.pool, algorithm, worth_of(kPoolWork, algorithm, Operation::kSign, most_keys));
     for (const auto& [backend, engine] : engines_) {
       if (wants("sign")) measure(algorithm, keys, Operation::kSign, backend, *engine);
       if (wants("verify")) measure(algorithm, keys, Operation::kVerify, backend, *engine);

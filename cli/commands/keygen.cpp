@@ -54,6 +54,9 @@ class KeyMaker {
     if (algorithm_.stateful() && !options.seed.empty()) {
       throw UsageError("--seed would let the key be made twice: " + why_no_copy(algorithm_));
     }
+    if (algorithm_.composite != nullptr && !options.seed.empty()) {
+      throw UsageError("no seed gives a composite key, whose classical half libcrypto makes");
+    }
   }
 
   [[nodiscard]] bool stateful() const { return algorithm_.stateful(); }

@@ -66,7 +66,8 @@ std::string describe_bad_key(const Batch& batch, const Item& item) {
   const size_t expected = secret ? algorithm.secret_key_bytes : algorithm.public_key_bytes;
   std::string text = secret ? "the secret key is not a usable " : "the public key is not a valid ";
   text += std::string(algorithm.name) + " key";
-  if (key.encoded.size == expected) return text;
+  if (secret ? algorithm.fits_secret_key(key.encoded.size) : key.encoded.size == expected)
+    return text;
   if (key.encoded.size == algorithm.public_key_bytes) {
     return text + ": it has the length of a public key";
   }

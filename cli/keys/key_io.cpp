@@ -80,7 +80,7 @@ SecretBytes encode_pkcs8(const Key& key) {
 }
 
 bool has_raw_size(const Algorithm& algorithm, size_t size) {
-  return size == algorithm.public_key_bytes || size == algorithm.secret_key_bytes;
+  return size == algorithm.public_key_bytes || algorithm.fits_secret_key(size);
 }
 
 // A raw public key. Where sizes are ambiguous, another set's private key would pass as one, and a
@@ -96,14 +96,17 @@ Key from_raw_public(const Algorithm& algorithm, Bytes content) {
 }
 
 // Throws a hint that names each scheme with raw keys of this size. It leaves out those whose sizes
-// are ambiguous: the file may be a seed, which whoever followed the hint would publish.
+// are ambiguous: the file may be a seed, which whoever followed the hint would publish. A
+// composite's private key is no evidence either, with its many sizes.
 void refuse_if_raw(size_t size) {
   std::vector<const Algorithm*> fits;
   for (const Algorithm& algorithm : algorithms()) {
     const auto same_scheme = [&](const Algorithm* other) {
       return other->scheme == algorithm.scheme;
     };
-    if (has_raw_size(algorithm, size) && !algorithm.key_forms.ambiguous_sizes &&
+    const bool is_telling = !algorithm.key_forms.ambiguous_sizes &&
+                            (algorithm.composite == nullptr || size == algorithm.public_key_bytes);
+    if (has_raw_size(algorithm, size) && is_telling &&
         std::none_of(fits.begin(), fits.end(), same_scheme)) {
       fits.push_back(&algorithm);
     }
@@ -195,8 +198,10 @@ Key from_key_file(const KeyFile& file, const Algorithm& algorithm, Depth depth) 
                       : SecretBytes();
   if (!file.private_key) return from_public(algorithm, outer_public);
 
-  const PrivateKeyParts parts =
-      split_private_key(*file.private_key, algorithm.secret_key_bytes, algorithm.public_key_bytes);
+  const size_t size = file.private_key->size();
+  const PrivateKeyParts parts = split_private_key(
+      *file.private_key, algorithm.fits_secret_key(size) ? size : algorithm.secret_key_bytes,
+      algorithm.public_key_bytes);
   if (depth == Depth::kStatedPublicKey && !parts.public_key.empty()) {
     return from_public(algorithm, parts.public_key);
   }

@@ -250,6 +250,7 @@ bool may_be_misplaced_key(const Member& member, std::span<const Member> members)
   // Some public keys of SLH-DSA are as long as some of its secret ones.
   const Member* alg = find_member(members, Field::kAlg);
   const Algorithm* named = alg != nullptr ? find_algorithm(as_text(bytes_of(*alg))) : nullptr;
+  if (named != nullptr && named->fits_secret_key(size)) return true;
   return (named == nullptr || size != named->public_key_bytes) &&
          std::ranges::count(algorithms(), size, &Algorithm::secret_key_bytes) != 0;
 }

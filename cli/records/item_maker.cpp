@@ -25,7 +25,7 @@ bool frame_context(const Member& context, PendingRecord& record, Batch& batch, I
 bool can_frame(const Fields& fields, const Algorithm& algorithm) {
   const Features& features = algorithm.features;
   return (fields.context == nullptr || features.context) &&
-         (fields.message != nullptr || (fields.digest != nullptr && features.context) ||
+         (fields.message != nullptr || (fields.digest != nullptr && features.prehash) ||
           (fields.mu != nullptr && features.external_mu));
 }
 
@@ -69,7 +69,8 @@ bool ItemMaker::frame(const Fields& fields, const Algorithm& algorithm, PendingR
     return frame_mu(fields, record, batch, item);
   }
   if (!algorithm.features.context) return true;
-  const bool prehashed = fields.hash != nullptr || fields.digest != nullptr;
+  const bool prehashed =
+      algorithm.features.prehash && (fields.hash != nullptr || fields.digest != nullptr);
   return (!prehashed || frame_prehash(fields, record, batch, item)) &&
          (fields.context == nullptr || frame_context(*fields.context, record, batch, item));
 }

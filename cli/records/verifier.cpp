@@ -95,8 +95,7 @@ class Verifier : public Handler {
   // A run of keys that frame alike shares one pre-hash. A failure goes to `outcome`.
   bool frame(Attempt& attempt, const Algorithm& algorithm, PendingRecord& outcome) {
     const Algorithm* last = std::exchange(attempt.framed_for, nullptr);
-    if (last == nullptr || last->features.context != algorithm.features.context ||
-        last->features.external_mu != algorithm.features.external_mu) {
+    if (last == nullptr || last->features != algorithm.features) {
       attempt.framed = attempt.item;
       if (!items_.frame(attempt.fields, algorithm, outcome, attempt.batch, attempt.framed)) {
         return false;

@@ -1,9 +1,12 @@
 #include "cli/system/allocation.h"
 
 #include <gmp.h>
+#include <malloc.h>
 #include <openssl/crypto.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <new>
 
 #include "cli/system/fatal_exit.h"
@@ -21,6 +24,17 @@ void* reallocate(void* block, size_t size) {
   return moved;
 }
 
+// libcrypto wipes its keys, but not every buffer that it reads or writes one through.
+void* move_and_wipe(void* block, size_t size) {
+  void* moved = reallocate(nullptr, size);
+  if (block == nullptr) return moved;
+  const size_t held = malloc_usable_size(block);
+  if (moved != nullptr) std::memcpy(moved, block, std::min(held, size));
+  explicit_bzero(block, held);
+  std::free(block);
+  return moved;
+}
+
 }  // namespace
 
 void end_when_allocation_fails() {
@@ -32,9 +46,9 @@ void end_when_allocation_fails() {
   CRYPTO_set_mem_functions(
       [](size_t size, const char* /*file*/, int /*line*/) { return reallocate(nullptr, size); },
       [](void* block, size_t size, const char* /*file*/, int /*line*/) {
-        return reallocate(block, size);
+        return move_and_wipe(block, size);
       },
-      nullptr);
+      [](void* block, const char* /*file*/, int /*line*/) { move_and_wipe(block, 0); });
 }
 
 }  // namespace gpusign

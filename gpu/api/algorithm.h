@@ -11,14 +11,18 @@
 
 namespace gpusign {
 
+struct Composite;
 struct Scheme;
 
 enum class Operation : uint8_t { kSign, kVerify };
 
 // The ways of signing that only some algorithms offer.
 struct Features {
+  bool operator==(const Features&) const = default;
+
   bool deterministic = false;  // It is safe to sign with no randomness.
-  bool context = false;        // It takes a context, and Framing::kPrehashed.
+  bool context = false;        // It takes a context.
+  bool prehash = false;        // It takes Framing::kPrehashed.
   bool external_mu = false;    // It takes Framing::kMu.
   bool standard_seed = false;  // Its specification, not gpusign, says what key a seed gives.
 };
@@ -30,6 +34,10 @@ struct Algorithm {
   [[nodiscard]] bool stateful() const { return tree_height != 0; }
   [[nodiscard]] uint32_t leaves() const { return uint32_t{1} << tree_height; }
 
+  [[nodiscard]] bool fits_secret_key(size_t size) const {
+    return size <= secret_key_bytes && size + key_forms.secret_slack_bytes >= secret_key_bytes;
+  }
+
   // The rough time of one operation on one core. It serves only to size work.
   [[nodiscard]] double cpu_seconds(Operation operation) const;
   // Whether the host spends milliseconds on a secret key before any back end can sign with it.
@@ -40,9 +48,9 @@ struct Algorithm {
   const Scheme* scheme;
   uint8_t form;  // The form of signature, as the scheme numbers them.
   size_t public_key_bytes;
-  size_t secret_key_bytes;
-  size_t signature_bytes;  // at most
-  int nist_category;       // NIST's security category, or 0 if it falls short of category 1.
+  size_t secret_key_bytes;  // at most
+  size_t signature_bytes;   // at most
+  int nist_category;        // NIST's security category, or 0 if it falls short of category 1.
   std::string_view status;
   bool research;  // A key is made or imported only on request; `status` says why.
   Features features;
@@ -52,7 +60,8 @@ struct Algorithm {
   PrehashVariant prehash{};
   Confusions confusions{};
   int tree_height = 0;
-  bool withdrawn = false;  // Any use of it warns.
+  bool withdrawn = false;                // Any use of it warns.
+  const Composite* composite = nullptr;  // Null unless it joins ML-DSA and a classical algorithm.
 };
 
 std::span<const Algorithm> algorithms();
@@ -78,7 +87,8 @@ struct KeyPair {
 };
 
 // The key pair of a seed, which is the same in every release. For a stateful algorithm it is a
-// throw-away key, which is quick to make, and fit only for tests and measurement.
+// throw-away key, which is quick to make, and fit only for tests and measurement. The classical
+// half of a composite is random, whatever the seed.
 KeyPair generate_key_pair(const Algorithm& algorithm, std::span<const uint8_t, kSeedBytes> seed);
 
 // The seed of one key in a numbered series: SHAKE256(seed ‖ number as 8 little-endian bytes).

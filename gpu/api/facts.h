@@ -17,7 +17,7 @@ struct Prehash;
 enum class PrivateKeyForm : uint8_t {
   kWithPublicKey,  // OCTET STRING (sk ‖ pk), for a scheme that has no standard form.
   kWithSeed,       // RFC 9881's `both`, or its `expandedKey` if the seed is unknown.
-  kBare,           // The key's own bytes, as in RFC 9909.
+  kBare,           // The key's own bytes, as in RFC 9909 and for a composite.
 };
 
 // The encodings of an algorithm's keys.
@@ -29,6 +29,7 @@ struct KeyForms {
   // Raw keys have the sizes of seeds, of their hex, and of other sets' keys of the opposite kind,
   // so a size does not tell a public key from a secret.
   bool ambiguous_sizes = false;
+  size_t secret_slack_bytes = 0;  // How much shorter than the longest a secret key may be.
 };
 
 // The pre-hash variant of an algorithm, such as HashML-DSA, as keys and certificates name it.

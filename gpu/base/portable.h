@@ -124,6 +124,15 @@ GPUSIGN_HD uint32_t swap_bytes(uint32_t x) {
 #endif
 }
 
+GPUSIGN_HD uint64_t swap_bytes(uint64_t x) {
+#ifdef __CUDA_ARCH__
+  return uint64_t{swap_bytes(static_cast<uint32_t>(x))} << 32 |
+         swap_bytes(static_cast<uint32_t>(x >> 32));
+#else
+  return __builtin_bswap64(x);
+#endif
+}
+
 // The number of leading zero bits; x must not be 0.
 GPUSIGN_HD int leading_zeros(uint32_t x) {
 #ifdef __CUDA_ARCH__

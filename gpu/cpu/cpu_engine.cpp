@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "gpu/cpu/host_device.h"
+#include "gpu/runtime/composite_engine.h"
 
 namespace gpusign {
 namespace {
@@ -62,7 +63,7 @@ bool CpuEngine::process_until(Batch& batch, const std::atomic<bool>& stop,
 }
 
 std::unique_ptr<Engine> make_cpu_engine(EngineContext& context) {
-  return std::make_unique<CpuEngine>(context);
+  return with_composites(std::make_unique<CpuEngine>(context), context.pool);
 }
 
 }  // namespace gpusign

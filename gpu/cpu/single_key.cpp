@@ -2,6 +2,7 @@
 #include "gpu/base/engine_error.h"
 #include "gpu/base/stack_wiping.h"
 #include "gpu/cpu/host_device.h"
+#include "gpu/schemes/composite/keys.h"
 
 namespace gpusign {
 namespace {
@@ -28,7 +29,9 @@ bool expands(const Scheme& scheme, std::span<const uint8_t> encoded,
 
 KeyPair generate_key_pair(const Algorithm& algorithm, std::span<const uint8_t, kSeedBytes> seed) {
   const StackWipingScope wiping;
-  SecretBytes secret_key = algorithm.scheme->generate_secret_key(seed);
+  SecretBytes secret_key = algorithm.composite != nullptr
+                               ? composite::generate_secret_key(*algorithm.composite, seed)
+                               : algorithm.scheme->generate_secret_key(seed);
   auto public_key = derive_public_key(algorithm, secret_key);
   if (!public_key) throw EngineError("a new key failed its self-check");
   return {std::move(*public_key), std::move(secret_key)};
@@ -36,6 +39,11 @@ KeyPair generate_key_pair(const Algorithm& algorithm, std::span<const uint8_t, k
 
 std::optional<std::vector<uint8_t>> derive_public_key(const Algorithm& algorithm,
                                                       std::span<const uint8_t> secret_key) {
+  if (algorithm.composite != nullptr) {
+    const StackWipingScope wiping;
+    const auto key = composite::SigningKey::load(algorithm, secret_key);
+    return key ? std::optional(key->public_key) : std::nullopt;
+  }
   std::vector<uint8_t> public_key(algorithm.public_key_bytes);
   if (secret_key.size() != algorithm.secret_key_bytes ||
       !expands(*algorithm.scheme, secret_key, public_key)) {
@@ -52,6 +60,10 @@ bool has_signature_form(const Algorithm& algorithm, std::span<const uint8_t> sig
 }
 
 bool is_public_key(const Algorithm& algorithm, std::span<const uint8_t> public_key) {
+  if (algorithm.composite != nullptr) {
+    return composite::has_public_key_form(algorithm, public_key) &&
+           composite::load_classical_half(*algorithm.composite, public_key);
+  }
   const Kernels& kernels = algorithm.scheme->cpu_kernels();
   return public_key.size() == algorithm.public_key_bytes &&
          (kernels.verify_once.run != nullptr || expands(*algorithm.scheme, public_key, {}));

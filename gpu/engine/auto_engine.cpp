@@ -4,6 +4,7 @@
 
 #include "gpu/cpu/cpu_engine.h"
 #include "gpu/engine/forecast.h"
+#include "gpu/runtime/composite_engine.h"
 
 namespace gpusign {
 namespace {
@@ -96,7 +97,9 @@ class AutoEngine : public Engine {
 
 std::unique_ptr<Engine> make_auto_engine(EngineContext& context, EngineFactory start_gpu,
                                          std::function<void(const std::string&)> on_fallback) {
-  return std::make_unique<AutoEngine>(context, std::move(start_gpu), std::move(on_fallback));
+  return with_composites(
+      std::make_unique<AutoEngine>(context, std::move(start_gpu), std::move(on_fallback)),
+      context.pool);
 }
 
 }  // namespace gpusign

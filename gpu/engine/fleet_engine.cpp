@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "gpu/cuda/gpu_engine.h"
+#include "gpu/runtime/composite_engine.h"
 
 namespace gpusign {
 namespace {
@@ -73,7 +74,7 @@ std::unique_ptr<Engine> make_gpu_engine(EngineContext& context, const Cards& car
   std::vector<std::unique_ptr<Engine>> members;
   members.reserve(starting.size());
   for (auto& member : starting) members.push_back(member.get());
-  return make_fleet_engine(std::move(members));
+  return with_composites(make_fleet_engine(std::move(members)), context.pool);
 }
 
 }  // namespace gpusign

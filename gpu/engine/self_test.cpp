@@ -1,12 +1,15 @@
 // The known-answer test. Under a fixed run secret, every back end must sign with the same bytes.
 #include <algorithm>
 #include <iomanip>
+#include <map>
+#include <mutex>
 #include <numeric>
 #include <sstream>
 
 #include "gpu/api/engine.h"
 #include "gpu/api/stateful.h"
 #include "gpu/math/keccak.h"
+#include "gpu/schemes/composite/keys.h"
 
 namespace gpusign {
 namespace {
@@ -18,6 +21,16 @@ void start_batch(Batch& batch, Operation operation, const Algorithm& algorithm,
   batch.keys.back().encoded = batch.add(key);
 }
 
+// An RSA key takes seconds to make, so sets with the same kind of classical key share one.
+KeyPair composite_key(const Algorithm& algorithm, std::span<const uint8_t, kSeedBytes> seed) {
+  static std::mutex mutex;
+  static std::map<const classical::KeyKind*, SecretBytes> made;
+  const std::scoped_lock lock(mutex);
+  SecretBytes& secret_key = made[algorithm.composite->classical];
+  if (secret_key.empty()) secret_key = composite::generate_secret_key(*algorithm.composite, seed);
+  return {derive_public_key(algorithm, secret_key).value_or(std::vector<uint8_t>()), secret_key};
+}
+
 // The key of the test. Its seeds are public, and it signs nothing else. A stateful key gets its
 // whole tree only if that is quick.
 TreeKey known_key(const Algorithm& algorithm, WorkerPool& pool) {
@@ -26,7 +39,8 @@ TreeKey known_key(const Algorithm& algorithm, WorkerPool& pool) {
   if (algorithm.stateful() && algorithm.leaves() <= 1024) {
     return generate_tree_key(algorithm, seeds, pool);
   }
-  return {generate_key_pair(algorithm, std::span(seeds).first<kSeedBytes>()), {}};
+  const auto make = algorithm.composite != nullptr ? composite_key : generate_key_pair;
+  return {make(algorithm, std::span(seeds).first<kSeedBytes>()), {}};
 }
 
 // Signs the test's messages into `batch`. True if each got a signature.
@@ -49,11 +63,16 @@ bool sign_messages(Engine& engine, const Algorithm& algorithm, const KeyPair& ke
                              [](const Item& item) { return item.status == Status::kOk; });
 }
 
-// The value to compare with KnownAnswer::digest.
-std::string digest_of(const KeyPair& key, const Batch& batch) {
+// The value to compare with KnownAnswer::digest. It leaves out a composite's classical half.
+std::string digest_of(const Algorithm& algorithm, const KeyPair& key, const Batch& batch) {
+  const Algorithm& known =
+      algorithm.composite != nullptr ? algorithm.composite->ml_dsa() : algorithm;
   Shake256 hash;
-  hash.absorb(key.public_key);
-  for (const Item& item : batch.items) hash.absorb(batch.output_at(item.signature));
+  hash.absorb(std::span(key.public_key).first(known.public_key_bytes));
+  for (const Item& item : batch.items) {
+    const std::span<const uint8_t> signature = batch.output_at(item.signature);
+    hash.absorb(signature.first(std::min(signature.size(), known.signature_bytes)));
+  }
   std::array<uint8_t, 16> digest{};
   hash.squeeze(digest);
   std::ostringstream hex;
@@ -61,7 +80,7 @@ std::string digest_of(const KeyPair& key, const Batch& batch) {
   return hex.str();
 }
 
-// Verifies each signature of `source` as it is, then with one bit changed.
+// Verifies each signature of `source` as it is, then with one bit changed near either end.
 bool tells_good_from_bad(Engine& engine, const Algorithm& algorithm, const KeyPair& key,
                          const Batch& source) {
   Batch batch;
@@ -72,7 +91,8 @@ bool tells_good_from_bad(Engine& engine, const Algorithm& algorithm, const KeyPa
     item.signature = batch.add(source.output_at(original.signature));
     batch.items.push_back(item);
     item.signature = batch.add(source.output_at(original.signature));
-    batch.input_at(item.signature)[item.message.size % item.signature.size] ^= 0x10;
+    const uint32_t offset = item.message.size % item.signature.size;
+    batch.input_at(item.signature)[offset % 2 == 0 ? offset : item.signature.size - offset] ^= 0x10;
     batch.items.push_back(item);
   }
   engine.process(batch);
@@ -90,7 +110,7 @@ SelfTestResult test_on(const EngineFactory& start, const Algorithm& algorithm) {
   const auto [key, tree] = known_key(algorithm, context.pool);
   Batch signatures;
   if (!sign_messages(*engine, algorithm, key, tree, signatures)) return {};
-  const std::string answer = digest_of(key, signatures);
+  const std::string answer = digest_of(algorithm, key, signatures);
   if (answer != algorithm.known_answer.digest) return {false, answer};
   return {tells_good_from_bad(*engine, algorithm, key, signatures), {}};
 }

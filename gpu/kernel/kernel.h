@@ -116,6 +116,7 @@ struct Routine {
   void (*expand)(Queue, const KeyWave&);
   void (*run)(Queue, const Wave&);
   size_t spare_tasks = kMaxTeamsInWarp;  // Extra scratch, for when teams share a warp.
+  uint32_t least_uses = 0;  // Of `verify_busy`: the signatures of a key that repay its expansion.
 };
 
 template <class Launcher, class Kernel>
@@ -125,12 +126,14 @@ void launch_expansion(Queue queue, const KeyWave& wave) {
 
 // A scheme's routines, compiled for one launcher.
 struct Kernels {
-  Routine sign;
-  Routine verify;
+  Routine sign{};
+  Routine verify{};
   // An optional verifier for keys that serve one signature. It has no `expand`: its tasks get
   // encoded keys. So only a scheme in which any bytes of the right length are a public key can
   // offer it.
   Routine verify_once{};
+  // An optional verifier whose keys are larger and slower to expand, and which is itself quicker.
+  Routine verify_busy{};
 };
 
 }  // namespace gpusign

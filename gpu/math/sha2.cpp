@@ -17,8 +17,7 @@ void compress_blocks(Sha2State<Word>& state, std::span<const uint8_t> blocks) {
   Sha2Block<Word> block{};
   for (size_t at = 0; at < blocks.size();) {
     for (Word& word : block) {
-      word = static_cast<Word>(__builtin_bswap64(load_aligned<Word>(&blocks[at])) >>
-                               (64 - 8 * sizeof word));
+      word = swap_bytes(load_aligned<Word>(&blocks[at]));
       at += sizeof word;
     }
     sha2_compress(state, block);

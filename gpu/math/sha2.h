@@ -47,14 +47,20 @@ GPUSIGN_HD Word sha2_round_constant(int round) {
   return static_cast<Word>(sha512_round_constants()[round] >> (64 - 8 * sizeof(Word)));
 }
 
-// SHA-512's initial hash value (section 5.3.5). SHA-256's is the high halves.
+// The initial hash value (section 5.3). SHA-256's is the high halves of SHA-512's. SHA-384 and
+// SHA-224 are the `truncated` forms, and the second's is the low halves of the first's.
 template <class Word>
-GPUSIGN_HD constexpr Sha2State<Word> sha2_initial_state() {
+GPUSIGN_HD constexpr Sha2State<Word> sha2_initial_state(bool truncated = false) {
   constexpr Sha512State kWide = {0x6a09e667f3bcc908, 0xbb67ae8584caa73b, 0x3c6ef372fe94f82b,
                                  0xa54ff53a5f1d36f1, 0x510e527fade682d1, 0x9b05688c2b3e6c1f,
                                  0x1f83d9abfb41bd6b, 0x5be0cd19137e2179};
+  constexpr Sha512State kTruncated = {0xcbbb9d5dc1059ed8, 0x629a292a367cd507, 0x9159015a3070dd17,
+                                      0x152fecd8f70e5939, 0x67332667ffc00b31, 0x8eb44a8768581511,
+                                      0xdb0c2e0d64f98fa7, 0x47b5481dbefa4fa4};
   Sha2State<Word> state{};
-  for (int i = 0; i < 8; ++i) state[i] = static_cast<Word>(kWide[i] >> (64 - 8 * sizeof(Word)));
+  for (int i = 0; i < 8; ++i) {
+    state[i] = static_cast<Word>(truncated ? kTruncated[i] : kWide[i] >> (64 - 8 * sizeof(Word)));
+  }
   return state;
 }
 
@@ -148,7 +154,7 @@ class Sha2 {
   static constexpr size_t kBlockBytes = sizeof(Sha2Block<Word>);
   static constexpr size_t kDigestBytes = sizeof(Sha2State<Word>);
 
-  Sha2() = default;
+  explicit Sha2(bool truncated = false) : state_(sha2_initial_state<Word>(truncated)) {}
   Sha2(const Sha2&) = delete;
   Sha2& operator=(const Sha2&) = delete;
   ~Sha2();
@@ -160,7 +166,7 @@ class Sha2 {
   void finish(std::span<uint8_t> out);
 
  private:
-  Sha2State<Word> state_ = sha2_initial_state<Word>();
+  Sha2State<Word> state_;
   std::array<uint8_t, kBlockBytes> pending_{};
   uint64_t size_ = 0;
 };

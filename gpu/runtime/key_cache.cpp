@@ -29,6 +29,19 @@ std::optional<KeyCache::Lease> KeyCache::acquire(uint64_t tag, size_t size) {
   return Lease{entry->memory, entry->ready, &shelf, entry};
 }
 
+bool KeyCache::earns_entry(uint64_t tag, size_t size, uint32_t uses, uint32_t least_uses) {
+  constexpr size_t kMostCounted = 65536;
+  const std::scoped_lock lock(mutex_);
+  const Shelf& shelf = shelves_[size];
+  if (const auto found = shelf.by_tag.find(tag); found != shelf.by_tag.end()) {
+    return found->second->ready;
+  }
+  if (uses_.size() == kMostCounted) uses_.clear();
+  if ((uses_[tag] += uses) < least_uses) return false;
+  uses_.erase(tag);
+  return true;
+}
+
 void KeyCache::publish(const Lease& lease) {
   const std::scoped_lock lock(mutex_);
   lease.entry->ready = true;

@@ -40,6 +40,9 @@ class KeyCache {
   // The entry for the key with a nonzero `tag`, found or new. Nothing if there is no room, or
   // another thread is still expanding this key.
   std::optional<Lease> acquire(uint64_t tag, size_t size);
+  // Whether a key deserves an entry that is costly to fill: it has one, or `uses` more make it
+  // `least_uses` since it last earned one. So a key that keeps losing its entry pays each time.
+  bool earns_entry(uint64_t tag, size_t size, uint32_t uses, uint32_t least_uses);
   // Says that the key is expanded and sound. An entry released without this is forgotten.
   void publish(const Lease& lease);
   void release(const Lease& lease) noexcept;
@@ -55,6 +58,7 @@ class KeyCache {
   size_t unspent_ = 0;
   std::map<size_t, Shelf> shelves_;
   std::vector<DeviceMemory> slabs_;
+  std::unordered_map<uint64_t, uint32_t> uses_;  // Of keys that have yet to earn an entry, by tag.
 };
 
 // One thread's way into a KeyCache. It keeps some leases after their use, so that threads which go
@@ -70,6 +74,10 @@ class KeyHolder {
   // As in KeyCache. The lease lasts at least until end_use().
   std::optional<KeyCache::Lease> acquire(uint64_t tag, size_t size);
   void end_use() noexcept;
+
+  bool earns_entry(uint64_t tag, size_t size, uint32_t uses, uint32_t least_uses) {
+    return kept_.contains(tag) || cache_.earns_entry(tag, size, uses, least_uses);
+  }
 
  private:
   void release_all() noexcept;

@@ -31,7 +31,14 @@ bool takes_framing(const Algorithm& algorithm, bool signing, const Item& item) {
            item.message_size() == kMuBytes;
   }
   if (item.framing == Framing::kPure && item.context.size == 0) return true;
+  if (item.framing == Framing::kPrehashed && !features.prehash) return false;
   return features.context && item.context.size <= kMaxContextBytes;
+}
+
+// What the cache calls one expanded form of a key.
+uint64_t cache_tag(const Batch& batch, const BatchKey& key, const Routine& routine) {
+  return 4 * key.cache_id + (routine.least_uses != 0 ? 2 : 0) +
+         (batch.operation == Operation::kSign ? 1 : 0);
 }
 
 class MemorySource : public MessageSource {
@@ -142,7 +149,11 @@ void WaveRunner::run(const Work& work, size_t first, size_t last) {
       const Kernels& kernels = state_.device->kernels(*group.first);
       const bool once = group.second && kernels.verify_once.run != nullptr;
       const Routine& verify = once ? kernels.verify_once : kernels.verify;
+      busy_.clear();
+      if (kernels.verify_busy.run != nullptr) set_aside_busy(batch, kernels.verify_busy);
       run_rounds(work, *group.first, signing ? kernels.sign : verify);
+      round_.swap(busy_);
+      run_rounds(work, *group.first, kernels.verify_busy);
     }
   } catch (...) {
     stream_->abandon();
@@ -153,6 +164,28 @@ void WaveRunner::run(const Work& work, size_t first, size_t last) {
   for (Item& item : std::span(batch.items).subspan(first, last - first)) {
     if (item.status != Status::kOk) item.signature = {};
   }
+}
+
+// Moves the round's items to busy_ if their key has been used enough for `routine`.
+void WaveRunner::set_aside_busy(const Batch& batch, const Routine& routine) {
+  key_uses_.assign(batch.keys.size(), 0);
+  for (const uint32_t item : round_) ++key_uses_[batch.items[item].key];
+  for (size_t index = 0; index < batch.keys.size(); ++index) {
+    const BatchKey& key = batch.keys[index];
+    uint32_t& uses = key_uses_[index];
+    if (uses == 0) continue;
+    const bool is_busy =
+        key.cache_id == 0
+            ? uses >= routine.least_uses
+            : cached_keys_.earns_entry(cache_tag(batch, key, routine), aligned(routine.key_bytes),
+                                       uses, routine.least_uses);
+    if (!is_busy) uses = 0;
+  }
+  std::erase_if(round_, [&](uint32_t item) {
+    if (key_uses_[batch.items[item].key] == 0) return false;
+    busy_.push_back(item);
+    return true;
+  });
 }
 
 void WaveRunner::run_rounds(const Work& work, const Scheme& scheme, const Routine& routine) {
@@ -194,7 +227,7 @@ size_t WaveRunner::plan_wave(const Work& work, const Routine& routine, size_t fi
     text_bytes += TextDecoder::room_for(item);
     cramped_ = aligned(routine.scratch_for(next - first + 1)) + text_bytes + key_size > keys_from_;
     if (cramped_) break;
-    if (key_places_[item.key] == 0) add_key(work, item.key, key_size);
+    if (key_places_[item.key] == 0) add_key(work, item.key, routine);
     digests += is_long(item) ? 1 : 0;
   }
   wave_.assign(round_.data() + first, round_.data() + next);
@@ -202,13 +235,13 @@ size_t WaveRunner::plan_wave(const Work& work, const Routine& routine, size_t fi
   return next;
 }
 
-// Gives a key its place in the cache or the scratch. If `size` is 0, kernels read it unexpanded.
-void WaveRunner::add_key(const Work& work, uint32_t index, size_t size) {
+// Gives a key its place in the cache or the scratch, unless the kernels read it unexpanded.
+void WaveRunner::add_key(const Work& work, uint32_t index, const Routine& routine) {
+  const size_t size = aligned(routine.key_bytes);
   const BatchKey& key = work.batch.keys[index];
   std::optional<KeyCache::Lease> lease;
   if (size != 0 && key.cache_id != 0 && !key.wants_public_key) {
-    const uint64_t tag = 2 * key.cache_id + (work.batch.operation == Operation::kSign ? 1 : 0);
-    lease = cached_keys_.acquire(tag, size);
+    lease = cached_keys_.acquire(cache_tag(work.batch, key, routine), size);
   }
   if (lease) {
     keys_.push_back({index, lease->memory, lease, lease->ready});

@@ -66,10 +66,11 @@ class WaveRunner {
     bool sound;
   };
 
+  void set_aside_busy(const Batch& batch, const Routine& routine);
   void run_rounds(const Work& work, const Scheme& scheme, const Routine& routine);
   void grow_scratch();
   size_t plan_wave(const Work& work, const Routine& routine, size_t first);
-  void add_key(const Work& work, uint32_t index, size_t size);
+  void add_key(const Work& work, uint32_t index, const Routine& routine);
   void attach_public_keys(const Batch& batch, const Scheme& scheme, const Routine& routine);
   void expand_keys(const Work& work, const Routine& routine);
   void write_tasks(const Work& work, const Scheme& scheme);
@@ -98,6 +99,7 @@ class WaveRunner {
   // Each list holds indices of the batch's items.
   std::vector<uint32_t> waiting_;  // of any scheme
   std::vector<uint32_t> round_;    // of the scheme in hand, due for an attempt
+  std::vector<uint32_t> busy_;     // of the same scheme, whose keys are worth its `verify_busy`
   std::vector<uint32_t> retries_;
   std::vector<uint32_t> wave_;  // in the order of their tasks
 
@@ -105,6 +107,7 @@ class WaveRunner {
   std::vector<uint8_t> public_keys_;  // on their way to the device
   std::vector<WaveKey> keys_;
   std::vector<uint32_t> key_places_;  // For each key of the batch: 1 + its place in keys_, or 0.
+  std::vector<uint32_t> key_uses_;    // For each key of the batch: its items in the round.
 };
 
 }  // namespace gpusign

@@ -1,5 +1,6 @@
 // The list of algorithms. A new scheme adds its line here.
 #include "gpu/api/algorithm.h"
+#include "gpu/schemes/composite/composite.h"
 #include "gpu/schemes/falcon/falcon.h"
 #include "gpu/schemes/hawk/hawk.h"
 #include "gpu/schemes/mitaka/mitaka.h"
@@ -18,6 +19,7 @@ std::vector<Algorithm> list_algorithms() {
   xmss::add_algorithms(list);
   mitaka::add_algorithms(list);
   hawk::add_algorithms(list);
+  composite::add_algorithms(list);
   return list;
 }
 

@@ -47,7 +47,6 @@ constexpr auto kForeignOids = std::to_array<ForeignOids>({
     {"2.16.840.1.101.3.4.4.", 1, 3, "ML-KEM"},
     {"1.3.6.1.4.1.2.267.", 11, 11, "Dilithium-AES"},
     {"1.3.6.1.4.1.2.267.", 12, 12, "the 2023 draft of ML-DSA"},
-    {"1.3.6.1.5.5.7.6.", 37, 54, "composite ML-DSA"},
 });
 
 // HashML-DSA with SHA-512. RFC 9881 forbids it in certificates, and has no rule for its keys.
@@ -88,6 +87,7 @@ Algorithm describe(const SetFacts& facts, std::string_view prehash_oid = {}) {
       .research = false,
       .features = {.deterministic = true,
                    .context = P::kStandard,
+                   .prehash = P::kStandard,
                    .external_mu = P::kStandard,
                    .standard_seed = true},
       .oids = {facts.oid},

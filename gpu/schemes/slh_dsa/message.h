@@ -146,7 +146,7 @@ GPUSIGN_HD Digest finish_h_msg(Params p, const uint8_t* randomizer, const uint8_
   seed.size += 4;
   Digest digest;
   for (int at = 0; at < int{sizeof digest}; at += step) {
-    seed.words[seed.size / 8] = swap_bytes(at / step);
+    seed.words[seed.size / 8] = swap_bytes(static_cast<uint32_t>(at / step));
     copy_words(digest.bytes() + at, hash_text(p, seed).bytes(), step);
   }
   return digest;

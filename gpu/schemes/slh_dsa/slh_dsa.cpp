@@ -163,7 +163,7 @@ void add_algorithms(std::vector<Algorithm>& list) {
                     .nist_category = p.n / 4 - 3,
                     .status = "FIPS 205",
                     .research = false,
-                    .features = {.deterministic = true, .context = true},
+                    .features = {.deterministic = true, .context = true, .prehash = true},
                     .oids = {kSetFacts[set].oid},
                     .known_answer = known_answer_of(kSetFacts[set]),
                     .key_forms = {.private_key = PrivateKeyForm::kBare,
