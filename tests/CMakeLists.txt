@@ -70,6 +70,9 @@ endif()
 add_executable(gpusign_null bench/null_engine.cpp ../cli/main.cpp)
 target_link_libraries(gpusign_null PRIVATE gpusign_cli)
 
+add_executable(make_leaves bench/make_leaves.cpp support/quick_signers.cpp)
+target_link_libraries(make_leaves PRIVATE gpusign_engine gpusign_formats)
+
 # Preloaded into gpusign by support/faults/sweep.py. Fortified headers would rename what it defines.
 add_library(fault_injector MODULE support/faults/injector.cpp)
 target_compile_options(fault_injector PRIVATE -U_FORTIFY_SOURCE)

@@ -10,18 +10,14 @@ set -euo pipefail
 [[ ${GPUSIGN_OPENSSL:-} != */* ]] || GPUSIGN_OPENSSL=$(realpath -e "$GPUSIGN_OPENSSL")
 cd "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/.."
 
-readonly peer_version=0.4.0
+readonly python_peers=(cryptography==51.0.1 pqcrypto==0.4.0)
 readonly log=build/Testing/Temporary/LastTest.log
 missing_peers=0
 
-# PQClean's code, through pqcrypto, is the independent implementation that we check against.
-install_peer() {
-  local check="from importlib.metadata import version; assert version('pqcrypto') == '$peer_version'"
-  build/peer/bin/python -c "$check" 2>/dev/null && return
-  echo "Installing pqcrypto $peer_version in build/peer"
-  python3 -m venv --clear build/peer &&
-    build/peer/bin/python -m pip install --quiet --disable-pip-version-check --retries 2 \
-      "pqcrypto==$peer_version"
+# The independent implementations that we check against. pqcrypto has PQClean's code.
+install_peers() {
+  [[ -x build/peer/bin/pip ]] || python3 -m venv --clear build/peer || return
+  build/peer/bin/pip install --quiet --disable-pip-version-check --retries 2 "${python_peers[@]}"
 }
 
 has_ml_dsa() {
@@ -63,10 +59,10 @@ if [[ -z ${GPUSIGN_VECTORS:-} && -d ../shared/vectors ]]; then
   GPUSIGN_VECTORS=$(realpath ../shared/vectors)
   export GPUSIGN_VECTORS
 fi
-if install_peer; then
+if install_peers; then
   export GPUSIGN_PEER_PYTHON=$PWD/build/peer/bin/python
 else
-  lacking pqcrypto GPUSIGN_PEER_PYTHON
+  lacking "${python_peers[*]}" GPUSIGN_PEER_PYTHON
 fi
 if GPUSIGN_OPENSSL=$(find_openssl); then
   export GPUSIGN_OPENSSL

@@ -48,6 +48,11 @@ passes_pkits() {
   passes_pkits cpu
 }
 
+@test "the GPU gives the same answers" {
+  require_gpu
+  passes_pkits gpu
+}
+
 @test "the answers are the same with all the suite's certificates and CRLs in one job" {
   local wanted status=0
   wanted=$(jq -r 'select(.id | test("DSA") | not) | .leaf + " " + .expect' index.jsonl | sort -u)

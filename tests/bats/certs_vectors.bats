@@ -28,7 +28,7 @@ expect_index() {
   local file issuer alg expect note got wrong=0
   checked=0 hash_based=0
   while read -r file issuer alg expect note; do
-    if [[ $alg =~ ^(ecdsa-sha256|rsa-sha256|ed25519)$ ]]; then
+    if [[ $alg =~ ^(ecdsa-sha256|rsa-sha256|ed25519|composite-.*)$ ]]; then
       expect=valid # The index is for a verifier with no classical algorithms.
     elif ! has_algorithm "$alg"; then
       expect=unsupported

@@ -171,8 +171,8 @@ END
   refuses "does not belong" gpusign keys import mixed mixed.der
 }
 
-@test "a key of every stateless algorithm goes out and in again, as PEM and raw" {
-  for alg in $(gpusign algorithms --json | jq -r 'select(.stateful | not).alg'); do
+@test "a key of every seeded, stateless algorithm goes out and in again, as PEM and raw" {
+  for alg in $(gpusign algorithms --json | jq -r 'select(.stateful | not).alg' | grep -v ^mldsa); do
     make_key "$alg" "$alg"
     gpusign keys export "$alg" --private | gpusign keys import "$alg.pem" - --allow-research
     gpusign keys export "$alg" --private --raw | gpusign keys import "$alg.raw" - -a "$alg" --allow-research
@@ -331,7 +331,7 @@ END
 2b0601040102820b0b0404 Dilithium-AES
 2bce0f030c Falcon combined
 2bce0f06040d SPHINCS+
-2b06010505070625 composite ML-DSA
+6086480186fa6b5009011c an older draft of composite signatures
 2b06010505070623 XMSS^MT
 2bce0f0363 OID 1.3.9999.3.99
 EOF

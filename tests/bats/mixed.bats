@@ -14,8 +14,8 @@ mixed() {
 # check_mix KEYS RECORDS SIGNER VERIFIER...: at least KEYS keys, shared among the algorithms.
 check_mix() {
   local algorithms alg backend
-  # The taller XMSS key takes seconds to make.
-  mapfile -t algorithms < <(gpusign algorithms --json | jq -r .alg | grep -vx xmss-sha2_16_256)
+  # The taller XMSS key and the longer RSA keys take seconds to make.
+  mapfile -t algorithms < <(gpusign algorithms --json | jq -r .alg | grep -v -e xmss-sha2_16 -e 'rsa[34]')
   for alg in "${algorithms[@]}"; do
     gpusign keygen "$alg" -a "$alg" -n $((($1 - 1) / ${#algorithms[@]} + 1)) --allow-research --quiet
   done >keys

@@ -39,7 +39,8 @@ kept() {
 @test "making a key and signing leave neither it nor a seed in memory" {
   head -c 20000 /dev/zero >long
   { messages 3 && echo '{"file":"long"}' && echo '{"file":"long"}'; } >in.jsonl
-  for algorithm in falcon-512 mitaka-512 ml-dsa-44 slh-dsa-sha2-128f xmss-sha2_10_256 hawk-512; do
+  for algorithm in falcon-512 mitaka-512 ml-dsa-44 slh-dsa-sha2-128f xmss-sha2_10_256 hawk-512 \
+    mldsa44-{ecdsa-p256-sha256,rsa2048-pss-sha256,ed25519-sha512}; do
     truncate --size 0 memory seeds secret
     kept keygen "$algorithm" -a "$algorithm" --allow-research
     kept sign -k "$algorithm" --backend cpu --threads 2 in.jsonl -o out.jsonl

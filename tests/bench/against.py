@@ -2,7 +2,7 @@
 """Times two gpusign binaries in turn, on whole jobs and on the engine, and gives each one's best.
 
 A ratio is the new binary's time over the old one's, so above 1 is slower. The exit status is 1 if a
-command fails or does not pass every record. The old binary makes the inputs.
+command fails or does not pass every record. The old binary makes the inputs, but for certificates.
 """
 
 import argparse
@@ -24,7 +24,7 @@ from typing import NamedTuple
 
 sys.dont_write_bytecode = True
 
-from job_inputs import Job, Maker, Unavailable  # noqa: E402
+from job_inputs import Job, Maker  # noqa: E402
 from jobs import run_with_usage  # noqa: E402
 
 MILLION = 1_000_000
@@ -190,17 +190,12 @@ def run_jobs(contest: Contest, rows: list[Row], arguments: argparse.Namespace) -
     if shutil.disk_usage(arguments.scratch).free < SCRATCH_BYTES * arguments.scale:
         sys.exit(f"{arguments.scratch} is too small: lower --scale, or give another --scratch")
     os.environ["GPUSIGN_KEYRING"] = "keys"
-    classical = arguments.classical.resolve() if arguments.classical else Path("classical")
-    maker = Maker(contest.binaries[0], arguments.backend, classical)
+    maker = Maker(contest.binaries[0], arguments.backend, contest.binaries[1])
     contest.heading("Job, and its size", "s")
     for (make, count, details), group in itertools.groupby(rows, lambda row: row[1:4]):
         size = max(round(count * arguments.scale), 1)
         with tempfile.TemporaryDirectory(dir=arguments.scratch) as path, contextlib.chdir(path):
-            try:
-                job = make(maker, size, *details)
-            except Unavailable as reason:
-                print(f"{next(group).name:44} skipped: {reason}", flush=True)
-                continue
+            job = make(maker, size, *details)
             for row in group:
                 measure = partial(time_job, job, row.cores, arguments.backend)
                 best = contest.row(f"{row.name}: {job[1] if job[1] > 1 else size}", measure)
@@ -223,9 +218,6 @@ def parse_arguments() -> argparse.Namespace:
         "--backend", default="auto", choices=["auto", "gpu", "cpu"], help="the engine's auto is gpu"
     )
     add("--scratch", type=os.path.abspath, default="/dev/shm", help="needs 18 GB at a scale of 1")
-    add(
-        "--classical", type=Path, help="keeps RSA and ECDSA certificates for a host with no openssl"
-    )
     return parser.parse_args()
 
 

@@ -1,4 +1,4 @@
-"""The inputs of against.py, made quickly: a block of distinct items is repeated to the full count.
+"""The inputs of against.py, made quickly: a block of distinct messages is repeated to the full count.
 
 Each maker writes to the current directory, and gives the job's arguments and its count of records.
 The last argument is the input.
@@ -6,7 +6,6 @@ The last argument is the input.
 
 import os
 import random
-import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -15,20 +14,10 @@ from pathlib import Path
 from certificates import make_leaves
 from jobs import run
 
-RECORD_BLOCK, LEAF_BLOCK, CLASSICAL_BLOCK, FILE_BLOCK = 100_000, 10_000, 8, 1 << 20
+RECORD_BLOCK, FILE_BLOCK = 100_000, 1 << 20
 LARGEST_FILE = 60 << 20
-# The key and the hash of each kind of classical certificate, as options of openssl req.
-CLASSICAL = {
-    "p-256": "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -sha256",
-    "p-384": "-newkey ec -pkeyopt ec_paramgen_curve:P-384 -sha384",
-    "rsa-2048": "-newkey rsa:2048 -sha256",
-}
 
 Job = tuple[list[str], int]
-
-
-class Unavailable(Exception):
-    """An input cannot be made on this machine."""
 
 
 def repeat(path: str, block: bytes, times: int) -> None:
@@ -46,28 +35,11 @@ def write_records(count: int, message_bytes: int) -> tuple[int, int]:
     return size, count // size
 
 
-def make_classical(kind: str, directory: Path) -> None:
-    def request(subject: str, *options: str) -> bytes:
-        command = ["openssl", "req", "-x509", "-noenc", "-days", "3650", "-subj", f"/CN={subject}"]
-        command += [*CLASSICAL[kind].split(), *options]
-        return subprocess.run(command, check=True, capture_output=True).stdout
-
-    if not shutil.which("openssl"):
-        raise Unavailable(f"there is no openssl command, and no {directory}")
-    Path("ca.pem").write_bytes(request("bench ca", "-keyout", "ca.key"))
-    options = ["-keyout", "leaf.key", "-CA", "ca.pem", "-CAkey", "ca.key"]
-    options += ["-addext", "basicConstraints=critical,CA:FALSE"]
-    leaves = b"".join(request(f"leaf {number}", *options) for number in range(CLASSICAL_BLOCK))
-    directory.mkdir(parents=True)
-    shutil.copy("ca.pem", directory)
-    (directory / "leaves.pem").write_bytes(leaves)
-
-
 @dataclass
 class Maker:
     gpusign: str
     backend: str
-    classical: Path  # Keeps the classical certificates, in a directory for each kind.
+    newer: str  # It has make_leaves beside it.
 
     def key(self, algorithm: str) -> list[str]:
         keygen = [self.gpusign, "keygen", "bench", "-a", algorithm, "--quiet"]
@@ -89,16 +61,8 @@ class Maker:
         return ["verify", *key, path], size * times
 
     def certificates(self, count: int, kind: str) -> Job:
-        if kind in CLASSICAL:
-            source, size = self.classical / kind, CLASSICAL_BLOCK
-            if not source.exists():
-                make_classical(kind, source)
-        else:
-            source, size = Path(), min(count, LEAF_BLOCK)
-            make_leaves(self.gpusign, size)
-        times = max(count // size, 1)
-        repeat("bundle.pem", (source / "leaves.pem").read_bytes(), times)
-        return ["verify-certs", "--ca", str(source / "ca.pem"), "bundle.pem"], size * times
+        make_leaves(self.newer, kind, count)
+        return ["verify-certs", "--ca", "ca.pem", "leaves.pem"], count
 
     def tree(self, count: int) -> Job:
         """Sizes are log-normal."""

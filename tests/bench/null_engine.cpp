@@ -2,6 +2,7 @@
 // is good, so that a verification with `--backend gpu` times the host's work alone.
 #include "gpu/cpu/host_device.h"
 #include "gpu/cuda/gpu_engine.h"
+#include "gpu/runtime/composite_engine.h"
 
 namespace gpusign {
 namespace {
@@ -45,7 +46,8 @@ class NullDevice : public HostDevice {
 }  // namespace
 
 std::unique_ptr<Engine> make_gpu_engine(EngineContext& context, const Cards& /*cards*/) {
-  return std::make_unique<GpuEngine>(context, std::make_unique<NullDevice>());
+  return with_composites(std::make_unique<GpuEngine>(context, std::make_unique<NullDevice>()),
+                         context.pool);
 }
 
 std::vector<int> Cards::numbers() const { return named; }

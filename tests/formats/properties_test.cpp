@@ -63,11 +63,13 @@ TEST(Corpus, Shards) {
     replay(name, fuzz::shards, 20);
   }
 }
+TEST(Corpus, Classical) { replay("classical_signatures", fuzz::classical_signatures, 200); }
+TEST(Corpus, Composites) { replay("composites", fuzz::composites, 40); }
 // A mutation here could choose an algorithm that takes seconds.
 TEST(Corpus, Signatures) { replay("signatures", fuzz::signatures, 0); }
 TEST(Corpus, SecretKeys) { replay("secret_keys", fuzz::secret_keys, 0); }
 
-// SLH-DSA's `s` sets are left to their own tests.
+// SLH-DSA's `s` sets, and RSA's slow keys, are left to their own tests.
 TEST(Signatures, AChangedBitFailsAloneAndInAMixedBatch) {
   EngineContext context(2, ChaChaKey{});
   const auto engine = make_cpu_engine(context);
@@ -76,7 +78,7 @@ TEST(Signatures, AChangedBitFailsAloneAndInAMixedBatch) {
   mixed.operation = Operation::kVerify;
   std::vector<std::pair<Item, Status>> cases;
   for (const Algorithm& algorithm : algorithms()) {
-    if (algorithm.name.ends_with('s')) continue;
+    if (algorithm.name.ends_with('s') || algorithm.key_forms.secret_slack_bytes != 0) continue;
     const KeyPair pair = seeded_key(algorithm, 7);
     Batch batch;
     add_item(batch, add_key(batch, algorithm, pair.secret_key), as_bytes("message"));

@@ -12,7 +12,7 @@ formats := $(call objects,formats/*/*.cpp) $(text)
 engine := $(call objects,$(foreach layer,math api schemes schemes/* runtime cpu,gpu/$(layer)/*.cpp)) \
   $(foreach set,$(VECTOR_SETS),$(call objects,gpu/math/vector/*.cpp gpu/schemes/*/vector/*.cpp,.$(set)))
 fuzzers := $(addprefix $(OUT)/,records archive fast_path zstd_frames key_files certificates crls lists shards \
-  pkcs7 certificate_records paths signatures secret_keys)
+  pkcs7 certificate_records paths signatures secret_keys classical_signatures composites)
 state := $(call objects,cli/keys/companion_file.cpp cli/keys/key.cpp cli/system/descriptor.cpp \
   cli/terminal/diagnostics.cpp cli/terminal/status_line.cpp cli/terminal/misplaced_keys.cpp cli/terminal/suggestion.cpp)
 path_sources := crl_store.cpp graph.cpp issuer_key.cpp name_constraints.cpp path.cpp path_finder.cpp policies.cpp \
@@ -29,6 +29,7 @@ $(OUT)/paths: $(call objects,tests/fuzz/paths.cpp $(addprefix cli/certs/,$(path_
 $(OUT)/lists: $(call objects,tests/fuzz/lists.cpp) $(formats) $(state) $(engine)
 $(OUT)/shards: $(call objects,tests/fuzz/shards.cpp) $(formats)
 $(OUT)/signatures $(OUT)/secret_keys: $(call objects,tests/fuzz/schemes.cpp) $(engine) $(text)
+$(OUT)/classical_signatures $(OUT)/composites: $(call objects,tests/fuzz/classical.cpp) $(engine) $(text)
 
 # Tracing each comparison of a hash or a transform would only slow it.
 $(engine): COVERAGE += -fno-sanitize-coverage=trace-cmp

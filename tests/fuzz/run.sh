@@ -14,7 +14,7 @@ work=$PWD/build/fuzz
 targets=("$@")
 [[ $# -gt 0 ]] ||
   targets=(records archive fast_path zstd_frames key_files certificates crls pkcs7
-    certificate_records paths lists shards signatures secret_keys)
+    certificate_records paths lists shards signatures secret_keys classical_signatures composites)
 
 mkdir -p "$work"
 for target in "${targets[@]}"; do

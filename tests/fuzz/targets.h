@@ -24,6 +24,8 @@ void lists(std::string_view input);
 void shards(std::string_view input);
 void signatures(std::string_view input);
 void secret_keys(std::string_view input);
+void classical_signatures(std::string_view input);
+void composites(std::string_view input);
 
 // Mends an archive's checksums, which would otherwise keep every mutation from the columns.
 std::string reseal(std::string bytes);

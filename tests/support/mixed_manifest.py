@@ -72,8 +72,8 @@ def alter_message(record):
 
 def carry_key(record):
     key = public_key(record.pop("key"))
-    # Every string of the right length is a key of these. The others' coefficients have a bound.
-    any_bytes = record["alg"].startswith(("ml-dsa", "dilithium", "slh-dsa"))
+    # Every string of the right length is a key of these. The others have a form to keep.
+    any_bytes = any(part in record["alg"] for part in ("ml-dsa", "dilithium", "slh-dsa", "-ed"))
     key, reason = chance.choice(
         [
             (key, "ok"),

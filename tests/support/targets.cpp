@@ -3,9 +3,11 @@
 #include "gpu/cpu/cpu_engine.h"
 #include "gpu/cpu/host_device.h"
 #include "gpu/kernel/decode_text.h"
+#include "gpu/runtime/composite_engine.h"
 #include "gpu/schemes/falcon/kernels.h"
 #include "gpu/schemes/mitaka/kernels.h"
 #include "gpu/schemes/ml_dsa/kernels.h"
+#include "tests/support/emulated_classical.h"
 #include "tests/support/emulated_slh_dsa.h"
 #include "tests/support/emulated_warp.h"
 #include "tests/support/emulated_xmss.h"
@@ -47,6 +49,7 @@ class EmulatedDevice : public HostDevice {
         {of("antrag-1024"), mitaka::make_kernels<mitaka::Antrag1024, Warps>()},
         {of("hawk-512"), emulated_hawk_kernels(512)},
         {of("hawk-1024"), emulated_hawk_kernels(1024)}};
+    if (const Kernels* classical = emulated_classical(scheme)) return *classical;
     const Kernels* slh_dsa = emulated_slh_dsa(scheme);
     return slh_dsa != nullptr ? *slh_dsa : table.at(&scheme);
   }
@@ -86,11 +89,15 @@ std::unique_ptr<Device> open_device(Target target) {
 }
 
 std::unique_ptr<Engine> open_engine(Target target, EngineContext& context) {
-  if (is_cpu(target)) return std::make_unique<CpuEngine>(context, instruction_set_of(target));
+  if (is_cpu(target)) {
+    return with_composites(std::make_unique<CpuEngine>(context, instruction_set_of(target)),
+                           context.pool);
+  }
   if (target == Target::kGpu) return make_gpu_engine(context);
   // Small limits, so that a few items fill a wave and the key cache.
   const GpuLimits limits = {2, {13, size_t{1} << 20}, size_t{200} << 10};
-  return std::make_unique<GpuEngine>(context, open_device(target), limits);
+  return with_composites(std::make_unique<GpuEngine>(context, open_device(target), limits),
+                         context.pool);
 }
 
 void OnTarget::TearDown() { force_instruction_set(instruction_set_of(Target::kGpu)); }

@@ -16,11 +16,12 @@ struct Signer {
 
 bool is_slh_dsa(const Algorithm& algorithm) { return algorithm.name.starts_with("slh-dsa"); }
 
-// SLH-DSA is slow, so its quickest set stands for the rest.
+// SLH-DSA is slow, so its quickest set stands for the rest. Composites have their own tests.
 const std::vector<const Algorithm*>& tested() {
   static const auto all = [] {
     std::vector<const Algorithm*> list;
     for (const Algorithm& algorithm : algorithms()) {
+      if (algorithm.composite != nullptr) continue;
       if (!is_slh_dsa(algorithm) || algorithm.name == "slh-dsa-sha2-128f")
         list.push_back(&algorithm);
     }

@@ -121,8 +121,8 @@ def fixed_cases() -> Iterator[Case]:
     yield from (Case([f"gpusign {line}"]) for line in LINES)
     for line in output_of("gpusign algorithms --json").splitlines():
         algorithm = json.loads(line)["alg"]
-        # XMSS takes no seed, and the keys of SLH-DSA's small sets are slow to make.
-        if not algorithm.startswith("xmss") and not algorithm.endswith("s"):
+        # XMSS and composites take no seed, and the keys of SLH-DSA's small sets are slow to make.
+        if not algorithm.startswith(("xmss", "mldsa")) and not algorithm.endswith("s"):
             yield key_case(algorithm)
     yield passphrase_case()
     yield stateful_case()
