@@ -11,7 +11,7 @@ void Descriptions::append_word(std::string_view name, std::string_view word) {
   text_.append(",\"").append(name).append("\":\"").append(word) += '"';
 }
 
-void Descriptions::append_details(const InputObject& object, const Rules& rules) {
+void Descriptions::append_details(const InputObject& object) {
   const x509::Certificate& certificate = object.parsed;
   const std::string fingerprint = fingerprint_of(object.encoded);
   append_word("sha256", fingerprint);
@@ -22,7 +22,7 @@ void Descriptions::append_details(const InputObject& object, const Rules& rules)
   append_word("not_after", x509::format_time(certificate.not_after));
   append_word("key_alg", algorithms_.of_key(certificate));
   append_word("sig_alg", algorithms_.of_signature(certificate));
-  if (rules.signature_only) return;
+  if (rules_.signature_only) return;
 
   const PathFacts& path = object.path;
   text_ += R"(,"chain":[)";
@@ -41,7 +41,7 @@ void Descriptions::append_details(const InputObject& object, const Rules& rules)
   text_ += path.is_post_quantum ? R"(,"post_quantum":true)" : R"(,"post_quantum":false)";
 }
 
-void Descriptions::append_identity(const InputObject& object, const Rules& rules) {
+void Descriptions::append_identity(const InputObject& object) {
   const bool is_crl = object.kind == InputObject::kCrl;
   text_ += is_crl ? R"(,"kind":"crl","issuer":)" : R"(,"subject":)";
   name_.clear();
@@ -50,40 +50,29 @@ void Descriptions::append_identity(const InputObject& object, const Rules& rules
   if (is_crl) return;
   x509::append_serial(text_ += R"(,"serial":")", object.parsed.serial);
   text_ += '"';
-  if (rules.shows_details) append_details(object, rules);
+  if (rules_.shows_details) append_details(object);
 }
 
-void Descriptions::describe(std::span<const InputObject> objects, const Page& page,
-                            const Rules& rules) {
+void Descriptions::add_verdict(Page& page, const InputObject& object) {
   text_.clear();
-  ends_.assign(1, 0);
-  std::optional<std::string_view> file;
-  for (const InputObject& object : objects) {
-    if (object.kind != InputObject::kSilent && page.has_verdict_line(object)) {
-      if (file != object.file) {
-        file = object.file;
-        file_member_.clear();
-        append_exact_member(file_member_, "file", object.file);
-      }
-      text_ += file_member_;
-      if (object.kind != InputObject::kUnread) append_identity(object, rules);
-      if (rules.signature_only) text_ += R"(,"signature_only":true)";
-      text_ += ',';
+  if (page.has_verdict_line(object)) {
+    if (file_member_.empty() || file_ != object.file) {
+      file_ = object.file;
+      file_member_.clear();
+      append_exact_member(file_member_, "file", file_);
     }
-    ends_.push_back(text_.size());
+    text_ += file_member_;
+    if (object.kind != InputObject::kUnread) append_identity(object);
+    if (rules_.signature_only) text_ += R"(,"signature_only":true)";
+    text_ += ',';
   }
-}
-
-void Descriptions::add_verdict(Page& page, const InputObject& object, size_t index) const {
   Failure located;
   if (!object.ok()) {
     located = {object.reason, locate(object.file, object.place.line) +
                                   origin_clause(object.place.origin) + ": " + object.detail};
   }
-  const std::string_view members =
-      std::string_view(text_).substr(ends_[index], ends_[index + 1] - ends_[index]);
   const std::string id = object.id.empty() ? "" : R"("id":)" + std::string(object.id) + ',';
-  page.add_verdict(id, object.place.number, members, located);
+  page.add_verdict(id, object.place.number, text_, located);
 }
 
 }  // namespace gpusign::certs

@@ -1,4 +1,4 @@
-// Writes the verdicts on a batch's objects.
+// Writes the verdicts on certificates.
 #pragma once
 
 #include "cli/certs/algorithm_names.h"
@@ -7,23 +7,23 @@
 
 namespace gpusign::certs {
 
-// The members that need no number are spelt by describe(), which a worker calls before its turn.
 class Descriptions {
  public:
-  void describe(std::span<const InputObject> objects, const Page& page, const Rules& rules);
+  explicit Descriptions(const Rules& rules) : rules_(rules) {}
 
-  // Writes the verdict on objects[index], once that has its number.
-  void add_verdict(Page& page, const InputObject& object, size_t index) const;
+  // The object has its number.
+  void add_verdict(Page& page, const InputObject& object);
 
  private:
-  void append_identity(const InputObject& object, const Rules& rules);
-  void append_details(const InputObject& object, const Rules& rules);
+  void append_identity(const InputObject& object);
+  void append_details(const InputObject& object);
   // A member whose value needs no escape, after a comma.
   void append_word(std::string_view name, std::string_view word);
 
+  const Rules& rules_;
   AlgorithmNames algorithms_;
-  std::string text_;
-  std::vector<size_t> ends_;
+  std::string text_;  // The members between the number and the verdict.
+  std::string file_;  // The last object's, which the next member spells.
   std::string file_member_;
   std::string name_;
 };

@@ -99,7 +99,7 @@ bool BundleFeed::cut_piece(BundleChunk& chunk) {
   chunk.open_ = open_.get();
   chunk.cuts_for_itself_ = false;
   chunk.piece_waits_ = true;
-  chunk.continues_file_ = std::exchange(is_begun_, true);
+  chunk.file_number_ = std::exchange(is_begun_, true) ? files_begun_ : ++files_begun_;
   bytes_cut_ += chunk.piece_.size();
   origin = std::max(origin, chunk.open_->origin());
   file.cut_short = chunk.piece_.fault.has_value();
@@ -119,7 +119,7 @@ bool BundleFeed::gather_small_files(BundleChunk& chunk) {
   }
   chunk.opened_ = 0;
   chunk.cuts_for_itself_ = true;
-  chunk.continues_file_ = false;
+  chunk.file_number_ = ++files_begun_;
   return !chunk.files_.empty();
 }
 

@@ -20,8 +20,8 @@ class BundleChunk {
   // The memory that their encodings lie in.
   HostBuffer& encoded() { return encoded_.pages(); }
 
-  // Lines count from the start of the chunk if it goes on with the file of the one before.
-  [[nodiscard]] bool continues_file() const { return continues_file_; }
+  // The pieces of one large file share a number. Lines count from the start of each.
+  [[nodiscard]] size_t file_number() const { return file_number_; }
   [[nodiscard]] uint64_t line_feeds() const { return line_feeds_; }
   // A guess at how many times as much input is still to be cut.
   [[nodiscard]] double chunks_to_follow() const { return chunks_to_follow_; }
@@ -44,7 +44,7 @@ class BundleChunk {
   size_t opened_ = 0;
   std::shared_ptr<OpenBundle> open_;
   bool cuts_for_itself_ = false;  // Otherwise the feed has cut its one piece.
-  bool continues_file_ = false;
+  size_t file_number_ = 0;
   bool excuses_blank_ = false;
   double chunks_to_follow_ = 0;
   std::optional<double> reach_;
@@ -80,8 +80,9 @@ class BundleFeed {
 
   FileWalk& walk_;
   const bool excuses_blank_;
-  bool is_large_ = false;  // `last` is open, or next to be.
-  bool is_begun_ = false;  // Some of it has been cut.
+  bool is_large_ = false;   // `last` is open, or next to be.
+  bool is_begun_ = false;   // Some of it has been cut.
+  size_t files_begun_ = 0;  // A chunk of small files counts as one.
   uint64_t bytes_cut_ = 0;
   CurrentInput<OpenBundle> open_;
 };

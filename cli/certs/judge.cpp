@@ -134,11 +134,14 @@ void parse_object(InputObject& object, const TrustGraph& graph) {
 
 }  // namespace
 
-void Judge::parse(std::span<InputObject> objects) {
+size_t Judge::parse(std::span<InputObject> objects) {
   const TrustStore::View view = store_.view();
+  size_t count = 0;
   for (InputObject& object : objects) {
     if (object.reason == Reason::kNone) parse_object(object, view.graph);
+    count += object.kind != InputObject::kSilent ? 1 : 0;
   }
+  return count;
 }
 
 void Judge::offer(std::span<const InputObject> objects, Tally& tally) {

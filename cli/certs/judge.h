@@ -40,7 +40,8 @@ class Judge {
   Judge(TrustStore& store, JobEngine& engine) : store_(store), checker_(engine) {}
 
   // Parses the objects that have not failed, which leaves those unsettled that need a path.
-  void parse(std::span<InputObject> objects);
+  // Returns how many get a verdict.
+  size_t parse(std::span<InputObject> objects);
   // Lets the store take the intermediates among them.
   void offer(std::span<const InputObject> objects, Tally& tally);
   // Judges the unsettled objects by what the store holds now, and returns its generation.

@@ -121,10 +121,9 @@ SignatureMethod method_by_oid(const x509::AlgorithmId& id, bool signature_only) 
     return engine_method(*algorithm, prehash, signature_only);
   }
   for (const Hash& hash : kHashes) {
-    if (oid == hash.with_rsa)
-      return classical(Family::kRsa, {ClassicalMethod::kRsaPkcs1, hash.kind});
-    if (oid == hash.with_ecdsa)
-      return classical(Family::kEcdsa, {ClassicalMethod::kEcdsa, hash.kind});
+    using enum ClassicalMethod::Kind;
+    if (oid == hash.with_rsa) return classical(Family::kRsa, {kRsaPkcs1, hash.kind});
+    if (oid == hash.with_ecdsa) return classical(Family::kEcdsa, {kEcdsa, hash.kind});
   }
   if (oid == kEd25519) return classical(Family::kEd25519, {ClassicalMethod::kEd25519});
   if (oid == kEd448) return classical(Family::kEd448, {ClassicalMethod::kEd448});

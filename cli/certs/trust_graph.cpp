@@ -32,7 +32,7 @@ std::vector<const Algorithm*> TrustGraph::engine_algorithms() const {
   std::vector<const Algorithm*> algorithms;
   for (const auto& [encoded, member] : members_) {
     const KeyType type = key_type_of(member->certificate.key_algorithm, member->certificate.key);
-    if (type.algorithm != nullptr) algorithms.push_back(type.algorithm);
+    algorithms.push_back(type.algorithm);
   }
   return algorithms;
 }

@@ -25,7 +25,7 @@ class TrustGraph {
   [[nodiscard]] size_t size() const { return members_.size(); }
   [[nodiscard]] const std::deque<RevocationList>& crls() const { return crls_.lists(); }
   [[nodiscard]] bool has_post_quantum_anchor() const { return has_post_quantum_anchor_; }
-  // Those of the members' keys that the engine serves.
+  // Those of the members' keys, with null for a classical one.
   [[nodiscard]] std::vector<const Algorithm*> engine_algorithms() const;
   // Look up a certificate or a name by its encoding. Null if the graph has none.
   [[nodiscard]] const KeptCertificate* find(Bytes encoded) const;

@@ -17,14 +17,13 @@ class CertificateWorker : public Worker {
   explicit CertificateWorker(Verification& shared)
       : shared_(shared),
         judge_(shared.store, shared.job.engine),
+        descriptions_(shared.store.rules()),
         page_(shared.job.new_page()),
         census_(shared.job.summary.census, shared.census_mutex) {}
 
   void finish() override { census_.hand_in(); }
 
  protected:
-  void describe() { descriptions_.describe(objects_, page_, shared_.store.rules()); }
-
   Verification& shared_;
   Judge judge_;
   std::vector<InputObject> objects_;
@@ -37,81 +36,114 @@ class CertificateWorker : public Worker {
 // its Place, its file's name, its id and its encoding; a Place with no number ends the batch.
 class FirstPass : public CertificateWorker {
  public:
-  FirstPass(Verification& shared, BundleFeed& feed) : CertificateWorker(shared), feed_(feed) {}
+  FirstPass(Verification& shared, BundleFeed& feed, uint64_t numbered_before)
+      : CertificateWorker(shared), feed_(feed), numbered_before_(numbered_before) {}
 
   bool cut(Turn& /*turn*/) override { return feed_.cut(chunk_); }
 
-  void work(Turn& /*turn*/) override { judge_batch(); }
-
-  void write() override {
-    if (!chunk_.continues_file()) shared_.lines_written = 0;
-    for (write_batch(); has_more_; write_batch()) {
+  // A chunk is usually one batch. If it is more, all but the last are written from here.
+  void work(Turn& turn) override {
+    for (uint64_t taken = 0;;) {
+      const bool has_more = chunk_.fill(objects_);
+      back_ends_ = {};
+      const uint64_t earlier = std::exchange(taken, taken + judge_.parse(objects_));
+      if (!has_more) turn.announce({chunk_.file_number(), taken, chunk_.line_feeds()});
+      judge_.offer(objects_, back_ends_);
+      generation_ = judge_.judge(objects_, &chunk_.encoded(), back_ends_,
+                                 scale(objects_.size(), chunk_.chunks_to_follow()));
+      start_ = turn.await_start(chunk_.file_number());
+      give_places(numbered_before_ + start_.records + earlier);
+      render();
+      if (!has_more) return;
+      turn.await();
+      write_batch(false);
       census_.count(objects_);
-      judge_batch();
     }
-    shared_.lines_written += chunk_.line_feeds();
   }
 
-  void finish_write() override { census_.count(objects_); }
+  void write() override {
+    write_batch(shared_.job.defers_writes());
+    shared_.lines_written = start_.positions + chunk_.line_feeds();
+  }
+
+  void finish_write() override {
+    if (const UnfinishedWrite rest = std::exchange(unfinished_, nullptr)) rest();
+    census_.count(objects_);
+  }
 
   void cancel() override { feed_.cancel(); }
 
  private:
-  void judge_batch() {
-    page_.begin();
-    has_more_ = chunk_.fill(objects_);
-    judge_.parse(objects_);
-    judge_.offer(objects_, page_.tally);
-    generation_ = judge_.judge(objects_, &chunk_.encoded(), page_.tally,
-                               scale(objects_.size(), chunk_.chunks_to_follow()));
-    describe();
-  }
+  // An unsettled object, and where its line would be on the page.
+  struct Gap {
+    const InputObject* object;
+    size_t at;
+  };
 
-  void write_batch() {
-    // This batch may have overtaken an earlier one that held its issuer.
-    if (generation_ != shared_.store.generation() &&
-        !std::ranges::all_of(objects_, &InputObject::is_settled)) {
-      judge_.judge(objects_, &chunk_.encoded(), page_.tally);
-      describe();
-    }
-    Spill& spool = shared_.spool;
-    for (size_t i = 0; i < objects_.size(); ++i) {
-      InputObject& object = objects_[i];
+  void give_places(uint64_t number) {
+    for (InputObject& object : objects_) {
       if (object.kind == InputObject::kSilent) continue;
-      object.place.number = ++shared_.numbered;
-      if (object.place.line) *object.place.line += shared_.lines_written;
-      if (object.is_settled) {
-        descriptions_.add_verdict(page_, object, i);
-        continue;
-      }
-      if (spool.bytes_left() == 0) write_page();
-      spool_lines(object.place);
-      spool.write_sized(object.file);
-      spool.write_sized(object.id);
-      spool.write_sized(as_text(object.encoded));
+      object.place.number = ++number;
+      if (object.place.line) *object.place.line += start_.positions;
     }
-    if (spool.bytes_left() != 0) spool_lines({});
-    write_page();
+    last_number_ = number;
   }
 
-  void spool_lines(const InputObject::Place& next) {
-    shared_.spool.write_sized(page_.writer.lines());
-    shared_.spool.write_value(next);
-    page_.writer.begin(0);
-  }
-
-  // Progress counts what has been read, settled or not.
-  void write_page() {
-    page_.shown = shared_.numbered;
-    page_.reach = chunk_.reach();
-    shared_.job.write(page_);
+  void render() {
     page_.begin();
+    gaps_.clear();
+    for (const InputObject& object : objects_) {
+      if (object.kind == InputObject::kSilent) continue;
+      if (object.is_settled) {
+        descriptions_.add_verdict(page_, object);
+      } else {
+        gaps_.push_back({&object, page_.writer.lines().size()});
+      }
+    }
+    if (gaps_.empty()) page_.finish();
+  }
+
+  void write_batch(bool may_defer) {
+    // This batch may have overtaken an earlier one that held its issuer.
+    if (!gaps_.empty() && generation_ != shared_.store.generation()) {
+      judge_.judge(objects_, &chunk_.encoded(), back_ends_);
+      render();
+    }
+    if (!gaps_.empty() || shared_.spool.bytes_left() != 0) spool_lines();
+    page_.tally.add(back_ends_);
+    page_.shown = shared_.numbered = last_number_;  // Progress counts the unsettled ones too.
+    page_.reach = chunk_.reach();
+    unfinished_ = shared_.job.write(page_, may_defer);
+  }
+
+  // Only the lines before the job's first gap stay on the page.
+  void spool_lines() {
+    Spill& spool = shared_.spool;
+    const std::string_view lines = page_.writer.lines();
+    const size_t kept = spool.bytes_left() == 0 ? gaps_.front().at : 0;
+    size_t from = kept;
+    for (const auto& [object, at] : gaps_) {
+      spool.write_sized(lines.substr(from, at - from));
+      spool.write_value(object->place);
+      spool.write_sized(object->file);
+      spool.write_sized(object->id);
+      spool.write_sized(as_text(object->encoded));
+      from = at;
+    }
+    spool.write_sized(lines.substr(from));
+    spool.write_value(InputObject::Place());
+    page_.cut_lines(kept);
   }
 
   BundleFeed& feed_;
+  const uint64_t numbered_before_;
   BundleChunk chunk_;
-  bool has_more_ = false;
+  Extent start_;  // Of the chunk.
+  Tally back_ends_;
   uint64_t generation_ = 0;
+  uint64_t last_number_ = 0;
+  std::vector<Gap> gaps_;
+  UnfinishedWrite unfinished_;
 };
 
 class IssuerCollector : public CertificateWorker {
@@ -174,10 +206,9 @@ class SecondPass : public CertificateWorker {
     judge_.judge(objects_, nullptr, page_.tally, scale(objects_.size(), chunks_to_follow_));
     for (InputObject& object : objects_) object.is_settled = true;
     census_.count(objects_);
-    describe();
     for (size_t i = 0; i < objects_.size(); ++i) {
       page_.writer.add_lines(lines_[i]);
-      descriptions_.add_verdict(page_, objects_[i], i);
+      descriptions_.add_verdict(page_, objects_[i]);
     }
     page_.writer.add_lines(lines_.back());
     page_.shown = shared_.numbered;
@@ -214,7 +245,7 @@ void Verification::load(const TrustStore::Observer& see) {
 }
 
 void Verification::judge(BundleFeed& feed) {
-  run_pipeline<FirstPass>(job.engine.workers(), *this, feed);
+  run_pipeline<FirstPass>(job.engine.workers(), *this, feed, uint64_t{numbered});
   if (feed.last) feed.last->line_feeds = lines_written;
 }
 
@@ -243,9 +274,7 @@ void Verification::report_unusable_crls(Page& page) {
     if (!needs_verdicts || !object.is_error()) say(list.file + ": " + object.detail);
     if (!needs_verdicts) continue;
     object.place.number = ++numbered;
-    Descriptions descriptions;
-    descriptions.describe({&object, 1}, page, store.rules());
-    descriptions.add_verdict(page, object, 0);
+    Descriptions(store.rules()).add_verdict(page, object);
   }
 }
 

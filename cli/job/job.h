@@ -25,6 +25,8 @@ class Job {
   // Shows the page's errors, writes its lines and adds its counts. With `may_defer`, what it
   // returns is the rest of the write, which needs no turn.
   UnfinishedWrite write(Page& page, bool may_defer = false);
+  // Filling a file from several threads takes more CPU time, which few cores cannot spare.
+  [[nodiscard]] bool defers_writes() const { return options.threads >= 6; }
 
   // The output gets mode 0600 before the page that is being filled reaches it.
   void keep_private() { wants_private_ = true; }

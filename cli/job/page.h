@@ -36,6 +36,12 @@ class Page {
   // The same for a valid record, whose `id` is a short JSON value or empty.
   void add_valid(std::string_view id, uint64_t number);
 
+  // Keeps only the first `size` bytes of its JSONL. The counts and errors stay.
+  void cut_lines(size_t size) {
+    writer.cut_lines(size);
+    block_.reset();
+  }
+
   // Encodes and compresses, once. To call it before the turn keeps that work parallel.
   const Block& finish() { return block_ ? *block_ : block_.emplace(writer.finish()); }
 

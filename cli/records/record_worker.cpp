@@ -6,9 +6,6 @@
 namespace gpusign {
 namespace {
 
-// Filling a file from several threads takes more CPU time, which fewer cores cannot spare.
-constexpr unsigned kManyThreads = 6;
-
 // Parses a chunk into a batch, lets the engine process that, and renders a page.
 class RecordWorker : public Worker {
  public:
@@ -58,7 +55,7 @@ class RecordWorker : public Worker {
     Input& input = feed_.inputs[place_.input];
     input.has_records |= has_records_;
     input.line_feeds = start_.positions + chunk_.positions();
-    unfinished_ = job_.write(page_, job_.options.threads >= kManyThreads);
+    unfinished_ = job_.write(page_, job_.defers_writes());
   }
 
   void finish_write() override {

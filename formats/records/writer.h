@@ -46,6 +46,10 @@ class BlockWriter {
     ++records_;
   }
   [[nodiscard]] std::string_view lines() const { return lines_.view(); }
+  void cut_lines(size_t size) {
+    lines_.truncate(size);
+    records_ = size != 0 ? 1 : 0;
+  }
 
   // Valid until the next begin(). Empty if nothing was added.
   Block finish();

@@ -50,7 +50,8 @@ std::unique_ptr<Engine> make_cpu_engine(EngineContext& context);
 std::unique_ptr<Engine> make_gpu_engine(EngineContext& context, const Cards& cards = {});
 
 // Says that the process will only verify, and with which algorithms, so that a card may start
-// sooner. It may change the environment, so it must come before any thread or engine is started.
+// sooner. Null stands for a classical one. It may change the environment, so it must come before
+// any thread or engine is started.
 void prepare_to_verify(std::span<const Algorithm* const> algorithms);
 
 // An engine that spreads batches over one or more others.
