@@ -121,33 +121,45 @@ Failure PathChecker::check_revocation(Outcome& outcome, const Certificate& certi
   return failure;
 }
 
-Finding PathChecker::run_stage(Outcome& outcome, const Certificate& certificate, const Name& issuer,
-                               Role role, Budget& budget) {
+void PathChecker::run_stages(Outcome& outcome, const Certificate& certificate, const Name& issuer,
+                             Role role, Budget& budget) {
   static const Path kNoPath;
   static const Rules kNoDemands;
   const Path& path = outcome.path != nullptr ? *outcome.path : kNoPath;
+  const Allowance& allowance = path.allowance;
   const bool is_last = role == Role::kLast;
-  switch (outcome.stage) {
-    case Outcome::kPath: return path.flaw;
-    case Outcome::kExtensions: return {check_extensions(certificate, rules_)};
-    case Outcome::kRevocation: return {check_revocation(outcome, certificate, issuer, budget)};
-    case Outcome::kValidity: return {check_validity(certificate, rules_)};
-    case Outcome::kOwnPurpose: return {check_own_purpose(certificate, is_last, rules_)};
-    case Outcome::kNames:
-      if (role == Role::kSelfIssuedCa) return {};
-      return {name_checker_.check(certificate, is_last, path.allowance.name_constraints, budget)};
-    case Outcome::kPolicies:
-      if (outcome.path == nullptr || (!is_last && role != Role::kCrlSigner)) return {};
-      // The user's policies are asked of the input, and not of those who sign its CRLs.
-      return {path.allowance.policies.conclude(certificate, is_last ? rules_ : kNoDemands, budget)};
-    case Outcome::kCaPurpose: return is_last ? path.allowance.against_purpose : Finding();
-    case Outcome::kLifetime:
-      if (!is_last) return {};
-      if (Failure own = check_lifetime(certificate, rules_); !own.ok()) return {std::move(own)};
-      return path.allowance.against_lifetime;
-    case Outcome::kPassed: break;
+  const bool has_policies = outcome.path != nullptr && (is_last || role == Role::kCrlSigner);
+  // Takes the result of the stage in hand, and goes on to the next if it is good.
+  const auto passes = [&outcome](const Failure& problem, const KeptCertificate* culprit = nullptr) {
+    if (problem.ok()) {
+      outcome.stage = static_cast<Outcome::Stage>(outcome.stage + 1);
+    } else {
+      outcome.finding = {problem, culprit};
+    }
+    return problem.ok();
+  };
+  const auto inherits = [&](const Finding& found) { return passes(found.problem, found.culprit); };
+
+  if (!inherits(path.flaw)) return;
+  if (!passes(check_extensions(certificate, rules_))) return;
+  if (!passes(check_revocation(outcome, certificate, issuer, budget))) return;
+  if (!passes(check_validity(certificate, rules_))) return;
+  if (!passes(check_own_purpose(certificate, is_last, rules_))) return;
+  if (!passes(role == Role::kSelfIssuedCa
+                  ? Failure()
+                  : name_checker_.check(certificate, is_last, allowance.name_constraints, budget)))
+    return;
+  // The user's policies are asked of the input, and not of those who sign its CRLs.
+  if (!passes(has_policies
+                  ? allowance.policies.conclude(certificate, is_last ? rules_ : kNoDemands, budget)
+                  : Failure()))
+    return;
+  if (!is_last) {
+    outcome.stage = Outcome::kPassed;
+  } else if (inherits(allowance.against_purpose)) {
+    const Failure own = check_lifetime(certificate, rules_);
+    own.ok() ? inherits(allowance.against_lifetime) : passes(own);
   }
-  return {};
 }
 
 Outcome PathChecker::check(const Certificate& certificate, const Name& issuer, const Path* path,
@@ -156,13 +168,7 @@ Outcome PathChecker::check(const Certificate& certificate, const Name& issuer, c
   const size_t purposes = rules_.purpose ? certificate.key_purposes.value_or(Bytes()).size() : 0;
   budget.spend(Budget::kPerEntry + 8 * purposes);
   try {
-    for (; outcome.stage != Outcome::kPassed;
-         outcome.stage = static_cast<Outcome::Stage>(outcome.stage + 1)) {
-      Finding finding = run_stage(outcome, certificate, issuer, role, budget);
-      if (finding.problem.ok()) continue;
-      outcome.finding = std::move(finding);
-      break;
-    }
+    if (!rules_.signature_only) run_stages(outcome, certificate, issuer, role, budget);
   } catch (const der::Error& error) {
     outcome.finding = {
         {Reason::kMalformed, std::string("has a malformed extension: ") + error.what()}};

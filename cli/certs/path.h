@@ -87,8 +87,8 @@ class PathChecker {
 
   Outcome check(const x509::Certificate& certificate, const Name& issuer, const Path* path,
                 Role role, Budget& budget);
-  Finding run_stage(Outcome& outcome, const x509::Certificate& certificate, const Name& issuer,
-                    Role role, Budget& budget);
+  void run_stages(Outcome& outcome, const x509::Certificate& certificate, const Name& issuer,
+                  Role role, Budget& budget);
   Failure check_revocation(Outcome& outcome, const x509::Certificate& certificate,
                            const Name& issuer, Budget& budget) const;
   Failure take_ca(Path& path, ConstraintCache& cache, Budget& budget) const;

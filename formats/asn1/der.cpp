@@ -4,6 +4,8 @@
 
 #include <bit>
 
+#include "gpu/base/portable.h"
+
 namespace gpusign::der {
 namespace {
 
@@ -51,11 +53,13 @@ Bytes Reader::read_encoded_oid() {
   if (content.empty() || content.size() > kMaxOidBytes || (content.back() & kMore) != 0) {
     throw Error("an object identifier is malformed");
   }
-  bool starts_arc = true;
-  for (const uint8_t digit : content) {
-    if (starts_arc && digit == kMore) throw Error("an object identifier has a leading zero");
-    starts_arc = digit < kMore;
+  GPUSIGN_UNROLL(1)  // Most have three to nine bytes.
+  for (size_t i = 0; i < content.size(); ++i) {
+    if (content[i] == kMore && (i == 0 || content[i - 1] < kMore)) {
+      refuse("an object identifier has a leading zero");
+    }
   }
+  if (content.front() < kMore) return content;
   const auto first_arc_end = std::ranges::find_if(content, [](uint8_t b) { return b < kMore; });
   if (first_arc_end - content.begin() >= 8) {
     throw Error("an object identifier is malformed");

@@ -17,6 +17,16 @@ void append_boundary(SecretBytes& out, std::string_view opening, std::string_vie
 
 }  // namespace
 
+// Both end in a space, of which PEM has far fewer than dashes.
+size_t find_marker(std::string_view text, std::string_view marker, size_t from) {
+  const size_t before = marker.size() - 1;
+  size_t space = text.find(' ', from + before);
+  while (space != std::string_view::npos && !text.substr(space - before).starts_with(marker)) {
+    space = text.find(' ', space + 1);
+  }
+  return space != std::string_view::npos ? space - before : space;
+}
+
 std::optional<std::string_view> take_label(std::string_view& text) {
   const size_t size = text.substr(0, kMaxLabelBytes + kDashes.size()).find(kDashes);
   if (size == std::string_view::npos) return std::nullopt;
@@ -29,14 +39,14 @@ std::optional<std::string_view> take_label(std::string_view& text) {
 }
 
 std::optional<Block> take_block(std::string_view& text) {
-  const size_t begin = text.find(kBegin);
+  const size_t begin = find_marker(text, kBegin);
   if (begin == std::string_view::npos) return std::nullopt;
   text.remove_prefix(begin + kBegin.size());
 
   const std::optional<std::string_view> label = take_label(text);
   if (!label) throw Error("its BEGIN line is malformed");
 
-  const Block block{*label, text.substr(0, text.find(kEnd))};
+  const Block block{*label, text.substr(0, find_marker(text, kEnd))};
   text.remove_prefix(std::min(block.body.size() + kEnd.size(), text.size()));
   if (take_label(text) != label) throw Error("it has no matching END line");
   return block;

@@ -27,6 +27,9 @@ struct Block {
   std::string_view body;
 };
 
+// Where kBegin or kEnd first starts at or after `from`; npos if nowhere.
+size_t find_marker(std::string_view text, std::string_view marker, size_t from = 0);
+
 // Takes the label and dashes that follow kBegin or kEnd from the front of `text`, if they are
 // there.
 std::optional<std::string_view> take_label(std::string_view& text);

@@ -124,6 +124,10 @@ size_t find_reported_block(std::string_view text) {
 
 bool PemScanner::next(Found& found, Buffer& out) {
   while (!rest_.empty()) {
+    if (rest_.starts_with("\n-----BEGIN ")) {  // The usual gap.
+      rest_.remove_prefix(1);
+      ++line_;
+    }
     if (rest_.starts_with(pem::kBegin) ? scan_block(found, out) : scan_gap(found)) return true;
   }
   return false;
@@ -143,7 +147,8 @@ bool PemScanner::scan_gap(Found& found) {
 }
 
 bool PemScanner::scan_block(Found& found, Buffer& out) {
-  const std::string_view section = rest_.substr(0, rest_.find(pem::kBegin, pem::kBegin.size()));
+  const std::string_view section =
+      rest_.substr(0, pem::find_marker(rest_, pem::kBegin, pem::kBegin.size()));
   found.line = line_;
   std::string_view after = section;
   std::optional<pem::Block> block;

@@ -138,16 +138,18 @@ bool is_reserved(char c) {
 }
 
 void append_escaped(std::string& out, std::string_view text) {
+  size_t copied = 0;
   for (size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
-    if (static_cast<uint8_t>(c) < ' ' || c == '\x7f') {
-      out += '\\' + to_hex(as_bytes(text.substr(i, 1)));
-      continue;
-    }
+    if (c > '>' && c != '\\' && c != '\x7f') continue;  // Letters, mostly.
+    const bool is_control = static_cast<uint8_t>(c) < ' ' || c == '\x7f';
     const bool at_edge = (i == 0 && (c == ' ' || c == '#')) || (i + 1 == text.size() && c == ' ');
-    if (at_edge || is_reserved(c)) out += '\\';
-    out += c;
+    if (!is_control && !at_edge && !is_reserved(c)) continue;
+    out.append(text.substr(copied, i - copied)) += '\\';
+    if (is_control) out += to_hex(as_bytes(text.substr(i, 1)));
+    copied = is_control ? i + 1 : i;
   }
+  out += text.substr(copied);
 }
 
 }  // namespace
@@ -205,7 +207,8 @@ void append_name(std::string& out, Bytes name) {
     } else {
       out += '#' + to_hex(attribute.value.whole);
     }
-    if (end != start) out += attribute.opens_set ? ',' : '+';
+    if (end == start) return;
+    out += attribute.opens_set ? ',' : '+';
     std::rotate(&out[start], &out[end], out.data() + out.size());
   });
 }

@@ -28,14 +28,17 @@ std::optional<Time> time_of(int year, int month, int day, int hour, int minute, 
 }
 
 // UTCTime or GeneralizedTime: a year, then MMDDHHMMSSZ.
-std::optional<Time> parse_compact(std::string_view text, size_t year_digits) {
-  if (text.size() != year_digits + 11 || text.back() != 'Z' ||
-      !std::all_of(text.begin(), text.end() - 1, [](char c) { return is_digit(c); })) {
+template <size_t kYearDigits>
+std::optional<Time> parse_compact(std::string_view text) {
+  constexpr size_t kDigits = kYearDigits + 10;
+  if (text.size() != kDigits + 1 || text.back() != 'Z' ||
+      std::count_if(text.begin(), text.begin() + kDigits, [](char c) { return is_digit(c); }) !=
+          kDigits) {
     return std::nullopt;
   }
-  int year = number(text.substr(0, year_digits));
-  if (year_digits == 2) year += year < 50 ? 2000 : 1900;
-  const auto field = [&](size_t i) { return number({&text[year_digits + 2 * i], 2}); };
+  int year = number({text.data(), kYearDigits});
+  if (kYearDigits == 2) year += year < 50 ? 2000 : 1900;
+  const auto field = [&](size_t i) { return number({&text[kYearDigits + 2 * i], 2}); };
   return time_of(year, field(0), field(1), field(2), field(3), field(4));
 }
 
@@ -73,7 +76,8 @@ bool next_is_time(const der::Reader& reader) {
 Time read_time(der::Reader& reader) {
   const bool brief = reader.next_is(kUtcTime);
   const Bytes text = reader.read(brief ? kUtcTime : kGeneralizedTime);
-  const std::optional<Time> time = parse_compact(as_text(text), brief ? 2 : 4);
+  const std::optional<Time> time =
+      brief ? parse_compact<2>(as_text(text)) : parse_compact<4>(as_text(text));
   if (!time) throw der::Error("a time is malformed");
   return *time;
 }
@@ -83,7 +87,7 @@ std::optional<Time> parse_time(std::string_view text) {
   if (std::ranges::all_of(text, is_digit)) {
     return text.size() == 9 || text.size() == 10 ? parse_seconds(text) : std::nullopt;
   }
-  return text.find('-') != std::string_view::npos ? parse_rfc3339(text) : parse_compact(text, 4);
+  return text.find('-') != std::string_view::npos ? parse_rfc3339(text) : parse_compact<4>(text);
 }
 
 std::string format_time(Time time) {
