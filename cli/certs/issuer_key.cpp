@@ -47,8 +47,8 @@ void IssuerKey::load() const {
 const EngineKey* IssuerKey::for_engine(const x509::Signed& object) const {
   std::call_once(loaded_, [this] { load(); });
   if (!engine_key_ || !engine_key_->takes(object.signature)) return nullptr;
-  // An RSA-PSS key may limit its signatures' parameters. They are surely within if they are its
-  // own.
+  // An RSA-PSS key may limit its signatures' parameters, and the engine knows no limits. So any
+  // other parameters than the key's own go to libcrypto.
   const Bytes limits = certificate_.key_algorithm.parameters;
   const bool is_allowed = type_.family != Family::kRsaPss || limits.empty() ||
                           as_text(limits) == as_text(object.algorithm.parameters);

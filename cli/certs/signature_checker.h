@@ -1,4 +1,5 @@
-// Checks many signatures at once: in the engine, but for the rarer classical ones.
+// Checks many signatures at once. The engine takes those that it has kernels for, and libcrypto
+// the rest.
 #pragma once
 
 #include "cli/certs/issuer_key.h"

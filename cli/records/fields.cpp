@@ -250,9 +250,9 @@ bool may_be_misplaced_key(const Member& member, std::span<const Member> members)
   // Some public keys of SLH-DSA are as long as some of its secret ones.
   const Member* alg = find_member(members, Field::kAlg);
   const Algorithm* named = alg != nullptr ? find_algorithm(as_text(bytes_of(*alg))) : nullptr;
-  if (named != nullptr && named->fits_secret_key(size)) return true;
   return (named == nullptr || size != named->public_key_bytes) &&
-         std::ranges::count(algorithms(), size, &Algorithm::secret_key_bytes) != 0;
+         std::ranges::any_of(algorithms(),
+                             [&](const Algorithm& any) { return any.fits_secret_key(size); });
 }
 
 std::string near_miss(std::span<const Member> members,

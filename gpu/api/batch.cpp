@@ -35,6 +35,7 @@ std::optional<std::vector<uint8_t>> Batch::decoded(Slice slice, Coding coding) c
 
 void Batch::clear() {
   text = nullptr;
+  text_hashes = {};
   input.resize(0);
   output.resize(0);
   keys.clear();

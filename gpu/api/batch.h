@@ -39,6 +39,13 @@ struct Slice {
   uint32_t size = 0;
 };
 
+// A part of a batch's text to hash, and the place in its input for the digest. That has the size of
+// SHA-256's or of SHA-512's, which chooses between them.
+struct TextHash {
+  Slice message;  // At most kLongestSentMessage.
+  Slice digest;
+};
+
 // A message that is not held in memory. A signer that retries reads it again.
 class MessageSource {
  public:
@@ -112,10 +119,13 @@ struct Batch {
   }
 
   Operation operation = Operation::kSign;
-  bool deterministic = false;  // For signing. Algorithms without that feature ignore it.
+  bool deterministic = false;  // For signing. Schemes with no such variant ignore it.
   HostBuffer input;
   HostBuffer output;
   HostBuffer* text = nullptr;  // The input file's own bytes, if an item is coded. Not owned.
+  // TextHashes in the input, which an engine computes before any item. Only the items are sure to
+  // see the digests: a card writes them to its own copy of the input.
+  Slice text_hashes;
   std::vector<BatchKey> keys;
   std::vector<Item> items;
   uint64_t items_to_follow = 0;  // An estimate of the job's later items, for choosing a back end.

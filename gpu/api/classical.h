@@ -17,7 +17,8 @@ constexpr int digest_bytes(Sha2Kind hash) {
   return hash == Sha2Kind::kSha224 ? 28 : 16 + 16 * static_cast<int>(hash);
 }
 
-// How a classical signature is made. An item of an EngineKey has these bytes as its context.
+// How a classical signature is made. An item of an EngineKey must have these bytes as its context,
+// and a kind that suits the key.
 struct ClassicalMethod {
   enum Kind : uint16_t { kEcdsa, kEd25519, kEd448, kRsaPkcs1, kRsaPss };
 
@@ -47,7 +48,8 @@ struct EngineKey {
 // A public key in libcrypto. It is thread-safe.
 class ClassicalKey {
  public:
-  enum class Answer : uint8_t { kValid, kInvalid, kRefused };  // The last is for key and method.
+  // kRefused means that libcrypto will not use this key with this method.
+  enum class Answer : uint8_t { kValid, kInvalid, kRefused };
 
   explicit ClassicalKey(evp_pkey_st* owned);
   // From a SubjectPublicKeyInfo. Nothing if libcrypto does not take it.

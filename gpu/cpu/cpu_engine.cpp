@@ -44,6 +44,7 @@ bool CpuEngine::process_until(Batch& batch, const std::atomic<bool>& stop,
   const size_t slice = std::clamp<size_t>(count / pool.threads(), 1, longest_slice(batch));
   const WaveRunner::Work work = {batch, batch.input.data(), batch.output.data(),
                                  batch.text != nullptr ? batch.text->data() : nullptr};
+  work.hash_text(*state_.device, nullptr);
   std::atomic<bool> finished = true;
   pool.for_each((count + slice - 1) / slice, [&](size_t step) {
     runners_.with_slot([&](WaveRunner& runner) {

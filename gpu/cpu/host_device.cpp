@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <new>
 
+#include "gpu/math/hash_each.h"
 #include "gpu/text/encoding.h"
 
 namespace gpusign {
@@ -38,6 +39,16 @@ void HostDevice::decode_text(Queue /*queue*/, const TextWave& wave) {
                     wave.out + part.out);
     });
   }
+}
+
+void HostDevice::hash_text(Queue /*queue*/, const HashWave& wave) {
+  std::vector<HashJob> jobs;
+  jobs.reserve(wave.count);
+  for (const auto& [message, digest] : std::span(wave.tasks, wave.count)) {
+    jobs.push_back(
+        {{wave.text + message.offset, message.size}, {wave.out + digest.offset, digest.size}});
+  }
+  hash_each(jobs);
 }
 
 }  // namespace gpusign

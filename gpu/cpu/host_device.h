@@ -15,6 +15,7 @@ class HostDevice : public Device {
   std::unique_ptr<Stream> open_stream() override;
   const Kernels& kernels(const Scheme& scheme) override { return scheme.cpu_kernels(set_); }
   void decode_text(Queue queue, const TextWave& wave) override;
+  void hash_text(Queue queue, const HashWave& wave) override;
 
  private:
   InstructionSet set_;

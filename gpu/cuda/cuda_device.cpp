@@ -2,8 +2,8 @@
 #include <atomic>
 
 #include "gpu/api/engine.h"
-#include "gpu/cuda/decode_text.h"
 #include "gpu/cuda/probe.h"
+#include "gpu/cuda/text_kernels.h"
 #include "gpu/kernel/cuda_check.h"
 #include "gpu/runtime/device.h"
 
@@ -153,6 +153,7 @@ class CudaDevice : public Device {
   std::unique_ptr<Stream> open_stream() override { return std::make_unique<CudaStream>(card_); }
   const Kernels& kernels(const Scheme& scheme) override { return *scheme.cuda_kernels; }
   void decode_text(Queue queue, const TextWave& wave) override { launch_decode_text(queue, wave); }
+  void hash_text(Queue queue, const HashWave& wave) override { launch_hash_text(queue, wave); }
 
  private:
   const int card_;

@@ -124,6 +124,7 @@ void GpuEngine::run(Batch& batch) {
           batch, slot.input.fill(device, stream, batch.input),
           slot.output.fit(device, stream, batch.output),
           batch.text != nullptr ? slot.text.fill(device, stream, *batch.text) : nullptr};
+      work.hash_text(device, stream.queue());
       slot.runner.run(work, 0, batch.items.size());
       if (batch.output.size() != 0) {
         stream.download(batch.output.data(), work.output, batch.output.size());

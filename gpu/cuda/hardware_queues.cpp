@@ -7,10 +7,11 @@
 namespace gpusign {
 
 void prepare_to_verify(std::span<const Algorithm* const> algorithms) {
-  // Two queues keep the bus full with these. A slower algorithm needs the driver's eight, since it
-  // takes that many batches at once to fill the card.
+  // Two queues keep up with the host on these. A slower algorithm needs the driver's eight, since
+  // it takes that many batches at once to fill the card.
   const auto is_quick = [](const Algorithm* algorithm) {
-    return algorithm != nullptr && algorithm->cpu_seconds(Operation::kVerify) < 20e-6;
+    return algorithm == nullptr || algorithm->composite != nullptr ||
+           algorithm->cpu_seconds(Operation::kVerify) < 20e-6;
   };
   if (algorithms.empty() || !std::ranges::all_of(algorithms, is_quick)) return;
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0);  // If this fails, only speed is lost.

@@ -1,9 +1,10 @@
-// What the engine hands to a device's decoder, which runs before a scheme's kernels.
+// What the engine hands to a device's decoder and hasher of text, which run before a scheme's
+// kernels.
 #pragma once
 
 #include <array>
 
-#include "gpu/text/coding.h"
+#include "gpu/api/batch.h"
 
 namespace gpusign {
 
@@ -24,6 +25,13 @@ struct TextWave {
   const uint8_t* text;
   uint8_t* out;
   bool* well_formed;  // One for each task.
+  uint32_t count;
+};
+
+struct HashWave {
+  const TextHash* tasks;
+  const uint8_t* text;
+  uint8_t* out;
   uint32_t count;
 };
 

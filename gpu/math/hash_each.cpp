@@ -14,7 +14,7 @@ template <class Word>
 class Blocks {
  public:
   void start(const HashJob& job) {
-    digest = job.digest;
+    digest = job.digest.data();
     const size_t size = job.message.size();
     const size_t left_over = size % kBytes;
     whole_ = job.message.first(size - left_over);
@@ -27,8 +27,10 @@ class Blocks {
   }
 
   const uint8_t* next() {
-    if (!whole_.empty()) return std::exchange(whole_, whole_.subspan(kBytes)).data();
-    return &ending_[std::exchange(ending_at_, ending_at_ + kBytes)];
+    if (whole_.empty()) return &ending_[std::exchange(ending_at_, ending_at_ + kBytes)];
+    // The processor follows too few streams to read ahead for all the lanes.
+    for (size_t at = 0; at < kBytes; at += 64) __builtin_prefetch(whole_.data() + 2 * kBytes + at);
+    return std::exchange(whole_, whole_.subspan(kBytes)).data();
   }
 
   [[nodiscard]] bool is_done() const { return ending_at_ == ending_size_; }
@@ -44,10 +46,8 @@ class Blocks {
   size_t ending_size_;
 };
 
-}  // namespace
-
 template <class Word>
-void hash_each(std::span<const HashJob> jobs) {
+void hash_in_lanes(std::span<const HashJob> jobs) {
   const auto compress =
       std::get<LaneHashes::Compress<Word>*>(std::tuple(lane_hashes().sha256, lane_hashes().sha512));
   std::array<Blocks<Word>, kHashLanes> lanes;
@@ -77,7 +77,13 @@ void hash_each(std::span<const HashJob> jobs) {
   }
 }
 
-template void hash_each<uint32_t>(std::span<const HashJob> jobs);
-template void hash_each<uint64_t>(std::span<const HashJob> jobs);
+}  // namespace
+
+void hash_each(std::span<HashJob> jobs) {
+  const auto wide = std::ranges::partition(
+      jobs, [](const HashJob& job) { return job.digest.size() == Sha256::kDigestBytes; });
+  hash_in_lanes<uint32_t>({jobs.begin(), wide.begin()});
+  hash_in_lanes<uint64_t>(wide);
+}
 
 }  // namespace gpusign

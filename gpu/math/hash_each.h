@@ -7,14 +7,13 @@
 
 namespace gpusign {
 
-// A message, and where its digest goes.
+// A message, and where its digest goes. That has the size of SHA-256's or of SHA-512's.
 struct HashJob {
   std::span<const uint8_t> message;
-  uint8_t* digest;
+  std::span<uint8_t> digest;
 };
 
-// The messages may have any lengths: a lane that finishes takes the next.
-template <class Word>
-void hash_each(std::span<const HashJob> jobs);
+// The messages may have any lengths: a lane that finishes takes the next. It reorders the jobs.
+void hash_each(std::span<HashJob> jobs);
 
 }  // namespace gpusign

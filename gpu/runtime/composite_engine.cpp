@@ -33,11 +33,11 @@ struct SplitItem {
   uint32_t first = kNone;
   uint32_t classical = kNone;
   Slice representative;
-  Slice classical_signature;  // Where `decoded` has its signature.
+  Slice classical_signature;  // The second half of `decoded`'s.
 };
 
 // One batch, while its halves stand in the place of its composite items. They lie after the given
-// keys and bytes, in the same buffers, which are pinned already.
+// keys and bytes, in the same buffers.
 class SplitBatch {
  public:
   SplitBatch(Batch& batch, WorkerPool& pool)
@@ -61,7 +61,7 @@ class SplitBatch {
       if (key.set == nullptr) continue;
       item.decoded.status = check_and_decode(key, item.decoded);
       if (item.decoded.status != Status::kPending) continue;
-      item.representative = representatives.add(*key.set, item.decoded);
+      item.representative = representatives.add(*key.set, item.decoded, key.classical == kNone);
     }
     representatives.finish(pool_);
 
@@ -82,6 +82,7 @@ class SplitBatch {
     batch_.items.clear();
     for (const SplitItem& item : items_) batch_.items.push_back(item.given);
     batch_.keys.resize(keys_.size());
+    batch_.text_hashes = {};
     batch_.input.resize(input_bytes_);
     batch_.items_to_follow = items_to_follow_;
   }
@@ -187,8 +188,9 @@ class SplitBatch {
   void take_results(SplitItem& item) {
     Item& given = item.given;
     given.status = item.first != kNone ? batch_.items[item.first].status : item.decoded.status;
-    if (signing_)
+    if (signing_) {
       given.signature = item.first != kNone ? batch_.items[item.first].signature : Slice{};
+    }
     if (item.classical == kNone) return;
     const Status other = batch_.items[item.classical].status;
     if (other != Status::kOk) given.status = other;
@@ -232,7 +234,7 @@ class SplitBatch {
       const StackWipingScope wiping;
       SplitItem& item = *left[i];
       const Bytes first = batch_.output_at(batch_.items[item.first].signature);
-      const std::vector<uint8_t> second =
+      const SecretBytes second =
           keys_[item.given.key].signer.value().classical.sign(batch_.input_at(item.representative));
       Slice& whole = item.given.signature;
       if (second.empty() || first.size() + second.size() > whole.size) {

@@ -43,6 +43,7 @@ class Device {
   virtual std::unique_ptr<Stream> open_stream() = 0;
   virtual const Kernels& kernels(const Scheme& scheme) = 0;
   virtual void decode_text(Queue queue, const TextWave& wave) = 0;
+  virtual void hash_text(Queue queue, const HashWave& wave) = 0;
 };
 
 // Throws EngineError, with the reason, if the card cannot be used.

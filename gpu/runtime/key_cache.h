@@ -40,8 +40,8 @@ class KeyCache {
   // The entry for the key with a nonzero `tag`, found or new. Nothing if there is no room, or
   // another thread is still expanding this key.
   std::optional<Lease> acquire(uint64_t tag, size_t size);
-  // Whether a key deserves an entry that is costly to fill: it has one, or `uses` more make it
-  // `least_uses` since it last earned one. So a key that keeps losing its entry pays each time.
+  // Counts `uses` of a key whose entry is costly to fill. True if that entry is ready, or the count
+  // has reached `least_uses`. The count then starts again, in case the entry is replaced.
   bool earns_entry(uint64_t tag, size_t size, uint32_t uses, uint32_t least_uses);
   // Says that the key is expanded and sound. An entry released without this is forgotten.
   void publish(const Lease& lease);

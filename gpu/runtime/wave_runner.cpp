@@ -70,6 +70,13 @@ void lay_out_results(Batch& batch) {
   }
 }
 
+void WaveRunner::Work::hash_text(Device& device, Queue queue) const {
+  const auto [offset, size] = batch.text_hashes;
+  if (size == 0) return;
+  device.hash_text(queue, {reinterpret_cast<const TextHash*>(input + offset), text, input,
+                           static_cast<uint32_t>(size / sizeof(TextHash))});
+}
+
 DeviceState::DeviceState(EngineContext& run, std::unique_ptr<Device> opened, size_t key_cache_bytes)
     : context(run),
       device(std::move(opened)),

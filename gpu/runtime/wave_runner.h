@@ -36,6 +36,9 @@ class WaveRunner {
  public:
   // A batch, with its buffers as the device addresses them.
   struct Work {
+    // Queues the batch's text_hashes, which must come before run().
+    void hash_text(Device& device, Queue queue) const;
+
     Batch& batch;
     uint8_t* input;
     uint8_t* output;

@@ -98,6 +98,36 @@ new_key() {
   gives "valid 0" --ca rsa.pem ed448.pem
 }
 
+@test "an RSA-PSS key's limits bind, and an EC key may be compressed" {
+  require_openssl
+  "$GPUSIGN_OPENSSL" genpkey -quiet -algorithm RSA-PSS -out pss.key -pkeyopt rsa_pss_keygen_md:sha256 \
+    -pkeyopt rsa_pss_keygen_mgf1_md:sha256 -pkeyopt rsa_pss_keygen_saltlen:32
+  new_key leaf ed25519
+  issue pss pss
+  # The same name and numbers, with no limits.
+  "$GPUSIGN_OPENSSL" rsa -in pss.key -traditional -outform DER -out free.der
+  "$GPUSIGN_OPENSSL" pkey -inform DER -in free.der -out free.key
+  issue free free -subj /CN=pss
+  local outcome options
+  while IFS=: read -r outcome options; do
+    # shellcheck disable=SC2086 # It has several words.
+    issue leaf free -sigopt rsa_padding_mode:pss $options
+    gives "valid 0" --ca free.pem leaf.pem
+    gives "$outcome" --ca pss.pem leaf.pem
+  done <<EOF
+valid 0:-sha256 -sigopt rsa_pss_saltlen:32
+valid 0:-sha256 -sigopt rsa_pss_saltlen:40
+bad_signature 1:-sha256 -sigopt rsa_pss_saltlen:20
+bad_signature 1:-sha384 -sigopt rsa_pss_saltlen:32
+EOF
+
+  new_key whole EC ec_paramgen_curve:P-256
+  "$GPUSIGN_OPENSSL" pkey -in whole.key -ec_conv_form compressed -out ec.key
+  issue ec ec
+  issue leaf ec
+  gives "valid 0" --ca ec.pem leaf.pem
+}
+
 @test "weak hashes and weak keys are unsupported" {
   require_openssl
   new_key rsa RSA rsa_keygen_bits:2048

@@ -110,15 +110,15 @@ kept() {
 
 @test "a misspelt, misplaced or damaged inline key is not written or quoted" {
   make_key alice
-  for algorithm in falcon-512 slh-dsa-sha2-128f; do
-    make_key "$algorithm" "$algorithm"
+  for algorithm in falcon-512 slh-dsa-sha2-128f mldsa44-rsa2048-pss-sha256; do
+    gpusign keygen "$algorithm" -a "$algorithm" --quiet
     gpusign keys export "$algorithm" --private --raw >secret
     jq -nc --arg alg "$algorithm" --arg b64 "$(base64 -w0 secret)" --arg hex "$(to_hex secret)" \
       --arg pem "$(gpusign keys export "$algorithm" --private)" '
       {msg: "m", alg: $alg} + ({sk_b64: [$b64]}, {sk_hex: $b64}, {sk_b64: $b64, sk_hex: $hex},
         {(("sk", "Sk-B64", "secretKey", "secret_key_base64", "privkey", "seckey_b64")): $b64},
         {private_key_pem: $pem}, {key: ($b64, $hex, $pem)}, {alg: $b64}, {pk_b64: $b64},
-        {pk_hex: $hex})' >records
+        {pk_hex: $hex}, {alg: "falcon-512", pk_hex: $hex})' >records
     # Whole; then without the end, with text after it, with a field twice, and in an array.
     sed -e 'p;s/}$//p;s/$/} x/p;s/} x$/,"msg":"n"}/p;s/.*/[&]/' records >in.jsonl
     for command in sign "sign -k alice" "verify -k alice" inspect; do

@@ -41,6 +41,7 @@ class NullDevice : public HostDevice {
   void decode_text(Queue /*queue*/, const TextWave& wave) override {
     std::fill_n(wave.well_formed, wave.count, true);
   }
+  void hash_text(Queue /*queue*/, const HashWave& /*wave*/) override {}
 };
 
 }  // namespace

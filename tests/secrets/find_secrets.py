@@ -1,4 +1,4 @@
-"""Exits 1 if HAYSTACK has a piece of any SECRET: as it is, in big-endian words, hex or base64.
+"""Exits 1 if HAYSTACK has a piece of any SECRET: as it is, in reversed words, hex or base64.
 
 Usage: find_secrets.py HAYSTACK PUBLIC_KEY SECRET...
 What a secret repeats from the public key, or from its hash, does not count.
@@ -14,7 +14,7 @@ PIECE = 16
 
 def spellings(piece):
     yield "bytes", piece
-    for word in (4, 8):
+    for word in (4, 8, PIECE):
         yield "words", b"".join(piece[i : i + word][::-1] for i in range(0, PIECE, word))
     yield "hex", piece.hex().encode()
     for skip in range(3):

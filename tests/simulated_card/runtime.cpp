@@ -19,6 +19,7 @@
 
 #include "gpu/kernel/cuda_check.h"
 #include "gpu/kernel/decode_text.h"
+#include "gpu/kernel/hash_text.h"
 #include "gpu/kernel/host_launcher.h"
 #include "gpu/runtime/device.h"
 
@@ -101,6 +102,10 @@ class SimulatedCard : public Device {
   void decode_text(Queue queue, const TextWave& wave) override {
     launch();
     HostLauncher::launch<DecodeText>(queue, wave, wave.count);
+  }
+  void hash_text(Queue queue, const HashWave& wave) override {
+    launch();
+    HostLauncher::launch<HashText>(queue, wave, wave.count);
   }
 
  private:

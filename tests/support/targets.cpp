@@ -3,6 +3,7 @@
 #include "gpu/cpu/cpu_engine.h"
 #include "gpu/cpu/host_device.h"
 #include "gpu/kernel/decode_text.h"
+#include "gpu/kernel/hash_text.h"
 #include "gpu/runtime/composite_engine.h"
 #include "gpu/schemes/falcon/kernels.h"
 #include "gpu/schemes/mitaka/kernels.h"
@@ -27,6 +28,9 @@ class EmulatedDevice : public HostDevice {
 
   void decode_text(Queue queue, const TextWave& wave) override {
     EmulatedLauncher::launch<DecodeText>(queue, wave, wave.count);
+  }
+  void hash_text(Queue queue, const HashWave& wave) override {
+    EmulatedLauncher::launch<HashText>(queue, wave, wave.count);
   }
 
   const Kernels& kernels(const Scheme& scheme) override {

@@ -210,6 +210,13 @@ std::optional<ClassicalKey> load_public_key(const KeyKind& kind, Bytes raw) {
   return remembered.emplace(std::move(name), key).first->second;
 }
 
+PrivateKey::PrivateKey(EVP_PKEY* owned, const ClassicalMethod& method)
+    : key_(owned), public_half_(owned), method_(method) {
+  if (method.kind == ClassicalMethod::kEcdsa) {
+    EVP_PKEY_set_int_param(key_, OSSL_PKEY_PARAM_EC_INCLUDE_PUBLIC, 0);
+  }
+}
+
 PrivateKey PrivateKey::generate(const KeyKind& kind, const ClassicalMethod& method) {
   EVP_PKEY* key = kind.bits != 0 ? EVP_PKEY_Q_keygen(nullptr, nullptr, kind.type, kind.bits)
                                  : EVP_PKEY_Q_keygen(nullptr, nullptr, kind.type, kind.curve);
@@ -241,15 +248,14 @@ SecretBytes PrivateKey::raw() const {
   if (hash_name(method_) == nullptr) {
     return raw_bytes<SecretBytes>(EVP_PKEY_get_raw_private_key, key_);
   }
-  if (!is_rsa(key_)) EVP_PKEY_set_int_param(key_, OSSL_PKEY_PARAM_EC_INCLUDE_PUBLIC, 0);
   return encoded<SecretBytes>(i2d_PrivateKey, key_);
 }
 
-std::vector<uint8_t> PrivateKey::sign(Bytes message) const {
+SecretBytes PrivateKey::sign(Bytes message) const {
   const DigestContext context = new_digest_context();
   EVP_PKEY_CTX* settings = nullptr;
   size_t size = EVP_PKEY_get_size(key_);
-  std::vector<uint8_t> signature(size);
+  SecretBytes signature(size);
   if (EVP_DigestSignInit_ex(context.get(), &settings, hash_name(method_), nullptr, nullptr, key_,
                             nullptr) != 1 ||
       !set_padding(settings, method_) ||

@@ -15,7 +15,7 @@ struct KeyKind {
 };
 
 // The key whose raw() is these bytes, but for zeros after an RSA key. Nothing if there is none.
-// Loading costs as much as verifying, so each thread remembers the last few thousand.
+// Loading costs as much as verifying, so each thread remembers up to 2048.
 std::optional<ClassicalKey> load_public_key(const KeyKind& kind, Bytes raw);
 
 // Its raw form is an RSAPrivateKey, an ECPrivateKey with no public key, or EdDSA's own bytes.
@@ -30,12 +30,11 @@ class PrivateKey {
   [[nodiscard]] SecretBytes raw() const;
   [[nodiscard]] const ClassicalKey& public_half() const { return public_half_; }
 
-  // A signature that has been verified. Empty if that failed.
-  [[nodiscard]] std::vector<uint8_t> sign(Bytes message) const;
+  // A signature that has been verified. Empty if that failed: a faulty one can reveal the key.
+  [[nodiscard]] SecretBytes sign(Bytes message) const;
 
  private:
-  PrivateKey(evp_pkey_st* owned, const ClassicalMethod& method)
-      : key_(owned), public_half_(owned), method_(method) {}
+  PrivateKey(evp_pkey_st* owned, const ClassicalMethod& method);
 
   evp_pkey_st* key_;  // The next member owns it.
   ClassicalKey public_half_;

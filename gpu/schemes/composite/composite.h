@@ -24,7 +24,7 @@ struct Composite {
 
 namespace composite {
 
-// It follows ML-DSA's.
+// The list must have the ML-DSA sets already.
 void add_algorithms(std::vector<Algorithm>& list);
 
 }  // namespace composite

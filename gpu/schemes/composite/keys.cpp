@@ -5,7 +5,7 @@
 namespace gpusign::composite {
 namespace {
 
-// RSAPublicKey ::= SEQUENCE { an odd INTEGER of `bits`, INTEGER 65537 }, in bytes of that length.
+// Whether a key of the right length is SEQUENCE { an odd INTEGER of `bits`, INTEGER 65537 }.
 bool is_rsa_key(Bytes key, size_t bits) {
   const auto high = [](size_t length) { return static_cast<uint8_t>(length >> 8); };
   const auto low = [](size_t length) { return static_cast<uint8_t>(length); };

@@ -10,9 +10,14 @@ namespace {
 
 constexpr std::string_view kPrefix = "CompositeAlgorithmSignatures2025";
 
+bool is_short_sha2(const Item& item, Composite::Hash hash) {
+  return item.source == nullptr && item.message.size <= kLongestSentMessage &&
+         hash != Composite::Hash::kShake256;
+}
+
 }  // namespace
 
-Slice Representatives::add(const Composite& set, Item& item) {
+Slice Representatives::add(const Composite& set, Item& item, bool for_host) {
   const auto digest_bytes = static_cast<uint32_t>(set.hash_bytes());
   const Slice whole = Batch::append(
       batch_.input, kPrefix.size() + set.label.size() + 1 + item.context.size + digest_bytes);
@@ -21,7 +26,12 @@ Slice Representatives::add(const Composite& set, Item& item) {
   out = std::ranges::copy(as_bytes(set.label), out).out;
   *out++ = static_cast<uint8_t>(item.context.size);
   std::ranges::copy(batch_.input_at(item.context), out);
-  waiting_.push_back({&item, set.hash, {whole.offset + whole.size - digest_bytes, digest_bytes}});
+  const Slice digest = {whole.offset + whole.size - digest_bytes, digest_bytes};
+  if (!for_host && item.message_coding == Coding::kBytes && is_short_sha2(item, set.hash)) {
+    for_engine_.push_back({item.message, digest});
+  } else {
+    waiting_.push_back({&item, set.hash, digest});
+  }
   return whole;
 }
 
@@ -55,22 +65,16 @@ void Representatives::hash_alone(const Waiting& waiting) const {
 }
 
 void Representatives::finish(WorkerPool& pool) {
-  std::vector<HashJob> narrow;
-  std::vector<HashJob> wide;
+  batch_.text_hashes = batch_.add({reinterpret_cast<const uint8_t*>(for_engine_.data()),
+                                   for_engine_.size() * sizeof(TextHash)});
+  std::vector<HashJob> jobs;
   std::erase_if(waiting_, [&](const Waiting& waiting) {
-    const Item& item = *waiting.item;
-    if (item.source != nullptr || item.message.size > kLongestSentMessage ||
-        waiting.hash == Composite::Hash::kShake256) {
-      return false;
-    }
-    (waiting.hash == Composite::Hash::kSha256 ? narrow : wide)
-        .push_back({message_of(item), batch_.input_at(waiting.digest).data()});
+    if (!is_short_sha2(*waiting.item, waiting.hash)) return false;
+    jobs.push_back({message_of(*waiting.item), batch_.input_at(waiting.digest)});
     return true;
   });
-  hash_each<uint32_t>(narrow);
-  hash_each<uint64_t>(wide);
+  hash_each(jobs);
   pool.for_each(waiting_.size(), [this](size_t i) { hash_alone(waiting_[i]); });
-  waiting_.clear();
 }
 
 }  // namespace gpusign::composite

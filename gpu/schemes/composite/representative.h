@@ -9,14 +9,14 @@
 namespace gpusign::composite {
 
 // Writes representatives into a batch's input. The hashes wait until all are known, so that they
-// can go through vector lanes together.
+// can go through vector lanes together, or be left to the engine.
 class Representatives {
  public:
   explicit Representatives(Batch& batch) : batch_(batch) {}
 
   // Gives the place of an item's representative. Its message is not in hex or base64, and it stays
-  // where it is until finish().
-  Slice add(const Composite& set, Item& item);
+  // where it is until finish(). Unless it is `for_host`, only the engine may see the hash.
+  Slice add(const Composite& set, Item& item, bool for_host);
 
   // An item whose source fails becomes Status::kUnreadable.
   void finish(WorkerPool& pool);
@@ -33,6 +33,7 @@ class Representatives {
 
   Batch& batch_;
   std::vector<Waiting> waiting_;
+  std::vector<TextHash> for_engine_;
 };
 
 }  // namespace gpusign::composite

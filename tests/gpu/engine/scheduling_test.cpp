@@ -308,6 +308,45 @@ TEST(KeyCache, NeverSharesOrReplacesAKeyInTheMaking) {
   EXPECT_FALSE(cache.acquire(1, 256).value().ready);
 }
 
+// Stands in for a scheme with two verifiers, and notes what each of them does.
+class TwoVerifiers : public HostDevice {
+ public:
+  static inline std::string log;
+
+  const Kernels& kernels(const Scheme& /*scheme*/) override {
+    static const Kernels both = {.verify = {256, 0, 0, note<'s'>, note<'S'>},
+                                 .verify_busy = {512, 0, 0, note<'l'>, note<'L'>, 0, 5}};
+    return both;
+  }
+
+ private:
+  template <char kLetter>
+  static void note(Queue /*queue*/, const auto& wave) {
+    log.append(wave.count, kLetter);
+    std::fill_n(wave.outcomes, wave.count, Outcome{Result::kAccepted, 0});
+  }
+};
+
+TEST(WaveRunner, ExpandsAKeyAtLengthOnlyOnceItIsBusy) {
+  EngineContext context(1);
+  GpuEngine engine(context, std::make_unique<TwoVerifiers>(), {1, {8, 1 << 20}, 1 << 20});
+  const auto work_for = [&](uint64_t cache_id, size_t count) {
+    Batch batch;
+    batch.operation = Operation::kVerify;
+    add_key(batch, falcon(), ByteString(falcon().public_key_bytes), cache_id);
+    for (size_t i = 0; i < count; ++i) add_item(batch, 0, {}, ByteString(600));
+    engine.process(batch);
+    return std::exchange(TwoVerifiers::log, {});
+  };
+  EXPECT_EQ(work_for(1, 2), "sSS");
+  EXPECT_EQ(work_for(1, 2), "SS");
+  EXPECT_EQ(work_for(2, 2), "sSS");
+  EXPECT_EQ(work_for(1, 1), "lL");
+  EXPECT_EQ(work_for(1, 1), "L");
+  EXPECT_EQ(work_for(0, 4), "sSSSS");
+  EXPECT_EQ(work_for(0, 5), "lLLLLL");
+}
+
 TEST(KeyHolder, KeepsReadyKeysUpToItsShareAndNoOthers) {
   HostDevice device;
   KeyCache cache(device, 2 * 256);

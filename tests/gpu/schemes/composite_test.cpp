@@ -137,6 +137,32 @@ TEST_P(Composites, TakeAnyMessageAndContextInAMixedBatch) {
   verify();
 }
 
+// The engine hashes these messages, which start at every address and end anywhere in a block.
+TEST_P(Composites, VerifyFromTheInputsOwnText) {
+  const std::array<uint32_t, 4> keys = {1, 3, 1, 4};
+  for (size_t size = 0; size < 140; size += GetParam() == Target::kEmulated ? 7 : 1) {
+    for (const uint32_t key : keys) add_item(batch_, key, random_bytes(random_, size));
+  }
+  make_cpu_engine(context_)->process(batch_);
+  HostBuffer text;
+  check_.text = &text;
+  const auto append = [&](Bytes bytes) {
+    const size_t at = text.size();
+    text.resize(at + bytes.size());
+    std::ranges::copy(bytes, text.data() + at);
+    return check_.place_in_text({text.data() + at, bytes.size()});
+  };
+  for (size_t i = 0; i < batch_.items.size(); ++i) {
+    expect_to_verify(i % 4 == 2 ? Status::kBadSignature : Status::kOk, batch_.items[i].key, {}, {});
+    Item& item = check_.items.back();
+    item.signature = append(signature_of(batch_, i));
+    item.message = append(batch_.input_at(batch_.items[i].message));
+    item.message.size += i % 4 == 2 ? 1 : 0;
+    item.message_coding = item.signature_coding = Coding::kBytes;
+  }
+  verify();
+}
+
 TEST_P(Composites, RefuseOtherFramingsAndDamagedKeys) {
   for (const auto& [algorithm, pair] : std::span(signers()).subspan(1)) {
     Batch batch;

@@ -5,7 +5,8 @@
 
 namespace gpusign {
 
-// Launches DecodeText on the card.
+// They launch DecodeText and HashText on the card.
 void launch_decode_text(Queue queue, const TextWave& wave);
+void launch_hash_text(Queue queue, const HashWave& wave);
 
 }  // namespace gpusign
