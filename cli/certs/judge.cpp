@@ -137,10 +137,10 @@ void parse_object(InputObject& object, const TrustGraph& graph) {
 size_t Judge::parse(std::span<InputObject> objects) {
   const TrustStore::View view = store_.view();
   size_t count = 0;
-  for (InputObject& object : objects) {
+  for_each_object(objects, [&](InputObject& object) {
     if (object.reason == Reason::kNone) parse_object(object, view.graph);
     count += object.kind != InputObject::kSilent ? 1 : 0;
-  }
+  });
   return count;
 }
 
@@ -162,9 +162,9 @@ uint64_t Judge::judge(std::span<InputObject> objects, HostBuffer* text, Tally& t
   cases_.clear();
   trial_keys_.clear();
   methods_.clear();
-  for (InputObject& object : objects) {
+  for_each_object(objects, [&](InputObject& object) {
     if (!object.is_settled) open_case(object, view.graph);
-  }
+  });
   checker_.run(tally, items_to_follow);
   PathChecker paths = view.graph.path_checker();
   size_t first_trial = 0;

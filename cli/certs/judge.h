@@ -35,6 +35,21 @@ struct InputObject : Failure {
   bool is_settled = true;  // No certificate still to come can change the verdict.
 };
 
+// Calls visit(object) for each. A batch is larger than a core's cache, so it reads ahead.
+template <class Visit>
+void for_each_object(std::span<InputObject> objects, const Visit& visit) {
+  constexpr size_t kAhead = 3;
+  for (size_t i = 0; i < objects.size(); ++i) {
+    if (i + 2 * kAhead < objects.size()) {
+      const auto* later = reinterpret_cast<const char*>(&objects[i + 2 * kAhead]);
+      for (size_t at = 0; at < sizeof(InputObject); at += 64) __builtin_prefetch(later + at);
+      const uint8_t* names = objects[i + kAhead].encoded.data();
+      for (size_t at = 0; at < 256; at += 64) __builtin_prefetch(names + at);
+    }
+    visit(objects[i]);
+  }
+}
+
 class Judge {
  public:
   Judge(TrustStore& store, JobEngine& engine) : store_(store), checker_(engine) {}

@@ -92,14 +92,14 @@ class FirstPass : public CertificateWorker {
   void render() {
     page_.begin();
     gaps_.clear();
-    for (const InputObject& object : objects_) {
-      if (object.kind == InputObject::kSilent) continue;
+    for_each_object(objects_, [this](const InputObject& object) {
+      if (object.kind == InputObject::kSilent) return;
       if (object.is_settled) {
         descriptions_.add_verdict(page_, object);
       } else {
         gaps_.push_back({&object, page_.writer.lines().size()});
       }
-    }
+    });
     if (gaps_.empty()) page_.finish();
   }
 
