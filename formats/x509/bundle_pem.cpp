@@ -143,7 +143,12 @@ bool PemScanner::scan_gap(Found& found) {
   const auto suspect = pem::find_suspect(gap, ends_input_ && gap.size() == rest_.size());
   if (suspect) found.line = line_ + count_line_feeds(gap.substr(0, suspect->offset));
   advance(gap.size());
-  return suspect && found.fail(Found::kFaulty, "it holds " + std::string(suspect->what));
+  if (!suspect) return false;
+  const bool has_records = gap.find(R"("cert_b64")") != kNowhere;
+  return found.fail(
+      Found::kFaulty,
+      "it holds " + std::string(suspect->what) +
+          (has_records ? "; records must be JSONL, one to a line, as from jq -c '.[]'" : ""));
 }
 
 bool PemScanner::scan_block(Found& found, Buffer& out) {

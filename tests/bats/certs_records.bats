@@ -122,3 +122,10 @@ setup() {
   gives "malformed 2" --ca "$roots" answer.json
   grep -q "call it cert_pem, or undo its escapes" .verdicts
 }
+
+@test "a JSON array of records is refused, with the way to convert it" {
+  jq -n --arg cert "$(der_of "$BATS_TEST_DIRNAME/../../samples/certificates/root.pem" | base64 -w0)" \
+    '[{cert_b64: $cert}]' >array.json
+  gives "malformed 2" --signature-only array.json
+  grep -qF "jq -c '.[]'" .verdicts
+}

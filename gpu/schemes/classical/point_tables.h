@@ -50,12 +50,12 @@ struct PointTables {
   std::array<std::array<Row, kRows>, 2> rows;
 };
 
-// For any key. They cost less to build than one verification.
+// For any key: eight multiples of each point.
 template <class C>
 using SmallTables = PointTables<C, 4, false>;
 
-// For a busy key: 296 KiB for P-256, and 660 KiB for P-384. A verification takes a quarter of the
-// products that it does with small tables, which repays these after about kUsesForLargeTables.
+// For a busy key: 296 KiB for P-256, and 660 KiB for P-384. They save all the doublings, and cost
+// as many products as that saves in about kUsesForLargeTables verifications.
 template <class C>
 using LargeTables = PointTables<C, 7, true>;
 inline constexpr uint32_t kUsesForLargeTables = 160;

@@ -32,6 +32,13 @@ struct PssWorkspace {
   alignas(8) std::array<uint8_t, 8 + kBytes> input;  // Of a hash.
 };
 
+// Hashes the first `size` bytes of the workspace's input, which is read in whole words.
+template <int kBytes>
+GPUSIGN_HD void hash_input(Sha2Kind hash, int size, PssWorkspace<kBytes>& work) {
+  for (int at = size; at % 8 != 0; ++at) work.input[at] = 0;
+  sha2_of(hash, work.input.data(), size, work.hash);
+}
+
 // Adds MGF1 (B.2.1) of the seed to `bytes`.
 template <int kBytes>
 GPUSIGN_HD void unmask(uint8_t* bytes, int size, const uint8_t* seed, int seed_bytes, Sha2Kind hash,
@@ -40,7 +47,7 @@ GPUSIGN_HD void unmask(uint8_t* bytes, int size, const uint8_t* seed, int seed_b
   const int step = digest_bytes(hash);
   for (int at = 0; at < size; at += step) {
     store_aligned(&work.input[seed_bytes], swap_bytes(static_cast<uint32_t>(at / step)));
-    sha2_of(hash, work.input.data(), seed_bytes + 4, work.hash);
+    hash_input(hash, seed_bytes + 4, work);
     for (int i = 0; i < step && at + i < size; ++i) bytes[at + i] ^= work.hash[i];
   }
 }
@@ -68,7 +75,7 @@ GPUSIGN_HD bool is_pss_encoding(uint8_t* number, int bits, const ClassicalMethod
   store_aligned(work.input.data(), uint64_t{0});
   for (int i = 0; i < hash_bytes; ++i) work.input[8 + i] = digest[i];
   for (int i = 0; i < method.salt_bytes; ++i) work.input[8 + hash_bytes + i] = em[salt_at + i];
-  sha2_of(method.hash, work.input.data(), 8 + hash_bytes + method.salt_bytes, work.hash);
+  hash_input(method.hash, 8 + hash_bytes + method.salt_bytes, work);
   for (int i = 0; i < hash_bytes; ++i) difference |= h[i] ^ work.hash[i];
   return difference == 0;
 }
