@@ -7,7 +7,7 @@ set -euo pipefail
 build=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libzstd-dev libxxhash-dev libssl-dev
   libgmp-dev libhwy-dev libutfcpp-dev lowdown dpkg-dev file)
 test=(libgtest-dev bats jq zstd openssl python3-venv valgrind man-db bash-completion zsh fish
-  parallel strace acl)
+  parallel strace acl fsverity git)
 # From version 22 clang-tidy passes over system headers, which makes it several times faster.
 lint=(clang-format clang-tidy-22 shellcheck)
 cross=(g++-aarch64-linux-gnu qemu-user)

@@ -11,6 +11,7 @@
 #include "cli/system/cpu_info.h"
 #include "cli/terminal/suggestion.h"
 #include "formats/shard/note.h"
+#include "formats/x509/time.h"
 
 namespace gpusign {
 namespace {
@@ -149,6 +150,24 @@ void Command::count(const std::string& flags, const std::string& help, size_t mo
       throw UsageError("'" + text + "' is not a number from 1 to " + std::to_string(most));
     }
     set(*number);
+  });
+}
+
+void Command::number(const std::string& flags, const std::string& help,
+                     std::optional<uint64_t>& number) {
+  value(flags, "N", help, [&number](const std::string& text) {
+    number = parse_number(text, 0, UINT64_MAX);
+    if (!number) throw UsageError("'" + text + "' is not a whole number below 2^64");
+  });
+}
+
+void Command::time(const std::string& flags, const std::string& help,
+                   std::optional<int64_t>& time) {
+  value(flags, "TIME", help, [&time](const std::string& text) {
+    time = x509::parse_time(text);
+    if (time) return;
+    throw UsageError("'" + text + "' is not a time such as 2030-01-31, " +
+                     "2030-01-31T12:00:00Z or @1896091200");
   });
 }
 

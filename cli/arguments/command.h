@@ -73,6 +73,10 @@ class Command {
   // A decimal number from 1 to `most`.
   void count(const std::string& flags, const std::string& help, size_t most,
              const std::function<void(size_t)>& set);
+  // Any decimal number below 2^64.
+  void number(const std::string& flags, const std::string& help, std::optional<uint64_t>& number);
+  // A moment, in seconds since 1970.
+  void time(const std::string& flags, const std::string& help, std::optional<int64_t>& time);
   // A number of days, which may be 0.
   void days(const std::string& flags, const std::string& help, uint32_t& days);
   // An option whose value is one of `names`; `set` gets its place among them.

@@ -117,6 +117,7 @@ Exit run_merge(const MergeOptions& options, const Context& context) {
   uint64_t lines = 0;
   job.summary.tally.add(settle(shards, options.allow_empty, lines));
   job.summary.census = census_of(shards);
+  job.summary.list = ListFacts::from_json(shards.back().note.sealed);
   if (resealer ? admit_list(job, lines, options.force) : !job.withholds_output()) {
     join(job, shards, lines, resealer);
   }

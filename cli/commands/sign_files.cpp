@@ -1,149 +1,205 @@
 // gpusign sign-files: decides what to sign, and in which forms.
-#include <algorithm>
+#include <ctime>
 
 #include "cli/commands/commands.h"
+#include "cli/commands/file_options.h"
+#include "cli/files/approval.h"
+#include "cli/files/carried_entries.h"
 #include "cli/files/detached.h"
-#include "cli/files/list_signer.h"
+#include "cli/files/detached_stream.h"
+#include "cli/files/named_paths.h"
+#include "cli/shards/division.h"
 #include "cli/shards/shards.h"
-#include "formats/io/name_list.h"
+#include "cli/terminal/diagnostics.h"
+#include "formats/text/unicode.h"
+#include "formats/x509/time.h"
 
 namespace gpusign {
 namespace {
 
 constexpr JobKind kSignFiles = {"sign-files", JobKind::kList, "signed", "file"};
 
-struct SignFilesOptions : JobOptions {
+struct SignFilesOptions : FileOptions {
+  [[nodiscard]] bool wants_list() const { return !detached || !output.empty(); }
+
   std::string key;
-  std::string root = ".";
-  std::vector<std::string> operands;
   std::string files_from;
   bool zero_terminated = false;
   bool seal_only = false;
-  bool detached = false;
   bool force = false;
+  std::optional<HashKind> digest;
+  Terms terms;
+  std::string from_sums;
+  std::string from_list;
+  std::string add_seal;
+  std::vector<std::string> old_keys;
 };
 
-void check_options(const SignFilesOptions& options) {
-  if (options.zero_terminated && options.files_from.empty()) {
+void check_terms(const Terms& terms) {
+  if (terms.exclusions.size() > kMaxExclusions) throw UsageError("--exclude has a limit of 1024");
+  for (const std::string& glob : terms.exclusions) {
+    const std::string fault(fault_of_glob(glob));
+    if (!fault.empty()) throw UsageError("--exclude: '" + printable(glob) + "' " + fault);
+  }
+  if (terms.label.size() > kMaxLabelBytes || !is_utf8(terms.label)) {
+    throw UsageError("--label must be UTF-8 of at most 1024 bytes");
+  }
+  if (terms.expires && (*terms.expires < 0 || *terms.expires > x509::kLastTime)) {
+    throw UsageError("--expires must be in the years 1970 to 9999");
+  }
+}
+
+void check_options(const SignFilesOptions& options, const Context& context) {
+  options.check(context);
+  const Terms& terms = options.terms;
+  check_terms(terms);
+  const Given paths("PATH", !options.operands.empty());
+  const Given files_from("--files-from", !options.files_from.empty());
+  const Given from_sums("--from-sums", !options.from_sums.empty());
+  const Given from_list("--from-list", !options.from_list.empty());
+  const Given add_seal("--add-seal", !options.add_seal.empty());
+  const Given detached("--detached", options.detached);
+  const Given exclude("--exclude", !terms.exclusions.empty());
+  const Given modes("--modes", terms.has_modes);
+  const std::initializer_list<Given> of_list = {
+      {"--seal-only", options.seal_only},       {"--digest", options.digest.has_value()},
+      {"--label", !terms.label.empty()},        {"--serial", terms.serial.has_value()},
+      {"--expires", terms.expires.has_value()}, modes};
+  refuse_together(add_seal, {paths, files_from, from_sums, from_list, detached, exclude});
+  refuse_together(add_seal, of_list);
+  refuse_together(from_sums, {paths, files_from, from_list, detached, modes});
+  refuse_together(from_list, {detached});
+  refuse_together({"--signature", !options.signature.empty()},
+                  {{"-o", !options.output.empty()}, files_from, exclude});
+  if (options.zero_terminated && !files_from.second && !from_sums.second) {
     throw UsageError("-0 describes the list of --files-from; use --files-from - for stdin");
   }
-  if (options.seal_only && options.detached && options.output.empty()) {
-    throw UsageError("--seal-only is about the list, which --detached writes only with -o");
+  for (const auto& [name, is_given] : of_list) {
+    if (!is_given || options.wants_list()) continue;
+    throw UsageError(std::string(name) +
+                     " is about the list, which --detached writes only with -o");
+  }
+  if (!options.old_keys.empty() && !from_list.second && !add_seal.second) {
+    throw UsageError("--old-key is for the list of --from-list or --add-seal");
   }
 }
 
-// A mistyped operand must not cost the user the list that is already there.
-std::vector<std::string> existing_operands(const FileJob& job, const SignFilesOptions& options) {
+// The file that gives the entries or the message comes first, and that of --files-from last.
+std::vector<Input> inputs_of(const SignFilesOptions& options, const Context& context) {
+  std::vector<Input> inputs;
+  if (!options.signature.empty()) inputs.push_back(options.stream());
+  for (const std::string* list : {&options.from_list, &options.add_seal}) {
+    if (list->empty()) continue;
+    inputs.push_back(check_input(*list));
+    inputs.back().may_be_replaced = !context.shard;
+  }
+  for (const std::string* list : {&options.from_sums, &options.files_from}) {
+    if (!list->empty()) inputs.push_back(check_input(*list));
+  }
+  if (std::ranges::count(inputs, "-", &Input::path) > 1) {
+    throw UsageError("standard input can be read only once");
+  }
+  return inputs;
+}
+
+// False if the job is to end with nothing signed.
+bool plan_list(FileJob& job, const SignFilesOptions& options, ListPlan& plan) {
+  Seal& seal = plan.seal;
+  seal.per_file = !options.seal_only;
+  seal.hash = options.digest.value_or(hash_for(*job.signer().key.algorithm));
+  seal.terms = options.terms;
+  seal.terms.follows_links = options.follows_links;
+  job.root.set_terms(seal.terms);
+  if (!options.from_sums.empty()) {
+    carry_sums(job, options.zero_terminated, options.digest, plan);
+    return true;
+  }
+
+  const bool is_update = !options.from_list.empty();
   std::vector<std::string> paths = paths_beneath(job.root, options.operands);
-  TreeCursor cursor(job.root);
-  for (const std::string& path : paths) {
-    Node node{path};
-    cursor.look(node);
-    if (node.kind != NodeKind::kAbsent) continue;
-    throw UsageError(node.failure().detail +
-                     (options.root == "." ? "" : " (paths start at " + options.root + ")"));
+  if (!is_update) require_present(job, paths, options.root);
+  if (!options.files_from.empty()) {
+    if (!add_listed(job, job.inputs.back(), options.zero_terminated, paths) && !paths.empty() &&
+        !options.allow_empty) {
+      job.withhold_as_empty(job.inputs.back().name);
+      return false;
+    }
+  } else if (paths.empty() && !is_update) {
+    paths.emplace_back();
   }
-  return paths;
+  plan.named = PathSet(std::move(paths));
+  if (is_update && !carry_list(job, options.digest, plan)) return false;
+  plan.named = without_excluded(job, plan.named);
+  return true;
 }
 
-// False if the list has no name.
-bool add_listed(FileJob& job, const Input& list, bool zero_terminated,
-                std::vector<std::string>& paths) {
-  bool has_name = false;
-  try {
-    read_name_list(open_input(list).get(), zero_terminated, [&](std::string_view name) {
-      has_name = true;
-      if (std::optional<std::string> path = job.root.relative(name)) {
-        paths.push_back(std::move(*path));
-        return;
-      }
-      if (!job.selection->counts_outsiders()) return;
-      job.summary.tally.add(Reason::kUnreadable);
-      job.summary.show_error(describe_outsider(name));
-    });
-  } catch (const InputDamage& damage) {
-    const std::string problem = list.name + ": " + damage.fault.detail;
-    if (damage.fault.kind == Fault::kUnreadable) throw std::runtime_error(problem);
-    throw UsageError(problem);
+void sign_tree(FileJob& job, const SignFilesOptions& options, const std::string& passphrase_file) {
+  ListPlan plan;
+  if (!plan_list(job, options, plan)) return;
+  refuse_replacing_inputs(job, plan.named);
+  refuse_signing_passphrase(job, plan.named, passphrase_file);
+  if (options.from_sums.empty() && options.from_list.empty()) {
+    job.selection->choose_in_tree(plan.named, options.detached);
   }
-  return has_name;
-}
-
-// Whether a file is empty, or begins as a list or a report does.
-bool is_earlier_output(const RootFile& file, const std::string& path) {
-  if (file.status.st_size == 0) return true;
-  Reader reader(file.descriptor.get());
-  Chunk chunk;
-  const std::optional<Record> record = first_record(reader, chunk, quote_path(path));
-  if (!record || record->fault) return false;
-  const auto has = [&](std::string_view name) {
-    return std::ranges::count(record->members, name, &Member::name) != 0;
-  };
-  return (has(R"("v")") && (has(R"("sha256")") || has(R"("sha512")"))) ||
-         (has(R"("command")") && has(R"("exit_status")"));
-}
-
-// An output may lie among the files to sign, but may not take the place of one.
-void refuse_replacing_inputs(const FileJob& job, const PathSet& named) {
-  TreeCursor cursor(job.root);
-  for (const std::string& path : job.output_paths.paths()) {
-    if (!named.covers(path)) continue;
-    Node node{path};
-    cursor.look(node);
-    RootFile file;
-    if (node.kind == NodeKind::kFile) cursor.open(node, file);
-    if (node.kind == NodeKind::kUnreadable) throw UsageError(node.failure().detail);
-    if (node.kind != NodeKind::kFile || is_earlier_output(file, path)) continue;
-    throw UsageError("refusing to write to " + quote_path(path) +
-                     ": it is also an input, and not an earlier list or report");
-  }
-}
-
-// A digest or a signature of it would let anyone test guesses, with no key derivation to slow them.
-void refuse_signing_passphrase(const FileJob& job, const PathSet& named, const std::string& file) {
-  const std::optional<std::string> path = identity_of(file) ? job.locate(file, "") : std::nullopt;
-  if (!path || !named.covers(*path)) return;
-  throw UsageError("refusing to sign " + quote_path(*path) +
-                   ": it holds the passphrase; move it out of the tree");
+  job.range.signs_in_place = options.detached;
+  if (options.wants_list()) check_signature_budget(job, plan, options.detached);
+  // The list comes second, so that it covers the signature files and does not find them added.
+  if (options.detached) sign_detached(job, plan.named, options.wants_list(), options.force);
+  if (options.wants_list()) sign_list(job, plan, options.force);
 }
 
 Exit run_sign_files(const SignFilesOptions& options, const Context& context) {
-  check_options(options);
-  std::vector<Input> lists;
-  if (!options.files_from.empty()) lists = check_inputs({options.files_from});
+  check_options(options, context);
+  const std::vector<Input> inputs = inputs_of(options, context);
+  JobOptions job_options = options;
+  if (!options.signature.empty()) job_options.output = options.signature;
+  if (job_options.output.empty() && !context.shard) job_options.output = options.add_seal;
   KeySet keys(context.keyring, {options.key}, Need::kSecret);
-  FileJob job(kSignFiles, options, context.keyring, lists, keys, options.root);
+  // An approver trusts what the keyring knows, and needs none of it, unless --old-key names keys.
+  KeySet old_keys(context.keyring, options.old_keys, Need::kPublic);
+  FileJob job(kSignFiles, job_options, context.keyring, inputs, keys, options.root);
   if (!job.signer().key.prehash_oid.empty()) throw UsageError(why_prehash_only(job.signer().key));
-  const bool wants_list = !options.detached || !options.output.empty();
+  if (!options.suffix.empty()) job.suffix = options.suffix;
+  if (!options.old_keys.empty() || !options.add_seal.empty()) job.trusted = &old_keys;
+  job.demands.key_option = "--old-key";
+  job.demands.may_follow_links = options.follows_links;
   select_shard_of_files(
       ShardWriter::wrap(job, context.shard,
                         {{"--seal-only", options.seal_only},
-                         {wants_list ? "--detached -o" : "--detached", options.detached}}),
+                         {options.wants_list() ? "--detached -o" : "--detached", options.detached},
+                         {"--suffix " + options.suffix, !options.suffix.empty()},
+                         {"--from-sums", !options.from_sums.empty()},
+                         {"--from-list", !options.from_list.empty()},
+                         {"--add-seal", !options.add_seal.empty()}}),
       job);
 
-  std::vector<std::string> paths = existing_operands(job, options);
-  if (!lists.empty()) {
-    if (!add_listed(job, lists.front(), options.zero_terminated, paths) && !paths.empty() &&
-        !options.allow_empty) {
-      job.withhold_as_empty(lists.front().name);
-      return job.finish();
-    }
-  } else if (paths.empty()) {
-    paths.emplace_back();
+  const std::string& passphrase_file = context.keyring.cipher().passphrase_file();
+  job.root.passphrase_file = identity_of(passphrase_file);
+  if (!options.signature.empty()) {
+    hold_streams(job.inputs);
+    sign_stream(job);
+  } else if (!options.add_seal.empty()) {
+    if (options.old_keys.empty()) job.demands.threshold = 0;
+    job.demands.time = std::time(nullptr);
+    add_seal(job);
+  } else {
+    sign_tree(job, options, passphrase_file);
   }
-  const PathSet named(std::move(paths));
-  refuse_replacing_inputs(job, named);
-  refuse_signing_passphrase(job, named, context.keyring.cipher().passphrase_file());
-
-  job.selection->choose_in_tree(named, options.detached);
-  job.range.signs_in_place = options.detached;
-  if (wants_list) check_signature_budget(job, named, options.detached, !options.seal_only);
-  // The list comes second, so that it covers the signature files and does not find them added.
-  if (options.detached) sign_detached(job, named, wants_list, options.force);
-  if (wants_list) sign_list(job, named, !options.seal_only, options.force);
-
-  if (!lists.empty()) return job.finish();
+  if (!inputs.empty()) return job.finish(inputs.back().name);
   return job.finish(options.operands.empty() ? quote_path(options.root) : "the given paths");
+}
+
+void add_terms(Command& command, SignFilesOptions& options) {
+  Terms& terms = options.terms;
+  command.choice("--digest", "Of the files (default: sha256 or sha512, as strong as the key)",
+                 {kHashNames.begin(), kHashNames.end()},
+                 [&options](size_t place) { options.digest = static_cast<HashKind>(place); });
+  command.repeatable("--exclude", "GLOB", "Leave these out, as gitignore does; repeatable",
+                     terms.exclusions);
+  command.flag("--modes", "Also sign permission bits and directories", terms.has_modes);
+  command.text("--label", "TEXT", "What the list is of", terms.label);
+  command.number("--serial", "Which release it is; later ones have higher numbers", terms.serial);
+  command.time("--expires", "After this the list is stale", terms.expires);
 }
 
 }  // namespace
@@ -154,15 +210,20 @@ void add_sign_files(Command root) {
                "gpusign sign-files -k release -C dist -o dist/SIGS.jsonl", run_sign_files);
   command.text("-k,--key", "KEY", "A name, fingerprint or file", options.key, Command::kRequired);
   command.operands("PATH", "Files and directories beneath ROOT (default: .)", options.operands);
-  command.text("-C,--root", "ROOT", "Where paths start; none may leave it (default: .)",
-               options.root);
   command.text("--files-from", "LIST", "More PATHs, one a line; - is stdin", options.files_from);
   command.flag("-0,--null", "LIST is from find -print0", options.zero_terminated);
   command.text("-o,--output", "SIGS", "Write the list here; .zst compresses (default: stdout)",
                options.output);
   command.flag("--seal-only", "Sign just the list, not each file", options.seal_only);
-  command.flag("--detached", "Write FILE.sig for each file, and a list only with -o",
-               options.detached);
+  add_terms(command, options);
+  command.text("--from-sums", "FILE", "Sign what sha256sum or sha512sum listed", options.from_sums);
+  command.text("--from-list", "SIGS", "Sign an old list anew, and hash only the PATHs again",
+               options.from_list);
+  command.text("--add-seal", "SIGS", "Check the tree against this list, and add a seal to it",
+               options.add_seal);
+  command.repeatable("--old-key", "KEY", "Trust this key for that list; repeatable",
+                     options.old_keys);
+  options.add_to(command, "Write FILE.sig for each file, and a list only with -o");
   command.flag("--force", "Replace SIGS despite errors, and another program's FILE.sig",
                options.force);
   command.shard(kSignFiles);

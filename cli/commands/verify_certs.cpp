@@ -115,13 +115,7 @@ void add_verify_certs(Command root) {
   command.repeatable("--untrusted", "FILE", "Intermediates to build paths from; repeatable",
                      options.untrusted);
   command.repeatable("--crl", "FILE", "Enforce these revocation lists; repeatable", options.crls);
-  command.value("--at", "TIME", "As 2030-01-31T12:00:00Z or @SECONDS (default: now)",
-                [&time = options.time](const std::string& text) {
-                  time = x509::parse_time(text);
-                  if (time) return;
-                  throw UsageError("'" + text + "' is not a time such as 2030-01-31, " +
-                                   "2030-01-31T12:00:00Z or @1896091200");
-                });
+  command.time("--at", "As 2030-01-31T12:00:00Z or @SECONDS (default: now)", options.time);
   add_demands(command, options);
   command.flag("--signature-only", "Check only each input's own signature; needs no --ca",
                options.rules.signature_only);

@@ -1,15 +1,17 @@
 #include "cli/files/detached.h"
 
+#include "cli/job/signature_hint.h"
+
 namespace gpusign {
 
-std::string subject_of(const std::string& signature_path) {
-  return signature_path.substr(0, signature_path.size() - kSignatureSuffix.size());
+std::string subject_of(const FileJob& job, const std::string& signature_path) {
+  return signature_path.substr(0, signature_path.size() - job.suffix.size());
 }
 
-bool has_subject(TreeCursor& cursor, const std::string& signature_path) {
-  Node subject{subject_of(signature_path)};
+bool has_subject(const FileJob& job, TreeCursor& cursor, const std::string& signature_path) {
+  Node subject{subject_of(job, signature_path)};
   const std::string_view name = last_component(subject.path);
-  if (name == "." || name == ".." || is_signature_name(name)) return false;
+  if (name == "." || name == ".." || job.is_signature_name(name)) return false;
   cursor.look(subject);
   return subject.kind != NodeKind::kAbsent && subject.kind != NodeKind::kDirectory;
 }
@@ -17,9 +19,33 @@ bool has_subject(TreeCursor& cursor, const std::string& signature_path) {
 bool read_signature(TreeCursor& cursor, Node& node, std::string& content) {
   RootFile file;
   if (!cursor.open(node, file)) return false;
-  if (file.status.st_size > kMaxSignatureFileBytes) return true;
-  std::string problem = file.stream(file.status, [&](Bytes part) { content += as_text(part); });
+  std::string problem = read_signature(file, content);
   return problem.empty() || node.fail(std::move(problem));
+}
+
+std::string read_signature(const RootFile& file, std::string& content) {
+  if (file.status.st_size > kMaxSignatureFileBytes) return {};
+  return file.stream(file.status, [&](Bytes part) { content += as_text(part); });
+}
+
+Failure best_answer(const BatchBuilder& batch, std::span<const Item> items, const std::string& path,
+                    const FileSource* source) {
+  Failure failure = {Reason::kBadSignature};
+  for (const Item& item : items) {
+    if (const std::string* refusal = batch.why_no_leaf(item)) {
+      return {Reason::kBadKey, "cannot sign " + quote_path(path) + ": " + *refusal};
+    }
+    if (item.status == Status::kOk) return {};
+    if (item.status == Status::kBadKey) throw UsageError(describe_bad_key(batch, item));
+    if (item.status == Status::kUnreadable) failure = source->failure();
+  }
+  return failure;
+}
+
+void hint_at_text(FileJob& job, const std::string& path, std::string_view signature) {
+  if (!is_encoded_text(as_bytes(signature))) return;
+  job.summary.show_error(quote_path(path) +
+                         " holds base64 or hex text, and not the signature's raw bytes");
 }
 
 bool DetachedWorker::load_content(TreeCursor& cursor, DetachedFile& file) const {
@@ -56,22 +82,10 @@ void DetachedWorker::work(Turn& turn) {
   }
   batch_.process(job_.engine.get(), page_.tally, paths_ahead_, &turn);
   for (DetachedFile& file : files_) {
-    if (file.pending()) file.fail(answer_for(file));
+    if (!file.pending()) continue;
+    const auto items = std::span(batch_.items).subspan(file.first_item, job_.keys->given().size());
+    file.fail(best_answer(batch_, items, file.node.path, file.source.get()));
   }
-}
-
-Failure DetachedWorker::answer_for(const DetachedFile& file) const {
-  Failure failure = {Reason::kBadSignature};
-  for (const Item& item :
-       std::span(batch_.items).subspan(file.first_item, job_.keys->given().size())) {
-    if (const std::string* refusal = batch_.why_no_leaf(item)) {
-      return {Reason::kBadKey, "cannot sign " + quote_path(file.node.path) + ": " + *refusal};
-    }
-    if (item.status == Status::kOk) return {};
-    if (item.status == Status::kBadKey) throw UsageError(describe_bad_key(batch_, item));
-    if (item.status == Status::kUnreadable) failure = file.source->failure();
-  }
-  return failure;
 }
 
 }  // namespace gpusign

@@ -20,16 +20,22 @@ void verify_detached(FileJob& job, std::vector<std::string> paths, bool allow_ad
 inline constexpr size_t kDetachedChunkFiles = 512;
 inline constexpr off_t kMaxSignatureFileBytes = off_t{64} << 10;
 
-inline std::string signature_path_of(const std::string& path) {
-  return path + std::string(kSignatureSuffix);
-}
-std::string subject_of(const std::string& signature_path);
+std::string subject_of(const FileJob& job, const std::string& signature_path);
 
 // Whether a walk gives a verdict on the subject of this signature file.
-bool has_subject(TreeCursor& cursor, const std::string& signature_path);
+bool has_subject(const FileJob& job, TreeCursor& cursor, const std::string& signature_path);
 
 // Reads a signature file. One that is too large to be a signature reads as empty.
 bool read_signature(TreeCursor& cursor, Node& node, std::string& content);
+// The same for one that is open. Returns the problem, if any.
+std::string read_signature(const RootFile& file, std::string& content);
+
+// The best of the answers that one message got from its items, which are each of another key.
+Failure best_answer(const BatchBuilder& batch, std::span<const Item> items, const std::string& path,
+                    const FileSource* source);
+
+// Says so if a bad signature is evidently text.
+void hint_at_text(FileJob& job, const std::string& path, std::string_view signature);
 
 // One path on its way to a verdict.
 struct DetachedFile : Failure {
@@ -64,8 +70,6 @@ class DetachedWorker : public Worker {
   Page page_;
 
  private:
-  [[nodiscard]] Failure answer_for(const DetachedFile& file) const;
-
   std::vector<Node> nodes_;
   uint64_t paths_ahead_ = 0;
 };

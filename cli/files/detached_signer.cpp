@@ -45,15 +45,17 @@ class DetachedSigner : public DetachedWorker {
     const bool is_link = file.node.kind == NodeKind::kLink;
     const bool is_file = file.node.kind == NodeKind::kFile;
     const bool is_readable = file.node.kind != NodeKind::kUnreadable;
-    const bool is_signature = is_file && is_signature_name(path);
-    if (job_.is_output(path) || (list_follows_ && is_readable && (!is_file || is_signature)) ||
-        (is_signature && has_subject(cursor, path))) {
+    const bool is_signature = is_file && job_.is_signature_name(path);
+    if (job_.is_output(path) || file.node.kind == NodeKind::kDirectory ||
+        (list_follows_ && is_readable && (!is_file || is_signature)) ||
+        (is_signature && has_subject(job_, cursor, path))) {
       file.skipped = true;
     } else if (is_link || is_signature) {
-      file.fail(Reason::kUnsupported,
-                "cannot sign " + quote_path(path) + " with --detached: it is " +
-                    (is_link ? "a symbolic link" : "a .sig file with no file of its own") +
-                    "; add -o for a list that covers it");
+      file.fail(
+          Reason::kUnsupported,
+          "cannot sign " + quote_path(path) + " with --detached: it is " +
+              (is_link ? "a symbolic link" : "a " + job_.suffix + " file with no file of its own") +
+              "; add -o for a list that covers it");
     } else if (!is_file) {
       file.fail(file.node.failure());
     } else if (check_destination(cursor, file)) {
@@ -61,13 +63,13 @@ class DetachedSigner : public DetachedWorker {
     }
   }
 
-  static bool cannot_write(DetachedFile& file, const std::string& why) {
+  bool cannot_write(DetachedFile& file, const std::string& why) const {
     return file.fail(Reason::kUnreadable,
-                     "cannot write " + quote_path(signature_path_of(file.node.path)) + ": " + why);
+                     "cannot write " + quote_path(file.node.path + job_.suffix) + ": " + why);
   }
 
   bool check_destination(TreeCursor& cursor, DetachedFile& file) const {
-    Node node{signature_path_of(file.node.path)};
+    Node node{file.node.path + job_.suffix};
     if (job_.is_output(node.path)) return cannot_write(file, "it is also an output");
     const std::optional<TreeCursor::Place> place = cursor.reach(node);
     if (!place) return cannot_write(file, node.problem);
@@ -96,7 +98,7 @@ class DetachedSigner : public DetachedWorker {
   }
 
   void write_signature(TreeCursor& cursor, DetachedFile& file) const {
-    Node node{signature_path_of(file.node.path)};
+    Node node{file.node.path + job_.suffix};
     const std::optional<TreeCursor::Place> place = cursor.reach(node);
     if (!place) {
       cannot_write(file, node.problem);
@@ -137,8 +139,8 @@ class DetachedSigner : public DetachedWorker {
 void sign_detached(FileJob& job, const PathSet& named, bool list_follows, bool force) {
   // The range that will list a signature file must be the one to write it.
   PathFeed feed(job, named, kDetachedChunkFiles, [&](const std::string& path) {
-    const bool stands_for_itself = is_signature_name(path) || is_staged_name(path);
-    return job.range.contains(stands_for_itself ? path : signature_path_of(path));
+    const bool stands_for_itself = job.is_signature_name(path) || is_staged_name(path);
+    return job.range.contains(stands_for_itself ? path : path + job.suffix);
   });
   run_pipeline<DetachedSigner>(job.engine.workers(), job, feed, list_follows, force);
   job.summary.progress.begin_stage(job.kind.noun);

@@ -1,7 +1,6 @@
 // Checks each file against its FILE.sig.
 #include "cli/files/detached.h"
 #include "cli/files/file_job.h"
-#include "cli/job/signature_hint.h"
 
 namespace gpusign {
 namespace {
@@ -15,10 +14,8 @@ class DetachedVerifier : public DetachedWorker {
     uint64_t number = job_.summary.tally.records();
     for (const DetachedFile& file : files_) {
       if (!file.skipped) add_file_verdict(page_, file.node.path, ++number, file);
-      if (file.reason == Reason::kBadSignature && is_encoded_text(as_bytes(file.signature))) {
-        job_.summary.show_error(quote_path(signature_path_of(file.node.path)) +
-                                " holds base64 or hex text, and not the signature's raw bytes");
-      }
+      if (file.reason != Reason::kBadSignature) continue;
+      hint_at_text(job_, file.node.path + job_.suffix, file.signature);
     }
     job_.write(page_);
   }
@@ -30,19 +27,19 @@ class DetachedVerifier : public DetachedWorker {
       file.fail(Reason::kMissing);
     } else if (node.kind == NodeKind::kUnreadable) {
       file.fail(node.failure());
-    } else if (!is_signature_name(node.path)) {
+    } else if (!job_.is_signature_name(node.path)) {
       prepare_subject(cursor, file);
-    } else if (job_.is_output(node.path) || has_subject(cursor, node.path)) {
+    } else if (job_.is_output(node.path) || has_subject(job_, cursor, node.path)) {
       file.skipped = true;
     } else {
-      node.path = subject_of(node.path);
+      node.path = subject_of(job_, node.path);
       file.fail(Reason::kMissing);
     }
   }
 
   void prepare_subject(TreeCursor& cursor, DetachedFile& file) const {
     const std::string& path = file.node.path;
-    Node signature{signature_path_of(path)};
+    Node signature{path + job_.suffix};
     cursor.look(signature);
     if (signature.kind == NodeKind::kAbsent) {
       file.skipped = job_.is_output(path) || (allow_added_ && !named_.contains(path));
@@ -77,8 +74,9 @@ void verify_detached(FileJob& job, std::vector<std::string> paths, bool allow_ad
   for (std::string& path : paths) {
     Node node{path};
     cursor.look(node);
-    if (node.kind != NodeKind::kDirectory && is_signature_name(path) && has_subject(cursor, path)) {
-      path = subject_of(path);
+    if (node.kind != NodeKind::kDirectory && job.is_signature_name(path) &&
+        has_subject(job, cursor, path)) {
+      path = subject_of(job, path);
     }
   }
   const PathSet named(std::move(paths));

@@ -15,7 +15,7 @@ bool PathRange::contains(std::string_view path) const {
 FileJob::FileJob(const JobKind& job_kind, const JobOptions& given, const Keyring& keyring,
                  std::vector<Input> lists, KeySet& key_set, const std::string& root_directory)
     : Job(job_kind, given, keyring, std::move(lists), &key_set),
-      known_keys(key_set),
+      trusted(&key_set),
       root(root_directory) {
   engine.start();
   std::vector<std::string> names = outputs.temporary_names();
@@ -39,6 +39,11 @@ Walker FileJob::walk(const PathSet& named) {
   return {root, engine.pool(), named, [this](const Node& node) { selection->on_unreadable(node); }};
 }
 
+bool FileJob::is_signature_name(std::string_view path) const {
+  const std::string_view name = last_component(path);
+  return name.size() > suffix.size() && name.ends_with(suffix);
+}
+
 void FileJob::count_outward_links(std::span<const Probe> probes) {
   for (const Probe& probe : probes) {
     if (probe.leads_outside && outward_links_++ == 0) first_outward_link_ = probe.node.path;
@@ -54,10 +59,7 @@ void FileJob::warn_of_outward_links() const {
 }
 
 PathFeed::PathFeed(FileJob& job, const PathSet& named, size_t most_paths, Filter is_own)
-    : walker(job.walk(named)),
-      range_(job.range),
-      most_paths_(most_paths),
-      is_own_(std::move(is_own)) {
+    : walker(job.walk(named)), job_(job), most_paths_(most_paths), is_own_(std::move(is_own)) {
   constexpr size_t kMaxSignatureBytes = size_t{4} << 20;
   for (const KnownKey* known : job.keys->given()) {
     most_paths_ = std::min(most_paths_, kMaxSignatureBytes / known->key.algorithm->signature_bytes);
@@ -65,16 +67,20 @@ PathFeed::PathFeed(FileJob& job, const PathSet& named, size_t most_paths, Filter
 }
 
 uint64_t PathFeed::cut(std::vector<Node>& nodes, Page& page) {
+  // A short first chunk reaches the engine soon, which then knows whether to start the card.
+  constexpr size_t kFirstPaths = 64;
+  const size_t most = taken_ == 0 ? std::min(most_paths_, kFirstPaths) : most_paths_;
+  const PathRange& range = job_.range;
   nodes.clear();
   size_t bytes = 0;
-  for (Node node; nodes.size() < most_paths_ && bytes < kMaxChunkPathBytes && walker.next(node);) {
+  for (Node node; nodes.size() < most && bytes < kMaxChunkPathBytes && walker.next(node);) {
     if (!is_own_(node.path)) continue;
     bytes += node.path.size();
-    if (!range_.signs_in_place || !is_signature_name(node.path)) ++taken_;
+    if (!range.signs_in_place || !job_.is_signature_name(node.path)) ++taken_;
     nodes.push_back(std::exchange(node, Node()));
   }
   const uint64_t ahead =
-      range_.size ? *range_.size - std::min(*range_.size, taken_) : walker.paths_ahead();
+      range.size ? *range.size - std::min(*range.size, taken_) : walker.paths_ahead();
   page.reach = fraction_done(taken_, ahead);
   return ahead;
 }
@@ -83,11 +89,6 @@ void add_file_verdict(Page& page, std::string_view path, uint64_t number, const 
   std::string member;
   if (page.has_verdict_line(failure)) append_exact_member(member, "path", shown_path(path));
   page.add_verdict(member += ',', number, "", failure);
-}
-
-bool is_signature_name(std::string_view path) {
-  const std::string_view name = last_component(path);
-  return name.size() > kSignatureSuffix.size() && name.ends_with(kSignatureSuffix);
 }
 
 }  // namespace gpusign

@@ -1,8 +1,8 @@
 // What the commands on files share: the root, the keys, and which paths are theirs to do.
 #pragma once
 
-#include "cli/files/measure.h"
-#include "cli/files/tree.h"
+#include "cli/files/verity_digests.h"
+#include "cli/files/walker.h"
 #include "cli/job/job.h"
 #include "cli/job/options.h"
 
@@ -14,6 +14,8 @@ struct CheckedList;
 // A run of neighbours in the order of a list. The default holds every path.
 struct PathRange {
   [[nodiscard]] bool contains(std::string_view path) const;
+  // Of ranges that divide a list, this holds for just one, and those after it are empty.
+  [[nodiscard]] bool reaches_end() const { return begin && !end; }
 
   // The first path of the range. No value means a place after every path.
   std::optional<std::string> begin = "";
@@ -24,14 +26,30 @@ struct PathRange {
   bool signs_in_place = false;
 };
 
+// What a list that is read must be, beside whole and sealed.
+struct ListDemands {
+  // How many distinct trusted keys must have sealed it. By default one.
+  std::optional<size_t> threshold;
+  std::string_view key_option = "-k";  // The one that gives such keys.
+  std::string label;                   // Empty for any.
+  std::optional<uint64_t> least_serial;
+  std::optional<int64_t> time;  // At which it must not have expired.
+  bool may_follow_links = false;
+  // What is kept of the entries: also their lines; or those outside the selection, in the place of
+  // those inside, and with their own signatures unchecked.
+  bool keeps_lines = false;
+  bool keeps_others = false;
+};
+
 // Which of the named paths a job does, and how it ends its list. This class does them all.
 class FileSelection {
  public:
   virtual ~FileSelection() = default;
 
-  // A job begins by calling one of these two, which may narrow its range.
+  // A job begins by calling one of these three, which may narrow its range.
   virtual void choose_in_tree(const PathSet& /*named*/, bool /*detached*/) {}
   virtual void choose_in_list(const PathSet& /*named*/) {}
+  virtual void choose_in_sums(std::span<const Entry> /*sorted*/) {}
 
   // The job is about to walk `paths`, or has met a node there that may hide others.
   virtual void before_walk(const PathSet& /*paths*/) {}
@@ -65,12 +83,18 @@ class FileJob : public Job {
 
   Walker walk(const PathSet& named);
 
+  // FILE.sig is the scheme's own signature over a file's raw content, for other tools to check.
+  [[nodiscard]] bool is_signature_name(std::string_view path) const;
+
   // Notes the links that lead outside the named paths, in the order of the output.
   void count_outward_links(std::span<const Probe> probes);
   void warn_of_outward_links() const;
 
-  KeySet& known_keys;
-  const Root root;
+  KeySet* trusted;  // For a list that is read.
+  ListDemands demands;
+  std::string suffix = ".sig";  // Of a detached signature.
+  Tree root;
+  VerityDigests verity{root, engine};
   PathSet output_paths;
   PathRange range;  // The paths that are this job's to do.
   std::unique_ptr<FileSelection> selection = std::make_unique<FileSelection>();
@@ -94,12 +118,13 @@ class PathFeed {
   // Replaces `nodes`, and sets the page's progress. Returns a guess at how many paths follow.
   uint64_t cut(std::vector<Node>& nodes, Page& page);
 
+  [[nodiscard]] size_t most_paths() const { return most_paths_; }
   [[nodiscard]] uint64_t taken() const { return taken_; }
 
   Walker walker;
 
  private:
-  const PathRange& range_;
+  const FileJob& job_;
   size_t most_paths_;
   const Filter is_own_;
   uint64_t taken_ = 0;
@@ -110,9 +135,5 @@ inline double fraction_done(uint64_t done, uint64_t ahead) {
 }
 
 void add_file_verdict(Page& page, std::string_view path, uint64_t number, const Failure& failure);
-
-// FILE.sig is the scheme's own signature over a file's raw content, for other tools to check.
-inline constexpr std::string_view kSignatureSuffix = ".sig";
-bool is_signature_name(std::string_view path);
 
 }  // namespace gpusign

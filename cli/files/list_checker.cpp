@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "cli/files/measure.h"
+#include "cli/files/seals.h"
 #include "cli/job/batch_builder.h"
 #include "cli/job/pipeline.h"
 #include "formats/shard/note.h"
@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t kChunkBytes = size_t{4} << 20;
 
-// A chunk, parsed up to its first fault or the first record after a seal.
+// A chunk, parsed up to its first fault.
 struct ListChunk {
   struct Row {
     ListedFile file;
@@ -23,8 +23,7 @@ struct ListChunk {
 
   std::vector<Row> rows;
   std::string statements;
-  std::optional<FileSetLine> seal;
-  std::optional<uint64_t> first_position;  // Of a line that parsed.
+  std::vector<std::pair<FileSetLine, uint64_t>> seals;  // With their positions. No row follows.
   std::optional<Failure> flaw;
   uint64_t flaw_position = 0;
   uint64_t positions = 0;
@@ -44,15 +43,22 @@ class SealChecker {
   bool add(ListChunk& chunk) {
     tally_.add(chunk.tally);
     if (!list_.flaws.empty()) return false;
-    if (last_line_.seal && chunk.first_position) return stop(after_seal(), *chunk.first_position);
+    std::vector<FileSetLine>& seals = list_.seal_lines;
     for (const ListChunk::Row& row : chunk.rows) {
+      if (!seals.empty()) return stop(after_seal(), row.position);
       if (!add(row)) return stop({Reason::kBadSeal, "the entry is out of place"}, row.position);
     }
-    if (statements_) statements_->update(as_bytes(chunk.statements));
-    if (chunk.seal) last_line_ = std::move(*chunk.seal);
+    entries_.add_statements(chunk.statements);
+    for (auto& [line, position] : chunk.seals) {
+      if (!seals.empty() && line.seal.value().version == 1) return stop(after_seal(), position);
+      if (seals.size() == kMaxSeals) {
+        return stop({Reason::kTooLarge, "it has more than the limit of 64 seals"}, position);
+      }
+      seals.push_back(std::move(line));
+    }
     if (chunk.flaw) return stop(*chunk.flaw, chunk.flaw_position);
     position_ += chunk.positions;
-    job_.summary.progress.update(count_, chunk.reach);
+    job_.summary.progress.update(entries_.count(), chunk.reach);
     return true;
   }
 
@@ -61,9 +67,10 @@ class SealChecker {
       if (list_.flaws.front().reason != Reason::kBadSeal) {
         reject("the seal cannot be checked, because the list cannot be read whole");
       }
-    } else if (last_line_.seal) {
-      check_seal(last_line_, *last_line_.seal);
-    } else if (count_ == 0) {
+    } else if (!list_.seal_lines.empty()) {
+      const Failure failure = judge_seals(job_, entries_, list_);
+      if (!failure.ok()) reject(failure.detail, failure.reason);
+    } else if (entries_.count() == 0) {
       reject("it is empty, and a file set has at least a seal", Reason::kMalformed);
     } else {
       reject("there is no seal at its end, so it may have been cut short");
@@ -75,14 +82,9 @@ class SealChecker {
   }
 
  private:
-  // False if it is out of order, or has another hash than those before it.
+  // False if it is out of place.
   bool add(const ListChunk::Row& row) {
     const std::string& path = row.file.path;
-    const HashKind hash = row.file.content.digest.hash;
-    if (!statements_) statements_.emplace(hash);
-    const bool in_place = path_precedes(last_path_, path) && hash == statements_->hash();
-    last_path_ = path;
-    ++count_;
     if (job_.is_output(path)) {
       throw UsageError("refusing to write to " + quote_path(path) + ": it is a signed file");
     }
@@ -92,8 +94,8 @@ class SealChecker {
       if (path_precedes(path, selected)) break;
       if (!is_within(path, selected)) list_.unmatched.push_back(selected);
     }
-    if (row.selected) list_.push(row.file);
-    return in_place;
+    if (row.selected) list_.entries.push(row.file);
+    return entries_.admit(row.file);
   }
 
   bool stop(const Failure& flaw, uint64_t position) {
@@ -105,54 +107,6 @@ class SealChecker {
     list_.flaws.push_back({reason, input_.name + ": " + detail});
   }
 
-  void check_seal(const FileSetLine& line, const Seal& seal) {
-    const std::shared_ptr<const KnownKey> known = find_key(line.key);
-    if (known == nullptr) return;
-    if (!statements_) statements_.emplace(seal.entries.hash);
-    const Digest entries = statements_->finish();
-    if (!is_signed_by(line, seal, *known)) {
-      reject("the seal's signature is bad");
-    } else if (seal.count != count_) {
-      reject("the seal is for " + std::to_string(seal.count) + " entries, and the list has " +
-             std::to_string(count_));
-    } else if (entries != seal.entries) {
-      reject("the entries are not the ones that were sealed");
-    } else {
-      list_.seal = seal;
-      list_.signer = seal.per_file ? known->cache_id : ListedFile::kUnsigned;
-    }
-  }
-
-  // Null if the list has been rejected.
-  std::shared_ptr<const KnownKey> find_key(const std::string& fingerprint) {
-    if (!is_fingerprint(fingerprint)) {
-      reject(R"(the seal's "key" is not a fingerprint)");
-      return nullptr;
-    }
-    const KeyLookup lookup = job_.known_keys.find(fingerprint);
-    if (lookup.result == KeyLookup::kFound) return lookup.known;
-    if (lookup.result == KeyLookup::kUnusable) {
-      reject(lookup.problem, Reason::kBadKey);
-    } else if (lookup.result == KeyLookup::kUnknown) {
-      reject("the keyring has no key " + fingerprint + "; give it with -k", Reason::kUnknownKey);
-    } else {
-      reject("the seal's key " + fingerprint + " was not given with -k", Reason::kUntrustedKey);
-    }
-    return nullptr;
-  }
-
-  bool is_signed_by(const FileSetLine& line, const Seal& seal, const KnownKey& known) {
-    const Algorithm& own = *known.key.algorithm;
-    const Algorithm* named = find_algorithm(line.algorithm);
-    if (named == nullptr || named->scheme != own.scheme || seal.entries.hash != hash_for(own)) {
-      return false;
-    }
-    BatchBuilder batch;
-    batch.add_item(known, seal_statement(seal), line.signature);
-    batch.process(job_.engine.get(), tally_);
-    return batch.items.front().status == Status::kOk;
-  }
-
   FileJob& job_;
   const Input& input_;
   const std::vector<std::string>& selection_;
@@ -161,10 +115,7 @@ class SealChecker {
   CheckedList list_;
   Tally tally_;
   uint64_t position_ = 0;  // Of the next chunk.
-  uint64_t count_ = 0;
-  std::string last_path_;
-  std::optional<Hasher> statements_;
-  FileSetLine last_line_;  // Once it is the seal.
+  EntrySum entries_;
 };
 
 // What the workers share.
@@ -179,7 +130,7 @@ struct Reading {
 
 class ListReader : public Worker {
  public:
-  explicit ListReader(Reading& reading) : reading_(reading), keys_(reading.job.known_keys) {}
+  explicit ListReader(Reading& reading) : reading_(reading), keys_(*reading.job.trusted) {}
 
   bool cut(Turn& /*turn*/) override {
     if (reading_.flawed || !reading_.reader.cut(chunk_, kChunkBytes)) return false;
@@ -221,10 +172,10 @@ class ListReader : public Worker {
       }
       return {{bad.newer_version ? Reason::kUnsupported : Reason::kMalformed, bad.detail}};
     }
-    if (parsed_.seal) return after_seal();
-    if (!parsed_.first_position) parsed_.first_position = record.position;
     if (line_.seal) {
-      parsed_.seal = line_;
+      parsed_.seals.emplace_back(line_, record.position);
+    } else if (!parsed_.seals.empty()) {
+      return after_seal();
     } else {
       add_entry(record.position);
     }
@@ -233,12 +184,14 @@ class ListReader : public Worker {
 
   void add_entry(uint64_t position) {
     const size_t start = parsed_.statements.size();
-    append_entry_statement(parsed_.statements, line_.path, line_.content);
-    const bool selected =
-        reading_.selection.covers(line_.path) && reading_.job.range.contains(line_.path);
-    ListedFile file{line_.path, line_.content};
-    parsed_.rows.push_back({std::move(file), position, selected});
-    if (!selected || !line_.is_signed) return;
+    const ListDemands& demands = reading_.job.demands;
+    const std::string& path = line_.entry.path;
+    append_entry_statement(parsed_.statements, line_.entry);
+    const bool selected = reading_.selection.covers(path) != demands.keeps_others &&
+                          reading_.job.range.contains(path);
+    parsed_.rows.push_back({{line_.entry, ListedFile::kUnsigned, {}}, position, selected});
+    if (selected && demands.keeps_lines) line_.append_to(parsed_.rows.back().file.line);
+    if (!selected || !line_.is_signed || demands.keeps_others) return;
 
     uint64_t& signer = parsed_.rows.back().file.signer;
     if (!is_fingerprint(line_.key)) {
@@ -279,20 +232,32 @@ class ListReader : public Worker {
 
 }  // namespace
 
-void CheckedList::push(const ListedFile& file) {
-  entries->write_sized(file.path);
-  entries->write_value(file.content);
-  entries->write_value(file.signer);
-  ++entries_left;
+void EntryQueue::push(const ListedFile& file) {
+  spill_->write_value(static_cast<uint8_t>(file.version));
+  spill_->write_sized(file.path);
+  spill_->write_value(file.content);
+  spill_->write_value(file.signer);
+  spill_->write_sized(file.line);
+  ++size_;
 }
 
-bool CheckedList::pop(ListedFile& file) {
-  if (entries_left == 0) return false;
-  file.path = entries->read_sized();
-  file.content = entries->read_value<Content>();
-  file.signer = entries->read_value<uint64_t>();
-  --entries_left;
+bool EntryQueue::pop(ListedFile& file) {
+  if (size_ == 0) return false;
+  file.version = spill_->read_value<uint8_t>();
+  file.path = spill_->read_sized();
+  file.content = spill_->read_value<Content>();
+  file.signer = spill_->read_value<uint64_t>();
+  file.line = spill_->read_sized();
+  --size_;
   return true;
+}
+
+bool is_sound(FileJob& job, const CheckedList& list) {
+  if (list.flaws.empty()) return true;
+  job.summary.tally.add(list.flaws.front().reason);
+  job.summary.show_error(list.flaws.front().detail);
+  job.withhold_output("the list is rejected, so nothing is signed", Exit::kInvalid);
+  return false;
 }
 
 CheckedList check_list(FileJob& job, const PathSet& selection) {

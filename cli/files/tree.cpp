@@ -62,7 +62,7 @@ int TreeCursor::enter(std::string_view directory) {
   while (path_.size() < directory.size()) {
     const size_t start = path_.empty() ? 0 : path_.size() + 1;
     const std::string name(directory.substr(start, directory.find('/', start) - start));
-    Descriptor next = enter_directory(deepest(), name.c_str());
+    Descriptor next = enter_directory(deepest(), name.c_str(), root_.terms().follows_links);
     if (!next) return -1;
     path_ = directory.substr(0, start + name.size());
     if (levels_.size() == kOpenLevels) levels_.erase(levels_.begin());
@@ -82,24 +82,37 @@ std::optional<TreeCursor::Place> TreeCursor::reach(Node& node) {
 }
 
 void TreeCursor::look(Node& node) {
-  if (node.kind != NodeKind::kUnknown) return;
-  const std::optional<Place> place = reach(node);
-  if (!place) return;
+  const bool may_lead_on = node.kind == NodeKind::kLink && root_.terms().follows_links;
   struct stat status {};
+  if (node.kind == NodeKind::kUnknown || may_lead_on) inspect(node, status);
+}
+
+bool TreeCursor::inspect(Node& node, struct stat& status) {
+  const std::optional<Place> place = reach(node);
+  if (!place) return false;
   if (fstatat(place->directory, place->name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
-    node.fail_with_errno();
-    return;
+    return node.fail_with_errno();
+  }
+  if (S_ISLNK(status.st_mode) && root_.terms().follows_links) {
+    node.is_followed = fstatat(place->directory, place->name, &status, 0) == 0;
+    if (!node.is_followed && errno != ENOENT && errno != ENOTDIR && errno != ELOOP) {
+      return node.fail_with_errno();
+    }
   }
   const NodeKind kind = kind_of(IFTODT(status.st_mode));
   node.kind = kind == NodeKind::kUnknown ? NodeKind::kSpecial : kind;
+  return true;
 }
 
 bool TreeCursor::open(Node& node, RootFile& file) {
   const std::optional<Place> place = reach(node);
   if (!place) return false;
-  file.descriptor = open_for_reading(place->directory, place->name);
+  file.descriptor = open_for_reading(place->directory, place->name, root_.terms().follows_links);
   if (!file.descriptor || fstat(file.descriptor.get(), &file.status) != 0) {
     return errno == ELOOP ? node.fail(kChangedWhileRead) : node.fail_with_errno();
+  }
+  if (root_.passphrase_file == FileIdentity{file.status.st_dev, file.status.st_ino}) {
+    return node.fail("it holds the passphrase");
   }
   return S_ISREG(file.status.st_mode) || node.fail(kChangedWhileRead);
 }
@@ -117,8 +130,9 @@ bool TreeCursor::read_link(Node& node, std::string& target) {
 bool TreeCursor::list(Node& node, std::vector<DirectoryEntry>& sorted) {
   const std::optional<Place> place = reach(node);
   if (!place) return false;
-  const Descriptor directory(
-      openat(place->directory, place->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  const int flags =
+      O_RDONLY | O_DIRECTORY | O_CLOEXEC | (root_.terms().follows_links ? 0 : O_NOFOLLOW);
+  const Descriptor directory(openat(place->directory, place->name, flags));
   if (!directory) return node.fail_with_errno();
 
   alignas(dirent64) std::array<char, kListingBytes> listing;
@@ -139,7 +153,7 @@ bool TreeCursor::list(Node& node, std::vector<DirectoryEntry>& sorted) {
   return true;
 }
 
-void for_each_path(const Root& root, WorkerPool& pool, size_t count,
+void for_each_path(const Tree& root, WorkerPool& pool, size_t count,
                    const std::function<void(TreeCursor&, size_t)>& body) {
   const size_t slice = std::clamp<size_t>(count / pool.threads(), 1, kPathsPerCursor);
   pool.for_each((count + slice - 1) / slice, [&](size_t step) {

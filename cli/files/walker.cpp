@@ -39,9 +39,10 @@ std::vector<std::string> paths_beneath(const Root& root, std::span<const std::st
   return paths;
 }
 
-Walker::Walker(const Root& root, WorkerPool& pool, const PathSet& named,
+Walker::Walker(const Tree& root, WorkerPool& pool, const PathSet& named,
                std::function<void(const Node&)> on_unreadable)
-    : cursor_(root),
+    : root_(root),
+      cursor_(root),
       named_(named.paths()),
       named_kinds_(named_.size()),
       on_unreadable_(std::move(on_unreadable)) {
@@ -55,9 +56,11 @@ Walker::Walker(const Root& root, WorkerPool& pool, const PathSet& named,
 }
 
 bool Walker::next(Node& node) {
-  while (step(node)) {
+  for (bool is_named = false; step(node, is_named);) {
     cursor_.look(node);
-    if (node.kind == NodeKind::kDirectory && descend(node)) continue;
+    const bool is_directory = node.kind == NodeKind::kDirectory;
+    if (!is_named && root_.exclusions().match(node.path, is_directory)) continue;
+    if (is_directory && descend(node) && (!root_.terms().has_modes || node.path.empty())) continue;
     if (node.kind == NodeKind::kUnreadable && on_unreadable_) on_unreadable_(node);
     return true;
   }
@@ -65,7 +68,7 @@ bool Walker::next(Node& node) {
 }
 
 // Merges the named paths with the listings, so that a name which no listing has is still seen.
-bool Walker::step(Node& node) {
+bool Walker::step(Node& node, bool& is_named) {
   while (!frames_.empty() && frames_.back().next == frames_.back().entries.size()) {
     frames_.pop_back();
   }
@@ -75,7 +78,8 @@ bool Walker::step(Node& node) {
     const DirectoryEntry& entry = frame.entries[frame.next];
     node = Node(prefix_.substr(0, frame.prefix_size) + entry.name, entry.kind);
     if (!any_named || !path_precedes(named_[next_named_], node.path)) {
-      if (any_named && named_[next_named_] == node.path) --ahead(named_kinds_[next_named_++]);
+      is_named = any_named && named_[next_named_] == node.path;
+      if (is_named) --ahead(named_kinds_[next_named_++]);
       ++frame.next;
       --ahead(node.kind);
       return true;
@@ -83,9 +87,25 @@ bool Walker::step(Node& node) {
   }
   if (!any_named) return false;
   node = Node(named_[next_named_], named_kinds_[next_named_]);
+  is_named = true;
   ++next_named_;
   --ahead(node.kind);
   return true;
+}
+
+bool Walker::check_for_loop(Node& node, FileIdentity& identity) {
+  struct stat status {};
+  if (!cursor_.inspect(node, status)) return false;
+  identity = {status.st_dev, status.st_ino};
+  if (std::ranges::count(frames_, identity, &Frame::identity) != 0) {
+    return node.fail("it leads back to a directory above it");
+  }
+  if (!node.is_followed ||
+      ++links_followed_[{status.st_dev, status.st_ino}] <= kMaxLinksToDirectory) {
+    return true;
+  }
+  node.reason = Reason::kTooLarge;
+  return node.fail("links lead to that directory by more than the limit of 256 paths");
 }
 
 bool Walker::descend(Node& node) {
@@ -94,7 +114,8 @@ bool Walker::descend(Node& node) {
     node.reason = Reason::kTooLarge;
     return node.fail("the directory is past the limit of 1024 levels or 32 KiB for a path");
   }
-  Frame frame{node.path.empty() ? 0 : node.path.size() + 1, {}};
+  Frame frame{node.path.empty() ? 0 : node.path.size() + 1, {}, {}};
+  if (root_.terms().follows_links && !check_for_loop(node, frame.identity)) return false;
   if (!cursor_.list(node, frame.entries)) return false;
   prefix_ = node.path + '/';  // It lies within every frame that has entries left.
   for (const DirectoryEntry& entry : frame.entries) ++ahead(entry.kind);

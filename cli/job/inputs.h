@@ -22,6 +22,7 @@ struct Input {
   bool is_directory = false;
   std::optional<Fault> fault;        // Why a file in a directory is not to be opened.
   std::shared_ptr<Descriptor> held;  // A regular file that is read in the path's place.
+  bool may_be_replaced = false;      // By the output, once that is whole.
   FilePart part;                     // What the job reads of it.
   unsigned threads = 1;              // How many may decode its zstd frames.
 

@@ -46,9 +46,9 @@ UnfinishedWrite Job::write(Page& page, bool may_defer) {
   return rest;
 }
 
-void Job::withhold_output(std::string why) {
+void Job::withhold_output(std::string why, Exit least) {
   withheld_ = std::move(why);
-  summary.exit_with_at_least(Exit::kBadInput);
+  summary.exit_with_at_least(least);
 }
 
 void Job::withhold_as_empty(const std::string& where) {

@@ -32,8 +32,8 @@ class Job {
   void keep_private() { wants_private_ = true; }
   [[nodiscard]] bool is_private() const { return is_private_; }
 
-  // The output is left as it was, the exit status is at least 2, and finish() says `why`.
-  void withhold_output(std::string why);
+  // The output is left as it was, the exit status is at least `least`, and finish() says `why`.
+  void withhold_output(std::string why, Exit least = Exit::kBadInput);
   void withhold_as_empty(const std::string& where);
 
   // Whether that was called, or nothing was counted and that is an error.

@@ -21,6 +21,9 @@ enum class Reason : uint8_t {
   kMissing,
   kAdded,
   kBadSeal,
+  kWrongLabel,
+  kStale,
+  kTooFewSigners,
   kExpired,
   kNotYetValid,
   kRevoked,
@@ -57,6 +60,9 @@ inline constexpr auto kReasons = std::to_array<ReasonInfo>({
     {"missing", Verdict::kInvalid},
     {"added", Verdict::kInvalid},
     {"bad_seal", Verdict::kInvalid},
+    {"wrong_label", Verdict::kInvalid},
+    {"stale", Verdict::kInvalid},
+    {"too_few_signers", Verdict::kInvalid},
     {"expired", Verdict::kInvalid},
     {"not_yet_valid", Verdict::kInvalid},
     {"revoked", Verdict::kInvalid},
@@ -112,6 +118,9 @@ struct Tally {
 
   [[nodiscard]] uint64_t records() const;
   [[nodiscard]] uint64_t count(Verdict verdict) const;
+  [[nodiscard]] uint64_t count(Reason reason) const {
+    return by_reason[static_cast<size_t>(reason)];
+  }
   [[nodiscard]] Exit exit_status() const;
 
   std::array<uint64_t, kReasons.size()> by_reason{};

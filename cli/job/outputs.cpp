@@ -40,7 +40,8 @@ Outputs::Outputs(const JobOptions& options, std::span<const Input> inputs, const
     const std::optional<FileIdentity> target = files_.emplace_back(path).target();
     if (!target) return;
     for (const Input& input : inputs) {
-      if (input.identity == target) refuse(name, "the input " + input.name);
+      const bool replaces = input.may_be_replaced && files_.size() == 1 && main().is_staged();
+      if (input.identity == target && !replaces) refuse(name, "the input " + input.name);
     }
     if (files_.size() > 1 && main().target() == target) refuse(name, the_other);
     for (const std::string& key : key_files) {

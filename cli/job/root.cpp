@@ -17,7 +17,8 @@ namespace {
 
 using PathBuffer = std::array<char, PATH_MAX>;
 
-constexpr int kDirectoryFlags = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+constexpr int kDirectoryFlags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+constexpr int kFileFlags = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
 constexpr size_t kStreamBufferBytes = size_t{64} << 10;
 
 RootFile refuse(std::string problem) {
@@ -63,19 +64,30 @@ std::string RootFile::stream(const struct stat& expected,
   return total == expected.st_size ? change_since(expected) : kChangedWhileRead;
 }
 
-Descriptor enter_directory(int parent, const char* name) {
-  return Descriptor(openat(parent, name, kDirectoryFlags));
+std::string RootFile::read_part(uint64_t offset, size_t size, uint8_t* out) const {
+  const size_t asked = size + (offset + size == static_cast<uint64_t>(status.st_size) ? 1 : 0);
+  for (size_t done = 0;;) {
+    const ssize_t count =
+        pread(descriptor.get(), out + done, asked - done, static_cast<off_t>(offset + done));
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return describe_errno(errno);
+    done += count;
+    if (count == 0 || done >= size) return done == size ? "" : kChangedWhileRead;
+  }
 }
 
-Descriptor open_for_reading(int parent, const char* name) {
-  return Descriptor(
-      openat(parent, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+Descriptor enter_directory(int parent, const char* name, bool follows_link) {
+  return Descriptor(openat(parent, name, kDirectoryFlags | (follows_link ? 0 : O_NOFOLLOW)));
+}
+
+Descriptor open_for_reading(int parent, const char* name, bool follows_link) {
+  return Descriptor(openat(parent, name, kFileFlags | (follows_link ? 0 : O_NOFOLLOW)));
 }
 
 Root::Root(const std::string& directory) {
   PathBuffer resolved;
   if (realpath(directory.c_str(), resolved.data()) != nullptr) {
-    directory_ = Descriptor(::open(resolved.data(), kDirectoryFlags));
+    directory_ = enter_directory(AT_FDCWD, resolved.data());
   }
   if (!directory_) {
     throw_if_exhausted("open", directory);

@@ -22,15 +22,19 @@ struct RootFile {
   [[nodiscard]] std::string stream(const struct stat& expected,
                                    const std::function<void(Bytes)>& sink) const;
 
+  // Reads `size` bytes of what `status` describes, or returns the problem. `out` has room for one
+  // more, which would show that the file has grown.
+  [[nodiscard]] std::string read_part(uint64_t offset, size_t size, uint8_t* out) const;
+
   Descriptor descriptor;  // Not open if there is a problem.
   struct stat status {};
   std::string problem;
 };
 
-// Open one name in a directory, following no link. Only a name that has been seen to be a regular
-// file may be opened as one. On failure errno says why.
-Descriptor enter_directory(int parent, const char* name);
-Descriptor open_for_reading(int parent, const char* name);
+// Open one name in a directory. Only a name that has been seen to be a regular file may be opened
+// as one. On failure errno says why.
+Descriptor enter_directory(int parent, const char* name, bool follows_link = false);
+Descriptor open_for_reading(int parent, const char* name, bool follows_link = false);
 
 class Root {
  public:

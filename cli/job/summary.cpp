@@ -58,7 +58,7 @@ std::string Summary::line(double seconds) const {
   std::ostringstream line;
   line << count_of(tally.records(), kind_.noun) << ": " << tally.count(Verdict::kValid) << ' '
        << kind_.success << ", ";
-  if (kind_.lines == JobKind::kVerdicts) {
+  if (kind_.lines == JobKind::kVerdicts || tally.count(Verdict::kInvalid) != 0) {
     line << tally.count(Verdict::kInvalid) << " invalid" << list_reasons(tally, Verdict::kInvalid)
          << ", ";
   }
@@ -68,6 +68,7 @@ std::string Summary::line(double seconds) const {
   if (const uint64_t uncovered = census.count("revocation", "uncovered"); uncovered != 0) {
     line << "; " << uncovered << " not covered by any CRL";
   }
+  if (list) line << list->words();
   return line.str();
 }
 
@@ -94,7 +95,9 @@ std::string Summary::json(double seconds) const {
     json[table] = Json::object_t(rows.begin(), rows.end());
   }
   if (census.tables.contains("paths")) json["post_quantum_share"] = post_quantum_share(census);
-  return json.dump(-1, ' ', true) + '\n';  // In ASCII, so that no name disturbs a terminal.
+  if (list) json.update(Json::parse(list->json()));
+  // In ASCII, so that no name disturbs a terminal.
+  return json.dump(-1, ' ', true) + '\n';
 }
 
 }  // namespace gpusign

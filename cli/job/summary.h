@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/job/census.h"
+#include "cli/job/list_facts.h"
 #include "cli/job/options.h"
 #include "cli/job/outcome.h"
 #include "cli/terminal/progress.h"
@@ -32,6 +33,7 @@ class Summary {
 
   Tally tally;
   Census census;
+  std::optional<ListFacts> list;
   Progress progress;
   Clock::time_point started = Clock::now();
 

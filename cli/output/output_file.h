@@ -41,6 +41,7 @@ class OutputFile {
   [[nodiscard]] std::optional<FileIdentity> target() const { return target_; }
   // Whether commit() would replace a file that is not empty.
   [[nodiscard]] bool replaces_content() const { return replaces_content_; }
+  [[nodiscard]] bool is_staged() const { return staged_.has_value(); }
   [[nodiscard]] bool is_terminal() const { return direct_ && isatty(direct_.get()) != 0; }
 
   // The name that it has until commit(), where the file system needs one. Else empty.

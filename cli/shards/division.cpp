@@ -1,5 +1,6 @@
 #include "cli/shards/division.h"
 
+#include "cli/system/errors.h"
 #include "cli/system/temporary_file.h"
 #include "formats/io/source.h"
 

@@ -1,6 +1,4 @@
 // A shard of a file set: a run of neighbours in the order of the list.
-#include <fcntl.h>
-
 #include "cli/files/list_checker.h"
 #include "cli/files/list_signer.h"
 #include "cli/shards/division.h"
@@ -47,16 +45,12 @@ class Marks {
 };
 
 // Empties `nodes`. Whatever has no size here is reported by the shard whose share it is.
-void add_paths_and_sizes(const Root& root, WorkerPool& pool, std::vector<Node>& nodes,
+void add_paths_and_sizes(const Tree& root, WorkerPool& pool, std::vector<Node>& nodes,
                          JobDigest& digest) {
   std::vector<uint64_t> sizes(nodes.size());
   for_each_path(root, pool, nodes.size(), [&](TreeCursor& cursor, size_t i) {
-    const std::optional<TreeCursor::Place> place = cursor.reach(nodes[i]);
     struct stat status {};
-    if (place && fstatat(place->directory, place->name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-        !S_ISDIR(status.st_mode)) {
-      sizes[i] = status.st_size;
-    }
+    if (cursor.inspect(nodes[i], status) && !S_ISDIR(status.st_mode)) sizes[i] = status.st_size;
   });
   for (size_t i = 0; i < nodes.size(); ++i) {
     digest.add(nodes[i].path);
@@ -93,7 +87,7 @@ std::optional<std::string> path_at(Input list, uint64_t offset) {
   try {
     FileSetLine line;
     parse_file_set_line(record->members, line);
-    return line.seal ? std::nullopt : std::optional(line.path);
+    return line.seal ? std::nullopt : std::optional(line.entry.path);
   } catch (const BadObject&) {
     return std::nullopt;
   }
@@ -114,7 +108,7 @@ class FileShard : public FileSelection {
     std::vector<Node> unsized;
     size_t unsized_bytes = 0;
     for (Node node; walker.next(node);) {
-      if (detached && (is_signature_name(node.path) || is_staged_name(node.path))) continue;
+      if (detached && (job_.is_signature_name(node.path) || is_staged_name(node.path))) continue;
       marks.add(node.path);
       sampled.add(node.path);
       unsized.push_back(node);
@@ -140,7 +134,7 @@ class FileShard : public FileSelection {
 
   // Gives each shard as many bytes of the list, which can then be read again and again.
   void choose_in_list(const PathSet& named) override {
-    const uint64_t weight = describe_inputs(job_.inputs, note_);
+    const uint64_t weight = describe_inputs(std::span(job_.inputs).first(1), note_);
     const auto border = [&](uint64_t shards_before) {
       return path_at(job_.inputs.front(), portion(weight, shards_before, note_.count));
     };
@@ -151,9 +145,25 @@ class FileShard : public FileSelection {
     note_.input = digest.hex();
   }
 
+  // Gives each shard as many sums.
+  void choose_in_sums(std::span<const Entry> sorted) override {
+    JobDigest digest;
+    for (const Entry& entry : sorted) {
+      digest.add(entry.path);
+      digest.add(as_text(entry.content.digest.view()));
+    }
+    note_.input = digest.hex();
+    const auto border = [&](uint64_t shards_before) -> std::optional<std::string> {
+      const size_t first = portion(sorted.size(), shards_before, note_.count);
+      return first < sorted.size() ? std::optional(sorted[first].path) : std::nullopt;
+    };
+    job_.range = {border(note_.index - 1), border(note_.index), std::nullopt};
+  }
+
   void before_walk(const PathSet& paths) override {
     for (const std::string& path : job_.output_paths.paths()) {
-      if (!paths.covers(path) || is_staged_name(path)) continue;
+      if (!paths.covers(path) || is_staged_name(path) || job_.root.exclusions().cover(path, false))
+        continue;
       throw UsageError(
           "refusing to write a shard's output to " + quote_path(path) +
           ": the other shards would take it for a file of the set; write it outside the tree");

@@ -1,7 +1,7 @@
 // Sums up something that all shards of a job must have in common.
 #pragma once
 
-#include "cli/files/measure.h"
+#include "cli/files/hasher.h"
 
 namespace gpusign {
 

@@ -2,7 +2,6 @@
 
 #include "cli/files/list_signer.h"
 #include "cli/job/batch_builder.h"
-#include "formats/text/file_path.h"
 
 namespace gpusign {
 namespace {
@@ -39,7 +38,9 @@ std::string choose_key(const ShardFile& shard, const Keyring& keyring,
 
 bool Resealer::is_needed(std::span<const ShardFile> shards) {
   return std::ranges::any_of(shards, [](const ShardFile& shard) {
-    return shard.list || shard.lines != 0 || shard.note.options != "--detached";
+    const std::string& options = shard.note.options;
+    return shard.list || shard.lines != 0 ||
+           (options != "--detached" && !options.starts_with("--detached --suffix "));
   });
 }
 
@@ -48,9 +49,9 @@ Resealer::Resealer(std::span<const ShardFile> shards, const Keyring& keyring,
     : shards_(shards),
       keys_(keyring, {choose_key(shards.front(), keyring, given)}, Need::kSecret),
       key_(*keys_.given().front()),
-      whole_{seal_of(shards.front()).per_file, {}, 0, {}},
-      all_statements_(hash_for(*key_.key.algorithm)),
-      shard_statements_(all_statements_.hash()) {
+      whole_(seal_of(shards.front())),
+      all_entries_(whole_.list_hash()),
+      shard_entries_(whole_.list_hash()) {
   const std::string& signer = voucher_of(shards.front()).key;
   if (signer != key_.key.fingerprint) {
     throw UsageError("the shards were signed by the key " + signer +
@@ -68,9 +69,12 @@ void Resealer::protect(const std::string& output) {
 // The tree's root is unknown here, so a file is recognised by the end of its path and its size.
 void Resealer::refuse_replacing_entry() const {
   for (const Replaced& file : replaced_) {
-    if (file.size != line_.content.size || !file.real_path.ends_with('/' + line_.path)) continue;
+    const Entry& entry = line_.entry;
+    if (file.size != entry.content.size.value_or(file.size) ||
+        !file.real_path.ends_with('/' + entry.path))
+      continue;
     throw UsageError("refusing to write to " + file.name + ": the shards signed it, as " +
-                     quote_path(line_.path) +
+                     quote_path(entry.path) +
                      "; choose another name, or remove it and run the shards again");
   }
 }
@@ -82,6 +86,12 @@ void Resealer::check_signatures(Job& job) {
     batch.add_item(key_, shard_statement(shard.head, seal_of(shard)), voucher_of(shard).signature);
     batch.process(job.engine.get(), job.summary.tally);
     if (batch.items.front().status != Status::kOk) refuse(shard, "has a bad signature");
+    const Seal& part = seal_of(shard);
+    if (part.version != whole_.version || part.per_file != whole_.per_file ||
+        part.hash != whole_.hash || part.terms != whole_.terms) {
+      refuse(shard,
+             "has another digest, label, serial or other terms than " + shards_.front().label());
+    }
   }
 }
 
@@ -91,29 +101,32 @@ void Resealer::add(const ShardFile& shard, std::span<const Member> entry) {
   } catch (const BadObject& bad) {
     refuse(shard, "has a line that is no entry: " + bad.detail);
   }
-  if (line_.seal || !path_precedes(last_path_, line_.path)) {
-    refuse(shard, "has a line out of place");
+  if (line_.seal) {
+    earlier_seals_.push_back(*line_.seal);
+    if (earlier_seals_.size() == kMaxSeals) refuse(shard, "has too many seals");
+    return;
   }
+  if (!earlier_seals_.empty() || !all_entries_.add(line_.entry))
+    refuse(shard, "has a line out of place");
   refuse_replacing_entry();
-  last_path_ = line_.path;
-  text_.clear();
-  append_entry_statement(text_, line_.path, line_.content);
-  all_statements_.update(as_bytes(text_));
-  shard_statements_.update(as_bytes(text_));
-  ++whole_.count;
+  shard_entries_.add(line_.entry);
 }
 
 void Resealer::end(const ShardFile& shard) {
-  const Seal& part = seal_of(shard);
-  if (part.count != shard.lines || part.entries != shard_statements_.finish()) {
+  if (!shard_entries_.difference(seal_of(shard)).empty()) {
     refuse(shard, "does not have the entries that it signed");
   }
-  shard_statements_ = Hasher(all_statements_.hash());
-  whole_.roots.insert(whole_.roots.end(), part.roots.begin(), part.roots.end());
+  shard_entries_ = EntrySum(whole_.list_hash());
 }
 
+// The first shard has the roots.
 std::string Resealer::seal(Job& job) {
-  whole_.entries = all_statements_.finish();
+  all_entries_.put_into(whole_);
+  for (const Seal& earlier : earlier_seals_) {
+    if (whole_.version == 1 || !earlier.agrees_with(whole_)) {
+      throw UsageError("the shards hold a seal of another list, so nothing was sealed");
+    }
+  }
   return sign_seal(key_, whole_, seal_statement(whole_), job);
 }
 

@@ -4,7 +4,7 @@
 // over entries that match those, so merging puts the key to nothing that it had not signed.
 #pragma once
 
-#include "cli/files/measure.h"
+#include "cli/files/seals.h"
 #include "cli/job/job.h"
 #include "cli/shards/shard_reader.h"
 
@@ -47,11 +47,10 @@ class Resealer {
 
   std::vector<Replaced> replaced_;
   Seal whole_;
-  Hasher all_statements_;
-  Hasher shard_statements_;
+  EntrySum all_entries_;
+  EntrySum shard_entries_;
   FileSetLine line_;
-  std::string last_path_;
-  std::string text_;
+  std::vector<Seal> earlier_seals_;  // Those that --add-seal has passed on.
 };
 
 }  // namespace gpusign

@@ -118,6 +118,7 @@ UnfinishedWrite ShardWriter::write(const Block& block, bool /*may_defer*/) {
 void ShardWriter::close() {
   note.counts = counts_of(job.summary.tally);
   note.census = job.summary.census.tables;
+  if (job.summary.list) note.sealed = job.summary.list->json();
   note.is_private = job.is_private();
   if (failures_ > 1) {
     note.failure += ", and " + std::to_string(failures_ - 1) + " more with the checksum " +

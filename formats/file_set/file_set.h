@@ -9,42 +9,87 @@
 
 namespace gpusign {
 
-inline constexpr uint64_t kFileSetVersion = 1;
+// The newest. A list has version 1 unless it needs more.
+inline constexpr uint64_t kFileSetVersion = 2;
 
 // Every statement, of any version, begins with these bytes.
 inline constexpr std::string_view kStatementPrefix{"\0\0\0\0\0\0\0\17gpusign-fileset", 23};
 
-enum class HashKind : uint8_t { kSha256, kSha512 };
+// The last two are fs-verity's file digests, and need version 2.
+enum class HashKind : uint8_t { kSha256, kSha512, kVeritySha256, kVeritySha512 };
+inline constexpr auto kHashNames =
+    std::to_array<std::string_view>({"sha256", "sha512", "fsverity-sha256", "fsverity-sha512"});
 
-constexpr std::string_view name_of(HashKind hash) {
-  return hash == HashKind::kSha256 ? "sha256" : "sha512";
-}
+constexpr std::string_view name_of(HashKind hash) { return kHashNames[static_cast<size_t>(hash)]; }
+constexpr bool is_verity(HashKind hash) { return hash >= HashKind::kVeritySha256; }
+constexpr size_t size_of(HashKind hash) { return name_of(hash).ends_with("256") ? 32 : 64; }
 
 struct Digest {
-  [[nodiscard]] Bytes view() const { return {bytes.data(), hash == HashKind::kSha256 ? 32U : 64U}; }
+  [[nodiscard]] Bytes view() const { return {bytes.data(), size_of(hash)}; }
   friend bool operator==(const Digest&, const Digest&) = default;
 
   HashKind hash = HashKind::kSha256;
   std::array<uint8_t, 64> bytes{};  // Zero past the digest's end.
 };
 
-// What is signed about a path. A link's content is its target text.
-struct Content {
-  friend bool operator==(const Content&, const Content&) = default;
+enum class FileType : uint8_t { kFile, kLink, kDirectory };
+inline constexpr auto kTypeNames = std::to_array<std::string_view>({"file", "link", "dir"});
 
-  uint64_t size = 0;
-  bool is_link = false;
+// What is signed about a path. A link's content is its target text, and a directory has none.
+struct Content {
+  // Whether `found` has all that is stated here.
+  [[nodiscard]] bool describes(const Content& found) const {
+    return type == found.type && (!size || size == found.size) && (!mode || mode == found.mode) &&
+           digest == found.digest;
+  }
+
+  FileType type = FileType::kFile;
+  std::optional<uint64_t> size;  // Version 1 always has it,
+  std::optional<uint16_t> mode;  // and never this.
   Digest digest;
 };
 
-struct Seal {
-  bool per_file = true;            // Whether each entry has a signature of its own.
-  std::vector<std::string> roots;  // The directories that were signed whole.
-  uint64_t count = 0;
-  Digest entries;  // Of their statements, one after another.
+// What a seal of version 2 says beside its entries.
+struct Terms {
+  friend bool operator==(const Terms&, const Terms&) = default;
+
+  std::vector<std::string> exclusions;  // See exclusions.h.
+  bool has_modes = false;
+  bool follows_links = false;
+  std::string label;  // Empty for none.
+  std::optional<uint64_t> serial;
+  std::optional<int64_t> expires;  // In seconds since 1970.
 };
 
-void append_entry_statement(std::string& out, std::string_view path, const Content& content);
+inline constexpr size_t kMaxLabelBytes = 1024;
+inline constexpr size_t kMaxSeals = 64;
+
+struct Seal {
+  // Whether both seals state the same of one list, though perhaps in different versions.
+  [[nodiscard]] bool agrees_with(const Seal& other) const {
+    return entry_key == other.entry_key && per_file == other.per_file && roots == other.roots &&
+           count == other.count && hash == other.hash && terms == other.terms;
+  }
+  // The hash that `entries` is made with.
+  [[nodiscard]] HashKind list_hash() const { return version == 1 ? hash : HashKind::kSha512; }
+
+  uint64_t version = 1;
+  bool per_file = true;            // Whether each entry has a signature of its own,
+  std::string entry_key;           // and then the fingerprint of its key.
+  std::vector<std::string> roots;  // The directories that were signed whole.
+  uint64_t count = 0;
+  HashKind hash{};  // Of the files.
+  Digest entries;   // Of their statements, one after another.
+  Terms terms;
+};
+
+struct Entry {
+  uint64_t version = 1;
+  std::string path;
+  Content content;
+};
+
+void append_entry_statement(std::string& out, const Entry& entry);
 std::string seal_statement(const Seal& seal);
 // What a shard signs in a seal's place: `seal` is over its own entries, and `note` is its head.
 std::string shard_statement(std::string_view note, const Seal& seal);
@@ -54,17 +99,17 @@ struct LineSignature {
   Bytes bytes;
 };
 
-void append_entry_line(std::string& out, std::string_view path, const Content& content,
-                       const LineSignature& signature);
+void append_entry_line(std::string& out, const Entry& entry, const LineSignature& signature);
 void append_seal_line(std::string& out, const Seal& seal, std::string_view algorithm,
                       const LineSignature& signature);
 
 // A line that has been read. Nothing in it has been verified.
 struct FileSetLine {
+  void append_to(std::string& out) const;
+
   std::optional<Seal> seal;
-  std::string algorithm;   // For the seal.
-  std::string path;        // For an entry,
-  Content content;         // and so is this.
+  std::string algorithm;   // For a seal.
+  Entry entry;             // Otherwise.
   bool is_signed = false;  // It has a key, a signature or both.
   std::string key;
   std::string signature;

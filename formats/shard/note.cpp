@@ -74,7 +74,8 @@ uint64_t chain_line(uint64_t checksum, std::string_view line) {
 
 std::string note_head(const ShardNote& note) {
   std::string out = "{";
-  begin_member(out, "v") += std::to_string(note.census.empty() ? 1 : kShardNoteVersion);
+  begin_member(out, "v") +=
+      std::to_string(note.census.empty() && note.sealed.empty() ? 1 : kShardNoteVersion);
   begin_member(out, "shard") += std::to_string(note.index);
   begin_member(out, "of") += std::to_string(note.count);
   append_safe_string(begin_member(out, "command"), note.command);
@@ -89,6 +90,7 @@ std::string note_head(const ShardNote& note) {
     for (const auto& [table, rows] : note.census) add_counts(out, table, rows);
     out += '}';
   }
+  if (!note.sealed.empty()) append_safe_string(begin_member(out, "sealed"), note.sealed);
   if (!note.failure.empty()) append_safe_string(begin_member(out, "failure"), note.failure);
   if (note.is_private) begin_member(out, "private") += "true";
   begin_member(out, "origin") += std::to_string(note.origin);
@@ -116,7 +118,8 @@ ParsedShardNote parse_shard_note(std::string_view text, uint64_t lines) {
   }
   ParsedShardNote parsed;
   take_head(object, parsed.note);
-  if (version > 1) {
+  if (version > 1 && object.has("sealed")) object.take_string("sealed", parsed.note.sealed);
+  if (version > 1 && object.has("census")) {
     for (const Member& table : members_of("census", object.take("census").value)) {
       parsed.note.census[text_of_name(table)] = counts_in(table);
     }

@@ -7,7 +7,7 @@
 
 namespace gpusign {
 
-// A note has this version if it has a census, and else version 1.
+// A note has this version if it has a census or `sealed`, and else version 1.
 inline constexpr uint64_t kShardNoteVersion = 2;
 inline constexpr uint64_t kMaxShards = 100000;
 // The member that holds a note.
@@ -29,6 +29,7 @@ struct ShardNote {
   Counts counts;
   Counts last_resort;  // Of the verdicts at the end that stand only if nothing else has failed.
   std::map<std::string, Counts> census;  // The tables of the job's report.
+  std::string sealed;                    // What that report says of a file list's seals, as JSON.
   // What went wrong beyond the shard's own records, such as a rejected list or a directory that
   // cannot be listed. Only if every shard has met the same do they add up to the whole job.
   std::string failure;

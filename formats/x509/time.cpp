@@ -11,8 +11,7 @@ namespace {
 
 constexpr uint8_t kUtcTime = 0x17;
 constexpr uint8_t kGeneralizedTime = 0x18;
-constexpr Time kLastTime = 253402300799;  // The end of the year 9999.
-constexpr size_t kMaxTimeBytes = 1024;    // std::regex recurses on each digit of a fraction.
+constexpr size_t kMaxTimeBytes = 1024;  // std::regex recurses on each digit of a fraction.
 
 int number(std::string_view digits) {
   int value = 0;

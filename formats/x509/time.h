@@ -5,7 +5,8 @@
 
 namespace gpusign::x509 {
 
-using Time = int64_t;  // Seconds from the start of 1970, UTC.
+using Time = int64_t;                            // Seconds from the start of 1970, UTC.
+inline constexpr Time kLastTime = 253402300799;  // The end of the year 9999.
 inline constexpr Time kSecondsInDay = 86400;
 
 bool next_is_time(const der::Reader& reader);

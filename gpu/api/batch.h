@@ -118,17 +118,22 @@ struct Batch {
     return {output.data() + slice.offset, slice.size};
   }
 
+  // What there is to do: the items, or without any, the text_hashes.
+  [[nodiscard]] size_t units() const {
+    return items.empty() ? text_hashes.size / sizeof(TextHash) : items.size();
+  }
+
   Operation operation = Operation::kSign;
   bool deterministic = false;  // For signing. Schemes with no such variant ignore it.
   HostBuffer input;
   HostBuffer output;
   HostBuffer* text = nullptr;  // The input file's own bytes, if an item is coded. Not owned.
-  // TextHashes in the input, which an engine computes before any item. Only the items are sure to
-  // see the digests: a card writes them to its own copy of the input.
+  // TextHashes in the input, which an engine computes before any item. A card writes the digests to
+  // its own copy of the input, and they come back only if the batch has no items.
   Slice text_hashes;
   std::vector<BatchKey> keys;
   std::vector<Item> items;
-  uint64_t items_to_follow = 0;  // An estimate of the job's later items, for choosing a back end.
+  uint64_t items_to_follow = 0;  // An estimate of the job's later units, for choosing a back end.
 };
 
 }  // namespace gpusign

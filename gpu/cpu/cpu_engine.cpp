@@ -44,7 +44,14 @@ bool CpuEngine::process_until(Batch& batch, const std::atomic<bool>& stop,
   const size_t slice = std::clamp<size_t>(count / pool.threads(), 1, longest_slice(batch));
   const WaveRunner::Work work = {batch, batch.input.data(), batch.output.data(),
                                  batch.text != nullptr ? batch.text->data() : nullptr};
-  work.hash_text(*state_.device, nullptr);
+  const auto timed = [&](size_t units, const auto& run) {
+    const auto start = std::chrono::steady_clock::now();
+    run();
+    report(units, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  };
+  if (batch.text_hashes.size != 0) {
+    timed(count == 0 ? batch.units() : 0, [&] { work.hash_text(*state_.device, nullptr); });
+  }
   std::atomic<bool> finished = true;
   pool.for_each((count + slice - 1) / slice, [&](size_t step) {
     runners_.with_slot([&](WaveRunner& runner) {
@@ -54,10 +61,7 @@ bool CpuEngine::process_until(Batch& batch, const std::atomic<bool>& stop,
       }
       const size_t first = step * slice;
       const size_t last = std::min(count, first + slice);
-      const auto start = std::chrono::steady_clock::now();
-      runner.run(work, first, last);
-      const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-      report(last - first, taken.count());
+      timed(last - first, [&] { runner.run(work, first, last); });
     });
   });
   return finished;

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "gpu/runtime/slot_pool.h"
+#include "gpu/base/slot_pool.h"
 #include "gpu/runtime/wave_runner.h"
 
 namespace gpusign {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <new>
 
-#include "gpu/math/hash_each.h"
+#include "gpu/api/hashing.h"
 #include "gpu/text/encoding.h"
 
 namespace gpusign {

@@ -112,7 +112,7 @@ bool GpuEngine::make_room(unsigned failed_generation) {
 // would keep a copy, secret keys included.
 void GpuEngine::run(Batch& batch) {
   lay_out_results(batch);
-  if (batch.items.empty()) return;
+  if (batch.units() == 0) return;
   Device& device = *state_.device;
   device.pin(batch.input);
   device.pin(batch.output);
@@ -129,6 +129,7 @@ void GpuEngine::run(Batch& batch) {
       if (batch.output.size() != 0) {
         stream.download(batch.output.data(), work.output, batch.output.size());
       }
+      if (batch.items.empty()) stream.download(batch.input.data(), work.input, batch.input.size());
       stream.wait();
     } catch (const OutOfDeviceMemory&) {
       stream.abandon();  // Queued work must not touch memory that the retry frees or reuses.

@@ -14,13 +14,17 @@ constexpr double kGpuStartSeconds = 0.33;
 // The rough time to read and write a record, which can go on while the card starts.
 constexpr double kRecordSeconds = 1e-6;
 
-// The mean CPU time of a batch's items, by their schemes' own estimates.
+// The rough time to hash 4 KiB in vector lanes.
+constexpr double kBlockSeconds = 3e-6;
+
+// The mean CPU time of a batch's units, by their schemes' own estimates.
 double nominal_seconds(const Batch& batch) {
+  if (batch.items.empty()) return kRecordSeconds + kBlockSeconds;
   double seconds = 0;
   for (const Item& item : batch.items) {
     seconds += batch.keys[item.key].algorithm->scheme->cpu_seconds(batch.operation);
   }
-  return kRecordSeconds + seconds / static_cast<double>(std::max<size_t>(batch.items.size(), 1));
+  return kRecordSeconds + seconds / static_cast<double>(batch.items.size());
 }
 
 class AutoEngine : public Engine {
@@ -43,7 +47,7 @@ class AutoEngine : public Engine {
     if (!gpu_ready_) {
       const double each = nominal_seconds(batch);
       const auto work = [each](uint64_t items) { return each * static_cast<double>(items); };
-      weigh([&] { forecast_.begin(work(batch.items.size()), work(batch.items_to_follow)); });
+      weigh([&] { forecast_.begin(work(batch.units()), work(batch.items_to_follow)); });
       const auto report = [&](size_t items, double seconds) {
         seconds += kRecordSeconds * static_cast<double>(items);
         weigh([&] { forecast_.finish(work(items), seconds); });

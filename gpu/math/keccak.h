@@ -130,6 +130,9 @@ GPUSIGN_HD std::array<uint64_t, kWords> shake256_squeeze(KeccakState state) {
   return words;
 }
 
+// Absorbs whole blocks on the host, with the instruction set in use.
+void shake256_absorb_blocks(KeccakState& state, std::span<const uint8_t> blocks);
+
 // Incremental SHAKE256 for the host: absorb any number of times, then squeeze.
 class Shake256 {
  public:
@@ -140,6 +143,11 @@ class Shake256 {
 
   void absorb(std::span<const uint8_t> bytes) {
     for (size_t at = 0; at < bytes.size();) {
+      if (const size_t whole = (bytes.size() - at) / kRate * kRate; offset_ == 0 && whole != 0) {
+        shake256_absorb_blocks(state_, bytes.subspan(at, whole));
+        at += whole;
+        continue;
+      }
       const size_t step = offset_ % 8 == 0 && bytes.size() - at >= 8 ? 8 : 1;
       uint64_t word = bytes[at];
       if (step == 8) std::memcpy(&word, &bytes[at], 8);

@@ -6,6 +6,23 @@ namespace gpusign {
 namespace {
 
 template <class Word>
+void load_each(const std::array<const uint8_t*, kHashLanes>& from, Sliced<Word, 16>& block,
+               int lanes) {
+  for (int lane = 0; lane < lanes; ++lane) {
+    for (int i = 0; i < 16; ++i) {
+      block[i][lane] = swap_bytes(load_aligned<Word>(from[lane] + i * sizeof(Word)));
+    }
+  }
+}
+
+void absorb_blocks(KeccakState& state, std::span<const uint8_t> blocks) {
+  for (size_t at = 0; at < blocks.size(); keccak_permute(state)) {
+    for (int i = 0; i < kShake256Words; ++i, at += 8)
+      state[i] ^= load_aligned<uint64_t>(&blocks[at]);
+  }
+}
+
+template <class Word>
 void compress_each(const Sliced<Word, 8>& from, const Sliced<Word, 16>& block, Sliced<Word, 8>& to,
                    int lanes) {
   for (int lane = 0; lane < lanes; ++lane) {
@@ -43,11 +60,16 @@ PerSet<LaneHashes> choose_lane_hashes() {
 #endif
     return hashes;
   });
-  all.entries.front() = {compress_each<uint32_t>, compress_each<uint64_t>, permute_each};
+  all.entries.front() = {load_each<uint32_t>,     load_each<uint64_t>, compress_each<uint32_t>,
+                         compress_each<uint64_t>, permute_each,        absorb_blocks};
   return all;
 }
 
 }  // namespace
+
+void shake256_absorb_blocks(KeccakState& state, std::span<const uint8_t> blocks) {
+  lane_hashes().shake256_blocks(state, blocks);
+}
 
 const LaneHashes& lane_hashes(InstructionSet set) {
   static const PerSet<LaneHashes> all = choose_lane_hashes();

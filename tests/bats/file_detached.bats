@@ -88,3 +88,31 @@ setup() {
   chmod 755 tree/docs
   [[ $output == *'"docs/c"'*"Permission denied"*"3 signed, 1 error"* ]]
 }
+
+@test "another suffix takes the place of .sig" {
+  sign_tree --detached --suffix .falcon
+  [[ -s tree/a.falcon && ! -e tree/a.sig ]]
+  gives 0 "" --detached --suffix .falcon --failures-only
+  gives 1 "a:added" --detached a
+  refuses "needs --detached" sign_tree --suffix .x
+}
+
+@test "one stream is signed and verified, with any scheme" {
+  head -c 100000 /dev/urandom >message
+  local alg
+  for alg in falcon-512 ml-dsa-44 slh-dsa-sha2-128f; do
+    make_key "$alg" "$alg"
+    gpusign sign-files -k "$alg" --detached - --signature message.sig < <(cat message)
+    gpusign verify-files -k "$alg" --detached message
+    run -0 gpusign verify-files -k alice -k "$alg" --detached - --signature message.sig < <(cat message)
+    assert_verdict - valid
+    run -1 gpusign verify-files -k "$alg" --detached - --signature message.sig < <(cat message tree/a)
+    assert_verdict - bad_signature
+  done
+  gpusign sign-files -k alice --detached - --signature - </dev/null |
+    gpusign verify-files -k alice --detached /dev/null --signature -
+  refuses "is for one PATH" gpusign sign-files -k alice --detached --signature x
+  refuses "also the input" gpusign sign-files -k alice --detached message --signature message
+  opening entry | from_hex >statement
+  refuses "begins like" gpusign sign-files -k alice --detached - --signature x <statement
+}

@@ -137,9 +137,9 @@ foreign_list() {
 }
 
 @test "a newer version, a manifest, an extra field and a false readable path are refused" {
-  jq -c '.v = 2' sigs >changed
+  jq -c '.v = 3' sigs >changed
   gives 2 ":unsupported :bad_seal" changed
-  [[ $stderr == *"has version 2, and this gpusign reads version 1"* ]]
+  [[ $stderr == *"has version 3, and this gpusign reads versions 1 to 2"* ]]
   echo '{"msg":"x"}' >changed
   gives 2 ":malformed :bad_seal" changed
   [[ $stderr == *"not a list that sign-files wrote"* ]]

@@ -303,7 +303,10 @@ to-dir:modified to-file:valid" sigs
   gives 0 "" --detached docs --backend gpu --failures-only
 }
 
-@test "the release recipe runs, twice" {
+@test "the release recipe makes no key, and with one runs twice" {
+  run -2 "$BATS_TEST_DIRNAME/../../samples/sign-release.sh" tree
+  [[ $output == *"keygen release -a ml-dsa-65" && ! -e release.pem ]]
+  make_key release ml-dsa-65
   for _ in first again; do
     run -0 "$BATS_TEST_DIRNAME/../../samples/sign-release.sh" tree
     [[ $output == *"4 files: 4 valid"* ]]

@@ -21,6 +21,8 @@ make_inputs() {
   mkdir -p inputs/dist/bin && cd inputs || return
   cp -r "$source_tree/samples" .
   for file in dist/bin/tool dist/app.tar image.bin app.log old.txt new.txt; do echo "$file" >"$file"; done
+  git init --quiet checkout
+  cp dist/bin/tool checkout
   manifest 5 >manifest.jsonl
   make_key vendor
   gpusign keys export vendor >vendor.pem

@@ -55,7 +55,7 @@ setup() {
   refuses "'verify'?" gpusign bench --op verfy
   refuses "'zsh'?" gpusign completions zhs
   refuses "'falcon-512'?" gpusign keygen a -a Flacon512
-  refuses "'ml-dsa-44', 'ml-dsa-65' or 'ml-dsa-87'?" gpusign keygen a -a mldsa
+  refuses "'ml-dsa-44', 'ml-dsa-65', 'ml-dsa-87' or 'mldsa44-" gpusign keygen a -a mldsa
   refuses "'release'?" gpusign sign -k relaese in.jsonl
   refuses "'release'?" gpusign keys remove releas
   refuses "unknown command 'frobnicate'; see" gpusign frobnicate

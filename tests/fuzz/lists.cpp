@@ -1,14 +1,16 @@
-// The lines of a file set, a list of file names, and the state of an XMSS key.
+// The lines of a file set, lists of names, sums and globs, and the state of an XMSS key.
 #include <algorithm>
 
 #include "cli/keys/companion_file.h"
 #include "cli/system/errors.h"
 #include "cli/terminal/diagnostics.h"
-#include "formats/file_set/file_set.h"
+#include "formats/file_set/exclusions.h"
+#include "formats/file_set/sums.h"
 #include "formats/io/name_list.h"
 #include "formats/io/source.h"
 #include "formats/records/reader.h"
 #include "formats/text/file_path.h"
+#include "formats/text/unicode.h"
 #include "tests/fuzz/targets.h"
 
 namespace gpusign::fuzz {
@@ -35,31 +37,50 @@ std::vector<FileSetLine> sound_lines(std::string_view text) {
 std::string statement_of(const FileSetLine& line) {
   if (line.seal) return seal_statement(*line.seal);
   std::string statement;
-  append_entry_statement(statement, line.path, line.content);
+  append_entry_statement(statement, line.entry);
   return statement;
 }
 
-void check_line(const FileSetLine& line) {
-  const LineSignature signature = {"00", as_bytes(line.signature)};
+void check_line(FileSetLine line) {
+  require(line.seal || canonical_path(line.entry.path) == line.entry.path,
+          "a path stays beneath the root");
+  if (line.key.empty() || !is_utf8(line.key)) line.key = "00";
   std::string text;
-  if (line.seal) {
-    append_seal_line(text, *line.seal, "falcon-512", signature);
-  } else {
-    require(canonical_path(line.path) == line.path, "a path stays beneath the root");
-    append_entry_line(text, line.path, line.content, signature);
-  }
+  line.append_to(text);
   const std::vector<FileSetLine> again = sound_lines(text);
   require(again.size() == 1 && statement_of(again.front()) == statement_of(line) &&
               again.front().signature == line.signature,
           "a line that is written again states the same");
 }
 
+void check_sum(std::string_view line) {
+  const std::optional<Sum> sum = parse_sum(line);
+  if (!sum) return;
+  const std::optional<Sum> again = parse_sum(to_hex(sum->digest.view()) + " *" + sum->name);
+  require(again && again->name == sum->name && again->digest == sum->digest,
+          "a sum that is written again is the same");
+}
+
+// Each line is a glob for the path on the next.
+void check_glob(const std::string& glob, const std::string& path) {
+  if (!fault_of_glob(glob).empty() || !is_canonical_path(path)) return;
+  const Exclusions exclusions({&glob, 1});
+  require(!exclusions.match("", true), "the root is never excluded");
+  require(!exclusions.match(path, false) || exclusions.match(path, true),
+          "a directory matches too");
+  require(!exclusions.cover(path, true) || exclusions.cover(path + "/x", false),
+          "what is beneath an excluded directory is excluded");
+}
+
 void check_names(std::string_view input, bool zero_terminated) {
+  std::string before;
   try {
     read_name_list(MemoryFile(input).fd(), zero_terminated, [&](std::string_view name) {
       require(!name.empty() && name.find('\0') == std::string_view::npos, "a name is a C string");
       const std::string path = canonical_path(name).value_or("");
       require(path.empty() || is_canonical_path(path), "a path stays beneath the root");
+      check_sum(name);
+      check_glob(std::exchange(before, name), path);
     });
   } catch (const InputDamage&) {
     return;

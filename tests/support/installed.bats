@@ -55,6 +55,7 @@ setup() {
   run -0 "$samples/verify-certs.sh"
   mkdir dist
   touch dist/tool
+  gpusign keygen release -a ml-dsa-65
   run -0 "$samples/sign-release.sh" dist
   [[ $output == *"1 valid"* ]]
 }

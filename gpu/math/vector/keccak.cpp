@@ -1,14 +1,36 @@
 #include "gpu/math/vector/keccak.h"
 
 #include <algorithm>
+#include <bit>
 
 HWY_BEFORE_NAMESPACE();
 namespace gpusign::inline HWY_NAMESPACE {
 namespace {
 
-using Word = Vec<uint64_t>;
-using State = std::array<Word, 25>;
-using Plane = std::array<Word, 5>;
+// What a round needs of a Word beside ^, in a vector and in an ordinary register.
+template <int kCount>
+HWY_INLINE uint64_t rotated(uint64_t word) {
+  return std::rotl(word, kCount);
+}
+template <int kCount, class V>
+HWY_INLINE V rotated(V words) {
+  return rotate_lanes_left<kCount>(words);
+}
+
+HWY_INLINE uint64_t and_not(uint64_t no, uint64_t yes) { return ~no & yes; }
+template <class V>
+HWY_INLINE V and_not(V no, V yes) {
+  return hn::AndNot(no, yes);
+}
+
+template <class Word>
+HWY_INLINE Word word_of(uint64_t value) {
+  if constexpr (std::is_integral_v<Word>) {
+    return value;
+  } else {
+    return hn::Set(hn::DFromV<Word>(), value);
+  }
+}
 
 // For each word after rho and pi: where it was, and how far it is rotated.
 struct Move {
@@ -27,24 +49,36 @@ constexpr auto kMoves = [] {
 
 // One round of Keccak-f, a plane of output at a time so that few values are live. `parity` is that
 // of `in`, and becomes that of `out`.
-HWY_INLINE void round(const State& in, State& out, Plane& parity, uint64_t constant) {
-  Plane theta;
-  unrolled<5>([&](auto x) HWY_ATTR {
-    theta[x] = parity[(x + 4) % 5] ^ rotate_lanes_left<1>(parity[(x + 1) % 5]);
-  });
+template <class Word>
+HWY_INLINE void round(const std::array<Word, 25>& in, std::array<Word, 25>& out,
+                      std::array<Word, 5>& parity, uint64_t constant) {
+  std::array<Word, 5> theta;
+  unrolled<5>([&](auto x)
+                  HWY_ATTR { theta[x] = parity[(x + 4) % 5] ^ rotated<1>(parity[(x + 1) % 5]); });
   unrolled<5>([&](auto y) HWY_ATTR {
-    Plane moved;
+    std::array<Word, 5> moved;
     unrolled<5>([&](auto x) HWY_ATTR {
       constexpr Move kMove = kMoves[x + 5 * decltype(y)::value];
-      moved[x] = rotate_lanes_left<kMove.rotation>(in[kMove.from] ^ theta[kMove.from % 5]);
+      moved[x] = rotated<kMove.rotation>(in[kMove.from] ^ theta[kMove.from % 5]);
     });
     unrolled<5>([&](auto x) HWY_ATTR {
-      Word word = moved[x] ^ hn::AndNot(moved[(x + 1) % 5], moved[(x + 2) % 5]);
-      if (x == 0 && y == 0) word = word ^ splat(constant);
+      Word word = moved[x] ^ and_not(moved[(x + 1) % 5], moved[(x + 2) % 5]);
+      if (x == 0 && y == 0) word = word ^ word_of<Word>(constant);
       out[x + 5 * y] = word;
       parity[x] = y == 0 ? word : parity[x] ^ word;
     });
   });
+}
+
+template <class Word>
+HWY_INLINE void permute_words(std::array<Word, 25>& even) {
+  std::array<Word, 25> odd;
+  std::array<Word, 5> parity;
+  unrolled<25>([&](auto i) HWY_ATTR { parity[i % 5] = i < 5 ? even[i] : parity[i % 5] ^ even[i]; });
+  for (int i = 0; i < 24; i += 2) {
+    round(even, odd, parity, keccak_round_constants()[i]);
+    round(odd, even, parity, keccak_round_constants()[i + 1]);
+  }
 }
 
 // Copies bytes [first, first + size) of the joined parts, as far as they reach.
@@ -61,18 +95,28 @@ void copy_window(const Parts& parts, size_t first, size_t size, uint8_t* out) {
 }  // namespace
 
 HWY_FLATTEN void Sponges::permute() {
-  State even;
-  State odd;
-  Plane parity;
-  unrolled<25>([&](auto i) HWY_ATTR {
-    even[i] = load(words[i].data());
-    parity[i % 5] = i < 5 ? even[i] : parity[i % 5] ^ even[i];
-  });
-  for (int i = 0; i < 24; i += 2) {
-    round(even, odd, parity, keccak_round_constants()[i]);
-    round(odd, even, parity, keccak_round_constants()[i + 1]);
+  std::array<Vec<uint64_t>, 25> state;
+  unrolled<25>([&](auto i) HWY_ATTR { state[i] = load(words[i].data()); });
+  permute_words(state);
+  unrolled<25>([&](auto i) HWY_ATTR { store(state[i], words[i].data()); });
+}
+
+// AVX-512 has a register for each word, and rotations and logic of three inputs. Elsewhere the
+// ordinary registers are faster.
+HWY_FLATTEN void absorb_into_one(KeccakState& state, std::span<const uint8_t> blocks) {
+  using Narrow = hn::Vec<hn::Full128<uint64_t>>;
+  using Word = std::conditional_t<kThisSet == InstructionSet::kAvx512, Narrow, uint64_t>;
+  std::array<Word, 25> words;
+  unrolled<25>([&](auto i) HWY_ATTR { words[i] = word_of<Word>(state[i]); });
+  for (size_t at = 0; at < blocks.size(); at += size_t{8} * kShake256Words) {
+    unrolled<kShake256Words>([&](auto i) HWY_ATTR {
+      words[i] = words[i] ^ word_of<Word>(load_aligned<uint64_t>(&blocks[at + 8 * i]));
+    });
+    permute_words(words);
   }
-  unrolled<25>([&](auto i) HWY_ATTR { store(even[i], words[i].data()); });
+  unrolled<25>([&](auto i) HWY_ATTR {
+    state[i] = std::bit_cast<std::array<uint64_t, sizeof(Word) / 8>>(words[i])[0];
+  });
 }
 
 // A shorter input starts to be absorbed later, so that all lanes end together.

@@ -33,5 +33,8 @@ struct Sponges {
   std::array<Lanes<uint64_t>, 25> words;
 };
 
+// LaneHashes::shake256_blocks.
+void absorb_into_one(KeccakState& state, std::span<const uint8_t> blocks);
+
 }  // namespace gpusign::inline HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

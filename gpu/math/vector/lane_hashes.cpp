@@ -2,6 +2,7 @@
 #include "gpu/math/lane_hashes.h"
 
 #include "gpu/math/vector/keccak.h"
+#include "gpu/math/vector/transpose.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace gpusign::inline HWY_NAMESPACE {
@@ -51,6 +52,30 @@ HWY_FLATTEN void compress(const Sliced<Word, 8>& from, const Sliced<Word, 16>& b
   }
 }
 
+template <class Word>
+HWY_FLATTEN void load_blocks(const std::array<const uint8_t*, kHashLanes>& from,
+                             Sliced<Word, 16>& block, int lanes) {
+  constexpr int kWidth = kLanesOf<Word>;
+  alignas(16) static constexpr auto kSwap = [] {
+    std::array<uint8_t, 16> sources{};
+    for (size_t i = 0; i < sources.size(); ++i)
+      sources[i] = static_cast<uint8_t>(i ^ (sizeof(Word) - 1));
+    return sources;
+  }();
+  const auto swap = hn::LoadDup128(kFull<uint8_t>, kSwap.data());
+  for (int lane = 0; lane < lanes; lane += kWidth) {
+    for (int word = 0; word < 16; word += kWidth) {
+      std::array<Vec<Word>, kWidth> square;
+      unrolled<kWidth>([&](auto i) HWY_ATTR {
+        const uint8_t* bytes = from[lane + i] + word * sizeof(Word);
+        square[i] = as_lanes_of<Word>(hn::TableLookupBytes(load(bytes), swap));
+      });
+      transpose(square);
+      unrolled<kWidth>([&](auto i) HWY_ATTR { store(square[i], &block[word + i][lane]); });
+    }
+  }
+}
+
 void permute(Sliced<uint64_t, 25>& states, int lanes) {
   Sponges sponges;
   for (int lane = 0; lane < lanes; lane += kSponges) {
@@ -68,7 +93,9 @@ namespace gpusign {
 
 template <InstructionSet kSet>
 LaneHashes plain_lane_hashes() {
-  return {compress<uint32_t>, compress<uint64_t>, permute};
+  return {
+      load_blocks<uint32_t>, load_blocks<uint64_t>, compress<uint32_t>, compress<uint64_t>, permute,
+      absorb_into_one};
 }
 template LaneHashes plain_lane_hashes<kThisSet>();
 

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "gpu/math/hash_each.h"
+#include "gpu/api/hashing.h"
 #include "gpu/math/keccak.h"
+#include "gpu/math/sha2.h"
 
 namespace gpusign::composite {
 namespace {

@@ -1,0 +1,126 @@
+#include "cli/files/list_comparer.h"
+
+#include "cli/files/measure.h"
+#include "formats/text/file_path.h"
+
+namespace gpusign {
+namespace {
+
+constexpr size_t kChunkFiles = 1024;
+
+// Where a file that the list lacks gets a verdict.
+PathSet places_to_search(const CheckedList& list, const PathSet* selection, bool allows_added) {
+  if (selection == nullptr) return allows_added ? PathSet() : PathSet(list.seal.roots);
+  return allows_added ? PathSet(list.unmatched) : *selection;
+}
+
+Reason compare(const Probe& probe) {
+  if (probe.node.kind == NodeKind::kAbsent) return Reason::kMissing;
+  if (probe.node.kind == NodeKind::kUnreadable) return probe.node.reason;
+  const bool is_same = probe.has_content() && probe.expected.value().describes(probe.found);
+  return is_same ? Reason::kNone : Reason::kModified;
+}
+
+}  // namespace
+
+ListFeed::ListFeed(FileJob& job, CheckedList& checked, const PathSet* selection, Leniency leniency)
+    : list(checked),
+      searched(places_to_search(list, selection, leniency.allows_added)),
+      job_(job),
+      entries_(checked.entries),
+      ignores_missing_(leniency.ignores_missing),
+      unmatched_(list.unmatched),
+      list_path_(job.locate(job.inputs.front().path, "/dev/stdin")),
+      cursor_(job.root),
+      walker_(job.walk(searched)),
+      has_listed_(entries_.pop(listed_)),
+      has_walked_(walker_.next(walked_)) {}
+
+bool ListFeed::next(Probe& probe, Comparison& comparison) {
+  while (next_of_any(probe, comparison)) {
+    if (!ignores_missing_ || !probe.wanted || !is_ignored(probe)) return true;
+  }
+  return false;
+}
+
+bool ListFeed::next_of_any(Probe& probe, Comparison& comparison) {
+  while (has_walked_ && (!has_listed_ || path_precedes(walked_.path, listed_.path))) {
+    comparison = {{judge_unlisted(walked_)}, {}};
+    probe = {std::move(walked_), false};
+    has_walked_ = walker_.next(walked_);
+    if (!comparison.ok()) return true;
+  }
+  if (!has_listed_) return false;
+  comparison.fail(judge_signature(listed_));
+  probe = {Node(listed_.path), comparison.ok(), listed_.content};
+  if (has_walked_ && walked_.path == listed_.path) {
+    probe.node = std::move(walked_);
+    has_walked_ = walker_.next(walked_);
+  }
+  std::swap(comparison.listed, listed_);
+  has_listed_ = entries_.pop(listed_);
+  return true;
+}
+
+// An unchanged directory is no sign that anything was downloaded, so it too gets no verdict.
+bool ListFeed::is_ignored(Probe& probe) {
+  Node& node = probe.node;
+  cursor_.look(node);
+  if (node.kind == NodeKind::kLink) return job_.root.terms().follows_links;
+  if (node.kind == NodeKind::kDirectory) measure_directory(cursor_, probe);
+  return node.kind == NodeKind::kAbsent ||
+         (node.kind == NodeKind::kDirectory && compare(probe) == Reason::kNone);
+}
+
+Reason ListFeed::judge_signature(const ListedFile& file) const {
+  if (!list.signer || file.signer == list.signer) return Reason::kNone;
+  return file.signer == ListedFile::kUntrusted ? Reason::kUntrustedKey : Reason::kBadSignature;
+}
+
+// kNone if it gets no verdict.
+Reason ListFeed::judge_unlisted(const Node& node) const {
+  if (job_.is_output(node.path) || node.path == list_path_ || !job_.range.contains(node.path)) {
+    return Reason::kNone;
+  }
+  if (node.kind == NodeKind::kUnreadable) return node.reason;
+  if (node.kind != NodeKind::kAbsent) return Reason::kAdded;
+  // A root that is gone shows in its entries. A PATH that is nowhere must not pass in silence.
+  return unmatched_.contains(node.path) ? Reason::kMissing : Reason::kNone;
+}
+
+bool Comparer::cut(Turn& /*turn*/) {
+  probes_.clear();
+  comparisons_.clear();
+  size_t bytes = 0;
+  Comparison comparison;
+  for (Probe probe; probes_.size() < kChunkFiles && bytes < kMaxChunkPathBytes &&
+                    feed_.next(probe, comparison);) {
+    bytes += probe.node.path.size() + comparison.listed.line.size();
+    probes_.push_back(std::exchange(probe, Probe()));
+    comparisons_.push_back(std::exchange(comparison, Comparison()));
+  }
+  verdicts_before_ = std::exchange(feed_.verdicts, feed_.verdicts + probes_.size());
+  entries_ahead_ = feed_.list.entries.size();
+  page_.reach = fraction_done(feed_.verdicts, entries_ahead_);
+  return !probes_.empty();
+}
+
+void Comparer::work(Turn& /*turn*/) {
+  page_.begin();
+  measure(job_, feed_.list.seal.hash, selection_, probes_, page_.tally, entries_ahead_);
+  for (size_t i = 0; i < probes_.size(); ++i) {
+    const Probe& probe = probes_[i];
+    Comparison& comparison = comparisons_[i];
+    if (probe.wanted) comparison.reason = compare(probe);
+    if (comparison.is_error()) comparison.fail(probe.node.failure());
+    render(probe.node.path, comparison, verdicts_before_ + i + 1);
+  }
+  page_.finish();
+}
+
+void Comparer::write() {
+  job_.count_outward_links(probes_);
+  job_.write(page_);
+}
+
+}  // namespace gpusign

@@ -1,0 +1,108 @@
+#include "cli/files/plain_digests.h"
+
+#include <algorithm>
+
+#include "cli/files/hasher.h"
+#include "gpu/api/hashing.h"
+
+namespace gpusign {
+namespace {
+
+// Small files are taken in the order of their paths, and the others in the order of their sizes.
+constexpr uint64_t kMaxSmallBytes = uint64_t{128} << 10;
+constexpr size_t kSmallFilesInTask = 128;
+
+// Reads files in parts, a few at a time. It passes over any of more than `most_bytes`.
+class FileFeed : public HashFeed {
+ public:
+  FileFeed(const Tree& root, HashKind hash, std::span<Probe* const> files, uint64_t most_bytes)
+      : cursor_(root), hash_(hash), waiting_(files), most_bytes_(most_bytes) {}
+
+  bool begin(int slot) override {
+    Slot& next = slots_[slot];
+    while (!waiting_.empty()) {
+      next.probe = waiting_.front();
+      waiting_ = waiting_.subspan(1);
+      next.done = 0;
+      if (cursor_.open(next.probe->node, next.file) && next.probe->take_status(next.file.status) &&
+          next.probe->found.size <= most_bytes_) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  Part read(int slot) override {
+    auto& [probe, file, done, room] = slots_[slot];
+    const uint64_t left = file.status.st_size - done;
+    const size_t size = std::min<uint64_t>(left, kPartBytes);
+    std::string problem = file.read_part(done, size, room.data());
+    done += size;
+    if (problem.empty() && size == left) problem = file.change_since(file.status);
+    if (problem.empty()) return {Bytes(room).first(size), size == left};
+    probe->node.fail(std::move(problem));
+    return {{}, true};
+  }
+
+  void end(int slot, Bytes digest) override {
+    Digest& out = slots_[slot].probe->found.digest = {hash_};
+    std::ranges::copy(digest, out.bytes.begin());
+    slots_[slot].file = RootFile();
+  }
+
+ private:
+  static constexpr size_t kPartBytes = size_t{64} << 10;
+
+  struct Slot {
+    Probe* probe;
+    RootFile file;
+    uint64_t done;
+    alignas(64) std::array<uint8_t, kPartBytes + 1> room;
+  };
+
+  TreeCursor cursor_;
+  const HashKind hash_;
+  std::span<Probe* const> waiting_;
+  const uint64_t most_bytes_;
+  std::array<Slot, kSha512Slots> slots_;
+};
+
+// Processors have instructions for SHA-256, and need no lanes for it.
+void hash_files(const Tree& root, HashKind hash, std::span<Probe* const> files,
+                uint64_t most_bytes) {
+  const auto feed = std::make_unique<FileFeed>(root, hash, files, most_bytes);
+  if (hash == HashKind::kSha512) return sha512_each(*feed);
+  while (feed->begin(0)) {
+    Hasher hasher(hash);
+    for (HashFeed::Part part = {{}, false}; !part.is_last; hasher.update(part.bytes)) {
+      part = feed->read(0);
+    }
+    feed->end(0, hasher.finish().view());
+  }
+}
+
+// Each task has at most `most_files`, and fewer if the threads would otherwise lack work.
+void hash_in_tasks(const Tree& root, WorkerPool& pool, HashKind hash, std::span<Probe* const> files,
+                   size_t most_files, uint64_t most_bytes) {
+  const size_t each = std::clamp<size_t>(files.size() / pool.threads(), 1, most_files);
+  pool.for_each((files.size() + each - 1) / each, [&](size_t task) {
+    const auto rest = files.subspan(task * each);
+    hash_files(root, hash, rest.first(std::min(each, rest.size())), most_bytes);
+  });
+}
+
+}  // namespace
+
+void take_plain_digests(const Tree& root, WorkerPool& pool, HashKind hash,
+                        std::span<Probe* const> files) {
+  hash_in_tasks(root, pool, hash, files, kSmallFilesInTask, kMaxSmallBytes);
+  std::vector<Probe*> large;
+  std::ranges::copy_if(files, std::back_inserter(large), [](const Probe* probe) {
+    return probe->node.kind == NodeKind::kFile && probe->found.size > kMaxSmallBytes;
+  });
+  // Lanes with like sizes finish together, and the largest start first.
+  std::ranges::sort(large, std::greater(), [](const Probe* probe) { return probe->found.size; });
+  hash_in_tasks(root, pool, hash, large, hash == HashKind::kSha512 ? kSha512Slots : 1, UINT64_MAX);
+}
+
+}  // namespace gpusign
