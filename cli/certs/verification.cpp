@@ -240,7 +240,7 @@ void Verification::run() {
 void Verification::load(const TrustStore::Observer& see) {
   for (size_t i = 0; i < roles_.size(); ++i) store.load(job, job.inputs[i], roles_[i], see);
   job.summary.census = empty_census(store.rules(), !store.view().graph.crls().empty());
-  prepare_to_verify(store.view().graph.engine_algorithms());
+  prepare_for(store.view().graph.engine_algorithms());
   job.engine.start();
 }
 

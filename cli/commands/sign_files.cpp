@@ -61,12 +61,15 @@ void check_options(const SignFilesOptions& options, const Context& context) {
   const Given detached("--detached", options.detached);
   const Given exclude("--exclude", !terms.exclusions.empty());
   const Given modes("--modes", terms.has_modes);
-  const std::initializer_list<Given> of_list = {
-      {"--seal-only", options.seal_only},       {"--digest", options.digest.has_value()},
-      {"--label", !terms.label.empty()},        {"--serial", terms.serial.has_value()},
-      {"--expires", terms.expires.has_value()}, modes};
-  refuse_together(add_seal, {paths, files_from, from_sums, from_list, detached, exclude});
-  refuse_together(add_seal, of_list);
+  const Given seal_only("--seal-only", options.seal_only);
+  const Given digest("--digest", options.digest.has_value());
+  const Given label("--label", !terms.label.empty());
+  const Given serial("--serial", terms.serial.has_value());
+  const Given expires("--expires", terms.expires.has_value());
+  const Given some_paths("a PATH other than .",
+                         paths.second && options.operands != std::vector<std::string>{"."});
+  refuse_together(add_seal, {some_paths, files_from, from_sums, from_list, detached, exclude,
+                             seal_only, digest, expires, modes});
   refuse_together(from_sums, {paths, files_from, from_list, detached, modes});
   refuse_together(from_list, {detached});
   refuse_together({"--signature", !options.signature.empty()},
@@ -74,7 +77,7 @@ void check_options(const SignFilesOptions& options, const Context& context) {
   if (options.zero_terminated && !files_from.second && !from_sums.second) {
     throw UsageError("-0 describes the list of --files-from; use --files-from - for stdin");
   }
-  for (const auto& [name, is_given] : of_list) {
+  for (const auto& [name, is_given] : {seal_only, digest, label, serial, expires, modes}) {
     if (!is_given || options.wants_list()) continue;
     throw UsageError(std::string(name) +
                      " is about the list, which --detached writes only with -o");
@@ -137,10 +140,12 @@ void sign_tree(FileJob& job, const SignFilesOptions& options, const std::string&
   ListPlan plan;
   if (!plan_list(job, options, plan)) return;
   refuse_replacing_inputs(job, plan.named);
+  refuse_replacing_inputs(job, PathSet(plan.seal.roots));
   refuse_signing_passphrase(job, plan.named, passphrase_file);
   if (options.from_sums.empty() && options.from_list.empty()) {
     job.selection->choose_in_tree(plan.named, options.detached);
   }
+  if (plan.seal.terms.has_modes) carry_parents(job, plan);
   job.range.signs_in_place = options.detached;
   if (options.wants_list()) check_signature_budget(job, plan, options.detached);
   // The list comes second, so that it covers the signature files and does not find them added.
@@ -181,7 +186,8 @@ Exit run_sign_files(const SignFilesOptions& options, const Context& context) {
   } else if (!options.add_seal.empty()) {
     if (options.old_keys.empty()) job.demands.threshold = 0;
     job.demands.time = std::time(nullptr);
-    add_seal(job);
+    job.demands.label = options.terms.label;
+    add_seal(job, !options.operands.empty(), options.terms.serial, options.root);
   } else {
     sign_tree(job, options, passphrase_file);
   }

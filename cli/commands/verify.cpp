@@ -24,7 +24,7 @@ Exit run_verify(const VerifyOptions& options, const Context& context) {
       {{"--inline-keys", options.inline_keys}, {"--failures-only", options.failures_only}});
   std::vector<const Algorithm*> algorithms;
   for (const KnownKey* given : keys.given()) algorithms.push_back(given->key.algorithm);
-  if (!options.inline_keys) prepare_to_verify(algorithms);
+  if (!options.inline_keys) prepare_for(algorithms);
   job.engine.start();
   VerifierSetup setup = {keys, root, job.outputs, options.inline_keys, options.quiet, {}};
   const auto make = [&] { return make_verifier(setup); };

@@ -2,6 +2,8 @@
 
 #include "cli/files/list_comparer.h"
 #include "cli/files/list_signer.h"
+#include "cli/files/named_paths.h"
+#include "cli/terminal/diagnostics.h"
 
 namespace gpusign {
 namespace {
@@ -29,7 +31,7 @@ class Approver : public Comparer {
     }
   }
 
-  EntrySum& entries_;  // It goes with the turn.
+  EntrySum& entries_;  // Only write() uses it.
 };
 
 void refuse_needless_seal(const FileJob& job, const CheckedList& list) {
@@ -44,19 +46,32 @@ void refuse_needless_seal(const FileJob& job, const CheckedList& list) {
 
 }  // namespace
 
-void add_seal(FileJob& job) {
+void add_seal(FileJob& job, bool searches_all, std::optional<uint64_t> serial,
+              const std::string& root_name) {
   const PathSet all({""});
   job.selection->choose_in_list(all);
   job.demands.keeps_lines = true;
   CheckedList list = check_list(job, all);
+  if (list.flaws.empty() && serial && serial != list.seal.terms.serial) {
+    list.flaws.push_back({Reason::kStale, job.inputs.front().name + ": its serial is not " +
+                                              std::to_string(*serial)});
+  }
   if (!is_sound(job, list)) return;
   refuse_needless_seal(job, list);
   Seal seal = list.seal;
   seal.version = kFileSetVersion;
   warn_of_weak_terms(job, seal);
+  if (!job.summary.list) {
+    name_in_summary(job, seal, {});
+    say("warning: no seal of the list is by a known key (see --old-key), so nothing vouches for "
+        "its terms" +
+        job.summary.list.value().words());
+  }
 
   job.root.set_terms(seal.terms);
-  ListFeed feed(job, list, nullptr, {});
+  ListFeed feed(job, list, searches_all ? &all : nullptr, {});
+  refuse_replacing_inputs(job, feed.searched);
+  feed.warn_if_partial(root_name);
   EntrySum entries(seal.list_hash());
   run_pipeline<Approver>(job.engine.workers(), job, feed, all, entries);
   job.warn_of_outward_links();

@@ -1,7 +1,9 @@
 #include "cli/files/carried_entries.h"
 
 #include <algorithm>
+#include <set>
 
+#include "cli/files/measure.h"
 #include "cli/files/named_paths.h"
 #include "cli/terminal/diagnostics.h"
 #include "formats/file_set/sums.h"
@@ -37,6 +39,7 @@ void inherit(Terms& terms, const Terms& old) {
   std::ranges::copy_if(added, std::back_inserter(terms.exclusions), [&](const std::string& glob) {
     return std::ranges::count(old.exclusions, glob) == 0;
   });
+  if (terms.exclusions.size() > kMaxExclusions) throw UsageError("--exclude has a limit of 1024");
   terms.has_modes |= old.has_modes;
   terms.follows_links |= old.follows_links;
   if (terms.label.empty()) terms.label = old.label;
@@ -44,19 +47,31 @@ void inherit(Terms& terms, const Terms& old) {
   if (!terms.expires) terms.expires = old.expires;
 }
 
-// A path that is gone has only lost its entries. One that never had any is a mistake.
-PathSet paths_still_there(const FileJob& job, const PathSet& named, const PathSet& unlisted) {
-  std::vector<std::string> paths;
+bool is_present(TreeCursor& cursor, const std::string& path) {
+  Node node{path};
+  cursor.look(node);
+  return node.kind != NodeKind::kAbsent;
+}
+
+// A path that is gone loses its entries, unless that is evidently a mistake.
+PathSet paths_still_there(const FileJob& job, const PathSet& named, const CheckedList& list) {
   TreeCursor cursor(job.root);
-  for (const std::string& path : named.paths()) {
-    Node node{path};
-    cursor.look(node);
-    if (node.kind != NodeKind::kAbsent) {
-      paths.push_back(path);
-    } else if (unlisted.contains(path)) {
-      throw UsageError(node.failure().detail + ", and the list does not have it either");
+  std::vector<std::string> paths = named.paths();
+  const auto gone = std::ranges::stable_partition(
+      paths, [&](const std::string& path) { return is_present(cursor, path); });
+  const PathSet unlisted(list.unmatched);
+  const std::string& witness = list.entries.first_path();
+  const bool is_elsewhere = gone.size() == paths.size() && !is_present(cursor, witness);
+  for (const std::string& path : gone) {
+    if (unlisted.contains(path))
+      throw UsageError(quote_path(path) + " is neither in the tree nor in the list");
+    if (is_elsewhere) {
+      throw UsageError("neither " + quote_path(path) + " nor the listed " + quote_path(witness) +
+                       " is in the tree; give the directory that was signed with -C");
     }
+    say(quote_path(path) + " is gone, so the new list leaves it out");
   }
+  paths.erase(gone.begin(), gone.end());
   return PathSet(std::move(paths));
 }
 
@@ -112,13 +127,38 @@ bool carry_list(FileJob& job, std::optional<HashKind> digest, ListPlan& plan) {
         "PATH .");
   }
   job.root.set_terms(seal.terms);
-  plan.named = paths_still_there(job, plan.named, PathSet(std::move(list.unmatched)));
+  plan.named = paths_still_there(job, plan.named, list);
   plan.carried = std::move(list.entries);
   if (reads_tree && old.terms.serial && seal.terms.serial <= old.terms.serial) {
     say("warning: the serial is no higher than the old list's, so --min-serial cannot tell them "
         "apart; give --serial");
   }
   return true;
+}
+
+void carry_parents(FileJob& job, ListPlan& plan) {
+  std::set<std::string, decltype(&path_precedes)> parents(path_precedes);
+  for (const std::string& path : plan.named.paths()) {
+    for (size_t end = path.find('/'); end != std::string::npos; end = path.find('/', end + 1)) {
+      const std::string parent = path.substr(0, end);
+      if (!plan.named.covers(parent) && job.range.contains(parent)) parents.insert(parent);
+    }
+  }
+  EntryQueue old = std::exchange(plan.carried, {});
+  ListedFile file;
+  bool has_file = old.pop(file);
+  TreeCursor cursor(job.root);
+  for (const std::string& parent : parents) {
+    for (; has_file && path_precedes(file.path, parent); has_file = old.pop(file))
+      plan.carried.push(file);
+    if (has_file && file.path == parent) continue;
+    Probe probe = {Node(parent)};
+    measure_directory(cursor, probe);
+    // Otherwise the named path beneath it fails.
+    if (probe.has_content())
+      plan.carried.push({{kFileSetVersion, parent, probe.found}, ListedFile::kUnsigned, {}});
+  }
+  for (; has_file; has_file = old.pop(file)) plan.carried.push(file);
 }
 
 }  // namespace gpusign

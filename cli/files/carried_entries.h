@@ -15,4 +15,7 @@ void carry_sums(FileJob& job, bool zero_terminated, std::optional<HashKind> dige
 // terms that the plan leaves open. False if that list is rejected.
 bool carry_list(FileJob& job, std::optional<HashKind> digest, ListPlan& plan);
 
+// For a list with modes: gives an entry to each directory above a named path, unless it has one.
+void carry_parents(FileJob& job, ListPlan& plan);
+
 }  // namespace gpusign

@@ -1,5 +1,6 @@
 #include "cli/files/file_job.h"
 
+#include "cli/system/staged_file.h"
 #include "cli/terminal/diagnostics.h"
 #include "formats/json/safe_string.h"
 #include "formats/text/file_path.h"
@@ -17,6 +18,9 @@ FileJob::FileJob(const JobKind& job_kind, const JobOptions& given, const Keyring
     : Job(job_kind, given, keyring, std::move(lists), &key_set),
       trusted(&key_set),
       root(root_directory) {
+  std::vector<const Algorithm*> algorithms;
+  for (const KnownKey* known : key_set.given()) algorithms.push_back(known->key.algorithm);
+  prepare_for(algorithms);
   engine.start();
   std::vector<std::string> names = outputs.temporary_names();
   names.push_back(options.output.empty() ? "-" : options.output);
@@ -32,6 +36,16 @@ FileJob::FileJob(const JobKind& job_kind, const JobOptions& given, const Keyring
 std::optional<std::string> FileJob::locate(const std::string& name, const char* standard) const {
   const std::string real = real_name(name == "-" ? standard : name);
   return real.empty() ? std::nullopt : root.relative(real);
+}
+
+PathSet FileJob::paths_of_list() const {
+  const std::string& name = inputs.front().path;
+  std::vector<std::string> paths;
+  if (auto path = locate(name, "/dev/stdin")) paths.push_back(std::move(*path));
+  const auto directory = name != "-" ? locate(directory_of(name), "") : std::nullopt;
+  if (directory)
+    paths.push_back((directory->empty() ? "" : *directory + '/').append(last_component(name)));
+  return PathSet(std::move(paths));
 }
 
 Walker FileJob::walk(const PathSet& named) {
@@ -67,13 +81,10 @@ PathFeed::PathFeed(FileJob& job, const PathSet& named, size_t most_paths, Filter
 }
 
 uint64_t PathFeed::cut(std::vector<Node>& nodes, Page& page) {
-  // A short first chunk reaches the engine soon, which then knows whether to start the card.
-  constexpr size_t kFirstPaths = 64;
-  const size_t most = taken_ == 0 ? std::min(most_paths_, kFirstPaths) : most_paths_;
   const PathRange& range = job_.range;
   nodes.clear();
   size_t bytes = 0;
-  for (Node node; nodes.size() < most && bytes < kMaxChunkPathBytes && walker.next(node);) {
+  for (Node node; nodes.size() < most_paths_ && bytes < kMaxChunkPathBytes && walker.next(node);) {
     if (!is_own_(node.path)) continue;
     bytes += node.path.size();
     if (!range.signs_in_place || !job_.is_signature_name(node.path)) ++taken_;

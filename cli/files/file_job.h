@@ -78,6 +78,9 @@ class FileJob : public Job {
   [[nodiscard]] std::optional<std::string> locate(const std::string& name,
                                                   const char* standard) const;
 
+  // Where the list that the job reads lies in the tree: by its name, and by where that leads.
+  [[nodiscard]] PathSet paths_of_list() const;
+
   // The one key of a job that signs.
   [[nodiscard]] const KnownKey& signer() const { return *keys->given().front(); }
 
@@ -94,7 +97,7 @@ class FileJob : public Job {
   ListDemands demands;
   std::string suffix = ".sig";  // Of a detached signature.
   Tree root;
-  VerityDigests verity{root, engine};
+  VerityDigests verity{root, engine, options};
   PathSet output_paths;
   PathRange range;  // The paths that are this job's to do.
   std::unique_ptr<FileSelection> selection = std::make_unique<FileSelection>();

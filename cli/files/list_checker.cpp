@@ -238,7 +238,7 @@ void EntryQueue::push(const ListedFile& file) {
   spill_->write_value(file.content);
   spill_->write_value(file.signer);
   spill_->write_sized(file.line);
-  ++size_;
+  if (size_++ == 0) first_path_ = file.path;
 }
 
 bool EntryQueue::pop(ListedFile& file) {

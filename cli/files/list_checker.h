@@ -23,9 +23,11 @@ class EntryQueue {
   void push(const ListedFile& file);
   bool pop(ListedFile& file);  // False at the end.
   [[nodiscard]] uint64_t size() const { return size_; }
+  [[nodiscard]] const std::string& first_path() const { return first_path_; }
 
  private:
   uint64_t size_ = 0;
+  std::string first_path_;
   std::unique_ptr<Spill> spill_ = std::make_unique<Spill>(size_t{32} << 20);
 };
 

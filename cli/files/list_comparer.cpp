@@ -1,6 +1,7 @@
 #include "cli/files/list_comparer.h"
 
 #include "cli/files/measure.h"
+#include "cli/terminal/diagnostics.h"
 #include "formats/text/file_path.h"
 
 namespace gpusign {
@@ -30,11 +31,17 @@ ListFeed::ListFeed(FileJob& job, CheckedList& checked, const PathSet* selection,
       entries_(checked.entries),
       ignores_missing_(leniency.ignores_missing),
       unmatched_(list.unmatched),
-      list_path_(job.locate(job.inputs.front().path, "/dev/stdin")),
+      list_paths_(job.paths_of_list()),
       cursor_(job.root),
       walker_(job.walk(searched)),
       has_listed_(entries_.pop(listed_)),
       has_walked_(walker_.next(walked_)) {}
+
+void ListFeed::warn_if_partial(const std::string& root_name) const {
+  if (searched.contains("")) return;
+  say("warning: the list was made for some paths only, and does not cover the rest of " +
+      quote_path(root_name) + "; add the PATH . to check all of it");
+}
 
 bool ListFeed::next(Probe& probe, Comparison& comparison) {
   while (next_of_any(probe, comparison)) {
@@ -62,13 +69,14 @@ bool ListFeed::next_of_any(Probe& probe, Comparison& comparison) {
   return true;
 }
 
-// An unchanged directory is no sign that anything was downloaded, so it too gets no verdict.
+// An unchanged directory is no sign that anything was downloaded, so it too gets no verdict. A path
+// that is cut off does get one: a link in its way may lead to other content.
 bool ListFeed::is_ignored(Probe& probe) {
   Node& node = probe.node;
   cursor_.look(node);
   if (node.kind == NodeKind::kLink) return job_.root.terms().follows_links;
   if (node.kind == NodeKind::kDirectory) measure_directory(cursor_, probe);
-  return node.kind == NodeKind::kAbsent ||
+  return (node.kind == NodeKind::kAbsent && !node.is_cut_off) ||
          (node.kind == NodeKind::kDirectory && compare(probe) == Reason::kNone);
 }
 
@@ -79,7 +87,8 @@ Reason ListFeed::judge_signature(const ListedFile& file) const {
 
 // kNone if it gets no verdict.
 Reason ListFeed::judge_unlisted(const Node& node) const {
-  if (job_.is_output(node.path) || node.path == list_path_ || !job_.range.contains(node.path)) {
+  if (job_.is_output(node.path) || list_paths_.contains(node.path) ||
+      !job_.range.contains(node.path)) {
     return Reason::kNone;
   }
   if (node.kind == NodeKind::kUnreadable) return node.reason;

@@ -23,6 +23,8 @@ class ListFeed {
   // With no `selection`, the seal's roots are searched.
   ListFeed(FileJob& job, CheckedList& list, const PathSet* selection, Leniency leniency);
 
+  void warn_if_partial(const std::string& root_name) const;
+
   // The next path that gets a verdict. Its probe is wanted unless the comparison has failed.
   bool next(Probe& probe, Comparison& comparison);
 
@@ -40,7 +42,7 @@ class ListFeed {
   EntryQueue& entries_;
   const bool ignores_missing_;
   const PathSet unmatched_;
-  const std::optional<std::string> list_path_;
+  const PathSet list_paths_;
   TreeCursor cursor_;
   Walker walker_;
   ListedFile listed_;

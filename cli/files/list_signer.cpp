@@ -25,8 +25,9 @@ class EntryFeed {
  public:
   EntryFeed(FileJob& job, ListPlan& plan)
       : walk(job, plan.named, kChunkFiles,
-             [&job, old = path_of_old_list(job)](const std::string& path) {
-               return !job.is_output(path) && path != old && job.range.contains(path);
+             [&job, old = job.demands.keeps_others ? job.paths_of_list()
+                                                   : PathSet()](const std::string& path) {
+               return !job.is_output(path) && !old.contains(path) && job.range.contains(path);
              }),
         exclusions_(job.root.exclusions()),
         carried_(plan.carried) {
@@ -61,16 +62,13 @@ class EntryFeed {
   }
 
   PathFeed walk;
+  uint64_t excluded = 0;  // Of the carried entries.
 
  private:
-  static std::optional<std::string> path_of_old_list(const FileJob& job) {
-    if (!job.demands.keeps_others) return std::nullopt;
-    return job.locate(job.inputs.front().path, "/dev/stdin");
-  }
-
   void take_carried() {
     for (ListedFile& file = next_carried_.emplace(); carried_.pop(file);) {
       if (!exclusions_.cover(file.path, file.content.type == FileType::kDirectory)) return;
+      ++excluded;
     }
     next_carried_.reset();
   }
@@ -86,7 +84,7 @@ class EntryFeed {
 
 class ListSigner : public Worker {
  public:
-  // `sum` goes with the turn.
+  // Only write() uses `sum`.
   ListSigner(FileJob& job, EntryFeed& feed, const ListPlan& plan, EntrySum& sum)
       : job_(job), feed_(feed), plan_(plan), sum_(sum), page_(job.new_page()) {}
 
@@ -261,7 +259,11 @@ void sign_list(FileJob& job, ListPlan& plan, bool force) {
   EntrySum sum(seal.list_hash());
   run_pipeline<ListSigner>(job.engine.workers(), job, feed, plan, sum);
   job.warn_of_outward_links();
+  if (feed.excluded != 0)
+    say("entries that --exclude leaves out: " + std::to_string(feed.excluded));
   if (!admit_list(job, sum.count(), force)) return;
+  std::erase_if(seal.roots,
+                [&](const std::string& root) { return job.root.exclusions().cover(root, true); });
   seal.roots = joined_roots(std::move(seal.roots), feed.walk.walker.roots());
   sum.put_into(seal);
   write_seal(job, seal);

@@ -7,7 +7,7 @@ namespace gpusign {
 
 // What a list is to be made of.
 struct ListPlan {
-  Seal seal;           // Its roots are only those of the next member's entries.
+  Seal seal;           // Its roots are at first those of an earlier list, if any.
   EntryQueue carried;  // Entries that are signed as they are, with no look at the tree.
   PathSet named;       // The paths to measure, which hold none of those.
 };

@@ -71,10 +71,7 @@ void verify_list(FileJob& job, std::vector<std::string> paths, Leniency leniency
   job.root.set_terms(list.seal.terms);
   const uint64_t listed = list.entries.size();
   ListFeed feed(job, list, whole ? nullptr : &selection, leniency);
-  if (whole && !leniency.allows_added && !feed.searched.contains("")) {
-    say("warning: the list was made for some paths only, and does not cover the rest of " +
-        quote_path(root_name) + "; add the PATH . to check all of it");
-  }
+  if (whole && !leniency.allows_added) feed.warn_if_partial(root_name);
   run_pipeline<Verifier>(job.engine.workers(), job, feed, selection);
   job.warn_of_outward_links();
 

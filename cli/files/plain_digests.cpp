@@ -1,8 +1,11 @@
 #include "cli/files/plain_digests.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 
 #include "cli/files/hasher.h"
+#include "cli/job/engines.h"
 #include "gpu/api/hashing.h"
 
 namespace gpusign {
@@ -67,11 +70,21 @@ class FileFeed : public HashFeed {
   std::array<Slot, kSha512Slots> slots_;
 };
 
-// Processors have instructions for SHA-256, and need no lanes for it.
-void hash_files(const Tree& root, HashKind hash, std::span<Probe* const> files,
+// How many files a thread hashes at once. Processors have instructions for SHA-256, which so needs
+// no lanes. Each lane holds a descriptor, and the job's workers hash beside the pool's threads.
+int lanes_for(HashKind hash, const WorkerPool& pool) {
+  constexpr rlim_t kForDirectories = 5;
+  rlimit open_files{};
+  if (hash != HashKind::kSha512 || getrlimit(RLIMIT_NOFILE, &open_files) != 0) return 1;
+  const rlim_t each = open_files.rlim_cur / (pool.threads() + kMaxWorkers);
+  return static_cast<int>(std::clamp(each, kForDirectories + 1, kForDirectories + kSha512Slots) -
+                          kForDirectories);
+}
+
+void hash_files(const Tree& root, HashKind hash, int lanes, std::span<Probe* const> files,
                 uint64_t most_bytes) {
   const auto feed = std::make_unique<FileFeed>(root, hash, files, most_bytes);
-  if (hash == HashKind::kSha512) return sha512_each(*feed);
+  if (lanes > 1) return sha512_each(*feed, lanes);
   while (feed->begin(0)) {
     Hasher hasher(hash);
     for (HashFeed::Part part = {{}, false}; !part.is_last; hasher.update(part.bytes)) {
@@ -84,10 +97,11 @@ void hash_files(const Tree& root, HashKind hash, std::span<Probe* const> files,
 // Each task has at most `most_files`, and fewer if the threads would otherwise lack work.
 void hash_in_tasks(const Tree& root, WorkerPool& pool, HashKind hash, std::span<Probe* const> files,
                    size_t most_files, uint64_t most_bytes) {
+  const int lanes = lanes_for(hash, pool);
   const size_t each = std::clamp<size_t>(files.size() / pool.threads(), 1, most_files);
   pool.for_each((files.size() + each - 1) / each, [&](size_t task) {
     const auto rest = files.subspan(task * each);
-    hash_files(root, hash, rest.first(std::min(each, rest.size())), most_bytes);
+    hash_files(root, hash, lanes, rest.first(std::min(each, rest.size())), most_bytes);
   });
 }
 
@@ -102,7 +116,7 @@ void take_plain_digests(const Tree& root, WorkerPool& pool, HashKind hash,
   });
   // Lanes with like sizes finish together, and the largest start first.
   std::ranges::sort(large, std::greater(), [](const Probe* probe) { return probe->found.size; });
-  hash_in_tasks(root, pool, hash, large, hash == HashKind::kSha512 ? kSha512Slots : 1, UINT64_MAX);
+  hash_in_tasks(root, pool, hash, large, lanes_for(hash, pool), UINT64_MAX);
 }
 
 }  // namespace gpusign

@@ -166,6 +166,8 @@ void name_in_summary(Job& job, const Seal& seal, std::span<const KnownKey* const
   list.serial = terms.serial;
   list.expires = terms.expires ? x509::format_time(*terms.expires) : "";
   list.exclusions = terms.exclusions;
+  list.has_modes = terms.has_modes;
+  list.follows_links = terms.follows_links;
 }
 
 }  // namespace gpusign

@@ -42,6 +42,7 @@ bool Node::fail_with_errno() {
   fail(error == ENOTDIR ? "part of its path is not a directory, and links are not followed"
                         : describe_errno(error));
   if (error == ENOENT || error == ENOTDIR) kind = NodeKind::kAbsent;
+  is_cut_off = error == ENOTDIR;
   return false;
 }
 

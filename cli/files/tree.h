@@ -59,6 +59,7 @@ struct Node {
   std::string path;
   NodeKind kind;
   bool is_followed = false;             // It is a link, and `kind` is what that leads to.
+  bool is_cut_off = false;              // It is absent because a name above it is no directory.
   std::string problem;                  // If it is absent or unreadable,
   Reason reason = Reason::kUnreadable;  // and the reason to give for that.
 };

@@ -14,6 +14,7 @@ constexpr size_t kBlockBytes = VerityTree::kBlockBytes;
 constexpr size_t kLoadBytes = kBlockBytes * 128 * 15;
 // The loads that are planned at once, which bounds memory whatever the size of a file.
 constexpr size_t kLoadsInRound = 1024;
+constexpr unsigned kSpareReaders = 3;
 
 constexpr uint64_t blocks_in(uint64_t bytes) { return (bytes + kBlockBytes - 1) / kBlockBytes; }
 
@@ -86,7 +87,7 @@ class VerityDigests::Reading {
   }
 
   void run_round() {
-    shared_.engine_.pool().for_each(loads_.size(), [this](size_t i) {
+    shared_.readers_.for_each(loads_.size(), [this](size_t i) {
       shared_.buffers_.with_slot([&](Buffers& buffers) { hash_load(loads_[i], buffers); });
     });
     for (Load& load : loads_) {
@@ -168,8 +169,13 @@ class VerityDigests::Reading {
   std::array<std::atomic<bool>, 2> used_{};  // By Backend.
 };
 
-VerityDigests::VerityDigests(const Tree& root, JobEngine& engine)
-    : root_(root), engine_(engine), buffers_(kMaxWorkers, std::make_unique<Buffers>) {}
+VerityDigests::VerityDigests(const Tree& root, JobEngine& engine, const EngineOptions& options)
+    : root_(root),
+      engine_(engine),
+      readers_(
+          std::min(options.threads + (options.backend != BackendChoice::kCpu ? kSpareReaders : 0),
+                   kMaxWorkers)),
+      buffers_(kMaxWorkers, std::make_unique<Buffers>) {}
 
 void VerityDigests::digest(HashKind hash, std::span<Probe* const> files, Tally& tally,
                            uint64_t files_ahead) {

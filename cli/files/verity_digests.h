@@ -10,7 +10,7 @@ namespace gpusign {
 
 class VerityDigests {
  public:
-  VerityDigests(const Tree& root, JobEngine& engine);
+  VerityDigests(const Tree& root, JobEngine& engine, const EngineOptions& options);
 
   // Several threads may call it at once. `files_ahead` is a guess at how many more the job has.
   void digest(HashKind hash, std::span<Probe* const> files, Tally& tally, uint64_t files_ahead);
@@ -24,6 +24,7 @@ class VerityDigests {
 
   const Tree& root_;
   JobEngine& engine_;
+  WorkerPool readers_;  // More than there are cores, since some wait for the card.
   SlotPool<Buffers> buffers_;
 };
 

@@ -21,6 +21,8 @@ std::string ListFacts::words() const {
   if (serial) add("serial " + std::to_string(*serial));
   if (!expires.empty()) add("expires " + expires);
   for (const std::string& glob : exclusions) add("excludes " + glob);
+  if (has_modes) add("modes");
+  if (follows_links) add("follows links");
   return printable(who + terms);
 }
 
@@ -33,6 +35,8 @@ std::string ListFacts::json() const {
   if (serial) json["serial"] = *serial;
   if (!expires.empty()) json["expires"] = expires;
   if (!exclusions.empty()) json["exclude"] = exclusions;
+  if (has_modes) json["modes"] = true;
+  if (follows_links) json["follow_links"] = true;
   return json.dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
@@ -46,6 +50,8 @@ std::optional<ListFacts> ListFacts::from_json(const std::string& text) try {
   if (json.contains("serial")) facts.serial = json["serial"].get<uint64_t>();
   facts.expires = json.value("expires", "");
   facts.exclusions = json.value("exclude", facts.exclusions);
+  facts.has_modes = json.value("modes", false);
+  facts.follows_links = json.value("follow_links", false);
   return facts;
 } catch (const Json::exception&) {
   return std::nullopt;

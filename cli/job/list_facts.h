@@ -27,6 +27,8 @@ struct ListFacts {
   std::optional<uint64_t> serial;
   std::string expires;
   std::vector<std::string> exclusions;
+  bool has_modes = false;
+  bool follows_links = false;
 };
 
 }  // namespace gpusign

@@ -50,7 +50,6 @@ Resealer::Resealer(std::span<const ShardFile> shards, const Keyring& keyring,
       keys_(keyring, {choose_key(shards.front(), keyring, given)}, Need::kSecret),
       key_(*keys_.given().front()),
       whole_(seal_of(shards.front())),
-      all_entries_(whole_.list_hash()),
       shard_entries_(whole_.list_hash()) {
   const std::string& signer = voucher_of(shards.front()).key;
   if (signer != key_.key.fingerprint) {
@@ -123,7 +122,8 @@ void Resealer::end(const ShardFile& shard) {
 std::string Resealer::seal(Job& job) {
   all_entries_.put_into(whole_);
   for (const Seal& earlier : earlier_seals_) {
-    if (whole_.version == 1 || !earlier.agrees_with(whole_)) {
+    if (whole_.version == 1 || !earlier.agrees_with(whole_) ||
+        !all_entries_.difference(earlier).empty()) {
       throw UsageError("the shards hold a seal of another list, so nothing was sealed");
     }
   }

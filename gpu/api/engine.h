@@ -49,10 +49,10 @@ std::unique_ptr<Engine> make_cpu_engine(EngineContext& context);
 // Throws EngineError, with the reason, if any of the cards cannot be used.
 std::unique_ptr<Engine> make_gpu_engine(EngineContext& context, const Cards& cards = {});
 
-// Says that the process will only verify, and with which algorithms, so that a card may start
-// sooner. Null stands for a classical one. It may change the environment, so it must come before
-// any thread or engine is started.
-void prepare_to_verify(std::span<const Algorithm* const> algorithms);
+// Says that the process will use only these algorithms, and will verify or else sign at the pace of
+// files, so that a card may start sooner. Null stands for a classical one. It may change the
+// environment, so it must come before any thread or engine is started.
+void prepare_for(std::span<const Algorithm* const> algorithms);
 
 // An engine that spreads batches over one or more others.
 std::unique_ptr<Engine> make_fleet_engine(std::vector<std::unique_ptr<Engine>> members);

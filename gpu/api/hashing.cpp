@@ -15,7 +15,11 @@ namespace gpusign {
 namespace {
 
 // With no more messages than this, libcrypto is faster on one after another.
-constexpr int kMostAlone = 2;
+int most_alone(size_t word_bytes) {
+  const InstructionSet set = instruction_set_in_use();
+  if (set == InstructionSet::kScalar) return kHashLanes;
+  return set == InstructionSet::kAvx512 && word_bytes == 8 ? 1 : 2;
+}
 
 void compress_alone(Sha256State& state, Bytes blocks) {
   SHA256_CTX context{};
@@ -80,11 +84,11 @@ class LaneHasher {
   explicit LaneHasher(HashFeed& feed) : feed_(feed) { std::iota(slots_.begin(), slots_.end(), 0); }
 
   void run(int most_lanes) {
-    const bool has_lanes = instruction_set_in_use() != InstructionSet::kScalar;
+    const int alone = most_alone(sizeof(Word));
     for (bool has_more = true; has_more || busy_ > 0;) {
       while (has_more && busy_ < most_lanes) has_more = begin();
       if (end_finished() || busy_ == 0) continue;
-      has_lanes&& busy_ > kMostAlone ? compress_together() : compress_first();
+      busy_ > alone ? compress_together() : compress_first();
     }
   }
 
@@ -190,6 +194,6 @@ void hash_each(std::span<HashJob> jobs) {
   LaneHasher<uint64_t>(wide_feed).run(kHashLanes);
 }
 
-void sha512_each(HashFeed& feed) { LaneHasher<uint64_t>(feed).run(kSha512Slots); }
+void sha512_each(HashFeed& feed, int slots) { LaneHasher<uint64_t>(feed).run(slots); }
 
 }  // namespace gpusign

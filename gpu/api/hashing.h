@@ -31,6 +31,7 @@ class HashFeed {
 };
 
 inline constexpr int kSha512Slots = 8;
-void sha512_each(HashFeed& feed);
+// It uses so many of those slots.
+void sha512_each(HashFeed& feed, int slots);
 
 }  // namespace gpusign

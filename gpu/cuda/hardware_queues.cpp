@@ -6,7 +6,7 @@
 
 namespace gpusign {
 
-void prepare_to_verify(std::span<const Algorithm* const> algorithms) {
+void prepare_for(std::span<const Algorithm* const> algorithms) {
   // Two queues keep up with the host on these. A slower algorithm needs the driver's eight, since
   // it takes that many batches at once to fill the card.
   const auto is_quick = [](const Algorithm* algorithm) {

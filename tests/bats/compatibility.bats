@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What earlier releases stored. The files in tests/data never change; a new version adds its own.
-# file_format.bats opens the file set, and xmss_keys.bats the XMSS state.
+# file_format.bats opens the file set of version 1, and xmss_keys.bats the XMSS state.
 # shellcheck disable=SC2154 # `run` sets stderr.
 
 load helpers
@@ -45,6 +45,19 @@ setup() {
   pem_to_der "$GPUSIGN_KEYRING/falcon-512.key" >key.der
   { head -c 6 key.der && printf '\2' && tail -c +8 key.der; } >newer.der
   refuses "version that this gpusign does not know" gpusign keys import new newer.der
+}
+
+@test "a file list of version 2 verifies, with both its seals and all its terms" {
+  local list=$BATS_TEST_DIRNAME/../data/file-set-v2.jsonl
+  mkdir -p tree/{bin,empty,.git}
+  chmod 755 tree/{bin,empty}
+  head -c 300000 /dev/zero | install -m 755 /dev/stdin tree/bin/tool
+  install -m 644 /dev/null tree/$'odd\xff'
+  ln -s bin/tool tree/link
+  run -0 gpusign verify-files -C tree "$list" --threshold 2 --label fixture --min-serial 7 --at 2099-01-01
+  assert_all_valid 5
+  run -1 gpusign verify-files -C tree "$list" --at 2100-01-02
+  assert_verdicts stale
 }
 
 @test "shards of version 1 merge" {

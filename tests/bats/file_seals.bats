@@ -73,11 +73,21 @@ approve() {
   [[ $output == *"not given with --old-key"* ]]
   sign_tree --expires 2020-01-01 -o stale 2>/dev/null
   run -1 approve stale
-  refuses "cannot be used with --serial" approve sigs --serial 2
+  refuses "cannot be used with --modes" approve sigs --modes
+  run -1 approve sigs --serial 2
+  run -1 approve sigs --label tool
+  echo mine >tree/notes
+  refuses "also an input" approve sigs -o tree/notes
+  rm tree/notes
+  sign_tree --digest sha512 docs -o part
+  run -1 approve part .
+  run -0 approve part
+  [[ $output == *"some paths only"* ]]
 
   # The approver need not know the first signer, nor rewrite the list in place.
   gpusign keys remove alice
-  approve - -o both.zst <sigs
+  run -0 approve - -o both.zst <sigs
+  [[ $output == *"nothing vouches for its terms"* ]]
   gpusign verify-files -k bob -C tree both.zst
 }
 
@@ -126,7 +136,16 @@ EOF
   [[ $output == *"serial is no higher"* ]]
   diff <(jq -c 'del(.sig_b64)' sigs) <(sign_tree --label tool --serial 2 --exclude '*.log' --modes \
     --digest fsverity-sha256 | jq -c 'del(.sig_b64)')
-  refuses "the list does not have it either" sign_tree --from-list sigs typo
+  refuses "neither in the tree nor in the list" sign_tree --from-list sigs typo
+  refuses "that was signed with -C" gpusign sign-files -k alice --from-list sigs docs -o sigs
+  mkdir -p tree/new/deep
+  touch tree/new/deep/file
+  sign_tree --from-list sigs new/deep/file --serial 3 -o sigs
+  gives 0 "" sigs --failures-only
+  sign_tree docs new -o some
+  run -0 sign_tree --from-list some --exclude /new -o some
+  [[ $output == *"leaves out: 1" ]]
+  gives 0 "" some --failures-only
   refuses "give the PATH ." sign_tree --from-list sigs a --digest sha512
   sign_tree --from-list sigs . --digest sha512 --serial 3 -o sigs
   gives 0 "" sigs --failures-only
@@ -161,7 +180,12 @@ EOF
   echo changed >tree/a
   gives 1 "a:modified docs/c:valid" sigs --ignore-missing
   gives 1 "typo:missing" sigs typo --ignore-missing
-  rm tree/a tree/docs/c
+  mv tree/docs other
+  ln -s ../other tree/docs
+  gives 1 "docs/c:missing" sigs docs/c --ignore-missing
+  rm tree/{a,docs}
+  mv other tree/docs
+  rm tree/docs/c
   gives 2 "" sigs --ignore-missing
 }
 

@@ -68,6 +68,12 @@ check_verity() {
   done
 }
 
+@test "vector lanes give way to a low limit on open files" {
+  (cd tree && head -c 60M /dev/zero | split -b 200K)
+  (ulimit -n 64 && sign_tree --digest sha512 --threads 8 --seal-only -o sigs)
+  gives 0 "" sigs --failures-only
+}
+
 @test "only an option that needs it makes version 2, and a weak digest is warned of" {
   [[ $(sign_tree --digest sha256 | jq .v | sort -u) == 1 ]]
   local option
@@ -173,6 +179,11 @@ check_verity() {
   gives 2 ":unsupported" sigs
   [[ $stderr == *--follow-links* ]]
   gives 0 "" sigs --follow-links --failures-only
+  mv sigs blobs/list
+  ln -s ../blobs/list tree/SIGS
+  gives 0 "" tree/SIGS . --follow-links --failures-only
+  rm tree/SIGS
+  mv blobs/list sigs
   cp -rL tree copy
   gpusign verify-files -k alice -C copy sigs --follow-links
   echo other >blobs/inner/2

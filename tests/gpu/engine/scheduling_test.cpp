@@ -395,7 +395,7 @@ TEST(WorkerPool, RethrowsAFailure) {
 TEST(HardwareQueues, AreFewerOnlyForQuickAlgorithmsAndNeverAgainstTheUser) {
   constexpr const char* kVariable = "CUDA_DEVICE_MAX_CONNECTIONS";
   const auto queues_for = [&](const std::vector<const Algorithm*>& algorithms) {
-    prepare_to_verify(algorithms);
+    prepare_for(algorithms);
     const char* value = std::getenv(kVariable);
     std::string queues = value != nullptr ? value : "unset";
     unsetenv(kVariable);
