@@ -12,8 +12,9 @@ namespace gpusign {
 namespace {
 
 // Small files are taken in the order of their paths, and the others in the order of their sizes.
-constexpr uint64_t kMaxSmallBytes = uint64_t{128} << 10;
+constexpr uint64_t kMaxSmallBytes = uint64_t{64} << 10;
 constexpr size_t kSmallFilesInTask = 128;
+constexpr uint64_t kMaxSharedBytes = uint64_t{16} << 20;
 
 // Reads files in parts, a few at a time. It passes over any of more than `most_bytes`.
 class FileFeed : public HashFeed {
@@ -94,29 +95,50 @@ void hash_files(const Tree& root, HashKind hash, int lanes, std::span<Probe* con
   }
 }
 
-// Each task has at most `most_files`, and fewer if the threads would otherwise lack work.
-void hash_in_tasks(const Tree& root, WorkerPool& pool, HashKind hash, std::span<Probe* const> files,
-                   size_t most_files, uint64_t most_bytes) {
-  const int lanes = lanes_for(hash, pool);
-  const size_t each = std::clamp<size_t>(files.size() / pool.threads(), 1, most_files);
-  pool.for_each((files.size() + each - 1) / each, [&](size_t task) {
-    const auto rest = files.subspan(task * each);
-    hash_files(root, hash, lanes, rest.first(std::min(each, rest.size())), most_bytes);
-  });
+using Files = std::span<Probe* const>;
+
+uint64_t bytes_in(const Probe* probe) { return probe->found.size.value_or(0); }
+
+// Divides files, the largest first, into tasks that keep all lanes busy until the first is done.
+// But a lane is slower than a core alone, so huge files share a task only if threads are short.
+std::vector<Files> tasks_of(Files files, size_t lanes, size_t threads) {
+  const size_t huge = std::ranges::count_if(
+      files, [](const Probe* probe) { return bytes_in(probe) > kMaxSharedBytes; });
+  const size_t huge_in_task = std::clamp<size_t>(huge / threads, 1, lanes);
+  std::vector<Files> tasks;
+  for (size_t first = 0, end = 0; first < files.size(); first = end) {
+    if (first < huge) {
+      end = std::min(first + huge_in_task, huge);
+    } else {
+      for (uint64_t bytes = 0;
+           end < files.size() && bytes + bytes_in(files[end]) <= lanes * bytes_in(files[first]);
+           ++end) {
+        bytes += bytes_in(files[end]);
+      }
+    }
+    tasks.push_back(files.subspan(first, end - first));
+  }
+  return tasks;
 }
 
 }  // namespace
 
-void take_plain_digests(const Tree& root, WorkerPool& pool, HashKind hash,
-                        std::span<Probe* const> files) {
-  hash_in_tasks(root, pool, hash, files, kSmallFilesInTask, kMaxSmallBytes);
+void take_plain_digests(const Tree& root, WorkerPool& pool, HashKind hash, Files files) {
+  const int lanes = lanes_for(hash, pool);
+  const size_t each = std::clamp<size_t>(files.size() / pool.threads(), lanes, kSmallFilesInTask);
+  pool.for_each((files.size() + each - 1) / each, [&](size_t task) {
+    const Files rest = files.subspan(task * each);
+    hash_files(root, hash, lanes, rest.first(std::min(each, rest.size())), kMaxSmallBytes);
+  });
+
   std::vector<Probe*> large;
   std::ranges::copy_if(files, std::back_inserter(large), [](const Probe* probe) {
-    return probe->node.kind == NodeKind::kFile && probe->found.size > kMaxSmallBytes;
+    return probe->node.kind == NodeKind::kFile && bytes_in(probe) > kMaxSmallBytes;
   });
-  // Lanes with like sizes finish together, and the largest start first.
-  std::ranges::sort(large, std::greater(), [](const Probe* probe) { return probe->found.size; });
-  hash_in_tasks(root, pool, hash, large, lanes_for(hash, pool), UINT64_MAX);
+  std::ranges::sort(large, std::greater(), [](const Probe* probe) { return bytes_in(probe); });
+  const std::vector<Files> tasks = tasks_of(large, lanes, pool.threads());
+  pool.for_each(tasks.size(),
+                [&](size_t i) { hash_files(root, hash, lanes, tasks[i], UINT64_MAX); });
 }
 
 }  // namespace gpusign

@@ -10,8 +10,8 @@ namespace {
 
 constexpr size_t kBlockBytes = VerityTree::kBlockBytes;
 // A load is what the engine gets at once: many small files, or a stretch of a large one. With the
-// byte that shows a file's growth it fits 8 MiB, and it is whole blocks of level 1 for either hash.
-constexpr size_t kLoadBytes = kBlockBytes * 128 * 15;
+// byte that shows a file's growth it fits 4 MiB, and it is whole blocks of level 1 for either hash.
+constexpr size_t kLoadBytes = kBlockBytes * 128 * 7;
 // The loads that are planned at once, which bounds memory whatever the size of a file.
 constexpr size_t kLoadsInRound = 1024;
 constexpr unsigned kSpareReaders = 3;

@@ -60,8 +60,8 @@ PerSet<LaneHashes> choose_lane_hashes() {
 #endif
     return hashes;
   });
-  all.entries.front() = {load_each<uint32_t>,     load_each<uint64_t>, compress_each<uint32_t>,
-                         compress_each<uint64_t>, permute_each,        absorb_blocks};
+  all.entries.front() = {compress_each<uint32_t>, compress_each<uint64_t>, permute_each,
+                         absorb_blocks,           load_each<uint32_t>,     load_each<uint64_t>};
   return all;
 }
 

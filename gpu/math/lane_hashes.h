@@ -26,13 +26,13 @@ struct LaneHashes {
   using Load = void(const std::array<const uint8_t*, kHashLanes>& from, Sliced<Word, 16>& block,
                     int lanes);
 
-  Load<uint32_t>* load_narrow;
-  Load<uint64_t>* load_wide;
   Compress<uint32_t>* sha256;
   Compress<uint64_t>* sha512;
   void (*keccak)(Sliced<uint64_t, 25>& state, int lanes);
   // Adds whole blocks of SHAKE256 to one state, and permutes it after each.
-  void (*shake256_blocks)(KeccakState& state, std::span<const uint8_t> blocks);
+  void (*shake256_blocks)(KeccakState& state, std::span<const uint8_t> blocks) = nullptr;
+  Load<uint32_t>* load_narrow = nullptr;
+  Load<uint64_t>* load_wide = nullptr;
 };
 
 // The fastest cores that this processor has with `set`. For kScalar, one lane after another.

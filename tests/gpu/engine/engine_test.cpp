@@ -3,7 +3,7 @@
 #include <random>
 #include <set>
 
-#include "tests/support/batches.h"
+#include "tests/support/quick_signers.h"
 #include "tests/support/targets.h"
 
 namespace gpusign::test {
@@ -324,6 +324,28 @@ TEST_P(Engines, RejectsEveryChangedCutOrExtendedSignature) {
     }
     engine_->process(check);
     EXPECT_EQ(items_with(check, Status::kBadSignature).size(), check.items.size()) << name;
+  }
+}
+
+TEST_P(Engines, ReturnsTheHashesOfABatchWithNoItems) {
+  Random random(1);
+  HostBuffer text;
+  text.resize(5000);
+  std::ranges::copy(random_bytes(random, text.size()), text.data());
+  Batch batch;
+  batch.text = &text;
+  std::vector<TextHash> tasks;
+  for (uint32_t i = 0; i < 300; ++i) {
+    tasks.push_back(
+        {{i, i % 50 == 0 ? 4096 : i}, Batch::append(batch.input, i % 3 == 0 ? 32 : 64)});
+  }
+  batch.text_hashes =
+      batch.add({reinterpret_cast<const uint8_t*>(tasks.data()), tasks.size() * sizeof(TextHash)});
+  engine_->process(batch);
+  for (const auto& [message, digest] : tasks) {
+    const Sha2Kind hash = digest.size == 32 ? Sha2Kind::kSha256 : Sha2Kind::kSha512;
+    EXPECT_EQ(to_hex(batch.input_at(digest)),
+              to_hex(sha2_by_libcrypto(hash, {text.data() + message.offset, message.size})));
   }
 }
 

@@ -4,7 +4,9 @@
 
 #include <numeric>
 
+#include "gpu/api/hashing.h"
 #include "gpu/math/lane_hashes.h"
+#include "tests/support/quick_signers.h"
 
 namespace gpusign::test {
 namespace {
@@ -67,6 +69,80 @@ bool permutes(const LaneHashes& hashes, int lanes) {
     if (state != lane_of(to, lane)) return false;
   }
   return true;
+}
+
+// Feeds its messages in parts of one or two blocks of SHA-512.
+class PartFeed : public HashFeed {
+ public:
+  explicit PartFeed(const std::vector<Bytes>& messages)
+      : digests(messages.size()), messages_(messages) {}
+
+  bool begin(int slot) override {
+    if (next_ == messages_.size()) return false;
+    held_.at(slot) = {next_, messages_[next_]};
+    ++next_;
+    return true;
+  }
+  Part read(int slot) override {
+    Bytes& rest = held_.at(slot).second;
+    const size_t size = size_t{128} << slot % 2;
+    if (rest.size() < size) return {rest, true};
+    return {std::exchange(rest, rest.subspan(size)).first(size), false};
+  }
+  void end(int slot, Bytes digest) override { digests[held_.at(slot).first] = to_hex(digest); }
+
+  std::vector<std::string> digests;
+
+ private:
+  const std::vector<Bytes>& messages_;
+  size_t next_ = 0;
+  std::array<std::pair<size_t, Bytes>, kSha512Slots> held_;
+};
+
+TEST(LaneHashes, MessagesOfAnyLengthsGetLibcryptosDigestsOnEverySet) {
+  Random random(1);
+  const ByteString text = random_bytes(random, 5000);
+  std::vector<Bytes> messages;
+  for (size_t i = 0; i < 300; ++i)
+    messages.push_back(Bytes(text).last(i % 7 == 0 ? random() % 5000 : i));
+  const InstructionSet best = instruction_set_in_use();
+  for (const InstructionSet set : kInstructionSets) {
+    if (!can_run(set)) continue;
+    force_instruction_set(set);
+    PartFeed feed(messages);
+    sha512_each(feed, kSha512Slots);
+    std::vector<ByteString> digests(messages.size());
+    std::vector<HashJob> jobs;
+    for (size_t i = 0; i < messages.size(); ++i) {
+      digests[i].resize(i % 3 == 0 ? 64 : 32);
+      jobs.push_back({messages[i], digests[i]});
+    }
+    hash_each(jobs);
+    for (size_t i = 0; i < messages.size(); ++i) {
+      const ByteString wide = sha2_by_libcrypto(Sha2Kind::kSha512, messages[i]);
+      EXPECT_EQ(feed.digests[i], to_hex(wide)) << name_of(set);
+      EXPECT_EQ(digests[i], i % 3 == 0 ? wide : sha2_by_libcrypto(Sha2Kind::kSha256, messages[i]))
+          << name_of(set);
+    }
+  }
+  force_instruction_set(best);
+}
+
+TEST(LaneHashes, WholeBlocksOfShake256AreAbsorbedAlikeOnEverySet) {
+  Random random(2);
+  const ByteString text = random_bytes(random, 1000);
+  Shake256 bytewise;
+  for (size_t i = 0; i < text.size(); ++i) bytewise.absorb(Bytes(text).subspan(i, 1));
+  const InstructionSet best = instruction_set_in_use();
+  for (const InstructionSet set : kInstructionSets) {
+    if (!can_run(set)) continue;
+    force_instruction_set(set);
+    Shake256 at_once;
+    at_once.absorb(Bytes(text).first(3));
+    at_once.absorb(Bytes(text).subspan(3));
+    EXPECT_EQ(at_once.padded_state(), bytewise.padded_state()) << name_of(set);
+  }
+  force_instruction_set(best);
 }
 
 TEST(LaneHashes, EverySetGivesTheScalarResultsForAnyNumberOfLanes) {
