@@ -72,7 +72,7 @@ void add_seal(FileJob& job, bool searches_all, std::optional<uint64_t> serial,
   ListFeed feed(job, list, searches_all ? &all : nullptr, {});
   refuse_replacing_inputs(job, feed.searched);
   feed.warn_if_partial(root_name);
-  EntrySum entries(seal.list_hash());
+  EntrySum entries;
   run_pipeline<Approver>(job.engine.workers(), job, feed, all, entries);
   job.warn_of_outward_links();
   if (job.summary.exit_status() != Exit::kOk) {

@@ -59,12 +59,10 @@ bool ListFeed::next_of_any(Probe& probe, Comparison& comparison) {
   }
   if (!has_listed_) return false;
   comparison.fail(judge_signature(listed_));
-  probe = {Node(listed_.path), comparison.ok(), listed_.content};
-  if (has_walked_ && walked_.path == listed_.path) {
-    probe.node = std::move(walked_);
-    has_walked_ = walker_.next(walked_);
-  }
-  std::swap(comparison.listed, listed_);
+  const bool is_walked = has_walked_ && walked_.path == listed_.path;
+  probe = {is_walked ? std::move(walked_) : Node(listed_.path), comparison.ok(), listed_.content};
+  if (is_walked) has_walked_ = walker_.next(walked_);
+  comparison.listed = std::move(listed_);
   has_listed_ = entries_.pop(listed_);
   return true;
 }
@@ -98,15 +96,14 @@ Reason ListFeed::judge_unlisted(const Node& node) const {
 }
 
 bool Comparer::cut(Turn& /*turn*/) {
-  probes_.clear();
-  comparisons_.clear();
   size_t bytes = 0;
-  Comparison comparison;
-  for (Probe probe; probes_.size() < kChunkFiles && bytes < kMaxChunkPathBytes &&
-                    feed_.next(probe, comparison);) {
-    bytes += probe.node.path.size() + comparison.listed.line.size();
-    probes_.push_back(std::exchange(probe, Probe()));
-    comparisons_.push_back(std::exchange(comparison, Comparison()));
+  while (probes_.size() < kChunkFiles && bytes < kMaxChunkPathBytes) {
+    if (!feed_.next(probes_.emplace_back(), comparisons_.emplace_back())) {
+      probes_.pop_back();
+      comparisons_.pop_back();
+      break;
+    }
+    bytes += probes_.back().node.path.size() + comparisons_.back().listed.line.size();
   }
   verdicts_before_ = std::exchange(feed_.verdicts, feed_.verdicts + probes_.size());
   entries_ahead_ = feed_.list.entries.size();
@@ -130,6 +127,12 @@ void Comparer::work(Turn& /*turn*/) {
 void Comparer::write() {
   job_.count_outward_links(probes_);
   job_.write(page_);
+}
+
+// The next cut, which is serial, then has nothing to free.
+void Comparer::finish_write() {
+  probes_.clear();
+  comparisons_.clear();
 }
 
 }  // namespace gpusign

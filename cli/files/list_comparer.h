@@ -60,6 +60,7 @@ class Comparer : public Worker {
   bool cut(Turn& turn) override;
   void work(Turn& turn) override;
   void write() override;
+  void finish_write() override;
 
  protected:
   // Puts the verdict that has this number on the page.

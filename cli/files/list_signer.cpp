@@ -256,7 +256,8 @@ void sign_list(FileJob& job, ListPlan& plan, bool force) {
   if (seal.per_file) seal.entry_key = job.signer().key.fingerprint;
   warn_of_weak_terms(job, seal);
   EntryFeed feed(job, plan);
-  EntrySum sum(seal.list_hash());
+  seal.entries.hash = list_hash(seal.version, seal.hash);
+  EntrySum sum;
   run_pipeline<ListSigner>(job.engine.workers(), job, feed, plan, sum);
   job.warn_of_outward_links();
   if (feed.excluded != 0)

@@ -32,9 +32,12 @@ void measure_directory(TreeCursor& cursor, Probe& probe) {
 
 void measure(FileJob& job, HashKind hash, const PathSet& covered, std::span<Probe> probes,
              Tally& tally, uint64_t paths_ahead) {
-  for_each_path(job.root, job.engine.pool(), probes.size(), [&](TreeCursor& cursor, size_t i) {
-    Probe& probe = probes[i];
-    if (!probe.wanted) return;
+  std::vector<Probe*> others;
+  for (Probe& probe : probes) {
+    if (probe.wanted && probe.node.kind != NodeKind::kFile) others.push_back(&probe);
+  }
+  for_each_path(job.root, job.engine.pool(), others.size(), [&](TreeCursor& cursor, size_t i) {
+    Probe& probe = *others[i];
     cursor.look(probe.node);
     if (probe.node.kind == NodeKind::kLink) measure_link(job.root, cursor, hash, covered, probe);
     if (probe.node.kind == NodeKind::kDirectory) measure_directory(cursor, probe);

@@ -37,7 +37,10 @@ class FileFeed : public HashFeed {
   }
 
   Part read(int slot) override {
-    auto& [probe, file, done, room] = slots_[slot];
+    auto& [probe, file, done] = slots_[slot];
+    thread_local std::array<std::vector<uint8_t>, kSha512Slots> rooms;
+    std::vector<uint8_t>& room = rooms[slot];
+    room.resize(kPartBytes + 1);
     const uint64_t left = file.status.st_size - done;
     const size_t size = std::min<uint64_t>(left, kPartBytes);
     std::string problem = file.read_part(done, size, room.data());
@@ -58,10 +61,9 @@ class FileFeed : public HashFeed {
   static constexpr size_t kPartBytes = size_t{64} << 10;
 
   struct Slot {
-    Probe* probe;
+    Probe* probe = nullptr;
     RootFile file;
-    uint64_t done;
-    alignas(64) std::array<uint8_t, kPartBytes + 1> room;
+    uint64_t done = 0;
   };
 
   TreeCursor cursor_;
@@ -84,14 +86,14 @@ int lanes_for(HashKind hash, const WorkerPool& pool) {
 
 void hash_files(const Tree& root, HashKind hash, int lanes, std::span<Probe* const> files,
                 uint64_t most_bytes) {
-  const auto feed = std::make_unique<FileFeed>(root, hash, files, most_bytes);
-  if (lanes > 1) return sha512_each(*feed, lanes);
-  while (feed->begin(0)) {
+  FileFeed feed(root, hash, files, most_bytes);
+  if (lanes > 1) return sha512_each(feed, lanes);
+  while (feed.begin(0)) {
     Hasher hasher(hash);
     for (HashFeed::Part part = {{}, false}; !part.is_last; hasher.update(part.bytes)) {
-      part = feed->read(0);
+      part = feed.read(0);
     }
-    feed->end(0, hasher.finish().view());
+    feed.end(0, hasher.finish().view());
   }
 }
 

@@ -80,7 +80,10 @@ Failure check_terms(const Terms& terms, const ListDemands& demands) {
 
 bool EntrySum::admit(const Entry& entry) {
   const bool has_digest = entry.content.type != FileType::kDirectory;
-  if (!version_) version_ = entry.version;
+  if (!version_) {
+    version_ = entry.version;
+    statements_.emplace(list_hash(entry.version, entry.content.digest.hash));
+  }
   if (!hash_ && has_digest) hash_ = entry.content.digest.hash;
   const bool fits = path_precedes(last_path_, entry.path) && entry.version == version_ &&
                     (!has_digest || entry.content.digest.hash == hash_);
@@ -90,8 +93,7 @@ bool EntrySum::admit(const Entry& entry) {
 }
 
 void EntrySum::add_statements(std::string_view statements) {
-  if (version_ == 1 && hash_ == HashKind::kSha256) narrow_.update(as_bytes(statements));
-  if (list_hash_ != HashKind::kSha256) wide_.update(as_bytes(statements));
+  if (statements_) statements_->update(as_bytes(statements));
 }
 
 bool EntrySum::add(const Entry& entry) {
@@ -104,7 +106,7 @@ bool EntrySum::add(const Entry& entry) {
 
 void EntrySum::put_into(Seal& seal) const {
   seal.count = count_;
-  seal.entries = Hasher(seal.list_hash() == HashKind::kSha256 ? narrow_ : wide_).finish();
+  seal.entries = statements_.value_or(Hasher(seal.entries.hash)).finish();
 }
 
 std::string EntrySum::difference(const Seal& seal) const {

@@ -6,12 +6,9 @@
 
 namespace gpusign {
 
-// What a seal of either version must state of the entries so far.
+// What a seal must state of the entries so far.
 class EntrySum {
  public:
-  // With no `list_hash`, it serves seals of both versions.
-  explicit EntrySum(std::optional<HashKind> list_hash = {}) : list_hash_(list_hash) {}
-
   // The two below, for one entry.
   bool add(const Entry& entry);
   // False unless it follows the last in order, and has the version and the hash of the others.
@@ -20,19 +17,17 @@ class EntrySum {
   void add_statements(std::string_view statements);
 
   [[nodiscard]] uint64_t count() const { return count_; }
-  // Gives `seal` their count and digest.
+  // Gives `seal` their count and digest. With no entries, the digest keeps its kind.
   void put_into(Seal& seal) const;
   // How they differ from what `seal` states. Empty if they do not.
   [[nodiscard]] std::string difference(const Seal& seal) const;
 
  private:
-  std::optional<HashKind> list_hash_;
   uint64_t count_ = 0;
   std::string last_path_;
   std::optional<uint64_t> version_;
   std::optional<HashKind> hash_;
-  Hasher narrow_{HashKind::kSha256};
-  Hasher wide_{HashKind::kSha512};
+  std::optional<Hasher> statements_;
 };
 
 // Fills in the rest of a list that has its seal lines, and names it in the job's summary.

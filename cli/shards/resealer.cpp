@@ -49,8 +49,7 @@ Resealer::Resealer(std::span<const ShardFile> shards, const Keyring& keyring,
     : shards_(shards),
       keys_(keyring, {choose_key(shards.front(), keyring, given)}, Need::kSecret),
       key_(*keys_.given().front()),
-      whole_(seal_of(shards.front())),
-      shard_entries_(whole_.list_hash()) {
+      whole_(seal_of(shards.front())) {
   const std::string& signer = voucher_of(shards.front()).key;
   if (signer != key_.key.fingerprint) {
     throw UsageError("the shards were signed by the key " + signer +
@@ -115,7 +114,7 @@ void Resealer::end(const ShardFile& shard) {
   if (!shard_entries_.difference(seal_of(shard)).empty()) {
     refuse(shard, "does not have the entries that it signed");
   }
-  shard_entries_ = EntrySum(whole_.list_hash());
+  shard_entries_ = EntrySum();
 }
 
 // The first shard has the roots.

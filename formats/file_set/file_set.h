@@ -70,8 +70,6 @@ struct Seal {
     return entry_key == other.entry_key && per_file == other.per_file && roots == other.roots &&
            count == other.count && hash == other.hash && terms == other.terms;
   }
-  // The hash that `entries` is made with.
-  [[nodiscard]] HashKind list_hash() const { return version == 1 ? hash : HashKind::kSha512; }
 
   uint64_t version = 1;
   bool per_file = true;            // Whether each entry has a signature of its own,
@@ -82,6 +80,11 @@ struct Seal {
   Digest entries;   // Of their statements, one after another.
   Terms terms;
 };
+
+// The hash of a list's statements, given its entries' version and its files' digest.
+constexpr HashKind list_hash(uint64_t version, HashKind of_files) {
+  return version == 1 ? of_files : HashKind::kSha512;
+}
 
 struct Entry {
   uint64_t version = 1;

@@ -141,7 +141,6 @@ Seal take_seal(Object& object, uint64_t version) {
   seal.entries = object.take_digest(2);
   seal.hash = seal.entries.hash;
   if (version == 1) return seal;
-  if (seal.entries.hash != seal.list_hash()) refuse_member("sha512", "is missing");
   seal.hash = static_cast<HashKind>(object.take_choice("digest", kHashNames));
   if (seal.per_file) object.take_string("entry_key", seal.entry_key);
   seal.terms = take_terms(object);

@@ -104,7 +104,7 @@ def read_seal(s):
         t.digest, t.entry_key = own, s["key"] if t.seal == "per-file" else ""
         return t, own, out
     t.digest, t.entry_key = s["digest"], s.get("entry_key", "")
-    require(s["v"] == 2 and own == "sha512" and t.digest in DIGESTS, "bad version or digest")
+    require(s["v"] == 2 and t.digest in DIGESTS, "bad version or digest")
     out += strings(t.digest, t.entry_key) + number(len(t.exclude)) + strings(*t.exclude)
     out += number(t.modes) + number(t.follow_links) + strings(t.label)
     return t, own, out + optional(t.serial) + optional(t.expires)
@@ -124,6 +124,7 @@ def check_list(args, keys):
     for i, seal in enumerate(seals):
         stated, own, statement = read_seal(seal)
         require(seal["v"] == 2 or (i == 0 and versions <= {1}), "misplaced seal of version 1")
+        require(not entries or own == (terms.digest if 1 in versions else "sha512"), "other hash")
         require(stated == terms and terms.count == len(entries), "wrong terms or count")
         require(hashlib.new(own, b"".join(statements)).hexdigest() == seal[own], "wrong hash")
         if key := keys.get(seal["key"]):

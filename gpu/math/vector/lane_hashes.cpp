@@ -93,9 +93,8 @@ namespace gpusign {
 
 template <InstructionSet kSet>
 LaneHashes plain_lane_hashes() {
-  return {
-      load_blocks<uint32_t>, load_blocks<uint64_t>, compress<uint32_t>, compress<uint64_t>, permute,
-      absorb_into_one};
+  return {compress<uint32_t>, compress<uint64_t>,    permute,
+          absorb_into_one,    load_blocks<uint32_t>, load_blocks<uint64_t>};
 }
 template LaneHashes plain_lane_hashes<kThisSet>();
 
