@@ -20,6 +20,10 @@ std::vector<Entry> read_sums(const FileJob& job, bool zero_terminated) {
     const auto refuse = [&](const std::string& why) {
       throw UsageError(input.name + ": sum " + std::to_string(entries.size() + 1) + ' ' + why);
     };
+    // No file is looked at, so nothing else would show that an editor has spoilt a name.
+    if (!zero_terminated && (line.find('\r') != std::string_view::npos || line.ends_with(' '))) {
+      refuse("has a carriage return or a final space; for such a name, use sha256sum -z and -0");
+    }
     const std::optional<Sum> sum = parse_sum(line);
     if (!sum) return refuse("is not a line that sha256sum or sha512sum writes");
     if (sum->name == "-") refuse("is of standard input, which has no path");

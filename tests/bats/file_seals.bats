@@ -117,6 +117,7 @@ approve() {
   done <<EOF
 sum 2 is not a line:${sum:0:32}  b
 sum 2 is not a line:$sum
+a final space:$sum  b$(printf " ")
 another hash:$sum$sum  b
 beneath the root:$sum  ../b
 standard input:$sum  -
