@@ -73,10 +73,64 @@ fails() {
   fails "and 15 more" assert_all_valid 25
 }
 
+@test "an outcome may be a verdict" {
+  echo broken >>bad.jsonl
+  run gpusign verify bad.jsonl
+  assert_verdicts "valid invalid valid error"
+  assert_verdict 2 invalid
+  fails '"id":2' assert_verdict 2 error
+  fails '"id":1' assert_verdict 1 invalid
+}
+
+@test "assert_all_valid without a count needs at least one verdict" {
+  run gpusign verify good.jsonl
+  assert_all_valid
+  fails "expected  verdicts" assert_all_valid ""
+  gpusign verify good.jsonl | assert_all_valid -
+  run gpusign verify good.jsonl --failures-only
+  fails "expected some verdicts, got 0" assert_all_valid
+  fails "expected some verdicts, got 0" assert_all_valid good.jsonl
+  fails '"id":2' assert_all_valid <(gpusign verify -q bad.jsonl)
+}
+
+@test "a script's other output is passed over, unless it runs into a verdict" {
+  run bash -c 'echo checking; jq -n "{a: 1}"; gpusign verify good.jsonl; echo "{\"done\":true}"'
+  assert_all_valid 3
+  run bash -c 'printf "checking: "; gpusign verify good.jsonl'
+  fails "not a verdict: checking: {" assert_all_valid
+}
+
+@test "assert_changes wants exactly the files that failed" {
+  local odd=$'a:b\nc'
+  mkdir tree
+  touch tree/{kept,edited,lost}
+  gpusign sign-files -k alice -C tree -o sigs
+  run gpusign verify-files -C tree sigs
+  assert_changes
+  fails "expected modified for edited" assert_changes modified:edited
+  echo new | tee tree/edited "tree/$odd"
+  rm tree/lost
+  run gpusign verify-files -C tree sigs
+  assert_changes missing:lost "added:$odd" invalid:edited
+  fails '"path":"lost"' assert_changes "added:$odd" modified:edited
+  fails "expected added for lost" assert_changes added:lost "added:$odd" modified:edited
+  run echo nothing
+  fails "expected some verdicts" assert_changes
+}
+
+@test "assert_certificate compares the fields of one certificate" {
+  local pki=$BATS_TEST_DIRNAME/../../samples/certificates
+  run gpusign verify-certs --ca "$pki/root.pem" --details "$pki/bundle.pem"
+  assert_certificate CN=web.example "issuer=CN=Sample issuing CA" post_quantum=true verdict=valid
+  fails "expected revocation=good, got unchecked" assert_certificate CN=web.example revocation=good
+  fails "expected colour=red, got null" assert_certificate CN=web.example colour=red
+  fails "no verdict has this id or subject" assert_certificate CN=nobody verdict=valid
+}
+
 @test "no assertion passes on what is not verdicts" {
   fails "nothing has been run" assert_verdicts ""
   fails "No such file" assert_verdicts "" absent.jsonl
-  fails "not a verdict" assert_all_valid 3 good.jsonl
+  fails "expected 3 verdicts, got 0" assert_all_valid 3 good.jsonl
   fails "not a verdict: {" assert_verdict 1 valid <(gpusign verify -q good.jsonl | head -c -3)
   run gpusign verify -k nobody good.jsonl --failures-only
   fails "the exit status was 2" assert_verdicts ""
