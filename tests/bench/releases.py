@@ -68,7 +68,7 @@ def main() -> None:
             both_ways("one file", "fsverity-sha512", some, arguments)
 
         os.truncate("tree/image", round(DETACHED_BYTES * min(arguments.scale, 1)))
-        sign = [arguments.gpusign, "sign-files", "-k", "bench", "--quiet", "--detached", "tree/image"]
+        sign = [arguments.gpusign, "sign-files", "-q", "-k", "bench", "--detached", "tree/image"]
         measure("sign --detached", sign, "tree/image.sig", arguments.runs)
         if shutil.which("openssl"):
             digest = ["openssl", "dgst", "-shake256", "-xoflen", "64", "-out", "sum", "tree/image"]
