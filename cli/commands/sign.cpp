@@ -7,6 +7,7 @@
 #include "cli/records/item_maker.h"
 #include "cli/records/record_worker.h"
 #include "cli/shards/shards.h"
+#include "formats/shard/note.h"
 
 namespace gpusign {
 namespace {
@@ -17,6 +18,7 @@ struct SignOptions : JobOptions {
   std::vector<std::string> keys;
   std::string root = ".";
   bool deterministic = false;
+  bool lines = false;
 };
 
 // With a floating-point sampler, two signatures of one hash that differ by a rounding give away the
@@ -28,6 +30,12 @@ std::string why_not_deterministic(const Algorithm& algorithm) {
   }
   return "--deterministic is not safe with " + std::string(algorithm.name) +
          ", which needs fresh randomness for every signature";
+}
+
+// A field that means nothing to gpusign, and that a reader may wrongly take for signed.
+bool is_users_own(const Member& member) {
+  return member.field == Field::kOther && !is_shard_note(member) &&
+         !is_framing_name(member.name.substr(1, member.name.size() - 2));
 }
 
 class Signer : public Handler {
@@ -90,6 +98,7 @@ class Signer : public Handler {
     page.count(record);
     if (record.ok()) {
       page.writer.add(members_);
+      page.tally.partly_signed += std::ranges::any_of(members_, is_users_own) ? 1 : 0;
     } else {
       collect_failed(record);
       write_failure(record, members_, page.writer);
@@ -256,6 +265,9 @@ class Signer : public Handler {
 };
 
 Exit run_sign(const SignOptions& options, const Context& context) {
+  if (options.lines && options.keys.size() != 1) {
+    throw UsageError("--lines needs exactly one -k, since a line cannot name its key");
+  }
   KeySet keys(context.keyring, options.keys, Need::kSecret);
   for (const KnownKey* known : keys.given()) {
     const Algorithm& algorithm = *known->key.algorithm;
@@ -265,8 +277,10 @@ Exit run_sign(const SignOptions& options, const Context& context) {
   }
   const Root root(options.root);
   Job job(kSign, options, context.keyring, check_inputs(options.inputs), &keys);
-  ShardWriter* shard =
-      ShardWriter::wrap(job, context.shard, {{"--deterministic", options.deterministic}});
+  for (Input& input : job.inputs)
+    input.kind = options.lines ? InputKind::kLines : InputKind::kRecords;
+  ShardWriter* shard = ShardWriter::wrap(
+      job, context.shard, {{"--deterministic", options.deterministic}, {"--lines", options.lines}});
   job.engine.start();
   const auto make = [&] { return std::make_unique<Signer>(options, job, keys, root); };
   shard != nullptr ? run_record_shard(*shard, make) : run_records(job, job.inputs, make);
@@ -280,6 +294,7 @@ void add_sign(Command root) {
       root.add("sign", "Sign every record of a manifest",
                "gpusign sign -k release manifest.jsonl -o signed.jsonl", run_sign);
   command.repeatable("-k,--key", "KEY", "A name, fingerprint or file; repeatable", options.keys);
+  command.flag("--lines", "Sign each line of the input as it is", options.lines);
   command.record_output(options);
   command.flag("--deterministic", "Use no randomness (ML-DSA, Dilithium and SLH-DSA only)",
                options.deterministic);

@@ -1,5 +1,6 @@
 // gpusign verify: gives each record a verdict.
 #include "cli/commands/commands.h"
+#include "cli/records/payload_filter.h"
 #include "cli/records/record_worker.h"
 #include "cli/records/verifier.h"
 #include "cli/shards/shards.h"
@@ -8,17 +9,24 @@ namespace gpusign {
 namespace {
 
 constexpr JobKind kVerify = {"verify", JobKind::kVerdicts, "valid"};
+constexpr JobKind kFilter = {"verify", JobKind::kPayloads, "valid"};
 
 struct VerifyOptions : JobOptions {
   std::vector<std::string> keys;
   std::string root = ".";
   bool inline_keys = false;
+  bool payloads = false;
 };
 
 Exit run_verify(const VerifyOptions& options, const Context& context) {
+  if (options.payloads && (options.failures_only || context.shard)) {
+    throw UsageError(
+        "--payloads writes no verdicts, so it takes neither --failures-only nor --shard");
+  }
   KeySet keys(context.keyring, options.keys, Need::kPublic);
   const Root root(options.root);
-  Job job(kVerify, options, context.keyring, check_inputs(options.inputs), &keys);
+  Job job(options.payloads ? kFilter : kVerify, options, context.keyring,
+          check_inputs(options.inputs), &keys);
   ShardWriter* shard = ShardWriter::wrap(
       job, context.shard,
       {{"--inline-keys", options.inline_keys}, {"--failures-only", options.failures_only}});
@@ -27,7 +35,9 @@ Exit run_verify(const VerifyOptions& options, const Context& context) {
   if (!options.inline_keys) prepare_for(algorithms);
   job.engine.start();
   VerifierSetup setup = {keys, root, job.outputs, options.inline_keys, options.quiet, {}};
-  const auto make = [&] { return make_verifier(setup); };
+  const auto make = [&] {
+    return options.payloads ? make_payload_filter(make_verifier(setup)) : make_verifier(setup);
+  };
   shard != nullptr ? run_record_shard(*shard, make) : run_records(job, job.inputs, make);
   return job.finish();
 }
@@ -43,6 +53,7 @@ void add_verify(Command root) {
   command.flag("--inline-keys", "Trust the key that each record carries", options.inline_keys);
   command.output(options);
   command.flag("--failures-only", "Leave out the valid records", options.failures_only);
+  command.flag("--payloads", "Write the valid messages, not verdicts", options.payloads);
   command.operands("INPUT", "Manifests or archives (default: stdin)", options.inputs);
   command.text("-C,--root", "ROOT", "Where records' \"file\" paths start (default: .)",
                options.root);

@@ -17,7 +17,7 @@ std::unique_ptr<Engine> require_gpu_engine(EngineContext& context, const Cards& 
 
 // A verifier's workers wait for more of their time than a signer's, and each takes less memory.
 JobEngine::JobEngine(const JobKind& kind, const JobOptions& options)
-    : options_(options), spare_workers_(kind.lines == JobKind::kVerdicts ? 4 : 2) {}
+    : options_(options), spare_workers_(kind.verifies() ? 4 : 2) {}
 
 void JobEngine::start() {
   context_ = std::make_unique<EngineContext>(options_.threads);

@@ -87,7 +87,8 @@ std::optional<Record> first_record(Reader& reader, Chunk& chunk, const std::stri
 }
 
 OpenInput::OpenInput(Input& input)
-    : descriptor_(open_input(input)), reader_(descriptor_.get(), input.part, {}, input.threads) {
+    : descriptor_(open_input(input)),
+      reader_(descriptor_.get(), input.part, {}, input.threads, input.kind) {
   input.origin = reader_.origin();
   input.format = reader_.format();
   input.compressed = reader_.compressed();

@@ -25,6 +25,7 @@ struct Input {
   bool may_be_replaced = false;      // By the output, once that is whole.
   FilePart part;                     // What the job reads of it.
   unsigned threads = 1;              // How many may decode its zstd frames.
+  InputKind kind = InputKind::kRecords;
 
   // What opening the input finds.
   Format format = Format::kJsonl;

@@ -7,8 +7,12 @@
 namespace gpusign {
 
 struct JobKind {
-  // What a line of the output is. A list has no place for errors, so all of them are shown.
-  enum Lines : uint8_t { kRecords, kVerdicts, kList };
+  // What a line of the output is.
+  enum Lines : uint8_t { kRecords, kVerdicts, kList, kPayloads };
+
+  [[nodiscard]] bool verifies() const { return lines == kVerdicts || lines == kPayloads; }
+  // Where the output has no place for errors, all of them go to standard error.
+  [[nodiscard]] bool shows_all_errors() const { return lines == kList || lines == kPayloads; }
 
   std::string_view command;
   Lines lines;

@@ -11,6 +11,7 @@ std::string_view name_of(Verdict verdict) {
 
 void Tally::add(const Tally& other) {
   for (size_t i = 0; i < by_reason.size(); ++i) by_reason[i] += other.by_reason[i];
+  partly_signed += other.partly_signed;
   used_cpu |= other.used_cpu;
   used_gpu |= other.used_gpu;
 }

@@ -124,6 +124,7 @@ struct Tally {
   [[nodiscard]] Exit exit_status() const;
 
   std::array<uint64_t, kReasons.size()> by_reason{};
+  uint64_t partly_signed = 0;  // Records whose own fields `sign` passed through.
   bool used_cpu = false;
   bool used_gpu = false;
 };

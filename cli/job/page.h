@@ -17,7 +17,7 @@ class Page {
   Page(const JobKind& kind, const JobOptions& options, OutputFormat format)
       : writer(format),
         failures_only_(options.failures_only),
-        most_errors_(kind.lines == JobKind::kList ? SIZE_MAX : kMaxErrorsShown) {}
+        most_errors_(kind.shows_all_errors() ? SIZE_MAX : kMaxErrorsShown) {}
 
   // Empties it. An archive needs the count of the records on all earlier pages.
   void begin(uint64_t records_before = 0);

@@ -44,12 +44,12 @@ std::string list_reasons(const Tally& tally, Verdict verdict) {
 }  // namespace
 
 void Summary::show_error(const std::string& detail) {
-  if (errors_shown_++ < kMaxErrorsShown || kind_.lines == JobKind::kList) say(detail);
+  if (errors_shown_++ < kMaxErrorsShown || kind_.shows_all_errors()) say(detail);
 }
 
 void Summary::say_if_errors_were_hidden() const {
   const uint64_t errors = tally.count(Verdict::kError);
-  if (errors <= kMaxErrorsShown || kind_.lines == JobKind::kList) return;
+  if (errors <= kMaxErrorsShown || kind_.shows_all_errors()) return;
   const std::string shown = std::to_string(kMaxErrorsShown);
   say("only the first " + shown + " of " + std::to_string(errors) + " errors are shown");
 }
@@ -58,7 +58,7 @@ std::string Summary::line(double seconds) const {
   std::ostringstream line;
   line << count_of(tally.records(), kind_.noun) << ": " << tally.count(Verdict::kValid) << ' '
        << kind_.success << ", ";
-  if (kind_.lines == JobKind::kVerdicts || tally.count(Verdict::kInvalid) != 0) {
+  if (kind_.verifies() || tally.count(Verdict::kInvalid) != 0) {
     line << tally.count(Verdict::kInvalid) << " invalid" << list_reasons(tally, Verdict::kInvalid)
          << ", ";
   }
@@ -67,6 +67,9 @@ std::string Summary::line(double seconds) const {
        << " s, " << rate_of(tally, seconds) << ' ' << kind_.noun << "s/s";
   if (const uint64_t uncovered = census.count("revocation", "uncovered"); uncovered != 0) {
     line << "; " << uncovered << " not covered by any CRL";
+  }
+  if (tally.partly_signed != 0) {
+    line << "; " << tally.partly_signed << " with other fields, which are not signed";
   }
   if (list) line << list->words();
   return line.str();

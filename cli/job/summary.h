@@ -19,7 +19,7 @@ class Summary {
   Summary(const JobKind& kind, bool wants_progress)
       : progress(kind.noun, wants_progress), kind_(kind) {}
 
-  // Prints an error. Only the first kMaxErrorsShown are shown, unless the job writes a list.
+  // Prints an error. Only the first kMaxErrorsShown are shown, unless the job shows all.
   void show_error(const std::string& detail);
   void say_if_errors_were_hidden() const;
 

@@ -14,6 +14,7 @@ class FastPath;
 struct PendingRecord : Failure {
   std::span<const Member> members;
   bool damaged = false;         // The reader found a fault, so members may be missing or repeated.
+  bool is_fast = false;         // It took the fast path, so its only member is its `id`.
   uint64_t number = 0;          // From 1, across all inputs. Known in render().
   std::span<const Item> items;  // What prepare() added to the batch. Known after it.
 };
@@ -30,7 +31,12 @@ class Handler {
   // Whether a line of nothing but gpusign's own bookkeeping is a record like any other.
   [[nodiscard]] virtual bool takes_bare_notes() const { return false; }
 
-  // A verifier's fast path. A record that it takes is not prepared, and if valid not rendered.
+  // Whether the output has messages in place of verdicts. Then every record is rendered, and the
+  // detail of an invalid one starts with its place too.
+  [[nodiscard]] virtual bool is_filter() const { return false; }
+
+  // A verifier's fast path. A record that it takes is not prepared, and a valid one's verdict is
+  // written without the handler.
   virtual FastPath* fast_path() { return nullptr; }
 
   // Adds an undamaged record's items to the batch, or fails the record and adds none. Returns how

@@ -77,11 +77,12 @@ void RecordBatch::render(Page& page, const Input& input, Extent before) {
   const Member* members = members_.data();
   const Item* items = batch_.items.data();
   const char* ids = ids_.data();
+  const bool is_filter = handler_.is_filter();
   for (const Shape& shape : shapes_) {
     ++number;
     const Item* const own = std::exchange(items, items + shape.items);
     const std::string_view id(std::exchange(ids, ids + shape.id_bytes), shape.id_bytes);
-    if (shape.is_fast && own->status == Status::kOk) {
+    if (shape.is_fast && own->status == Status::kOk && !is_filter) {
       page.add_valid(id, number);
       continue;
     }
@@ -90,10 +91,11 @@ void RecordBatch::render(Page& page, const Input& input, Extent before) {
     PendingRecord& record = shape.is_fast ? failed_fast : *next_record++;
     record.members = {std::exchange(members, members + shape.members), shape.members};
     if (!id.empty()) record.members = {&id_member, 1};
+    record.is_fast = shape.is_fast;
     record.number = number;
     record.items = {own, shape.items};
     if (shape.items != 0) handler_.conclude(record, batch_);
-    if (record.is_error()) {
+    if (is_filter ? !record.ok() : record.is_error()) {
       record.detail.insert(0, locate(input, before.positions + shape.position) + ": ");
     }
     handler_.render(record, batch_, page);

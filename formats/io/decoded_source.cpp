@@ -6,6 +6,15 @@
 #include "formats/io/zstd_stream.h"
 
 namespace gpusign {
+namespace {
+
+// The silence that counts as a pause. A pause costs the cutter a scan of the text, so it grows with
+// the text: 0.1 ms for a request of 4 KiB, and 100 ms for 4 MiB.
+constexpr std::chrono::nanoseconds kPausePerByte(25);
+// A producer that is slow but never pauses gets its answers after this.
+constexpr std::chrono::milliseconds kLongestTrickle(100);
+
+}  // namespace
 
 bool Piece::load_window(Border border, size_t size) {
   const std::optional<FileRange> range = std::exchange(deferred, std::nullopt);
@@ -37,7 +46,7 @@ void Piece::clear() {
   fault.reset();
 }
 
-Source& DecodedSource::open() {
+Source& DecodedSource::open(bool is_text) {
   Source* source = &descriptor_;
   if (starts_with_zstd(*source)) {
     zstd_ =
@@ -45,7 +54,7 @@ Source& DecodedSource::open() {
     source = zstd_.get();
   }
   refuse_foreign_compression(*source);
-  utf16_ = utf16_source(*source);
+  if (is_text) utf16_ = utf16_source(*source);
   if (utf16_) source = utf16_.get();
   decoded_ = source;
   return *source;
@@ -54,11 +63,15 @@ Source& DecodedSource::open() {
 Source::Outcome DecodedSource::fill(Buffer& text, size_t goal, size_t seen) {
   text.append(carry_.view());
   carry_.clear();
-  Clock::time_point deadline = kNoDeadline;
+  Clock::time_point latest = kNoDeadline;
   while (text.size() < goal) {
-    // Each pause costs the cutter a scan of the text, so it waits 100 ms more for every 4 MiB.
-    if (deadline == kNoDeadline && text.size() > seen) {
-      deadline = Clock::now() + std::chrono::milliseconds(100) * (1 + (text.size() >> 22));
+    Clock::time_point deadline = kNoDeadline;
+    if (text.size() > seen) {
+      const Clock::time_point now = Clock::now();
+      deadline = now + kPausePerByte * static_cast<int64_t>(text.size());
+      if (latest == kNoDeadline) latest = deadline + kLongestTrickle;
+      deadline = std::min(deadline, latest);
+      if (now > latest) return Source::Outcome::kTimeout;
     }
     const Source::Outcome outcome = decoded_->read(text, goal - text.size(), deadline);
     if (outcome != Source::Outcome::kData) return outcome;

@@ -30,11 +30,12 @@ class DecodedSource {
   explicit DecodedSource(int fd, Tap tap = {}, unsigned threads = 1)
       : descriptor_(fd, std::move(tap)), threads_(threads) {}
 
-  // Recognises the encoding, once. It waits for the first bytes, and may throw InputDamage.
-  Source& open();
+  // Recognises the encoding, once. It waits for the first bytes, and may throw InputDamage. Only
+  // text is converted from UTF-16.
+  Source& open(bool is_text = true);
 
-  // Appends what put_back() left, then reads until there are `goal` bytes, or until those after the
-  // first `seen` have waited long enough for more. Cutters of text use it.
+  // Appends what put_back() left, then reads until there are `goal` bytes, or until there are more
+  // than `seen` and the input pauses. Cutters of text use it.
   Source::Outcome fill(Buffer& text, size_t goal, size_t seen);
   void put_back(std::string_view rest);
 

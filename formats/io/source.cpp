@@ -198,11 +198,11 @@ bool DescriptorSource::wait(Clock::time_point deadline) const {
     if (cancelled_) throw InputCancelled();
     const auto left =
         std::clamp<Clock::duration>(deadline - Clock::now(), Clock::duration(0), kCancelInterval);
-    if (left == Clock::duration(0)) return false;
     pollfd request = {fd_, POLLIN, 0};
-    const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(left).count();
-    const int ready = poll(&request, 1, static_cast<int>(milliseconds));
+    const timespec timeout = {0, std::chrono::nanoseconds(left).count()};
+    const int ready = ppoll(&request, 1, &timeout, nullptr);
     if (ready > 0) return true;
+    if (ready == 0 && left < kCancelInterval) return false;
     if (ready < 0 && errno != EINTR) throw failed_read();
   }
 }

@@ -20,7 +20,8 @@ bool is_worth_scanning(size_t size, size_t target) {
 
 class JsonlCutter : public Cutter {
  public:
-  explicit JsonlCutter(DecodedSource& input) : input_(input), file_(input.plain_file()) {}
+  JsonlCutter(DecodedSource& input, JsonlLayout layout)
+      : input_(input), file_(input.plain_file()), layout_(layout) {}
 
   bool cut(RecordPiece& piece, size_t target_bytes) override {
     if (ended_) return false;
@@ -37,12 +38,15 @@ class JsonlCutter : public Cutter {
     if (Buffer start; layout_ == JsonlLayout::kStart) {
       settle_layout(file_->peek(kFirstWindowBytes, start));
     }
-    if (layout_ == JsonlLayout::kLines)
-      piece.deferred = file_->defer_to_border(target, kJsonlBorder);
+    if (knows_borders()) piece.deferred = file_->defer_to_border(target, border_of(layout_));
     if (!piece.deferred) return false;
     piece.size = piece.deferred->size;
-    piece.layout = JsonlLayout::kLines;
+    piece.layout = layout_;
     return true;
+  }
+
+  [[nodiscard]] bool knows_borders() const {
+    return layout_ == JsonlLayout::kLines || layout_ == JsonlLayout::kMessages;
   }
 
   void settle_layout(std::string_view text) {
@@ -70,6 +74,7 @@ class JsonlCutter : public Cutter {
         split(piece, false);
         if (piece.fault) return;
         if (piece.size != 0) return keep_rest(piece);
+        if (outcome == Source::Outcome::kTimeout && cut_broken_line(piece)) return;
         scanned = size;
       }
       // Doubling keeps the work of scanning a large record again and again linear.
@@ -80,13 +85,23 @@ class JsonlCutter : public Cutter {
   bool cut_at_border(RecordPiece& piece) {
     const std::string_view text = piece.bytes.view();
     if (layout_ == JsonlLayout::kStart) settle_layout(text);
-    if (layout_ != JsonlLayout::kLines || text.size() > kMaxRecordBytes) return false;
-    const size_t border = kJsonlBorder.last_in(text);
+    if (!knows_borders() || text.size() > kMaxRecordBytes) return false;
+    const size_t border = border_of(layout_).last_in(text);
     if (border == 0) return false;
     piece.size = border;
     piece.complete = true;
     keep_rest(piece);
     piece.bytes.truncate(piece.size);
+    return true;
+  }
+
+  // A broken record takes in the lines up to the next record, but its sender may be waiting for the
+  // error before it writes more.
+  bool cut_broken_line(RecordPiece& piece) {
+    if (!JsonlSplitter::is_broken_line(piece.bytes.view(), piece.layout)) return false;
+    piece.size = piece.bytes.size();
+    piece.complete = true;
+    layout_ = JsonlLayout::kLines;
     return true;
   }
 
@@ -117,7 +132,7 @@ class JsonlCutter : public Cutter {
 
   DecodedSource& input_;
   DescriptorSource* file_;
-  JsonlLayout layout_ = JsonlLayout::kStart;
+  JsonlLayout layout_;
   bool ended_ = false;
 };
 
@@ -137,13 +152,13 @@ bool has_borders(const DescriptorSource& file) {
 
 }  // namespace
 
-std::optional<uint64_t> narrow_jsonl(DescriptorSource& file, FilePart part) {
-  if (!has_borders(file)) return std::nullopt;
-  return file.narrow(part, kJsonlBorder);
+std::optional<uint64_t> narrow_jsonl(DescriptorSource& file, FilePart part, JsonlLayout layout) {
+  if (layout != JsonlLayout::kMessages && !has_borders(file)) return std::nullopt;
+  return file.narrow(part, border_of(layout));
 }
 
-std::unique_ptr<Cutter> jsonl_cutter(DecodedSource& input) {
-  return std::make_unique<JsonlCutter>(input);
+std::unique_ptr<Cutter> jsonl_cutter(DecodedSource& input, JsonlLayout layout) {
+  return std::make_unique<JsonlCutter>(input, layout);
 }
 
 }  // namespace gpusign

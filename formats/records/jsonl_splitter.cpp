@@ -4,6 +4,7 @@
 #include "formats/io/source.h"
 #include "formats/json/fields.h"
 #include "formats/json/scanner.h"
+#include "formats/text/unicode.h"
 #include "gpu/text/encoding.h"
 
 namespace gpusign {
@@ -79,6 +80,13 @@ void drop_unfinished_number(std::vector<Member>& members, std::string_view text)
   if (ends_line && value.back() >= '0' && value.back() <= '9') members.pop_back();
 }
 
+JsonlSplitter::Step refuse_oversized(Record& record) {
+  record.members.clear();
+  record.fault = oversized_record();
+  record.fault->detail += ", so the rest of the input is skipped";
+  return JsonlSplitter::Step::kOversized;
+}
+
 }  // namespace
 
 bool JsonlSplitter::opens_with_object(std::string_view text) {
@@ -86,6 +94,18 @@ bool JsonlSplitter::opens_with_object(std::string_view text) {
   Place at;
   splitter.skip_space(at);
   return text.substr(at.offset).starts_with('{');
+}
+
+bool JsonlSplitter::is_broken_line(std::string_view text, JsonlLayout layout) {
+  const JsonlSplitter splitter(text, layout, false);
+  Place at = splitter.here_;
+  if (layout == JsonlLayout::kMessages || !splitter.reach_record(at) ||
+      at.layout != JsonlLayout::kLines)
+    return false;
+  if (!text.ends_with('\n')) return false;
+  const std::string_view line = text.substr(at.offset, text.find('\n', at.offset) + 1 - at.offset);
+  JsonScanner scanner(line, nullptr);
+  return scanner.scan_value() || scanner.position() != line.data() + line.size();
 }
 
 void JsonlSplitter::skip_space(Place& at) const {
@@ -107,6 +127,7 @@ size_t JsonlSplitter::indent_of(size_t start) const {
 JsonlSplitter::Step JsonlSplitter::step(Record& record, std::vector<Member>* members) {
   record.members.clear();
   record.fault.reset();
+  if (here_.layout == JsonlLayout::kMessages) return step_line(record, members);
   Place at = here_;
   const bool reached = reach_record(at);
   record.position = at.line_feeds;
@@ -116,13 +137,25 @@ JsonlSplitter::Step JsonlSplitter::step(Record& record, std::vector<Member>* mem
   }
   const bool whole = reached && pass_record(at, record, members);
   if ((whole ? at.offset : text_.size()) - here_.offset > kMaxPendingBytes || at.oversized) {
-    record.members.clear();
-    record.fault = oversized_record();
-    record.fault->detail += ", so the rest of the input is skipped";
-    return Step::kOversized;
+    return refuse_oversized(record);
   }
   if (!whole) return Step::kNone;
   here_ = at;
+  return Step::kRecord;
+}
+
+JsonlSplitter::Step JsonlSplitter::step_line(Record& record, std::vector<Member>* members) {
+  const std::string_view rest = text_.substr(here_.offset);
+  const std::string_view line = rest.substr(0, rest.find('\n'));
+  const size_t line_feeds = line.size() < rest.size() ? 1 : 0;
+  record.position = here_.line_feeds;
+  if (line.size() > kMaxRecordBytes) return refuse_oversized(record);
+  if (line_feeds == 0 && (!complete_ || line.empty())) return Step::kNone;
+  if (members != nullptr) {
+    members->push_back({is_utf8(line) ? Field::kMsg : Field::kMsgB64, true, {}, line});
+  }
+  here_.offset += line.size() + line_feeds;
+  here_.line_feeds += line_feeds;
   return Step::kRecord;
 }
 

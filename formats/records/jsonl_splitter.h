@@ -7,9 +7,10 @@ namespace gpusign {
 
 // The splitter's state between records: all that it needs to know of the text so far.
 enum class JsonlLayout : uint8_t {
-  kStart,  // Nothing but whole arrays so far.
-  kLines,  // For good: "\n{" is now a border, whatever surrounds it.
-  kArray,  // Inside the top-level array, where an element must follow.
+  kStart,     // Nothing but whole arrays so far.
+  kLines,     // For good: "\n{" is now a border, whatever surrounds it.
+  kArray,     // Inside the top-level array, where an element must follow.
+  kMessages,  // Not JSON: each line's bytes are the message of a record.
 };
 
 class JsonlSplitter {
@@ -45,6 +46,9 @@ class JsonlSplitter {
   // Whether the first token of `text` shows that its layout is kLines.
   static bool opens_with_object(std::string_view text);
 
+  // Whether `text`, which has no whole record, is whole lines of which the first can begin none.
+  static bool is_broken_line(std::string_view text, JsonlLayout layout);
+
   // The most text that one record and the white space around it may take.
   static constexpr size_t kMaxPendingBytes = kMaxRecordBytes + (size_t{64} << 10);
 
@@ -58,6 +62,7 @@ class JsonlSplitter {
 
   // The functions that return bool move `at` on, or return false if that depends on unread text.
   Step step(Record& record, std::vector<Member>* members);
+  Step step_line(Record& record, std::vector<Member>* members);
   bool reach_record(Place& at) const;
   bool pass_record(Place& at, Record& record, std::vector<Member>* members) const;
   bool pass_line_end(Place& at, Record& record) const;

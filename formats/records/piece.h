@@ -11,6 +11,10 @@ namespace gpusign {
 // The border between records, once the layout is kLines.
 inline constexpr Border kJsonlBorder = {"\n{", 1};
 
+constexpr Border border_of(JsonlLayout layout) {
+  return layout == JsonlLayout::kMessages ? Border{"\n", 1} : kJsonlBorder;
+}
+
 // What a parser needs to know about a piece of JSONL or of an archive.
 struct RecordBounds {
   // How many of the bytes are this piece's. JSONL may have more, which the cutter looked ahead at:
@@ -44,7 +48,7 @@ class Cutter {
   virtual bool cut(RecordPiece& piece, size_t target_bytes) = 0;
 };
 
-std::unique_ptr<Cutter> jsonl_cutter(DecodedSource& input);
+std::unique_ptr<Cutter> jsonl_cutter(DecodedSource& input, JsonlLayout layout);
 
 // `file` is the source itself if that is a regular file, else null.
 std::unique_ptr<Cutter> archive_cutter(Source& source, DescriptorSource* file);
@@ -53,6 +57,6 @@ std::unique_ptr<Cutter> archive_cutter(Source& source, DescriptorSource* file);
 std::unique_ptr<Cutter> archive_part_cutter(DescriptorSource& file, FilePart part);
 // Returns where the part's text begins; or nothing, with the file as it was, if records of this
 // layout cannot be found from the middle.
-std::optional<uint64_t> narrow_jsonl(DescriptorSource& file, FilePart part);
+std::optional<uint64_t> narrow_jsonl(DescriptorSource& file, FilePart part, JsonlLayout layout);
 
 }  // namespace gpusign

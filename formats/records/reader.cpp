@@ -41,7 +41,8 @@ struct Chunk::State {
     stage = Stage::kDrained;
     const size_t start = piece.deferred ? piece.bytes.size() : 0;
     if (piece.deferred) piece.bytes.reserve(start + piece.deferred->size);
-    if (!piece.load_window(kJsonlBorder, holds_archive() ? SIZE_MAX : window_bytes)) return;
+    if (!piece.load_window(border_of(piece.layout), holds_archive() ? SIZE_MAX : window_bytes))
+      return;
     if (holds_archive()) {
       if (std::optional<Fault> fault = archive.open(piece.header, piece.bytes.view())) {
         if (piece.first_record == 0) piece.fault = std::move(fault);  // Damage is reported once.
@@ -151,11 +152,12 @@ uint64_t Chunk::positions() const {
 size_t Chunk::size() const { return state_->piece.size; }
 
 struct Reader::State {
-  State(int fd, FilePart wanted, Tap tap, unsigned threads)
-      : input(fd, std::move(tap), threads), part(wanted) {}
+  State(int fd, FilePart wanted, Tap tap, unsigned threads, InputKind held)
+      : input(fd, std::move(tap), threads), part(wanted), kind(held) {}
 
   DecodedSource input;
   const FilePart part;
+  const InputKind kind;
   Format format = Format::kJsonl;
   std::unique_ptr<Cutter> cutter;    // Null once the input has ended.
   std::optional<Fault> first_fault;  // Met while recognising the format, and not yet given out.
@@ -171,16 +173,19 @@ struct Reader::State {
 
   // False if the part is left to a selection.
   bool recognise() {
-    Source& source = input.open();
-    if (source.starts_with(archive::kMagic)) format = Format::kArchive;
+    const bool has_records = kind == InputKind::kRecords;
+    const JsonlLayout layout = has_records ? JsonlLayout::kStart : JsonlLayout::kMessages;
+    Source& source = input.open(has_records);
+    if (has_records && source.starts_with(archive::kMagic)) format = Format::kArchive;
     DescriptorSource* file = input.plain_file();
-    cutter = format == Format::kArchive ? archive_cutter(source, file) : jsonl_cutter(input);
+    cutter =
+        format == Format::kArchive ? archive_cutter(source, file) : jsonl_cutter(input, layout);
     if (part.is_whole() || file == nullptr) return part.is_whole();
     if (format == Format::kArchive) {
       cutter = archive_part_cutter(*file, part);
       return true;
     }
-    const std::optional<uint64_t> begin = narrow_jsonl(*file, part);
+    const std::optional<uint64_t> begin = narrow_jsonl(*file, part, layout);
     origin = begin.value_or(0);
     return begin.has_value();
   }
@@ -200,9 +205,9 @@ struct Reader::State {
     selection.reset();
   }
 
-  static Selection select(int fd, FilePart part, unsigned threads) {
+  [[nodiscard]] Selection select(int fd, unsigned threads) const {
     seek_to(fd, 0);
-    State whole(fd, {}, {}, threads);
+    State whole(fd, {}, {}, threads, kind);
     whole.start();
     uint64_t records = 0;
     Chunk::State chunk;
@@ -251,12 +256,12 @@ struct Reader::State {
   }
 };
 
-Reader::Reader(int fd, FilePart part, Tap tap, unsigned threads)
-    : state_(std::make_unique<State>(fd, part, std::move(tap), threads)) {
+Reader::Reader(int fd, FilePart part, Tap tap, unsigned threads, InputKind kind)
+    : state_(std::make_unique<State>(fd, part, std::move(tap), threads, kind)) {
   state_->start();
   if (!state_->selection) return;
   try {
-    state_->selection = State::select(fd, part, threads);
+    state_->selection = state_->select(fd, threads);
   } catch (const InputDamage& damage) {
     state_->give_up(damage);
   }

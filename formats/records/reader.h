@@ -18,6 +18,9 @@ inline std::string_view name_of(Format format) {
   return kNames.at(static_cast<size_t>(format));
 }
 
+// What an input holds: records, or lines whose exact bytes are each a record's message.
+enum class InputKind : uint8_t { kRecords, kLines };
+
 // Whole records. Damage to the input as a whole (a cut, a bad checksum, a failed read, a limit)
 // appears as a record with a fault, so it is never passed over.
 class Chunk {
@@ -55,7 +58,8 @@ class Reader {
  public:
   // Reads the first bytes to recognise the format. `fd` stays open while any chunk is in use.
   // For less than the whole, it is a regular file at its start. `threads` may decode its zstd.
-  explicit Reader(int fd, FilePart part = {}, Tap tap = {}, unsigned threads = 1);
+  explicit Reader(int fd, FilePart part = {}, Tap tap = {}, unsigned threads = 1,
+                  InputKind kind = InputKind::kRecords);
   ~Reader();
 
   // Puts the next records into `chunk`, reusing its memory; false at the end. JSONL is cut at about

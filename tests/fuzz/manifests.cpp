@@ -66,6 +66,24 @@ void check_conversions(const std::string& jsonl) {
   require(unpacked.output == jsonl, "an archive gives back the bytes that went into it");
 }
 
+// Every line comes back as a message, with its number, wherever the cuts are.
+void check_lines(std::string_view input) {
+  const std::string text = "first\n" + std::string(input);  // Which no compressor's magic begins.
+  const MemoryFile file(text);
+  Reader reader(file.fd(), {}, {}, 1, InputKind::kLines);
+  std::string messages;
+  uint64_t base = 0;
+  uint64_t lines = 0;
+  for (Chunk chunk(1 + text.size() % 23); reader.cut(chunk, 1 + text.size() % 61);) {
+    for (Record record; chunk.next(record); ++lines) {
+      require(record.members.size() == 1 && base + record.position == lines, "a line is a record");
+      messages.append(record.members.front().value) += '\n';
+    }
+    base += chunk.positions();
+  }
+  require(messages == (text.ends_with('\n') ? text : text + '\n'), "lines keep their bytes");
+}
+
 std::string in_two_frames(std::string_view bytes) {
   static Compressor compressor;
   std::string frames(compressor.frame(bytes.substr(0, bytes.size() / 2)));
@@ -129,6 +147,7 @@ void records(std::string_view input) {
   JsonlSplitter splitter(input, JsonlLayout::kStart, true);
   for (Record record; splitter.next(record) == JsonlSplitter::Step::kRecord;) decode_values(record);
 
+  check_lines(input);
   if (input.starts_with("\x28\xb5") || input.find("\x2a\x4d\x18") == 1) return;  // zstd
   const Reading whole = read(input, kOnePiece);
   require(read(input, 1 + input.size() % 61) == whole, "the places of the cuts change nothing");

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 
+#include "formats/records/jsonl_splitter.h"
 #include "tests/formats/records/record_io.h"
 
 namespace gpusign::testing_io {
@@ -100,6 +101,23 @@ TEST(Reader, PassesOnASlowProducersRecords) {
   EXPECT_EQ(next_chunk(reader), Lines{"2:{\"a\":1}"});
   pipe.close_writing();
   EXPECT_EQ(next_chunk(reader), Lines{});
+}
+
+TEST(Reader, PassesOnABrokenLineWhileItsSenderWaits) {
+  for (const std::string line :
+       {"x\n", "[INFO] a\n", "{\"a\":tru\n", "{\"a\n", "{} x\n", "x\ny\n"}) {
+    Pipe pipe;
+    pipe.send(line);
+    Reader reader(pipe.fd());
+    EXPECT_EQ(next_chunk(reader), read_file(line)) << line;
+  }
+}
+
+TEST(Reader, WaitsForTheRestOfWhatMayBeARecord) {
+  for (const char* text :
+       {"{\n", "{\"a\":1\n", "{\"a\":tru", "\n", "[\n", "[{\"a\":x\n", "{\nx\n"}) {
+    EXPECT_FALSE(JsonlSplitter::is_broken_line(text, JsonlLayout::kStart)) << text;
+  }
 }
 
 // The cutter stops scanning a long record, and must still find its end without more input.
