@@ -10,7 +10,7 @@ set -euo pipefail
 [[ ${GPUSIGN_OPENSSL:-} != */* ]] || GPUSIGN_OPENSSL=$(realpath -e "$GPUSIGN_OPENSSL")
 cd "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/.."
 
-readonly python_peers=(cryptography==51.0.1 pqcrypto==0.4.0)
+readonly python_peers=(cryptography==51.0.1 jwcrypto==1.6.4 pqcrypto==0.4.0)
 readonly log=build/Testing/Temporary/LastTest.log
 missing_peers=0
 

@@ -22,6 +22,7 @@ struct KeysOptions {
   bool encrypt = false;
   bool decrypt = false;
   bool raw = false;
+  bool jwk = false;
   bool json = false;
 };
 
@@ -174,8 +175,12 @@ Exit run_keys_export(const KeysOptions& options, const Context& context) {
   if (options.encrypt && (!options.secret || options.raw)) {
     throw UsageError("--encrypt goes with --private, and not with --raw");
   }
+  if (options.jwk && (options.raw || options.encrypt)) {
+    throw UsageError("--jwk goes with neither --raw nor --encrypt");
+  }
   const Keyring& keyring = context.keyring;
-  Key key = keyring.resolve(options.name, options.secret ? Need::kSecret : Need::kPublic);
+  const Need need = options.secret ? Need::kSecret : Need::kPublic;
+  Key key = keyring.resolve(options.name, need);
   if (options.secret && key.algorithm->stateful()) {
     throw UsageError("refusing to export a private key: " + why_no_copy(*key.algorithm));
   }
@@ -192,6 +197,8 @@ Exit run_keys_export(const KeysOptions& options, const Context& context) {
   if (options.secret) output.keep_private();
   if (options.raw) {
     output.write(as_text(options.secret ? Bytes(key.secret_key) : Bytes(key.public_key)));
+  } else if (options.jwk) {
+    output.write(as_text(key_jwk(key, need)));
   } else {
     output.write(
         as_text(options.secret ? private_key_pem(key, keyring.cipher()) : public_key_pem(key)));
@@ -206,6 +213,7 @@ void add_export(Command keys) {
   command.text("KEY", "", kAnyKey, options.name, Command::kRequired);
   command.flag("--private", "The private key instead", options.secret);
   command.flag("--raw", "The scheme's own bytes instead of PEM", options.raw);
+  command.flag("--jwk", "A JSON Web Key instead of PEM (ML-DSA only)", options.jwk);
   command.flag("--encrypt", "With --private: under a passphrase", options.encrypt);
 }
 

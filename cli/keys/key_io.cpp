@@ -10,8 +10,10 @@
 #include "cli/keys/key_cipher.h"
 #include "cli/system/descriptor.h"
 #include "cli/system/errors.h"
+#include "cli/terminal/diagnostics.h"
 #include "formats/asn1/pem.h"
 #include "formats/io/compression.h"
+#include "formats/keys/jwk.h"
 #include "formats/keys/key_file.h"
 #include "gpu/api/stateful.h"
 
@@ -223,6 +225,13 @@ Key from_key_file(const KeyFile& file, const Algorithm& algorithm, Depth depth) 
   return key;
 }
 
+Key decode_parsed(const KeyFile& file, const Algorithm* expected, Depth depth) {
+  const Algorithm& algorithm = algorithm_of(file, expected);
+  Key key = from_key_file(file, algorithm, depth);
+  if (algorithm.prehash.binds_key && file.oid == algorithm.prehash.oid) key.prehash_oid = file.oid;
+  return key;
+}
+
 Key decode_content(Bytes content, const Algorithm* expected, Depth depth,
                    const Decryptor& decrypt) {
   // By length first: raw bytes can begin like DER.
@@ -233,12 +242,7 @@ Key decode_content(Bytes content, const Algorithm* expected, Depth depth,
   if (expected != nullptr && content.size() == kSeedBytes) return from_seed(*expected, content);
   const std::optional<KeyFile> file = parse_key_file(content, decrypt);
   if (!file) refuse_raw(content, expected);
-  const Algorithm& algorithm = algorithm_of(*file, expected);
-  Key key = from_key_file(*file, algorithm, depth);
-  if (algorithm.prehash.binds_key && file->oid == algorithm.prehash.oid) {
-    key.prehash_oid = file->oid;
-  }
-  return key;
+  return decode_parsed(*file, expected, depth);
 }
 
 // Decoding says what is wrong with a damaged file.
@@ -309,6 +313,27 @@ Key KeySource::decode_for(Need need) const {
   return key;
 }
 
+std::vector<Key> KeySource::decode_set() const {
+  std::vector<Key> keys;
+  std::string where = path_;
+  try {
+    const KeyFileSet set = parse_key_set(content_).value_or(KeyFileSet());
+    for (const KeyFile& file : set.keys) {
+      if (set.keys.size() > 1) where = path_ + ": key " + std::to_string(keys.size() + 1);
+      Key& key = keys.emplace_back(decode_parsed(file, nullptr, Depth::kBothHalves));
+      key.drop_secrets();
+      key.path = path_;
+    }
+    if (set.left_out != 0) {
+      say(path_ + ": left out " + std::to_string(set.left_out) +
+          " of its keys, as not for ML-DSA signatures");
+    }
+  } catch (const KeyFileError& error) {
+    throw UsageError(where + ": " + error.what());
+  }
+  return keys;
+}
+
 void KeySource::refuse_exposed() const {
   throw UsageError(path_ + ": other users have access to this private key; run: chmod 600 " +
                    path_);
@@ -326,5 +351,13 @@ SecretBytes private_key_pem(const Key& key, KeyCipher& cipher) {
 }
 
 SecretBytes public_key_pem(const Key& key) { return format_public_key(key.oid(), key.public_key); }
+
+SecretBytes key_jwk(const Key& key, Need need) {
+  if (!has_jwk_form(key.oid())) throw UsageError("a JWK can hold only a pure ML-DSA key");
+  if (need == Need::kSecret && key.seed.empty()) {
+    throw UsageError("a private JWK holds the key's seed, and this key came without one");
+  }
+  return format_jwk(key.oid(), key.public_key, need == Need::kSecret ? Bytes(key.seed) : Bytes());
+}
 
 }  // namespace gpusign

@@ -21,12 +21,15 @@ class KeySource {
   // Whether it has a private key under a passphrase. Decoding that asks the cipher.
   [[nodiscard]] bool encrypted() const;
 
-  // PEM or DER; with `expected`, also that algorithm's raw key or seed. Both halves are checked,
-  // and the secret one is returned if it is there.
+  // PEM, DER or a JWK; with `expected`, also that algorithm's raw key or seed. Both halves are
+  // checked, and the secret one is returned if it is there.
   [[nodiscard]] Key decode(const Algorithm* expected = nullptr) const;
 
   // Decodes the key. Need::kSecret refuses an exposed private key; otherwise the secret is dropped.
   [[nodiscard]] Key decode_for(Need need) const;
+
+  // The public keys of a set: see parse_key_set(). None for any other file.
+  [[nodiscard]] std::vector<Key> decode_set() const;
 
   // The public key that the file states. Quick, since a secret key is examined only if the file
   // states none. It never takes a passphrase.
@@ -44,5 +47,8 @@ class KeySource {
 // The text of a private key file. To encrypt it, call KeyCipher::prepare_to_encrypt() first.
 SecretBytes private_key_pem(const Key& key, KeyCipher& cipher);
 SecretBytes public_key_pem(const Key& key);
+
+// Throws UsageError if a JWK cannot hold the key.
+SecretBytes key_jwk(const Key& key, Need need);
 
 }  // namespace gpusign

@@ -22,22 +22,25 @@ KeySet::KeySet(const Keyring& keyring, const std::vector<std::string>& arguments
                size_t max_held_bytes)
     : need_(need), max_held_bytes_(max_held_bytes), keyring_(keyring) {
   for (const std::string& argument : arguments) {
-    Key key = keyring_.resolve(argument, need);
-    given_files_.push_back(key.path);
-    const std::string name = key.name;
-    Shared& known = given_by_text_[key.fingerprint];
-    if (known == nullptr) {
-      known = adopt(std::move(key));
-      given_.push_back(known.get());
-    } else if (need == Need::kSecret && key.prehash_oid != known->key.prehash_oid) {
-      throw UsageError(known->key.path + " and " + key.path +
-                       " are one key, for pure and for pre-hash signatures; give only one");
-    }
-    if (!name.empty()) given_by_text_.emplace(name, known);
+    for (Key& key : keyring_.resolve_all(argument, need)) give(std::move(key));
   }
   // To write over the passphrase is to lose the key.
   const std::string& passphrase_file = keyring.cipher().passphrase_file();
   if (!passphrase_file.empty()) given_files_.push_back(passphrase_file);
+}
+
+void KeySet::give(Key key) {
+  given_files_.push_back(key.path);
+  const std::string name = key.name;
+  Shared& known = given_by_text_[key.fingerprint];
+  if (known == nullptr) {
+    known = adopt(std::move(key));
+    given_.push_back(known.get());
+  } else if (need_ == Need::kSecret && key.prehash_oid != known->key.prehash_oid) {
+    throw UsageError(known->key.path + " and " + key.path +
+                     " are one key, for pure and for pre-hash signatures; give only one");
+  }
+  if (!name.empty()) given_by_text_.emplace(name, known);
 }
 
 KeySet::Shared KeySet::adopt(Key key) {

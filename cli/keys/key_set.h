@@ -55,6 +55,7 @@ class KeySet {
     std::atomic<uint32_t> seen = 0;  // Kept when the key is dropped, so that no rollback is missed.
   };
 
+  void give(Key key);
   Shared adopt(Key key);
   void hold(Shared known);
   KeyLookup find_in_keyring(const std::string& text, Need need);

@@ -214,12 +214,24 @@ std::optional<Key> Keyring::find(std::string_view name_or_fingerprint, Need need
 }
 
 Key Keyring::resolve(const std::string& argument, Need need) const {
+  return std::move(look_up(argument, need, false).front());
+}
+
+std::vector<Key> Keyring::resolve_all(const std::string& argument, Need need) const {
+  return look_up(argument, need, need == Need::kPublic);
+}
+
+std::vector<Key> Keyring::look_up(const std::string& argument, Need need, bool may_be_set) const {
   std::optional<Key> key = find(argument, need);
   if (!key) {
     if (argument.find('/') == std::string::npos && !may_access(argument, F_OK)) {
       refuse_unknown(argument, true);
     }
-    key = KeySource(argument, cipher_).decode_for(need);
+    const KeySource source(argument, cipher_);
+    if (may_be_set) {
+      if (std::vector<Key> set = source.decode_set(); !set.empty()) return set;
+    }
+    key = source.decode_for(need);
     if (key->algorithm->stateful() && key->has_secret) {
       if (auto own = owns(argument) ? find(key->fingerprint, need) : std::nullopt) {
         key = std::move(own);
@@ -232,7 +244,7 @@ Key Keyring::resolve(const std::string& argument, Need need) const {
   if (need == Need::kSecret && key->secret_key.empty()) {
     throw UsageError("'" + argument + "' is a public key; signing needs the private key");
   }
-  return std::move(*key);
+  return {std::move(*key)};
 }
 
 void Keyring::refuse_unknown(const std::string& name, bool may_be_file) const {

@@ -43,6 +43,9 @@ class Keyring {
   // Need::kSecret, has its secret half, which if stateful must be this keyring's own.
   [[nodiscard]] Key resolve(const std::string& argument, Need need) const;
 
+  // The same, but with Need::kPublic a file may be a set of keys.
+  [[nodiscard]] std::vector<Key> resolve_all(const std::string& argument, Need need) const;
+
   // Throws UsageError for a key that find() did not find, with the next step.
   [[noreturn]] void refuse_unknown(const std::string& name, bool may_be_file) const;
 
@@ -79,6 +82,8 @@ class Keyring {
  private:
   using Index = std::unordered_map<std::string, std::string>;  // fingerprint to name
 
+  [[nodiscard]] std::vector<Key> look_up(const std::string& argument, Need need,
+                                         bool may_be_set) const;
   [[nodiscard]] std::string private_path(const std::string& name) const;
   [[nodiscard]] std::string public_path(const std::string& name) const;
   [[nodiscard]] bool has_secret(const std::string& name) const;

@@ -1,8 +1,11 @@
 #include "formats/keys/key_file.h"
 
+#include <utility>
+
 #include "formats/asn1/der.h"
 #include "formats/asn1/pem.h"
 #include "formats/keys/content_info.h"
+#include "formats/keys/jwk.h"
 #include "formats/text/unicode.h"
 
 namespace gpusign {
@@ -18,6 +21,7 @@ constexpr const char* kCertificate =
     "this is a certificate, not a key; extract its key with 'openssl x509 -pubkey -noout'";
 constexpr const char* kPkcs12 =
     "this is a PKCS#12 store; extract its key with 'openssl pkcs12 -nocerts -in FILE -out KEY'";
+constexpr const char* kSeveralKeys = "the file holds more than one key; give each its own file";
 
 // The OID of an AlgorithmIdentifier. Its parameters are passed over: our algorithms have none, and
 // for the others the OID alone makes the better error.
@@ -86,6 +90,7 @@ struct FoundKeys {
   std::optional<SecretBytes> private_key;
   std::optional<SecretBytes> public_key;
   bool encrypted = false;
+  std::optional<KeyFileSet> set;  // In place of the rest.
 };
 
 std::optional<pem::Block> take_next_block(std::string_view& text) {
@@ -98,7 +103,7 @@ std::optional<pem::Block> take_next_block(std::string_view& text) {
 
 FoundKeys find_pem_keys(std::string_view text) {
   std::optional<pem::Block> private_block;
-  std::optional<pem::Block> public_block;
+  std::vector<pem::Block> public_blocks;
   std::optional<pem::Block> other;
   if (text.find(pem::kBegin) == std::string_view::npos) return {};
   if (text.ends_with('\0')) text.remove_suffix(1);  // It was saved as a C string.
@@ -108,18 +113,32 @@ FoundKeys find_pem_keys(std::string_view text) {
       if (!other) other = block;
       continue;
     }
-    auto& slot = is_private ? private_block : public_block;
-    if (slot) throw KeyFileError("the file holds more than one key; give each its own file");
-    slot = block;
+    if (!is_private) {
+      public_blocks.push_back(*block);
+    } else if (std::exchange(private_block, block)) {
+      throw KeyFileError(kSeveralKeys);
+    }
   }
-  if (!private_block && !public_block && other) refuse_label(other->label);
+  if (!private_block && public_blocks.empty() && other) refuse_label(other->label);
 
   FoundKeys found;
+  if (public_blocks.size() > 1) {
+    if (private_block) throw KeyFileError(kSeveralKeys);
+    std::vector<KeyFile>& keys = found.set.emplace().keys;
+    for (const pem::Block& block : public_blocks) keys.push_back(parse_der(pem::decode(block)));
+    return found;
+  }
   if (private_block) found.private_key = pem::decode(*private_block);
   found.encrypted = private_block && private_block->label == kEncryptedLabel;
-  if (public_block && (!private_block || found.encrypted)) {
-    found.public_key = pem::decode(*public_block);
+  if (!public_blocks.empty() && (!private_block || found.encrypted)) {
+    found.public_key = pem::decode(public_blocks.front());
   }
+  return found;
+}
+
+FoundKeys find_text_keys(std::string_view text) {
+  FoundKeys found = find_pem_keys(text);
+  if (!found.set) found.set = parse_jwks(text);
   return found;
 }
 
@@ -147,8 +166,8 @@ FoundKeys find_keys(Bytes content) {
     throw KeyFileError("the file is over the limit of 1 MiB for a key");
   }
   const std::string_view text = as_text(content);
-  FoundKeys found = find_pem_keys(has_utf16_mark(text) ? as_text(from_utf16(text)) : text);
-  if (found.private_key || found.public_key || !looks_like_der(content)) return found;
+  FoundKeys found = find_text_keys(has_utf16_mark(text) ? as_text(from_utf16(text)) : text);
+  if (found.set || found.private_key || found.public_key || !looks_like_der(content)) return found;
 
   // EncryptedPrivateKeyInfo differs from a public key only in the tag of its second field.
   der::Reader fields = der::Reader(content).read_sequence();
@@ -186,6 +205,8 @@ SecretBytes encode_pkcs8(std::string_view oid, Bytes private_key) {
 std::optional<KeyFile> parse_key_file(Bytes content, const Decryptor& decrypt) {
   return explaining_errors([&]() -> std::optional<KeyFile> {
     const FoundKeys found = find_keys(content);
+    if (found.set && found.set->keys.size() > 1) throw KeyFileError(kSeveralKeys);
+    if (found.set) return found.set->keys.front();
     if (found.private_key) {
       if (!found.encrypted) return parse_der(*found.private_key);
       if (decrypt) return parse_der(decrypt(parse_encrypted_key(*found.private_key)));
@@ -194,6 +215,10 @@ std::optional<KeyFile> parse_key_file(Bytes content, const Decryptor& decrypt) {
     if (found.public_key) return parse_der(*found.public_key);
     return std::nullopt;
   });
+}
+
+std::optional<KeyFileSet> parse_key_set(Bytes content) {
+  return explaining_errors([&] { return find_keys(content).set; });
 }
 
 KeyKinds survey_key_file(Bytes content) {

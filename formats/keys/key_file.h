@@ -1,5 +1,5 @@
-// Key files: PKCS#8 (RFC 5958) and SubjectPublicKeyInfo (RFC 5280), in PEM or DER. Algorithms are
-// known here only by OID and key sizes.
+// Key files: PKCS#8 (RFC 5958) and SubjectPublicKeyInfo (RFC 5280), in PEM or DER, and JWKs.
+// Algorithms are known here only by OID and key sizes.
 #pragma once
 
 #include <functional>
@@ -30,13 +30,22 @@ struct KeyFile {
   std::optional<std::vector<uint8_t>> public_key;
 };
 
+struct KeyFileSet {
+  std::vector<KeyFile> keys;
+  size_t left_out = 0;  // A JWK Set's keys of other kinds.
+};
+
 // A function that decrypts a key to the DER of its PKCS#8, or throws KeyFileError.
 using Decryptor = std::function<SecretBytes(const EncryptedKey&)>;
 
-// The key in `content`; nothing if that is neither PEM nor DER. Of a private and a public key in
+// The key in `content`; nothing if that is not PEM, DER or a JWK. Of a private and a public key in
 // one PEM file, the private one is taken, unless it is encrypted and there is no `decrypt`. Two of
 // a kind are refused.
 std::optional<KeyFile> parse_key_file(Bytes content, const Decryptor& decrypt = nullptr);
+
+// The keys of a JWK or a JWK Set, or of PEM with several public keys and no private one. Nothing
+// for any other file. It throws as parse_key_file does.
+std::optional<KeyFileSet> parse_key_set(Bytes content);
 
 struct KeyKinds {
   bool encrypted_private_key = false;

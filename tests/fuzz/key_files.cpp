@@ -1,8 +1,9 @@
-// Key files: PEM, DER, the layouts inside them, and the envelope of an encrypted key.
+// Key files: PEM, DER, JWK, the layouts inside them, and the envelope of an encrypted key.
 #include <algorithm>
 
 #include "formats/asn1/der.h"
 #include "formats/asn1/pem.h"
+#include "formats/keys/jwk.h"
 #include "formats/keys/key_file.h"
 #include "tests/fuzz/targets.h"
 
@@ -78,6 +79,9 @@ void check_public_key(const std::string& oid, const std::vector<uint8_t>& key) {
   const KeyFile again = parse_key_file(format_public_key(oid, key)).value();
   require(again.oid == oid && again.public_key == key, "a public key is read as it was written");
   require(unwrap_public_key(key, kPublicBytes).size() <= key.size(), "unwrapping adds nothing");
+  if (!has_jwk_form(oid) || key.empty()) return;
+  const KeyFile jwk = parse_key_file(format_jwk(oid, key, {})).value();
+  require(jwk.oid == oid && jwk.public_key == key, "so is a JWK");
 }
 
 void check_private_key(Bytes key) {
@@ -94,6 +98,8 @@ void key_files(std::string_view input) {
   check_gap(input);
   check_pem(input);
   try {
+    const std::optional<KeyFileSet> set = parse_key_set(bytes);
+    require(!set || !set->keys.empty(), "a set has a key");
     const std::optional<KeyFile> file = parse_key_file(bytes, check_envelope);
     if (!file) return;
     require(file->public_key || file->private_key, "a key file has a key");
