@@ -245,7 +245,8 @@ void Verification::load(const TrustStore::Observer& see) {
 }
 
 void Verification::judge(BundleFeed& feed) {
-  run_pipeline<FirstPass>(job.engine.workers(), *this, feed, uint64_t{numbered});
+  const uint64_t first = numbered;  // A copy, since the pass adds to the count.
+  run_pipeline<FirstPass>(job.engine.workers(), *this, feed, first);
   if (feed.last) feed.last->line_feeds = lines_written;
 }
 

@@ -61,7 +61,7 @@ bool is_present(TreeCursor& cursor, const std::string& path) {
 PathSet paths_still_there(const FileJob& job, const PathSet& named, const CheckedList& list) {
   TreeCursor cursor(job.root);
   std::vector<std::string> paths = named.paths();
-  const auto gone = std::ranges::stable_partition(
+  const auto gone = std::ranges::partition(
       paths, [&](const std::string& path) { return is_present(cursor, path); });
   const PathSet unlisted(list.unmatched);
   const std::string& witness = list.entries.first_path();
@@ -84,7 +84,7 @@ PathSet paths_still_there(const FileJob& job, const PathSet& named, const Checke
 void carry_sums(FileJob& job, bool zero_terminated, std::optional<HashKind> digest,
                 ListPlan& plan) {
   std::vector<Entry> entries = read_sums(job, zero_terminated);
-  std::ranges::stable_sort(entries, path_precedes, &Entry::path);
+  std::ranges::sort(entries, path_precedes, &Entry::path);
   const std::string& name = job.inputs.front().name;
   if (!entries.empty()) plan.seal.hash = entries.front().content.digest.hash;
   if (digest && digest != plan.seal.hash) {

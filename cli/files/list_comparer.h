@@ -21,7 +21,7 @@ struct Comparison : Failure {
 class ListFeed {
  public:
   // With no `selection`, the seal's roots are searched.
-  ListFeed(FileJob& job, CheckedList& list, const PathSet* selection, Leniency leniency);
+  ListFeed(FileJob& job, CheckedList& checked, const PathSet* selection, Leniency leniency);
 
   void warn_if_partial(const std::string& root_name) const;
 

@@ -29,9 +29,9 @@ class Object : public JsonObject {
 
   // From the member that is named after one of the first `hashes`.
   Digest take_digest(size_t hashes) {
-    while (--hashes > 0 && !has(kHashNames[hashes])) {
-    }
-    Digest digest{static_cast<HashKind>(hashes)};
+    size_t kind = hashes - 1;
+    while (kind > 0 && !has(kHashNames[kind])) --kind;
+    Digest digest{static_cast<HashKind>(kind)};
     take_hex(name_of(digest.hash), scratch_);
     if (scratch_.size() != digest.view().size()) {
       refuse_member(name_of(digest.hash), "has the wrong length");

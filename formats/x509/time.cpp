@@ -35,7 +35,7 @@ std::optional<Time> parse_compact(std::string_view text) {
           kDigits) {
     return std::nullopt;
   }
-  int year = number({text.data(), kYearDigits});
+  int year = number(text.substr(0, kYearDigits));
   if (kYearDigits == 2) year += year < 50 ? 2000 : 1900;
   const auto field = [&](size_t i) { return number({&text[kYearDigits + 2 * i], 2}); };
   return time_of(year, field(0), field(1), field(2), field(3), field(4));

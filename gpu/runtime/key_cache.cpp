@@ -37,7 +37,8 @@ bool KeyCache::earns_entry(uint64_t tag, size_t size, uint32_t uses, uint32_t le
     return found->second->ready;
   }
   if (uses_.size() == kMostCounted) uses_.clear();
-  if ((uses_[tag] += uses) < least_uses) return false;
+  const auto total = uses_[tag] += uses;
+  if (total < least_uses) return false;
   uses_.erase(tag);
   return true;
 }

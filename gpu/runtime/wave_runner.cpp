@@ -53,6 +53,12 @@ class MemorySource : public MessageSource {
   std::span<const uint8_t> bytes_;
 };
 
+void drop_failed_signatures(std::span<Item> items) {
+  for (Item& item : items) {
+    if (item.status != Status::kOk) item.signature = {};
+  }
+}
+
 }  // namespace
 
 void lay_out_results(Batch& batch) {
@@ -167,10 +173,7 @@ void WaveRunner::run(const Work& work, size_t first, size_t last) {
     release_keys();
     throw;
   }
-  if (!signing) return;
-  for (Item& item : std::span(batch.items).subspan(first, last - first)) {
-    if (item.status != Status::kOk) item.signature = {};
-  }
+  if (signing) drop_failed_signatures(std::span(batch.items).subspan(first, last - first));
 }
 
 // Moves the round's items to busy_ if their key has been used enough for `routine`.

@@ -27,7 +27,7 @@ struct Issuer {
 
 // `sign` takes one hash.
 template <class Sign>
-auto signing_each(Sha2Kind hash, Sign sign) {
+auto signing_each(Sha2Kind hash, const Sign& sign) {
   return [=](const ByteStrings& messages, Random& random) {
     ByteStrings signatures;
     for (const ByteString& message : messages) {

@@ -1,5 +1,6 @@
 // The lines of a file set, lists of names, sums and globs, and the state of an XMSS key.
 #include <algorithm>
+#include <utility>
 
 #include "cli/keys/companion_file.h"
 #include "cli/system/errors.h"

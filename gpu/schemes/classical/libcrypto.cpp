@@ -230,7 +230,7 @@ PrivateKey PrivateKey::generate(const KeyKind& kind, const ClassicalMethod& meth
 std::optional<PrivateKey> PrivateKey::load(const KeyKind& kind, const ClassicalMethod& method,
                                            Bytes raw) {
   if (EVP_PKEY* loaded = load_raw_private_key(kind, raw)) {
-    const PrivateKey key(loaded, method);
+    PrivateKey key(loaded, method);
     // libcrypto reads more forms than the one that it writes, and other curves.
     const SecretBytes again = key.raw();
     if (again.size() == raw.size() && CRYPTO_memcmp(again.data(), raw.data(), raw.size()) == 0 &&

@@ -335,6 +335,7 @@ TEST_P(Engines, ReturnsTheHashesOfABatchWithNoItems) {
   Batch batch;
   batch.text = &text;
   std::vector<TextHash> tasks;
+  tasks.reserve(300);
   for (uint32_t i = 0; i < 300; ++i) {
     tasks.push_back(
         {{i, i % 50 == 0 ? 4096 : i}, Batch::append(batch.input, i % 3 == 0 ? 32 : 64)});

@@ -102,9 +102,10 @@ class PartFeed : public HashFeed {
 TEST(LaneHashes, MessagesOfAnyLengthsGetLibcryptosDigestsOnEverySet) {
   Random random(1);
   const ByteString text = random_bytes(random, 5000);
-  std::vector<Bytes> messages;
-  for (size_t i = 0; i < 300; ++i)
-    messages.push_back(Bytes(text).last(i % 7 == 0 ? random() % 5000 : i));
+  std::vector<Bytes> messages(300);
+  for (size_t i = 0; i < messages.size(); ++i) {
+    messages[i] = Bytes(text).last(i % 7 == 0 ? random() % 5000 : i);
+  }
   const InstructionSet best = instruction_set_in_use();
   for (const InstructionSet set : kInstructionSets) {
     if (!can_run(set)) continue;

@@ -29,6 +29,7 @@ const std::vector<Signer>& signers() {
 
 std::vector<Status> statuses_of(const Batch& batch) {
   std::vector<Status> statuses;
+  statuses.reserve(batch.items.size());
   for (const Item& item : batch.items) statuses.push_back(item.status);
   return statuses;
 }
