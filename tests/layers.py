@@ -14,7 +14,7 @@ from pathlib import Path
 # The layers of each tree, lowest first. A subfolder belongs to its layer.
 LAYERS = {
     "gpu": "base text math api kernel schemes runtime cpu cuda engine".split(),
-    "formats": "text io json asn1 records keys x509 file_set shard".split(),
+    "formats": "text io json asn1 records keys jose x509 file_set shard".split(),
     "cli": (
         "system terminal output keys job records files certs shards arguments bench commands"
     ).split(),

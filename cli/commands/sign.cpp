@@ -6,6 +6,7 @@
 #include "cli/records/fields.h"
 #include "cli/records/item_maker.h"
 #include "cli/records/record_worker.h"
+#include "cli/records/token_signer.h"
 #include "cli/shards/shards.h"
 #include "formats/shard/note.h"
 
@@ -13,12 +14,15 @@ namespace gpusign {
 namespace {
 
 constexpr JobKind kSign = {"sign", JobKind::kRecords, "signed"};
+constexpr JobKind kSignTokens = {"sign", JobKind::kTokens, "signed"};
 
 struct SignOptions : JobOptions {
   std::vector<std::string> keys;
   std::string root = ".";
   bool deterministic = false;
   bool lines = false;
+  bool tokens = false;
+  std::string typ;
 };
 
 // With a floating-point sampler, two signatures of one hash that differ by a rounding give away the
@@ -268,6 +272,10 @@ Exit run_sign(const SignOptions& options, const Context& context) {
   if (options.lines && options.keys.size() != 1) {
     throw UsageError("--lines needs exactly one -k, since a line cannot name its key");
   }
+  if (!options.typ.empty() && !options.tokens) throw UsageError("--typ goes with --format jws");
+  if (options.tokens && context.shard) {
+    throw UsageError("tokens have no place for a shard's note, so --format jws takes no --shard");
+  }
   KeySet keys(context.keyring, options.keys, Need::kSecret);
   for (const KnownKey* known : keys.given()) {
     const Algorithm& algorithm = *known->key.algorithm;
@@ -276,13 +284,18 @@ Exit run_sign(const SignOptions& options, const Context& context) {
     }
   }
   const Root root(options.root);
-  Job job(kSign, options, context.keyring, check_inputs(options.inputs), &keys);
+  std::optional<TokenSignerSetup> tokens;
+  if (options.tokens) tokens.emplace(keys, options.typ, options.deterministic);
+  Job job(tokens ? kSignTokens : kSign, options, context.keyring, check_inputs(options.inputs),
+          &keys);
   for (Input& input : job.inputs)
     input.kind = options.lines ? InputKind::kLines : InputKind::kRecords;
   ShardWriter* shard = ShardWriter::wrap(
       job, context.shard, {{"--deterministic", options.deterministic}, {"--lines", options.lines}});
   job.engine.start();
-  const auto make = [&] { return std::make_unique<Signer>(options, job, keys, root); };
+  const auto make = [&] {
+    return tokens ? make_token_signer(*tokens) : std::make_unique<Signer>(options, job, keys, root);
+  };
   shard != nullptr ? run_record_shard(*shard, make) : run_records(job, job.inputs, make);
   return job.finish();
 }
@@ -295,7 +308,13 @@ void add_sign(Command root) {
                "gpusign sign -k release manifest.jsonl -o signed.jsonl", run_sign);
   command.repeatable("-k,--key", "KEY", "A name, fingerprint or file; repeatable", options.keys);
   command.flag("--lines", "Sign each line of the input as it is", options.lines);
-  command.record_output(options);
+  command.output(options);
+  command.choice("--format", "Default: by OUT's name (.gsa is an archive; .zst compresses)",
+                 {"jsonl", "archive", "jws"}, [&chosen = options](size_t place) {
+                   chosen.format = place == 1 ? Format::kArchive : Format::kJsonl;
+                   chosen.tokens = place == 2;
+                 });
+  command.text("--typ", "TYPE", "With --format jws: the header's typ, such as JWT", options.typ);
   command.flag("--deterministic", "Use no randomness (ML-DSA, Dilithium and SLH-DSA only)",
                options.deterministic);
   command.operands("INPUT", "Manifests or archives (default: stdin)", options.inputs);

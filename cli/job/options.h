@@ -8,11 +8,11 @@ namespace gpusign {
 
 struct JobKind {
   // What a line of the output is.
-  enum Lines : uint8_t { kRecords, kVerdicts, kList, kPayloads };
+  enum Lines : uint8_t { kRecords, kVerdicts, kList, kPayloads, kTokens };
 
   [[nodiscard]] bool verifies() const { return lines == kVerdicts || lines == kPayloads; }
   // Where the output has no place for errors, all of them go to standard error.
-  [[nodiscard]] bool shows_all_errors() const { return lines == kList || lines == kPayloads; }
+  [[nodiscard]] bool shows_all_errors() const { return lines != kRecords && lines != kVerdicts; }
 
   std::string_view command;
   Lines lines;

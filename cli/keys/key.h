@@ -32,6 +32,7 @@ struct Key {
   bool encrypted = false;     // Whether its file has it, or is to have it, under a passphrase.
   std::string fingerprint;
   std::string name;  // In the keyring; empty for a key from a file.
+  std::string kid;   // In the JWK that it was read from.
   std::string path;  // The file that it was read from.
 };
 

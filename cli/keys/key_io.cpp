@@ -229,6 +229,7 @@ Key decode_parsed(const KeyFile& file, const Algorithm* expected, Depth depth) {
   const Algorithm& algorithm = algorithm_of(file, expected);
   Key key = from_key_file(file, algorithm, depth);
   if (algorithm.prehash.binds_key && file.oid == algorithm.prehash.oid) key.prehash_oid = file.oid;
+  key.kid = file.kid;
   return key;
 }
 
@@ -353,7 +354,7 @@ SecretBytes private_key_pem(const Key& key, KeyCipher& cipher) {
 SecretBytes public_key_pem(const Key& key) { return format_public_key(key.oid(), key.public_key); }
 
 SecretBytes key_jwk(const Key& key, Need need) {
-  if (!has_jwk_form(key.oid())) throw UsageError("a JWK can hold only a pure ML-DSA key");
+  if (jose_name(key.oid()).empty()) throw UsageError("a JWK can hold only a pure ML-DSA key");
   if (need == Need::kSecret && key.seed.empty()) {
     throw UsageError("a private JWK holds the key's seed, and this key came without one");
   }

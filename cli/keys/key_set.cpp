@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/system/errors.h"
+#include "formats/keys/jwk.h"
 
 namespace gpusign {
 namespace {
@@ -83,6 +84,28 @@ KeyLookup KeySet::find(std::string_view text) {
   const auto given = given_by_text_.find(wanted);
   if (given == given_by_text_.end()) return {KeyLookup::kNotGiven, nullptr, {}};
   return {KeyLookup::kFound, given->second, {}};
+}
+
+std::string_view KeySet::name_for_kid(std::string_view kid) {
+  if (kid.empty()) return kid;
+  std::call_once(kids_indexed_, [this] { index_kids(); });
+  const auto found = by_kid_.find(kid);
+  return found != by_kid_.end() ? found->second : kid;
+}
+
+void KeySet::index_kids() {
+  const auto add = [this](const Key& key) {
+    if (jose_name(key.oid()).empty()) return;
+    for (const std::string& kid : {thumbprint_of(key.oid(), key.public_key), key.kid}) {
+      std::string& fingerprint = by_kid_.try_emplace(kid, key.fingerprint).first->second;
+      if (fingerprint != key.fingerprint) fingerprint.clear();
+    }
+  };
+  for (const KnownKey* known : given_) add(known->key);
+  if (!given_.empty()) return;
+  for (const std::string& name : keyring_.names()) {
+    if (const KeyLookup lookup = find_in_keyring(name, need_); lookup.known) add(lookup.known->key);
+  }
 }
 
 KeyLookup KeySet::find_in_keyring(const std::string& text, Need need) {

@@ -47,6 +47,11 @@ class KeySet {
   // By name or fingerprint. Any thread may call it, but it may lock and read files: see KeyMemo.
   KeyLookup find(std::string_view text);
 
+  // What to find() for a token's `kid`: the fingerprint of the key with that thumbprint, or with
+  // that `kid` in its JWK; else `kid` itself. Thread-safe. Without -k, the first call reads the
+  // keyring.
+  std::string_view name_for_kid(std::string_view kid);
+
  private:
   using Shared = std::shared_ptr<const KnownKey>;
 
@@ -56,6 +61,7 @@ class KeySet {
   };
 
   void give(Key key);
+  void index_kids();
   Shared adopt(Key key);
   void hold(Shared known);
   KeyLookup find_in_keyring(const std::string& text, Need need);
@@ -66,6 +72,8 @@ class KeySet {
   std::vector<std::string> given_files_;
   std::map<std::string, Shared> given_by_text_;
   const Keyring& keyring_;
+  std::once_flag kids_indexed_;
+  std::map<std::string, std::string, std::less<>> by_kid_;  // Empty for a `kid` that keys share.
 
   std::mutex mutex_;  // Guards what follows. The maps have a small entry for each key ever used.
   std::vector<Shared> held_;

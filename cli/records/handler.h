@@ -13,6 +13,7 @@ class FastPath;
 // with the file and line.
 struct PendingRecord : Failure {
   std::span<const Member> members;
+  std::string_view token;       // In place of members.
   bool damaged = false;         // The reader found a fault, so members may be missing or repeated.
   bool is_fast = false;         // It took the fast path, so its only member is its `id`.
   uint64_t number = 0;          // From 1, across all inputs. Known in render().

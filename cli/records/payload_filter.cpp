@@ -1,6 +1,7 @@
 #include "cli/records/payload_filter.h"
 
 #include "cli/records/fields.h"
+#include "formats/jose/token.h"
 
 namespace gpusign {
 namespace {
@@ -38,6 +39,10 @@ class PayloadFilter : public Handler {
  private:
   // On the fast path the item has the message as it is. Any other item may have only a digest.
   bool read_message(PendingRecord& record, const BatchBuilder& batch) {
+    if (!record.token.empty()) {
+      message_ = jose::decode(jose::Token(record.token).payload, payload_);
+      return true;
+    }
     if (record.is_fast) {
       const Item& item = record.items.front();
       decoded_ = batch.decoded(item.message, item.message_coding).value();
@@ -57,6 +62,7 @@ class PayloadFilter : public Handler {
 
   const std::unique_ptr<Handler> verifier_;
   std::vector<uint8_t> decoded_;
+  std::string payload_;
   Decoder decoder_;
   std::string_view message_;  // That of the record that was concluded last.
 };

@@ -26,8 +26,9 @@ void RecordBatch::fill() {
     if (next_is_plain_) chunk_.next(next_);
     take_record();
   }
-  // The text has grown by now. It is not sent unless some record took the fast path.
-  batch_.text = records_.size() < shapes_.size() ? &chunk_.text() : nullptr;
+  // The text has grown by now. It is not sent unless some record took the fast path, as tokens do.
+  const bool has_tokens = !records_.empty() && !records_.front().token.empty();
+  batch_.text = has_tokens || records_.size() < shapes_.size() ? &chunk_.text() : nullptr;
 }
 
 size_t RecordBatch::count() const { return std::max(shapes_.size(), batch_.items.size()); }
@@ -56,6 +57,7 @@ void RecordBatch::take_record() {
   const size_t items_before = batch_.items.size();
   PendingRecord& record = records_.emplace_back();
   record.members = next_.members;
+  record.token = next_.token;
   record.damaged = next_.fault.has_value();
   if (next_.fault) {
     record.fail(failure_of(*next_.fault));

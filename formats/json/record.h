@@ -68,6 +68,7 @@ struct Record {
   std::optional<Fault> fault;
   // Where it starts, from 0 at the start of its chunk: a line in JSONL, a record in an archive.
   uint64_t position = 0;
+  std::string_view token;  // A line of an input of tokens, in place of members.
 };
 
 }  // namespace gpusign

@@ -9,10 +9,14 @@ namespace gpusign {
 // KeyFileError.
 std::optional<KeyFileSet> parse_jwks(std::string_view text);
 
-// Whether a JWK can hold this algorithm's keys.
-bool has_jwk_form(std::string_view oid);
+// An algorithm's `alg`; empty if JOSE has none for it. The functions below need one.
+std::string_view jose_name(std::string_view oid);
+bool is_jose_name(std::string_view name);
 
-// One line, with the thumbprint of RFC 7638 as `kid`. It is private unless `seed` is empty.
+// The thumbprint of RFC 7638, with SHA-256, in base64url.
+std::string thumbprint_of(std::string_view oid, Bytes public_key);
+
+// One line, with the thumbprint as `kid`. It is private unless `seed` is empty.
 SecretBytes format_jwk(std::string_view oid, Bytes public_key, Bytes seed);
 
 }  // namespace gpusign

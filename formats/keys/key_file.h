@@ -28,6 +28,7 @@ struct KeyFile {
   std::optional<SecretBytes> private_key;
   // Always there for a public key; PKCS#8 version 2 may have one too.
   std::optional<std::vector<uint8_t>> public_key;
+  std::string kid;  // A JWK's own name for it.
 };
 
 struct KeyFileSet {

@@ -46,7 +46,7 @@ class JsonlCutter : public Cutter {
   }
 
   [[nodiscard]] bool knows_borders() const {
-    return layout_ == JsonlLayout::kLines || layout_ == JsonlLayout::kMessages;
+    return layout_ == JsonlLayout::kLines || is_line_by_line(layout_);
   }
 
   void settle_layout(std::string_view text) {
@@ -153,7 +153,7 @@ bool has_borders(const DescriptorSource& file) {
 }  // namespace
 
 std::optional<uint64_t> narrow_jsonl(DescriptorSource& file, FilePart part, JsonlLayout layout) {
-  if (layout != JsonlLayout::kMessages && !has_borders(file)) return std::nullopt;
+  if (!is_line_by_line(layout) && !has_borders(file)) return std::nullopt;
   return file.narrow(part, border_of(layout));
 }
 

@@ -22,6 +22,10 @@ Fault not_json(std::string_view text) {
     return malformed(
         "this is not JSON but PEM; a key goes after -k, and a certificate to verify-certs");
   }
+  if (text.starts_with("eyJ")) {
+    return malformed(
+        "this is not JSON but a token, which verify reads if the input begins with one");
+  }
   return malformed(
       "this is not JSON; a record is an object that starts with {, and there can be no title, "
       "header or comment; sign-files signs ordinary files");
@@ -99,8 +103,7 @@ bool JsonlSplitter::opens_with_object(std::string_view text) {
 bool JsonlSplitter::is_broken_line(std::string_view text, JsonlLayout layout) {
   const JsonlSplitter splitter(text, layout, false);
   Place at = splitter.here_;
-  if (layout == JsonlLayout::kMessages || !splitter.reach_record(at) ||
-      at.layout != JsonlLayout::kLines)
+  if (is_line_by_line(layout) || !splitter.reach_record(at) || at.layout != JsonlLayout::kLines)
     return false;
   if (!text.ends_with('\n')) return false;
   const std::string_view line = text.substr(at.offset, text.find('\n', at.offset) + 1 - at.offset);
@@ -127,7 +130,8 @@ size_t JsonlSplitter::indent_of(size_t start) const {
 JsonlSplitter::Step JsonlSplitter::step(Record& record, std::vector<Member>* members) {
   record.members.clear();
   record.fault.reset();
-  if (here_.layout == JsonlLayout::kMessages) return step_line(record, members);
+  if (here_.layout == JsonlLayout::kMessages) return step_message(record, members);
+  if (here_.layout == JsonlLayout::kTokens) return step_token(record);
   Place at = here_;
   const bool reached = reach_record(at);
   record.position = at.line_feeds;
@@ -144,18 +148,35 @@ JsonlSplitter::Step JsonlSplitter::step(Record& record, std::vector<Member>* mem
   return Step::kRecord;
 }
 
-JsonlSplitter::Step JsonlSplitter::step_line(Record& record, std::vector<Member>* members) {
+JsonlSplitter::Step JsonlSplitter::step_line(Record& record, std::string_view& line) {
   const std::string_view rest = text_.substr(here_.offset);
-  const std::string_view line = rest.substr(0, rest.find('\n'));
+  line = rest.substr(0, rest.find('\n'));
   const size_t line_feeds = line.size() < rest.size() ? 1 : 0;
   record.position = here_.line_feeds;
   if (line.size() > kMaxRecordBytes) return refuse_oversized(record);
   if (line_feeds == 0 && (!complete_ || line.empty())) return Step::kNone;
-  if (members != nullptr) {
-    members->push_back({is_utf8(line) ? Field::kMsg : Field::kMsgB64, true, {}, line});
-  }
   here_.offset += line.size() + line_feeds;
   here_.line_feeds += line_feeds;
+  return Step::kRecord;
+}
+
+JsonlSplitter::Step JsonlSplitter::step_message(Record& record, std::vector<Member>* members) {
+  std::string_view line;
+  const Step found = step_line(record, line);
+  if (found == Step::kRecord && members != nullptr) {
+    members->push_back({is_utf8(line) ? Field::kMsg : Field::kMsgB64, true, {}, line});
+  }
+  return found;
+}
+
+JsonlSplitter::Step JsonlSplitter::step_token(Record& record) {
+  std::string_view line;
+  while (line.empty()) {
+    if (const Step found = step_line(record, line); found != Step::kRecord) return found;
+    line.remove_prefix(skip_blanks_and_marks(line, 0));
+    while (!line.empty() && is_blank(line.back())) line.remove_suffix(1);
+  }
+  record.token = line;
   return Step::kRecord;
 }
 

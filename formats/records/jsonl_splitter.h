@@ -11,7 +11,13 @@ enum class JsonlLayout : uint8_t {
   kLines,     // For good: "\n{" is now a border, whatever surrounds it.
   kArray,     // Inside the top-level array, where an element must follow.
   kMessages,  // Not JSON: each line's bytes are the message of a record.
+  kTokens,    // Not JSON: each line that is not blank is a token.
 };
+
+// Whether every line feed is a border.
+constexpr bool is_line_by_line(JsonlLayout layout) {
+  return layout == JsonlLayout::kMessages || layout == JsonlLayout::kTokens;
+}
 
 class JsonlSplitter {
  public:
@@ -62,7 +68,9 @@ class JsonlSplitter {
 
   // The functions that return bool move `at` on, or return false if that depends on unread text.
   Step step(Record& record, std::vector<Member>* members);
-  Step step_line(Record& record, std::vector<Member>* members);
+  Step step_line(Record& record, std::string_view& line);
+  Step step_message(Record& record, std::vector<Member>* members);
+  Step step_token(Record& record);
   bool reach_record(Place& at) const;
   bool pass_record(Place& at, Record& record, std::vector<Member>* members) const;
   bool pass_line_end(Place& at, Record& record) const;

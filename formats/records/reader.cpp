@@ -14,6 +14,16 @@ namespace {
 
 constexpr size_t kCountingBytes = size_t{1} << 20;
 
+// A token's header is a JSON object, so its base64url begins with that of { and a quote or a space.
+bool starts_with_token(Source& source) {
+  for (const std::string mark : {"", "\xef\xbb\xbf"}) {
+    for (const char* start : {"eyJ", "eyI", "eyA", "ewo", "ew0"}) {
+      if (source.starts_with(mark + start)) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 struct Chunk::State {
@@ -124,6 +134,7 @@ Chunk::~Chunk() = default;
 
 bool Chunk::next(Record& record) {
   State& state = *state_;
+  record.token = {};
   if (state.parse(record)) {
     if (!record.fault) state.repeats.check(record);
     return true;
@@ -173,9 +184,11 @@ struct Reader::State {
 
   // False if the part is left to a selection.
   bool recognise() {
-    const bool has_records = kind == InputKind::kRecords;
-    const JsonlLayout layout = has_records ? JsonlLayout::kStart : JsonlLayout::kMessages;
+    const bool has_records = kind != InputKind::kLines;
     Source& source = input.open(has_records);
+    JsonlLayout layout = has_records ? JsonlLayout::kStart : JsonlLayout::kMessages;
+    if (kind == InputKind::kRecordsOrTokens && starts_with_token(source))
+      layout = JsonlLayout::kTokens;
     if (has_records && source.starts_with(archive::kMagic)) format = Format::kArchive;
     DescriptorSource* file = input.plain_file();
     cutter =

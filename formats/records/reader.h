@@ -18,8 +18,11 @@ inline std::string_view name_of(Format format) {
   return kNames.at(static_cast<size_t>(format));
 }
 
-// What an input holds: records, or lines whose exact bytes are each a record's message.
-enum class InputKind : uint8_t { kRecords, kLines };
+enum class InputKind : uint8_t {
+  kRecords,
+  kRecordsOrTokens,  // Tokens, one a line, if it begins as a token does.
+  kLines,            // Each line's exact bytes are a record's message.
+};
 
 // Whole records. Damage to the input as a whole (a cut, a bad checksum, a failed read, a limit)
 // appears as a record with a fault, so it is never passed over.

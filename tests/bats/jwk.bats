@@ -87,7 +87,7 @@ END
   spoilt "key 2: " "{keys: [., (\$b[0] | .alg = \"ML-DSA-65\")]}"
   spoilt "it has no JWK" '.alg = "none"'
   spoilt "it has no JWK" '{keys: []}'
-  spoilt "other text follows" '., .'
+  spoilt "other text follows the object" '., .'
   spoilt "not a well-formed JWK" 'tojson[:-1]'
   spoilt "not a well-formed JWK" 'tojson[:-1] + ",\"pub\":\"AAAA\"}"'
   chmod 644 private

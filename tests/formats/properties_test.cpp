@@ -51,6 +51,7 @@ TEST(Corpus, Archive) { replay("archive", fuzz::archive, 50); }
 TEST(Corpus, FastPath) { replay("fast_path", fuzz::fast_path, 300); }
 TEST(Corpus, ZstdFrames) { replay("zstd_frames", fuzz::zstd_frames, 200); }
 TEST(Corpus, KeyFiles) { replay("key_files", fuzz::key_files, 200); }
+TEST(Corpus, Tokens) { replay("tokens", fuzz::tokens, 200); }
 TEST(Corpus, Certificates) { replay("certificates", fuzz::certificates, 100); }
 TEST(Corpus, Crls) { replay("crls", fuzz::crls, 100); }
 TEST(Corpus, Pkcs7) { replay("pkcs7", fuzz::pkcs7, 200); }

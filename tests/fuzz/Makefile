@@ -11,7 +11,7 @@ text := $(call objects,gpu/base/*.cpp gpu/text/*.cpp) \
 formats := $(call objects,formats/*/*.cpp) $(text)
 engine := $(call objects,$(foreach layer,math api schemes schemes/* runtime cpu,gpu/$(layer)/*.cpp)) \
   $(foreach set,$(VECTOR_SETS),$(call objects,gpu/math/vector/*.cpp gpu/schemes/*/vector/*.cpp,.$(set)))
-fuzzers := $(addprefix $(OUT)/,records archive fast_path zstd_frames key_files certificates crls lists shards \
+fuzzers := $(addprefix $(OUT)/,records archive fast_path zstd_frames key_files tokens certificates crls lists shards \
   pkcs7 certificate_records paths signatures secret_keys classical_signatures composites)
 state := $(call objects,cli/keys/companion_file.cpp cli/keys/key.cpp cli/system/descriptor.cpp \
   cli/terminal/diagnostics.cpp cli/terminal/status_line.cpp cli/terminal/misplaced_keys.cpp cli/terminal/suggestion.cpp)
@@ -22,6 +22,7 @@ verifier := $(call objects,$(foreach layer,system terminal output keys job recor
 
 $(OUT)/records $(OUT)/archive $(OUT)/zstd_frames: $(call objects,tests/fuzz/manifests.cpp) $(formats)
 $(OUT)/fast_path: $(call objects,tests/fuzz/fast_path.cpp tests/fuzz/manifests.cpp) $(verifier) $(formats) $(engine)
+$(OUT)/tokens: $(call objects,tests/fuzz/tokens.cpp) $(formats)
 $(OUT)/key_files: $(call objects,tests/fuzz/key_files.cpp) $(formats)
 $(OUT)/certificates $(OUT)/crls: $(call objects,tests/fuzz/x509.cpp) $(formats)
 $(OUT)/pkcs7 $(OUT)/certificate_records: $(call objects,tests/fuzz/containers.cpp) $(formats)

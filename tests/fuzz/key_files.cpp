@@ -79,7 +79,7 @@ void check_public_key(const std::string& oid, const std::vector<uint8_t>& key) {
   const KeyFile again = parse_key_file(format_public_key(oid, key)).value();
   require(again.oid == oid && again.public_key == key, "a public key is read as it was written");
   require(unwrap_public_key(key, kPublicBytes).size() <= key.size(), "unwrapping adds nothing");
-  if (!has_jwk_form(oid) || key.empty()) return;
+  if (jose_name(oid).empty() || key.empty()) return;
   const KeyFile jwk = parse_key_file(format_jwk(oid, key, {})).value();
   require(jwk.oid == oid && jwk.public_key == key, "so is a JWK");
 }

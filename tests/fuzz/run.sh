@@ -13,7 +13,7 @@ seconds=${FUZZ_SECONDS:-600}
 work=$PWD/build/fuzz
 targets=("$@")
 [[ $# -gt 0 ]] ||
-  targets=(records archive fast_path zstd_frames key_files certificates crls pkcs7
+  targets=(records archive fast_path zstd_frames key_files tokens certificates crls pkcs7
     certificate_records paths lists shards signatures secret_keys classical_signatures composites)
 
 mkdir -p "$work"

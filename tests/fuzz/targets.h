@@ -15,6 +15,7 @@ void archive(std::string_view input);
 void fast_path(std::string_view input);
 void zstd_frames(std::string_view input);
 void key_files(std::string_view input);
+void tokens(std::string_view input);
 void certificates(std::string_view input);
 void crls(std::string_view input);
 void pkcs7(std::string_view input);
