@@ -187,10 +187,10 @@ void hash_each(std::span<HashJob> jobs) {
   const auto is_narrow = [](const HashJob& job) {
     return job.digest.size() == Sha256::kDigestBytes;
   };
-  const auto wide = std::ranges::partition(jobs, is_narrow);
-  JobFeed narrow_feed({jobs.begin(), wide.begin()});
+  const auto wide = std::partition(jobs.begin(), jobs.end(), is_narrow);
+  JobFeed narrow_feed({jobs.begin(), wide});
   LaneHasher<uint32_t>(narrow_feed).run(kHashLanes);
-  JobFeed wide_feed(wide);
+  JobFeed wide_feed({wide, jobs.end()});
   LaneHasher<uint64_t>(wide_feed).run(kHashLanes);
 }
 
