@@ -1,6 +1,4 @@
 // gpusign verify: gives each record a verdict.
-#include <ctime>
-
 #include "cli/commands/commands.h"
 #include "cli/records/payload_filter.h"
 #include "cli/records/record_worker.h"
@@ -45,10 +43,8 @@ Exit run_verify(const VerifyOptions& options, const Context& context) {
   if (!options.inline_keys) prepare_for(algorithms);
   job.engine.start();
   VerifierSetup setup = {keys, root, job.outputs, options.inline_keys, options.quiet, {}};
-  std::optional<int64_t> claims_at;
-  if (options.claims) claims_at = options.time.value_or(std::time(nullptr));
   const auto make = [&] {
-    auto verifier = make_token_verifier(make_verifier(setup), keys, claims_at);
+    auto verifier = make_token_verifier(make_verifier(setup), keys, {options.claims, options.time});
     return options.payloads ? make_payload_filter(std::move(verifier)) : std::move(verifier);
   };
   shard != nullptr ? run_record_shard(*shard, make) : run_records(job, job.inputs, make);

@@ -1,6 +1,6 @@
 #include "cli/records/token_verifier.h"
 
-#include <algorithm>
+#include <ctime>
 
 #include "cli/records/fields.h"
 #include "formats/jose/token.h"
@@ -21,20 +21,20 @@ void reading(Failure& record, const auto& step) {
 
 class TokenVerifier : public Handler {
  public:
-  TokenVerifier(std::unique_ptr<Handler> verifier, KeySet& keys, std::optional<int64_t> claims_at)
-      : verifier_(std::move(verifier)), keys_(keys), memo_(keys), claims_at_(claims_at) {}
+  TokenVerifier(std::unique_ptr<Handler> verifier, KeySet& keys, ClaimRules claims)
+      : verifier_(std::move(verifier)), keys_(keys), memo_(keys), claims_(claims) {}
 
   void begin(BatchBuilder& batch) override {
     verifier_->begin(batch);
     choices_.clear();
   }
 
-  FastPath* fast_path() override { return claims_at_ ? nullptr : verifier_->fast_path(); }
+  FastPath* fast_path() override { return claims_.enforced ? nullptr : verifier_->fast_path(); }
 
   size_t prepare(PendingRecord& record, BatchBuilder& batch) override {
     if (!record.token.empty()) {
       reading(record, [&] { add_items(jose::Token(record.token), record, batch); });
-    } else if (claims_at_) {
+    } else if (claims_.enforced) {
       record.fail(Reason::kUnsupported, "this is not a token, so it has no --claims to check");
     } else {
       return verifier_->prepare(record, batch);
@@ -44,14 +44,14 @@ class TokenVerifier : public Handler {
 
   void conclude(PendingRecord& record, const BatchBuilder& batch) override {
     verifier_->conclude(record, batch);
-    if (record.token.empty() || (record.ok() && !claims_at_)) return;
+    if (record.token.empty() || (record.ok() && !claims_.enforced)) return;
     reading(record, [&] {
       const jose::Token token(record.token);
       if (!record.ok()) {
         jose::decode(token.signature, decoded_);  // If that is the fault, it is named as a token's.
-      } else if (claims_at_) {
+      } else {
         check_times(jose::parse_times(jose::decode(token.payload, decoded_)),
-                    static_cast<double>(*claims_at_), record);
+                    static_cast<double>(claims_.time.value_or(std::time(nullptr))), record);
       }
     });
   }
@@ -123,7 +123,7 @@ class TokenVerifier : public Handler {
   const std::unique_ptr<Handler> verifier_;
   KeySet& keys_;
   KeyMemo memo_;
-  const std::optional<int64_t> claims_at_;
+  const ClaimRules claims_;
   std::unordered_map<std::string_view, Choice> choices_;  // by header
   std::string decoded_;
 };
@@ -131,8 +131,8 @@ class TokenVerifier : public Handler {
 }  // namespace
 
 std::unique_ptr<Handler> make_token_verifier(std::unique_ptr<Handler> verifier, KeySet& keys,
-                                             std::optional<int64_t> claims_at) {
-  return std::make_unique<TokenVerifier>(std::move(verifier), keys, claims_at);
+                                             ClaimRules claims) {
+  return std::make_unique<TokenVerifier>(std::move(verifier), keys, claims);
 }
 
 }  // namespace gpusign

@@ -5,8 +5,12 @@
 
 namespace gpusign {
 
-// With a time for `claims_at`, each token's `exp` and `nbf` must allow it, and other records fail.
+struct ClaimRules {
+  bool enforced = false;  // Each token's `exp` and `nbf` must allow the time. Other records fail.
+  std::optional<int64_t> time;  // Without one, the time at which the token is judged.
+};
+
 std::unique_ptr<Handler> make_token_verifier(std::unique_ptr<Handler> verifier, KeySet& keys,
-                                             std::optional<int64_t> claims_at);
+                                             ClaimRules claims);
 
 }  // namespace gpusign

@@ -117,6 +117,12 @@ END
   assert_verdicts expired
 }
 
+@test "a token that expires while verify runs is expired" {
+  gpusign sign -k alice --lines --format jws <<<"{\"exp\":$((EPOCHSECONDS + 2))}" >tokens
+  run -1 gpusign verify --claims <(cat tokens && sleep 2.1 && cat tokens)
+  [[ $(grep '"n":2' <<<"$output") == *'"expired"'* ]]
+}
+
 @test "shards of tokens merge to the whole job's verdicts, beside other inputs" {
   seq 200 | gpusign sign -k alice --lines --format jws | sed '50s/\./.A/; 150s/^/x/; 90s/$/\n/' >tokens
   zstd -q tokens
