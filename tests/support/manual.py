@@ -35,10 +35,18 @@ def flags_in(help_text):
     return set(",".join(re.findall(r"^  (-\S+)", help_text, re.M)).split(","))
 
 
+def outside_bats():
+    """The environment without what bats has added to it, so that an example can run bats."""
+    environment = {name: value for name, value in os.environ.items() if "BATS_" not in name}
+    path = os.environ["PATH"].split(":")
+    environment["PATH"] = ":".join(part for part in path if part != os.environ.get("BATS_LIBEXEC"))
+    return environment
+
+
 def run(name, script):
     with tempfile.TemporaryDirectory(dir=os.environ.get("BATS_TEST_TMPDIR")) as scratch:
         home = shutil.copytree(".", Path(scratch) / "home")
-        environment = os.environ | {"HOME": str(home), "GPUSIGN_KEYRING": str(home / "keyring")}
+        environment = outside_bats() | {"HOME": str(home), "GPUSIGN_KEYRING": str(home / "keyring")}
         done = subprocess.run(
             ["bash", "-euxo", "pipefail", "-c", script],
             cwd=home,
@@ -63,8 +71,8 @@ def check_examples():
                 scripts[page.name] = scripts.get(page.name, "") + block + "(exit $?)\n"
             elif label != "sh not-run" and re.search(r"(^|\| )gpusign ", block, re.M):
                 yield f"{page.name}: mark this block `sh` or `sh not-run`:\n{block}"
-    if "README.md" not in scripts or "gpusign.1.md" not in scripts:
-        yield "the README and gpusign(1) must each have an example that runs"
+    for name in {"README.md", "gpusign.1.md", "gpusign-howto.7.md"} - scripts.keys():
+        yield f"{name} must have an example that runs"
     for name, script in scripts.items():
         yield from run(name, script)
 
