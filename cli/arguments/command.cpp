@@ -199,8 +199,8 @@ void Command::backend(const std::string& help, EngineOptions& options) {
         [&options](const std::string& text) { options.cards = parse_cards(text); });
 }
 
-void Command::shard(const JobKind& kind) {
-  choice_.sharded_jobs.push_back(kind);
+void Command::shard(std::initializer_list<JobKind> kinds) {
+  choice_.sharded_jobs.insert(choice_.sharded_jobs.end(), kinds);
   value("--shard", "K/N", "Do only part K of N; 'gpusign merge' joins the parts",
         [&shard = choice_.shard](const std::string& text) { shard = parse_shard(text); });
 }
@@ -216,11 +216,15 @@ void Command::output(JobOptions& job) {
   text("-o,--output", "OUT", "Write here, whole or not at all (default: stdout)", job.output);
 }
 
-void Command::record_output(JobOptions& job) {
+void Command::record_output(JobOptions& job, bool* tokens) {
   output(job);
-  choice("--format", "Default: by OUT's name (.gsa is an archive; .zst compresses)",
-         {"jsonl", "archive"},
-         [&job](size_t place) { job.format = place == 0 ? Format::kJsonl : Format::kArchive; });
+  std::vector<std::string> formats = {"jsonl", "archive"};
+  if (tokens != nullptr) formats.emplace_back("jws");
+  choice("--format", "Default: by OUT's name (.gsa is an archive; .zst compresses)", formats,
+         [&job, tokens](size_t place) {
+           job.format = place == 1 ? Format::kArchive : Format::kJsonl;
+           if (tokens != nullptr) *tokens = place == 2;
+         });
 }
 
 void Command::one_input(JobOptions& job, Presence presence) {

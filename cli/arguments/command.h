@@ -86,10 +86,11 @@ class Command {
 
   // Options that several commands share.
   void backend(const std::string& help, EngineOptions& options);  // And --devices.
-  void shard(const JobKind& kind);
+  void shard(std::initializer_list<JobKind> kinds);  // Those with an option come first.
   void threads(unsigned& threads);
   void output(JobOptions& job);
-  void record_output(JobOptions& job);  // output() and --format
+  // output() and --format. With `tokens`, the format may be jws, which sets it.
+  void record_output(JobOptions& job, bool* tokens = nullptr);
   void one_input(JobOptions& job, Presence presence);
   void job(JobOptions& job);
   void engine_job(JobOptions& job);  // job() and backend()

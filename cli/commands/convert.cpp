@@ -66,7 +66,7 @@ void add_convert(Command root) {
                                  "gpusign convert signed.jsonl -o signed.gsa.zst", run_convert);
   command.one_input(job, Command::kOptional);
   command.record_output(job);
-  command.shard(kConvert);
+  command.shard({kConvert});
   command.job(job);
 }
 

@@ -1,6 +1,7 @@
 // gpusign merge: joins the outputs of a job's shards into what the whole job would have written.
 #include "cli/commands/commands.h"
 #include "cli/files/list_signer.h"
+#include "cli/records/fields.h"
 #include "cli/shards/renumberer.h"
 #include "cli/shards/resealer.h"
 #include "cli/shards/shard_reader.h"
@@ -19,7 +20,9 @@ constexpr size_t kBlockRecords = 4096;
 
 // That of the job which wrote the shard, under this command's name.
 JobKind kind_of(const ShardFile& shard, const Context& context) {
-  const auto found = std::ranges::find(context.sharded_jobs, shard.note.command, &JobKind::command);
+  const auto found = std::ranges::find_if(context.sharded_jobs, [&](const JobKind& kind) {
+    return kind.command == shard.note.command && shard.note.options.starts_with(kind.option);
+  });
   if (found != context.sharded_jobs.end()) {
     return {"merge", found->lines, found->success, found->noun};
   }
@@ -59,11 +62,22 @@ Census census_of(std::span<const ShardFile> shards) {
   return total;
 }
 
+// The token or payload that a shard holds as a record's message.
+std::string_view text_of(std::span<const Member> members, const ShardFile& shard,
+                         Decoder& decoder) {
+  PendingRecord record;
+  if (members.size() != 1 || !decoder.decode(members.front(), record)) {
+    throw UsageError(shard.label() + " has a record that is not a line of text; run it again");
+  }
+  return decoder.text();
+}
+
 // Writes the first `lines` records of the shards, and then any seal.
 void join(Job& job, std::span<const ShardFile> shards, uint64_t lines,
           std::optional<Resealer>& resealer) {
   Page page = job.new_page();
   Renumberer renumberer(job.kind.lines == JobKind::kVerdicts);
+  Decoder decoder;
   uint64_t written = 0;
   size_t bytes = 0;
   const auto flush = [&] {
@@ -77,8 +91,12 @@ void join(Job& job, std::span<const ShardFile> shards, uint64_t lines,
     renumberer.begin(shard);
     read_shard(shard, [&](std::vector<Member>& members) {
       if (written == lines) return;
-      resealer ? resealer->add(shard, members) : renumberer.apply(members);
-      page.writer.add(members);
+      if (job.kind.writes_text()) {
+        page.writer.add_text(text_of(members, shard, decoder));
+      } else {
+        resealer ? resealer->add(shard, members) : renumberer.apply(members);
+        page.writer.add(members);
+      }
       for (const Member& member : members) bytes += member.name.size() + member.value.size();
       if (++written % kBlockRecords == 0 || bytes >= kBlockBytes) flush();
     });
@@ -95,7 +113,9 @@ Exit run_merge(const MergeOptions& options, const Context& context) {
   const JobKind kind = kind_of(shards.front(), context);
   if (kind.lines != JobKind::kRecords && options.format == Format::kArchive) {
     throw UsageError("the output of " + shards.front().note.command +
-                     " is always JSONL; leave out --format");
+                     (kind.writes_text() ? " " + std::string(kind.option) + " is always text"
+                                         : " is always JSONL") +
+                     "; leave out --format");
   }
   std::optional<Resealer> resealer;
   if (kind.lines == JobKind::kList && Resealer::is_needed(shards)) {

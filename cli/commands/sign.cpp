@@ -9,12 +9,13 @@
 #include "cli/records/token_signer.h"
 #include "cli/shards/shards.h"
 #include "formats/shard/note.h"
+#include "formats/text/unicode.h"
 
 namespace gpusign {
 namespace {
 
 constexpr JobKind kSign = {"sign", JobKind::kRecords, "signed"};
-constexpr JobKind kSignTokens = {"sign", JobKind::kTokens, "signed"};
+constexpr JobKind kSignTokens = {"sign", JobKind::kTokens, "signed", "record", "--format jws"};
 
 struct SignOptions : JobOptions {
   std::vector<std::string> keys;
@@ -273,9 +274,7 @@ Exit run_sign(const SignOptions& options, const Context& context) {
     throw UsageError("--lines needs exactly one -k, since a line cannot name its key");
   }
   if (!options.typ.empty() && !options.tokens) throw UsageError("--typ goes with --format jws");
-  if (options.tokens && context.shard) {
-    throw UsageError("tokens have no place for a shard's note, so --format jws takes no --shard");
-  }
+  if (!is_utf8(options.typ)) throw UsageError("--typ is not UTF-8");
   KeySet keys(context.keyring, options.keys, Need::kSecret);
   for (const KnownKey* known : keys.given()) {
     const Algorithm& algorithm = *known->key.algorithm;
@@ -290,8 +289,10 @@ Exit run_sign(const SignOptions& options, const Context& context) {
           &keys);
   for (Input& input : job.inputs)
     input.kind = options.lines ? InputKind::kLines : InputKind::kRecords;
-  ShardWriter* shard = ShardWriter::wrap(
-      job, context.shard, {{"--deterministic", options.deterministic}, {"--lines", options.lines}});
+  ShardWriter* shard = ShardWriter::wrap(job, context.shard,
+                                         {{"--deterministic", options.deterministic},
+                                          {"--lines", options.lines},
+                                          {"--typ " + options.typ, !options.typ.empty()}});
   job.engine.start();
   const auto make = [&] {
     return tokens ? make_token_signer(*tokens) : std::make_unique<Signer>(options, job, keys, root);
@@ -308,19 +309,14 @@ void add_sign(Command root) {
                "gpusign sign -k release manifest.jsonl -o signed.jsonl", run_sign);
   command.repeatable("-k,--key", "KEY", "A name, fingerprint or file; repeatable", options.keys);
   command.flag("--lines", "Sign each line of the input as it is", options.lines);
-  command.output(options);
-  command.choice("--format", "Default: by OUT's name (.gsa is an archive; .zst compresses)",
-                 {"jsonl", "archive", "jws"}, [&chosen = options](size_t place) {
-                   chosen.format = place == 1 ? Format::kArchive : Format::kJsonl;
-                   chosen.tokens = place == 2;
-                 });
+  command.record_output(options, &options.tokens);
   command.text("--typ", "TYPE", "With --format jws: the header's typ, such as JWT", options.typ);
   command.flag("--deterministic", "Use no randomness (ML-DSA, Dilithium and SLH-DSA only)",
                options.deterministic);
   command.operands("INPUT", "Manifests or archives (default: stdin)", options.inputs);
   command.text("-C,--root", "ROOT", "Where records' \"file\" paths start (default: .)",
                options.root);
-  command.shard(kSign);
+  command.shard({kSignTokens, kSign});
   command.engine_job(options);
 }
 

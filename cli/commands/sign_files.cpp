@@ -232,7 +232,7 @@ void add_sign_files(Command root) {
   options.add_to(command, "Write FILE.sig for each file, and a list only with -o");
   command.flag("--force", "Replace SIGS despite errors, and another program's FILE.sig",
                options.force);
-  command.shard(kSignFiles);
+  command.shard({kSignFiles});
   command.engine_job(options);
 }
 

@@ -10,7 +10,7 @@ namespace gpusign {
 namespace {
 
 constexpr JobKind kVerify = {"verify", JobKind::kVerdicts, "valid"};
-constexpr JobKind kFilter = {"verify", JobKind::kPayloads, "valid"};
+constexpr JobKind kFilter = {"verify", JobKind::kPayloads, "valid", "record", "--payloads"};
 
 struct VerifyOptions : JobOptions {
   std::vector<std::string> keys;
@@ -22,9 +22,8 @@ struct VerifyOptions : JobOptions {
 };
 
 Exit run_verify(const VerifyOptions& options, const Context& context) {
-  if (options.payloads && (options.failures_only || context.shard)) {
-    throw UsageError(
-        "--payloads writes no verdicts, so it takes neither --failures-only nor --shard");
+  if (options.payloads && options.failures_only) {
+    throw UsageError("--payloads writes no verdicts, so it takes no --failures-only");
   }
   if (options.time && !options.claims) throw UsageError("--at goes with --claims");
   KeySet keys(context.keyring, options.keys, Need::kPublic);
@@ -68,7 +67,7 @@ void add_verify(Command root) {
   command.operands("INPUT", "Manifests, archives or tokens (default: stdin)", options.inputs);
   command.text("-C,--root", "ROOT", "Where records' \"file\" paths start (default: .)",
                options.root);
-  command.shard(kVerify);
+  command.shard({kFilter, kVerify});
   command.engine_job(options);
 }
 

@@ -123,7 +123,7 @@ void add_verify_certs(Command root) {
   command.flag("--details", "Add dates, algorithms, the chain and revocation",
                options.rules.shows_details);
   command.flag("--failures-only", "Leave out the valid certificates", options.failures_only);
-  command.shard(kVerifyCerts);
+  command.shard({kVerifyCerts});
   command.engine_job(options);
 }
 

@@ -116,7 +116,7 @@ void add_verify_files(Command root) {
   options.add_to(command, "Check each file against FILE.sig; there is no SIGS");
   command.output(options);
   command.flag("--failures-only", "Leave out the valid files", options.failures_only);
-  command.shard(kVerifyFiles);
+  command.shard({kVerifyFiles});
   command.engine_job(options);
 }
 

@@ -11,6 +11,7 @@ struct JobKind {
   enum Lines : uint8_t { kRecords, kVerdicts, kList, kPayloads, kTokens };
 
   [[nodiscard]] bool verifies() const { return lines == kVerdicts || lines == kPayloads; }
+  [[nodiscard]] bool writes_text() const { return lines == kPayloads || lines == kTokens; }
   // Where the output has no place for errors, all of them go to standard error.
   [[nodiscard]] bool shows_all_errors() const { return lines != kRecords && lines != kVerdicts; }
 
@@ -18,6 +19,7 @@ struct JobKind {
   Lines lines;
   std::string_view success;          // The word for a record that went well.
   std::string_view noun = "record";  // What is counted. Its plural adds an s.
+  std::string_view option = {};      // What turns the command's usual job into this one.
 };
 
 enum class BackendChoice : uint8_t { kAuto, kGpu, kCpu };

@@ -95,6 +95,15 @@ const Member** place_for(Fields& fields, const Member& member) {
   }
 }
 
+// The seed of a JWK that was given as a record, or an object or array with such a JWK in it.
+bool is_private_jwk(std::string_view name, std::string_view value) {
+  constexpr size_t kQuotedSeedSize = 45;
+  if (name == "priv" && value.size() == kQuotedSeedSize) return true;
+  return (value.starts_with('{') || value.starts_with('[')) &&
+         value.find(R"("AKP")") != std::string_view::npos &&
+         value.find(R"("priv")") != std::string_view::npos;
+}
+
 }  // namespace
 
 bool is_framing_name(std::string_view name) {
@@ -234,6 +243,7 @@ bool holds_secret_key(const Member& member) {
   const std::string_view name = folded.view();
   // "sk" is also a common name for a sort key, which is short.
   if (name == "sk") return member.value.size() > kMaxQuotedBytes;
+  if (is_private_jwk(name, member.value)) return true;
   constexpr std::array kStems = {"sk"sv, "seckey"sv, "secretkey"sv, "privkey"sv, "privatekey"sv};
   constexpr std::array kEndings = {""sv, "hex"sv, "b64"sv, "base64"sv, "pem"sv};
   return std::ranges::any_of(kStems, [&](std::string_view stem) {

@@ -30,7 +30,7 @@ class PayloadFilter : public Handler {
   void render(const PendingRecord& record, const BatchBuilder& /*batch*/, Page& page) override {
     page.count(record);
     if (record.ok()) {
-      page.writer.add_line(message_, "\n");
+      page.writer.add_text(message_);
     } else if (!record.is_error()) {
       page.errors.push_back(record.detail + std::string(name_of(record.reason)));
     }

@@ -17,10 +17,15 @@ const KnownKey& only_key(const KeySet& keys) {
   return *keys.given().front();
 }
 
+// A key from a JWK keeps the name under which its owner published it.
+std::string kid_of(const Key& key) {
+  return key.kid.empty() ? thumbprint_of(key.oid(), key.public_key) : key.kid;
+}
+
 bool is_message_or_id(const Member& member) {
   using enum Field;
   return member.field == kMsg || member.field == kMsgHex || member.field == kMsgB64 ||
-         member.field == kId;
+         member.field == kId || member.is_null();
 }
 
 class TokenSigner : public Handler {
@@ -64,8 +69,8 @@ class TokenSigner : public Handler {
     page.count(record);
     if (!record.ok()) return;
     const Item& item = record.items.front();
-    page.writer.add_line(as_text(batch.input_at(item.message)), ".",
-                         encode_base64url(batch.output_at(item.signature), part_), "\n");
+    token_.assign(as_text(batch.input_at(item.message))).append(".");
+    page.writer.add_text(token_.append(encode_base64url(batch.output_at(item.signature), part_)));
   }
 
  private:
@@ -73,6 +78,7 @@ class TokenSigner : public Handler {
   Decoder decoder_;
   SecretBytes part_;
   std::string signing_input_;
+  std::string token_;
 };
 
 }  // namespace
@@ -80,8 +86,7 @@ class TokenSigner : public Handler {
 TokenSignerSetup::TokenSignerSetup(const KeySet& keys, const std::string& typ,
                                    bool is_deterministic)
     : key(only_key(keys)),
-      header(jose::format_header({std::string(jose_name(key.key.oid())),
-                                  thumbprint_of(key.key.oid(), key.key.public_key), typ})),
+      header(jose::format_header({std::string(jose_name(key.key.oid())), kid_of(key.key), typ})),
       deterministic(is_deterministic) {}
 
 std::unique_ptr<Handler> make_token_signer(const TokenSignerSetup& setup) {

@@ -70,10 +70,11 @@ ShardWriter* ShardWriter::wrap(Job& job, std::optional<Shard> shard,
   note.count = shard->count;
   note.command = job.kind.command;
   note.keys = keys.hex();
+  note.options = job.kind.option;
   for (const auto& [name, given] : options) {
     if (given) note.options.append(note.options.empty() ? "" : " ").append(name);
   }
-  job.format.keeps_lines = true;
+  job.format.is_shard = true;
   job.part_name = name_of_shard(note);
   job.destination = std::move(writer);
   return static_cast<ShardWriter*>(job.destination.get());

@@ -29,6 +29,13 @@ bool opens_private_pem(std::string_view text) {
   return text.substr(text.rfind('-') + 1).starts_with("BEGIN ");
 }
 
+// Whether `text` ends where the value of a JWK's "priv" is to begin, perhaps within a JSON string.
+bool opens_jwk_seed(std::string_view text) {
+  if (!text.ends_with(':')) return false;
+  text = text.substr(0, text.find_last_not_of(": \t\r\n") + 1);
+  return text.ends_with(R"("priv")") || text.ends_with(R"("priv\")");
+}
+
 }  // namespace
 
 std::string withhold_keys(std::string_view text) {
@@ -41,6 +48,9 @@ std::string withhold_keys(std::string_view text) {
     if (opens_private_pem(shown)) {
       shown += " (withheld)";
       text.remove_prefix(pem_body_size(text));
+    } else if (opens_jwk_seed(shown)) {
+      shown += " (withheld)";
+      text.remove_prefix(std::min(text.find_first_of(",}"), text.size()));
     }
   }
   return shown;

@@ -6,8 +6,8 @@
 
 namespace gpusign {
 
-// `text` with a note in place of each private PEM block, and of each run of hex or base64 that is
-// long enough to be a private key. A seed is not: it looks like a fingerprint.
+// `text` with a note in place of each private PEM block, of a JWK's seed, and of each run of hex or
+// base64 that is long enough to be a private key. A bare seed is not: it looks like a fingerprint.
 std::string withhold_keys(std::string_view text);
 
 }  // namespace gpusign

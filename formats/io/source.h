@@ -74,6 +74,8 @@ struct Border {
   size_t lead = 0;
 };
 
+inline constexpr Border kLineBorder = {"\n", 1};
+
 // Sets a regular file's offset, or throws InputDamage.
 void seek_to(int fd, uint64_t offset);
 

@@ -3,6 +3,7 @@
 #include "formats/json/fields.h"
 #include "formats/json/scanner.h"
 #include "formats/json/string.h"
+#include "formats/text/unicode.h"
 #include "gpu/text/encoding.h"
 
 namespace gpusign {
@@ -76,6 +77,12 @@ void spell_members(auto& out, std::span<const Member> members) {
 
 void append_value(Buffer& out, const Member& member) { spell_value(out, member); }
 void append_members(Buffer& out, std::span<const Member> members) { spell_members(out, members); }
+
+Member message_member(std::string_view message) {
+  Member member = {Field::kMsg, true, {}, message};
+  if (!is_utf8(message) || !fits_record_limit({&member, 1})) member.field = Field::kMsgB64;
+  return member;
+}
 
 bool fits_record_limit(std::span<const Member> members) {
   if (members.size() > kMaxRecordFields) return false;

@@ -62,6 +62,9 @@ std::optional<std::string_view> plain_text(const Member& member);
 // that was read may outgrow them when a signature is added.
 bool fits_record_limit(std::span<const Member> members);
 
+// A message as `msg`; or as `msg_b64` if it is not UTF-8, or its escapes would pass the limit.
+Member message_member(std::string_view message);
+
 struct Record {
   // The members. With a fault, those that could be read: all, if a field is merely repeated.
   std::vector<Member> members;

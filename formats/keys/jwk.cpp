@@ -9,6 +9,7 @@
 #include "formats/asn1/pem.h"
 #include "formats/json/document.h"
 #include "formats/text/base64url.h"
+#include "formats/text/unicode.h"
 
 namespace gpusign {
 namespace {
@@ -41,11 +42,11 @@ SecretBytes decode(const JsonDocument& jwk, const std::string& name) {
   return bytes;
 }
 
+// A private key must be meant for signing, and a public one for verifying.
 bool is_for_signatures(const JsonDocument& jwk) {
-  const std::string_view operations = jwk["key_ops"];
+  const std::string_view operation = jwk["priv"].empty() ? R"("verify")" : R"("sign")";
   return (jwk["use"].empty() || jwk.has("use", "sig")) &&
-         (operations.empty() || operations.find(R"("verify")") != kNowhere ||
-          operations.find(R"("sign")") != kNowhere);
+         (jwk["key_ops"].empty() || std::ranges::count(jwk.elements("key_ops"), operation) != 0);
 }
 
 // RFC 7517, 5 has a reader ignore a key that is not of its kind.
@@ -78,7 +79,7 @@ std::string required_members(std::string_view oid, Bytes public_key) {
 }  // namespace
 
 std::optional<KeyFileSet> parse_jwks(std::string_view text) {
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  if (text.starts_with(kUtf8Mark)) text.remove_prefix(kUtf8Mark.size());
   text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
   if (!text.starts_with('{') || text.find(pem::kBegin) != kNowhere ||
       (text.find(R"("kty")") == kNowhere && text.find(R"("keys")") == kNowhere)) {
@@ -90,8 +91,8 @@ std::optional<KeyFileSet> parse_jwks(std::string_view text) {
   if (top["keys"].empty()) add_key(top, set);
   for (const std::string_view element : top.elements("keys")) add_key(JsonDocument(element), set);
   if (set.keys.empty()) {
-    throw KeyFileError(R"(it has no JWK for signatures with "kty" AKP and an "alg" of ML-DSA-44, )"
-                       "ML-DSA-65 or ML-DSA-87");
+    throw KeyFileError(R"(it has no JWK with "kty" AKP and an "alg" of ML-DSA-44, ML-DSA-65 or )"
+                       R"(ML-DSA-87 whose "use" and "key_ops" allow signatures)");
   }
   return set;
 }

@@ -11,7 +11,6 @@ namespace gpusign {
 namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 // A token that fails this near the end of the text may only be unfinished: \uXXXX is the longest.
 constexpr size_t kLongestToken = 6;
 
@@ -61,8 +60,8 @@ size_t skip_blanks_and_marks(std::string_view text, size_t offset) {
   while (offset < text.size()) {
     if (is_blank(text[offset])) {
       ++offset;
-    } else if (text.substr(offset).starts_with(kByteOrderMark)) {
-      offset += kByteOrderMark.size();
+    } else if (text.substr(offset).starts_with(kUtf8Mark)) {
+      offset += kUtf8Mark.size();
     } else {
       break;
     }
@@ -72,7 +71,7 @@ size_t skip_blanks_and_marks(std::string_view text, size_t offset) {
 
 // Whether the text ends at `offset`, or within a byte-order mark there.
 bool may_end_at(std::string_view text, size_t offset) {
-  return kByteOrderMark.starts_with(text.substr(offset));
+  return kUtf8Mark.starts_with(text.substr(offset));
 }
 
 // A broken line that ends in a digit may have lost more, and a wrong `id` would mislead.
@@ -163,9 +162,7 @@ JsonlSplitter::Step JsonlSplitter::step_line(Record& record, std::string_view& l
 JsonlSplitter::Step JsonlSplitter::step_message(Record& record, std::vector<Member>* members) {
   std::string_view line;
   const Step found = step_line(record, line);
-  if (found == Step::kRecord && members != nullptr) {
-    members->push_back({is_utf8(line) ? Field::kMsg : Field::kMsgB64, true, {}, line});
-  }
+  if (found == Step::kRecord && members != nullptr) members->push_back(message_member(line));
   return found;
 }
 
@@ -306,7 +303,7 @@ bool JsonlSplitter::resume(Place& at, size_t start, size_t from, Fault& fault) c
   if (!resume_by_lines(at, start, from)) return false;
   std::string_view skipped = text_.substr(start, at.offset - start);
   skipped = skipped.substr(0, skipped.find_last_not_of(" \t\r\n") + 1);
-  if (skipped.find('{', from - start + 1) != kNowhere) {
+  if (skipped.find('{', from - start + 1) != kNowhere || skipped.find("\neyJ") != kNowhere) {
     fault.detail += "; " + std::to_string(skipped.size()) +
                     " bytes are skipped, with any other records in them";
   }
@@ -320,7 +317,7 @@ bool JsonlSplitter::resume_by_lines(Place& at, size_t start, size_t from) const 
   size_t end = text_.find('\n', from);
   for (; end != kNowhere; end = text_.find('\n', end + 1)) {
     std::string_view line = text_.substr(end + 1);
-    if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+    if (line.starts_with(kUtf8Mark)) line.remove_prefix(kUtf8Mark.size());
     const size_t first = line.substr(0, indent + 1).find_first_not_of(" \t");
     if (first != kNowhere && line[first] == '{') break;
     if (at.layout == JsonlLayout::kArray && line.starts_with(']')) {

@@ -12,7 +12,7 @@ namespace gpusign {
 inline constexpr Border kJsonlBorder = {"\n{", 1};
 
 constexpr Border border_of(JsonlLayout layout) {
-  return is_line_by_line(layout) ? Border{"\n", 1} : kJsonlBorder;
+  return is_line_by_line(layout) ? kLineBorder : kJsonlBorder;
 }
 
 // What a parser needs to know about a piece of JSONL or of an archive.

@@ -8,20 +8,27 @@
 #include "formats/json/fields.h"
 #include "formats/records/archive_parser.h"
 #include "formats/records/piece.h"
+#include "formats/text/unicode.h"
 
 namespace gpusign {
 namespace {
 
 constexpr size_t kCountingBytes = size_t{1} << 20;
 
-// A token's header is a JSON object, so its base64url begins with that of { and a quote or a space.
+// A token's header is a JSON object, so its base64url begins with that of { and a quote or white
+// space. A little white space may come before the token.
 bool starts_with_token(Source& source) {
-  for (const std::string mark : {"", "\xef\xbb\xbf"}) {
-    for (const char* start : {"eyJ", "eyI", "eyA", "ewo", "ew0"}) {
-      if (source.starts_with(mark + start)) return true;
-    }
+  constexpr size_t kMostSpace = 256;
+  std::string before(source.starts_with(kUtf8Mark) ? kUtf8Mark : "");
+  const auto follows = [&](const char* text) { return source.starts_with(before + text); };
+  constexpr std::array kSpaces = {" ", "\t", "\r", "\n"};
+  while (before.size() < kMostSpace) {
+    const auto* const space = std::ranges::find_if(kSpaces, follows);
+    if (space == kSpaces.end()) break;
+    before += *space;
   }
-  return false;
+  return std::ranges::any_of(std::array{"eyI", "eyJ", "eyK", "eyL", "eyA", "ewk", "ewo", "ew0"},
+                             follows);
 }
 
 }  // namespace

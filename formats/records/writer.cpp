@@ -8,7 +8,7 @@
 
 namespace gpusign {
 
-BlockWriter::BlockWriter(OutputFormat format) : keeps_lines_(format.keeps_lines) {
+BlockWriter::BlockWriter(OutputFormat format) : is_shard_(format.is_shard) {
   if (format.format == Format::kArchive) archive_.emplace(chunks_);
   if (format.compressed) compressor_.emplace();
 }
@@ -26,10 +26,16 @@ void BlockWriter::add(std::span<const Member> members) {
   }
   ++records_;
   if (archive_) archive_->add(members);
-  if (archive_ && !keeps_lines_) return;
+  if (archive_ && !is_shard_) return;
   lines_.push_back('{');
   append_members(lines_, members);
   lines_.append("}\n");
+}
+
+void BlockWriter::add_text(std::string_view line) {
+  if (!is_shard_) return add_line(line, "\n");
+  const Member message = message_member(line);
+  add({&message, 1});
 }
 
 void BlockWriter::add_lines(std::string_view lines) {

@@ -11,7 +11,8 @@ namespace gpusign {
 struct OutputFormat {
   Format format = Format::kJsonl;
   bool compressed = false;
-  bool keeps_lines = false;  // Even the blocks of an archive have `lines`.
+  // It is for a shard: even the blocks of an archive have `lines`, and every line is a record.
+  bool is_shard = false;
 };
 
 // Bytes that are ready for the output.
@@ -32,6 +33,9 @@ class BlockWriter {
   // Copies what it needs. The members have distinct names and valid JSON values. Unless they pass
   // fits_record_limit it throws std::length_error, since no reader would take them back.
   void add(std::span<const Member> members);
+
+  // Adds a line that is not JSON, given without its line feed. A shard holds it as a message.
+  void add_text(std::string_view line);
 
   // Adds lines that are already spelt, or one in parts; or gives all the lines so far. JSONL only.
   void add_lines(std::string_view lines);
@@ -55,7 +59,7 @@ class BlockWriter {
   Block finish();
 
  private:
-  const bool keeps_lines_;
+  const bool is_shard_;
   Buffer lines_;
   Buffer chunks_;
   uint64_t records_ = 0;

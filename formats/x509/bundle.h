@@ -22,7 +22,7 @@ static_assert(kMaxLineBytes <= kLeastSectionLimit);
 
 // Where text of this format may be cut.
 constexpr Border border_of(Format format) {
-  return format == Format::kRecords ? Border{"\n", 1} : Border{pem::kBegin, 0};
+  return format == Format::kRecords ? kLineBorder : Border{pem::kBegin, 0};
 }
 
 // The size of the first of the values in a piece of DER, which the cutter has checked.

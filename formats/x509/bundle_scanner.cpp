@@ -1,6 +1,7 @@
 // Finds the objects in a piece of a bundle, whatever its format.
 #include <utility>
 
+#include "formats/text/unicode.h"
 #include "formats/x509/bundle.h"
 #include "formats/x509/bundle_damage.h"
 #include "formats/x509/x509.h"
@@ -8,10 +9,8 @@
 namespace gpusign::x509 {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-
 bool is_blank(std::string_view text) {
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  if (text.starts_with(kUtf8Mark)) text.remove_prefix(kUtf8Mark.size());
   return text.find_first_not_of(" \t\r\n") == std::string_view::npos;
 }
 

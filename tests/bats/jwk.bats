@@ -87,11 +87,27 @@ END
   spoilt "key 2: " "{keys: [., (\$b[0] | .alg = \"ML-DSA-65\")]}"
   spoilt "it has no JWK" '.alg = "none"'
   spoilt "it has no JWK" '{keys: []}'
+  spoilt "it has no JWK" '.key_ops = ["verify"]'
+  spoilt "it has no JWK" 'del(.priv) | .key_ops = ["sign"]'
+  spoilt "it has no JWK" '.key_ops = {sign: false}'
   spoilt "other text follows the object" '., .'
   spoilt "not a well-formed JWK" 'tojson[:-1]'
   spoilt "not a well-formed JWK" 'tojson[:-1] + ",\"pub\":\"AAAA\"}"'
   chmod 644 private
   refuses "other users have access" gpusign sign -k private signed
+}
+
+@test "a private JWK in the wrong place is never repeated" {
+  local jwk seed text
+  jwk=$(gpusign keys export a --private --jwk)
+  seed=$(jq -r .priv <<<"$jwk")
+  for text in "$jwk" "$(jq . <<<"$jwk")"; do
+    run -2 gpusign sign -k "$text" /dev/null
+    [[ $output == *withheld* && $output != *"$seed"* ]]
+  done
+  run -2 gpusign sign -k a < <(jq -c '., {keys: [.]}, {msg: "a", jwk: .}, {msg: "b", key: tojson}' <<<"$jwk")
+  [[ $output == *"1 signed, 3 errors"* && $output != *"$seed"* ]]
+  [[ $(gpusign sign -k a <<<'{"msg":"a","priv":"admin"}' | jq -r .priv) == admin ]]
 }
 
 @test "--jwk refuses what a JWK cannot hold" {

@@ -40,6 +40,19 @@ odd_lines() {
   done
 }
 
+@test "shards of --payloads merge to the valid lines, with the whole job's exit status" {
+  { seq 30 && odd_lines && printf '\n{"gpusign_shard":1}\n'; } >log
+  gpusign sign -k alice --lines log | sed '2s/"msg":"/&x/' >signed
+  for i in 1 2 3; do run gpusign verify --payloads signed --shard "$i/3" -o "part$i"; done
+  run -1 gpusign merge part? -o merged
+  sed 2d log | cmp - merged
+}
+
+@test "a line whose escapes would pass the limit is signed in base64" {
+  { head -c 12M /dev/zero && echo; } >log
+  gpusign sign -k alice --lines log | gpusign verify --payloads | cmp - log
+}
+
 @test "a line past the limit is an error that names it" {
   run -2 --separate-stderr gpusign sign -k alice --lines <(echo first && head -c 65M /dev/zero)
   [[ ${#lines[@]} == 2 && $stderr == *":2: the record is larger than the limit"* ]]
@@ -72,7 +85,6 @@ END
 @test "options that cannot go with lines are refused" {
   refuses "--lines needs exactly one -k" gpusign sign --lines /dev/null
   refuses "--payloads writes no verdicts" gpusign verify --payloads --failures-only /dev/null
-  refuses "--payloads writes no verdicts" gpusign verify --payloads --shard 1/2 /dev/null
 }
 
 @test "the summary of sign counts the records with fields that it did not sign" {

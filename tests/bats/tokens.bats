@@ -135,11 +135,50 @@ END
   cmp merged whole
 }
 
+@test "a key from a JWK signs under that JWK's kid" {
+  gpusign keys export alice --private --jwk | jq '.kid = "2031"' >key
+  run -0 gpusign sign -q -k key --format jws <<<'{"msg":"a","ctx":null}'
+  [[ $(jq -Rr 'split(".")[0] | @base64d | fromjson | .kid' <<<"$output") == 2031 ]]
+}
+
+@test "tokens may follow white space, and other text before them does not hide them" {
+  token alice $'{\t"alg":"ML-DSA-44"}' >tokens
+  run -0 gpusign verify -q -k alice < <(printf '\r\n\n  ' && cat tokens)
+  assert_all_valid 1
+  run -2 gpusign verify -k alice < <(echo title && seq 2 | gpusign sign -k alice --lines --format jws)
+  [[ $output == *"bytes are skipped"* ]]
+}
+
+@test "shards of sign merge to the whole job's tokens" {
+  seq 200 >log
+  local sign=(gpusign sign -q -k alice --lines --format jws --deterministic log)
+  "${sign[@]}" --typ JWT -o whole
+  for i in 1 2 3; do "${sign[@]}" --typ JWT --shard "$i/3" -o "part$i.zst"; done
+  gpusign merge part?.zst | cmp - whole
+  refuses "is always text" gpusign merge part?.zst --format archive
+  "${sign[@]}" --shard 2/3 -o part2.zst
+  refuses "from another job" gpusign merge part?.zst
+}
+
+@test "the GPU signs tokens, and gives altered ones the CPU's verdicts" {
+  require_gpu
+  seq 20000 >log
+  local sign=(gpusign sign -k alice --lines --format jws --deterministic log)
+  "${sign[@]}" --backend gpu -o tokens
+  "${sign[@]}" --backend cpu | cmp - tokens
+  gpusign verify --backend gpu --payloads tokens | cmp - log
+  # Another payload, a shorter signature, and a signature that is not base64url.
+  sed '1~7s/\.M/.N/; 2~7s/....$//; 3~7s/.$/!/' tokens >altered
+  run -2 gpusign verify --backend gpu altered -o gpu.jsonl
+  run -2 gpusign verify --backend cpu altered -o cpu.jsonl
+  cmp gpu.jsonl cpu.jsonl
+  [[ $(grep -c '"valid"' gpu.jsonl) == $(grep -cFxf tokens altered) ]]
+}
+
 @test "sign refuses what a token cannot hold" {
   make_key falcon
   refuses "a pure ML-DSA key" gpusign sign -k falcon --format jws /dev/null
   refuses "exactly one -k" gpusign sign --format jws /dev/null
-  refuses "takes no --shard" gpusign sign -k alice --format jws --shard 1/2 /dev/null
   refuses "--typ goes with" gpusign sign -k alice --typ JWT /dev/null
   refuses "--at goes with" gpusign verify --at @1 /dev/null
   run -2 --separate-stderr gpusign sign -k alice --format jws <<<'{"msg":"a","ctx":"b"} {"id":1} {"msg":"c"}'
