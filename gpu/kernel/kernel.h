@@ -116,7 +116,7 @@ struct Routine {
   void (*expand)(Queue, const KeyWave&);
   void (*run)(Queue, const Wave&);
   size_t spare_tasks = kMaxTeamsInWarp;  // Extra scratch, for when teams share a warp.
-  uint32_t least_uses = 0;  // Of `verify_busy`: the signatures of a key that repay its expansion.
+  uint32_t least_uses = 0;  // Of a busy routine: the signatures of a key that repay its expansion.
 };
 
 template <class Launcher, class Kernel>
@@ -132,8 +132,9 @@ struct Kernels {
   // encoded keys. So only a scheme in which any bytes of the right length are a public key can
   // offer it.
   Routine verify_once{};
-  // An optional verifier whose keys are larger and slower to expand, and which is itself quicker.
+  // Optional routines for busy keys. They are quicker, but their keys are larger.
   Routine verify_busy{};
+  Routine sign_busy{};
 };
 
 }  // namespace gpusign

@@ -162,11 +162,11 @@ void WaveRunner::run(const Work& work, size_t first, size_t last) {
       const Kernels& kernels = state_.device->kernels(*group.first);
       const bool once = group.second && kernels.verify_once.run != nullptr;
       const Routine& verify = once ? kernels.verify_once : kernels.verify;
-      busy_.clear();
-      if (kernels.verify_busy.run != nullptr) set_aside_busy(batch, kernels.verify_busy);
+      const Routine& busy = signing ? kernels.sign_busy : kernels.verify_busy;
+      set_aside_busy(batch, busy);
       run_rounds(work, *group.first, signing ? kernels.sign : verify);
       round_.swap(busy_);
-      run_rounds(work, *group.first, kernels.verify_busy);
+      run_rounds(work, *group.first, busy);
     }
   } catch (...) {
     stream_->abandon();
@@ -176,8 +176,11 @@ void WaveRunner::run(const Work& work, size_t first, size_t last) {
   if (signing) drop_failed_signatures(std::span(batch.items).subspan(first, last - first));
 }
 
-// Moves the round's items to busy_ if their key has been used enough for `routine`.
+// Moves the round's items to busy_ if their key has been used enough for `routine`. A key that
+// finds no place in the cache lies in the scratch, so it must leave room there.
 void WaveRunner::set_aside_busy(const Batch& batch, const Routine& routine) {
+  busy_.clear();
+  if (routine.run == nullptr || 2 * routine.key_bytes > limits_.scratch_bytes) return;
   key_uses_.assign(batch.keys.size(), 0);
   for (const uint32_t item : round_) ++key_uses_[batch.items[item].key];
   for (size_t index = 0; index < batch.keys.size(); ++index) {

@@ -102,7 +102,7 @@ class WaveRunner {
   // Each list holds indices of the batch's items.
   std::vector<uint32_t> waiting_;  // of any scheme
   std::vector<uint32_t> round_;    // of the scheme in hand, due for an attempt
-  std::vector<uint32_t> busy_;     // of the same scheme, whose keys are worth its `verify_busy`
+  std::vector<uint32_t> busy_;     // of the same scheme, whose keys are worth its busy routine
   std::vector<uint32_t> retries_;
   std::vector<uint32_t> wave_;  // in the order of their tasks
 

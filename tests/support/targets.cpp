@@ -99,7 +99,7 @@ std::unique_ptr<Engine> open_engine(Target target, EngineContext& context) {
   }
   if (target == Target::kGpu) return make_gpu_engine(context);
   // Small limits, so that a few items fill a wave and the key cache.
-  const GpuLimits limits = {2, {13, size_t{1} << 20}, size_t{200} << 10};
+  const GpuLimits limits = {2, {13, size_t{1536} << 10}, size_t{200} << 10};
   return with_composites(std::make_unique<GpuEngine>(context, open_device(target), limits),
                          context.pool);
 }

@@ -23,16 +23,19 @@ constexpr size_t signing_scratch_bytes(Params p) {
 template <class H, class Launcher>
 class Routines {
  public:
+  template <bool kBusy = false>
   static void expand(Params p, const LaneHashes* wide, Queue queue, const KeyWave& wave) {
-    const KeyArgs args = {wave, p};
+    const KeyArgs args = {wave, p, kept_layers(p, kBusy)};
     Launcher::template launch<ReadSecretKey>(queue, args, wave.count);
-    build_trees(queue, {p, wide, false, wave.count, nullptr, nullptr, wave.tasks});
+    Launcher::template launch<ResetSlots>(queue, args,
+                                          wave.count * trees_in_top(p, args.kept_layers));
+    build_trees(queue, {p, wide, Forest::kXmss, wave.count, nullptr, nullptr, wave.tasks});
     Launcher::template launch<CheckRoot>(queue, args, wave.count);
   }
 
   static void sign(Params p, const LaneHashes* wide, Queue queue, const Wave& wave) {
     const uint32_t count = wave.count;
-    const uint32_t most_layer_trees = 2 * count * (p.layers - 1);
+    const uint32_t most_layer_trees = count * (p.layers - 1);
     Carver scratch(wave.scratch);
     scratch.take<uint8_t>(count * verifying_scratch_bytes(p));  // Reserved for the self-check.
     const SignArgs args = {wave,
@@ -40,19 +43,24 @@ class Routines {
                            wide,
                            scratch.take<uint32_t>(2),
                            scratch.take<Plan>(count),
-                           scratch.take<Tree>(most_layer_trees),
+                           scratch.take<Tree>(size_t{2} * most_layer_trees),
                            scratch.take<Tree>(size_t{2} * count * p.fors_trees),
                            scratch.take<uint8_t>(count * SignArgs::node_bytes(p))};
     Launcher::template launch<HashMessage>(queue, args, count);
     Launcher::template launch<ListTrees>(queue, args, count * trees_in_signature(p));
-    build_trees(queue, {p, wide, true, args.fors_copies() * count * p.fors_trees, nullptr,
-                        args.fors_trees, nullptr});
-    build_trees(queue, {p, wide, false, most_layer_trees, args.listed, args.layer_trees, nullptr});
+    for (int copy = 0; copy < args.fors_copies(); ++copy) {
+      build_trees(queue, {p, wide, Forest::kFors, count * p.fors_trees, nullptr,
+                          args.fors_list(copy), nullptr});
+    }
+    for (int copy = 0; copy < 2; ++copy) {
+      build_trees(queue, {p, wide, copy == 0 ? Forest::kXmss : Forest::kXmssAgain, most_layer_trees,
+                          args.listed + copy, args.layer_list(copy), nullptr});
+    }
     Launcher::template launch<CopyAuthPaths>(queue, args, count * trees_in_signature(p));
     Launcher::template launch<WotsSign<H>>(queue, args, divide_up(count * p.layers, kPooled<H>));
     // The self-check starts again from the encoded bytes and the message.
     check(p, wide, queue, wave, true);
-    Launcher::template launch<KeepTrees>(queue, args, count * kept_layers(p));
+    Launcher::template launch<KeepTrees>(queue, args, count * p.layers);
   }
 
   static void verify(Params p, const LaneHashes* wide, Queue queue, const Wave& wave) {
@@ -69,8 +77,8 @@ class Routines {
 
   // Builds every tree of `forest`: first its lowest stored level, then the levels above.
   static void build_trees(Queue queue, const Forest& forest) {
-    const uint32_t lowest_nodes = forest.most << forest.stored_height();
-    if (forest.fors) {
+    const uint32_t lowest_nodes = forest.most * forest.lanes_in_tree();
+    if (forest.kind == Forest::kFors) {
       launch_lanes<BuildForsSubtrees<H>>(queue, forest, lowest_nodes);
     } else {
       launch_lanes<WotsPkGen<H>>(queue, forest, lowest_nodes);
@@ -122,11 +130,18 @@ constexpr Kernels make_kernels() {
   const Routine verify = {
       0, verifying_scratch_bytes(kParams), 0, nullptr, Lanes::template call<R::verify, kSet, Wave>,
       0};
-  return {{SigningKey::bytes(kParams), signing_scratch_bytes(kParams), 8,
-           Lanes::template call<R::expand, kSet, KeyWave>,
-           Lanes::template call<R::sign, kSet, Wave>, 0},
-          verify,
-          verify};
+  const Routine sign = {SigningKey::bytes(kParams),
+                        signing_scratch_bytes(kParams),
+                        8,
+                        Lanes::template call<R::template expand<false>, kSet, KeyWave>,
+                        Lanes::template call<R::sign, kSet, Wave>,
+                        0};
+  // A key is busy once it has made as many signatures as its next layer has trees.
+  Routine sign_busy = sign;
+  sign_busy.key_bytes = SigningKey::bytes(kParams, true);
+  sign_busy.expand = Lanes::template call<R::template expand<true>, kSet, KeyWave>;
+  sign_busy.least_uses = 1U << kept_layers(kParams) * kParams.height;
+  return {.sign = sign, .verify = verify, .verify_once = verify, .sign_busy = sign_busy};
 }
 
 const Kernels* cuda_kernels(size_t set);

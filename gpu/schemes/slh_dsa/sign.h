@@ -44,9 +44,15 @@ struct SignArgs : Wave {
     return deterministic || (p.layers - 1 - layer) * p.height <= kSharedTreeBits ? 2 : 1;
   }
 
+  // The lists of trees to build, for the first copy or the second.
+  GPUSIGN_HD Tree* layer_list(int copy) const {
+    return layer_trees + copy * count * (p.layers - 1);
+  }
+  GPUSIGN_HD Tree* fors_list(int copy) const { return fors_trees + copy * count * p.fors_trees; }
+
   Params p;
   const LaneHashes* wide;
-  uint32_t* listed;  // How many there are in `layer_trees`.
+  uint32_t* listed;  // How many there are in each layer_list().
   Plan* plans;
   Tree* layer_trees;
   Tree* fors_trees;
@@ -61,7 +67,7 @@ struct HashMessage : ThreadKernel {
     const Params p = args.p;
     const Task task = args.tasks[index];
     const uint8_t* key = SigningKey::of(task).encoded.data();
-    if (index == 0) *args.listed = 0;
+    if (index == 0) args.listed[0] = args.listed[1] = 0;
     args.outcomes[index] = {Result::kUnfinished, task.signature_size};
     if (task.digested) {
       copy_words(task.signature, task.message, p.n);
@@ -89,23 +95,23 @@ struct ListTrees : ThreadKernel {
     Plan& plan = args.plans[task];
     if (const int tree = layer - p.layers; tree >= 0) {
       for (int copy = 0; copy < args.fors_copies(); ++copy) {
-        args.fors_trees[(copy * args.count + task) * p.fors_trees + tree] = {
+        args.fors_list(copy)[task * p.fors_trees + tree] = {
             &key,
             args.fors_heap(task, tree, copy),
             plan.indices.adrs(p, 0),
-            static_cast<uint32_t>(copy),
+            nullptr,
             plan.indices.fors_indices[tree],
             copy == 0 ? args.tasks[task].signature + p.fors_at(tree) : nullptr};
       }
       return;
     }
     const Adrs adrs = plan.indices.adrs(p, layer);
-    const int slot = SigningKey::slot_of(p, adrs);
-    const bool kept = slot == 0 || (slot > 0 && key.slots[slot].full());
+    const int slot = key.slot_of(p, adrs);
+    const bool kept = slot == 0 || (slot > 0 && key.state(p, slot).full());
     plan.trees[layer] = kept ? key.tree(p, slot) : args.layer_heap(task, layer, 0);
     for (int copy = 0; !kept && copy < args.layer_copies(layer); ++copy) {
-      args.layer_trees[fetch_add(*args.listed, 1U)] = {
-          &key, args.layer_heap(task, layer, copy), adrs, static_cast<uint32_t>(copy), 0, nullptr};
+      args.layer_list(copy)[fetch_add(args.listed[copy], 1U)] = {
+          &key, args.layer_heap(task, layer, copy), adrs, plan.trees[layer], 0, nullptr};
     }
   }
 };
@@ -218,23 +224,24 @@ struct WotsSign {
   }
 };
 
-// Stores new trees of the top layers in the key, with a thread for each kept layer of each task. It
+// Stores new trees of the top layers in the key, with a thread for each layer of each task. It
 // runs after the self-check, and such trees were built twice.
 struct KeepTrees : ThreadKernel {
   template <class Team>
   GPUSIGN_HD static void run(const Team& /*team*/, const SignArgs& args, uint32_t index,
                              NoShared& /*shared*/) {
     const Params p = args.p;
-    const uint32_t task = index / kept_layers(p);
-    const int layer = p.layers - 1 - static_cast<int>(index % kept_layers(p));
+    const uint32_t task = index / p.layers;
+    const auto layer = static_cast<int>(index % p.layers);
     if (args.outcomes[task].result != Result::kAccepted) return;
     SigningKey& key = SigningKey::of(args.tasks[task]);
     const Plan& plan = args.plans[task];
-    const int slot = SigningKey::slot_of(p, plan.indices.adrs(p, layer));
+    const int slot = key.slot_of(p, plan.indices.adrs(p, layer));
+    if (slot < 0) return;
     uint8_t* kept = key.tree(p, slot);
-    if (plan.trees[layer] == kept || !key.slots[slot].claim()) return;
+    if (plan.trees[layer] == kept || !key.state(p, slot).claim()) return;
     copy_words(kept + p.n, plan.trees[layer] + p.n, heap_bytes(p, p.height) - p.n);
-    key.slots[slot].publish();
+    key.state(p, slot).publish();
   }
 };
 

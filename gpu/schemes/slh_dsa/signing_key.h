@@ -13,6 +13,7 @@
 namespace gpusign::slh_dsa {
 
 // The size of a tree in heap order: the root is node 1, and node i has the children 2i and 2i + 1.
+// There is no node 0.
 GPUSIGN_HD constexpr int heap_bytes(Params p, int height) { return 2 * p.n << height; }
 
 // How many trees the top `layers` layers have.
@@ -20,11 +21,17 @@ GPUSIGN_HD constexpr int trees_in_top(Params p, int layers) {
   return ((1 << layers * p.height) - 1) / ((1 << p.height) - 1);
 }
 
-// How many top layers a key keeps: as many as fit in 300 KB. The 's' sets have 4 MB or more in
-// their second layer.
-GPUSIGN_HD constexpr int kept_layers(Params p) {
-  if (p.height > 4) return 1;
-  return p.height == 3 ? 4 : 3;
+// How many top layers fit in `bytes`.
+constexpr int layers_within(Params p, size_t bytes) {
+  int layers = 1;
+  while (size_t{1} * trees_in_top(p, layers + 1) * heap_bytes(p, p.height) <= bytes) ++layers;
+  return layers;
+}
+
+// How many top layers a key keeps. With SHA2-128f they are 4, or 7 of a busy key, and each saves a
+// sixteenth of a signature's hashes.
+constexpr int kept_layers(Params p, bool busy = false) {
+  return layers_within(p, busy ? 80'000'000 : 300'000);
 }
 
 // The state of one kept tree: empty, being filled, or full. It is atomic, since waves on other
@@ -55,12 +62,11 @@ class TreeSlot {
 };
 
 struct SigningKey {
-  static constexpr int kMaxSlots = 585;
   // The offset of the kept trees, which follow this struct. No two share a line of a GPU's cache.
-  static constexpr size_t kTreesAt = 2688;
+  static constexpr size_t kTreesAt = 384;
 
-  static constexpr size_t bytes(Params p) {
-    return kTreesAt + size_t{1} * trees_in_top(p, kept_layers(p)) * heap_bytes(p, p.height);
+  static constexpr size_t bytes(Params p, bool busy = false) {
+    return kTreesAt + size_t{1} * trees_in_top(p, kept_layers(p, busy)) * heap_bytes(p, p.height);
   }
 
   // The task's key, writable. The engine lends it as constant; only its slots and their trees
@@ -70,28 +76,33 @@ struct SigningKey {
   }
 
   // The slot of the tree at `adrs`, or -1 if the trees of that layer are not kept.
-  GPUSIGN_HD static int slot_of(Params p, const Adrs& adrs) {
+  [[nodiscard]] GPUSIGN_HD int slot_of(Params p, const Adrs& adrs) const {
     const int above = p.layers - 1 - static_cast<int>(adrs.layer);
-    return above < kept_layers(p) ? trees_in_top(p, above) + static_cast<int>(adrs.tree) : -1;
+    return above < layers ? trees_in_top(p, above) + static_cast<int>(adrs.tree) : -1;
   }
 
   GPUSIGN_HD uint8_t* tree(Params p, int slot) {
     return reinterpret_cast<uint8_t*>(this) + kTreesAt + slot * heap_bytes(p, p.height);
   }
 
+  // A slot's state lies in the place of its tree's node 0.
+  GPUSIGN_HD TreeSlot& state(Params p, int slot) {
+    return *reinterpret_cast<TreeSlot*>(tree(p, slot));
+  }
+
   alignas(8) std::array<uint8_t, 4 * kMaxN> encoded;
   PkSeed seed;
-  std::array<TreeSlot, kMaxSlots> slots;
+  int layers;  // How many are kept.
 };
 static_assert(sizeof(SigningKey) <= SigningKey::kTreesAt && SigningKey::kTreesAt % 128 == 0);
-static_assert(trees_in_top(parameter_set(1), kept_layers(parameter_set(1))) ==
-              SigningKey::kMaxSlots);
+static_assert(kept_layers(parameter_set(1)) == 4 && kept_layers(parameter_set(1), true) == 7);
 
 struct KeyArgs : KeyWave {
   Params p;
+  int kept_layers;
 };
 
-// The first step of expansion: copies the key, prepares PK.seed, and resets the slots.
+// The first step of expansion: copies the key, and prepares PK.seed.
 struct ReadSecretKey : ThreadKernel {
   template <class Team>
   GPUSIGN_HD static void run(const Team& /*team*/, const KeyArgs& args, uint32_t index,
@@ -101,7 +112,20 @@ struct ReadSecretKey : ThreadKernel {
     auto& key = *static_cast<SigningKey*>(task.expanded);
     copy_words(key.encoded.data(), task.encoded, 4 * p.n);
     prepare_seed(p, task.encoded + p.public_key_at(), key.seed);
-    for (int i = 0; i < trees_in_top(p, kept_layers(p)); ++i) key.slots[i].reset(i == 0);
+    key.layers = args.kept_layers;
+  }
+};
+
+// Empties every slot but the top tree's, with a thread for each slot of each key.
+struct ResetSlots : ThreadKernel {
+  template <class Team>
+  GPUSIGN_HD static void run(const Team& /*team*/, const KeyArgs& args, uint32_t index,
+                             NoShared& /*shared*/) {
+    const uint32_t slots = trees_in_top(args.p, args.kept_layers);
+    const auto slot = static_cast<int>(index % slots);
+    static_cast<SigningKey*>(args.tasks[index / slots].expanded)
+        ->state(args.p, slot)
+        .reset(slot == 0);
   }
 };
 

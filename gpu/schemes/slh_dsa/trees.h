@@ -19,29 +19,37 @@ struct Tree {
   const SigningKey* key;
   uint8_t* nodes;  // a heap
   Adrs adrs;
-  uint32_t copy;  // 1 for the second build of a tree, and else 0.
+  const uint8_t* first_build;  // For the second build of an XMSS tree: the heap of the first.
   // For FORS: the leaf that the digest selects, and where in SIG_FORS its secret and authentication
-  // path go (null for the second copy).
+  // path go (null for the second build).
   uint32_t selected_leaf;
   uint8_t* sig_fors;
 };
 
 // The trees that one launch builds, all XMSS or all FORS: those on a list, or else the top trees of
-// some keys.
+// some keys. A tree's two builds are never in one launch, where one bad vector instruction could
+// spoil both alike.
 struct Forest {
+  enum Kind : uint8_t { kFors, kXmss, kXmssAgain };
+
   GPUSIGN_HD uint32_t size() const { return listed != nullptr ? *listed : most; }
 
   GPUSIGN_HD Tree operator[](uint32_t i) const {
     if (list != nullptr) return list[i];
     auto* key = static_cast<SigningKey*>(keys[i].expanded);
-    return {key, key->tree(p, 0), {0, static_cast<uint32_t>(p.layers - 1), 0}, 0, 0, nullptr};
+    return {key, key->tree(p, 0), {0, static_cast<uint32_t>(p.layers - 1), 0}, nullptr, 0, nullptr};
   }
 
-  GPUSIGN_HD int stored_height() const { return fors ? fors_top_height(p) : p.height; }
+  GPUSIGN_HD int stored_height() const { return kind == kFors ? fors_top_height(p) : p.height; }
+
+  // How many nodes of a tree's lowest stored level are computed.
+  GPUSIGN_HD uint32_t lanes_in_tree() const {
+    return (1U << stored_height()) - (kind == kXmssAgain ? 1 : 0);
+  }
 
   Params p;
   const LaneHashes* wide;
-  bool fors;
+  Kind kind;
   uint32_t most;
   const uint32_t* listed;  // Null if there are `most`.
   const Tree* list;
@@ -49,24 +57,35 @@ struct Forest {
 };
 
 // The leaves of XMSS trees, which are WOTS+ public keys (xmss_node, Algorithm 9), a lane to each.
+//
+// A second build copies the leaf that signs from the first. That leaf is computed twice as it is:
+// WotsSign starts its chains afresh, and the self-check ends them.
 template <class H>
 struct WotsPkGen : ThreadKernel {
   template <class Team>
   GPUSIGN_HD static void run(const Team& /*team*/, const Forest& forest, uint32_t index,
                              NoShared& /*shared*/) {
-    const int height = forest.p.height;
+    const uint32_t each = forest.lanes_in_tree();
     const uint32_t first = index * H::kWidth;
-    const int left = static_cast<int>(forest.size() << height) - static_cast<int>(first);
+    const int left = static_cast<int>(forest.size() * each) - static_cast<int>(first);
+    const auto leaf_at = [&](const Adrs& adrs) {
+      return H::kN * ((1 << forest.p.height) + adrs.key_pair);
+    };
     if (left <= 0) return;
     H hasher({forest.wide, left});
     typename H::Node sk_seed{};
     std::array<uint8_t*, H::kWidth> out{};
     for (int l = 0; l < hasher.lanes(); ++l) {
-      Tree tree = forest[(first + l) >> height];
-      tree.adrs.key_pair = (first + l) & ((1U << height) - 1);
+      Tree tree = forest[(first + l) / each];
+      const uint32_t place = (first + l) % each;
+      const bool again = forest.kind == Forest::kXmssAgain;
+      if (again && place == 0) {
+        copy_words(tree.nodes + leaf_at(tree.adrs), tree.first_build + leaf_at(tree.adrs), H::kN);
+      }
+      tree.adrs.key_pair ^= place + (again ? 1 : 0);
       hasher.set_seed_and_adrs(l, tree.key->seed, tree.adrs);
       sk_seed.load(l, tree.key->encoded.data());
-      out[l] = tree.nodes + H::kN * ((1 << height) + tree.adrs.key_pair);
+      out[l] = tree.nodes + leaf_at(tree.adrs);
     }
     const auto leaf = wots_pk_gen(hasher, sk_seed);
     for (int l = 0; l < hasher.lanes(); ++l) leaf.store(l, out[l]);
@@ -147,10 +166,6 @@ struct BuildForsSubtrees : ThreadKernel {
 };
 
 // The nodes above a heap's lowest level (xmss_node and fors_node), with a lane for each tree.
-//
-// A tree's two copies may lie in one vector or warp, where one bad instruction would spoil both
-// alike. So the second takes each pair of siblings in the other order. A bad root needs no such
-// care, since the self-check works that out for itself.
 template <class H>
 struct BuildUpperLevels : ThreadKernel {
   template <class Team>
@@ -162,32 +177,29 @@ struct BuildUpperLevels : ThreadKernel {
     H hasher({forest.wide, left});
     std::array<uint8_t*, H::kWidth> nodes{};
     typename H::Number root_index{};
-    typename H::Number copy{};
     for (int l = 0; l < hasher.lanes(); ++l) {
       const Tree tree = forest[first + l];
       hasher.set_seed_and_adrs(l, tree.key->seed, tree.adrs);
       nodes[l] = tree.nodes;
-      copy[l] = tree.copy;
       root_index[l] = tree.selected_leaf >> forest.p.fors_height;
     }
 
-    const int root_height = forest.fors ? forest.p.fors_height : forest.p.height;
+    const bool fors = forest.kind == Forest::kFors;
+    const int root_height = fors ? forest.p.fors_height : forest.p.height;
     std::array<typename H::Node, 2> children{};
     typename H::Number indices{};
     GPUSIGN_UNROLL(1)
-    for (uint32_t step = (1U << forest.stored_height()) - 1; step > 0; --step) {
-      const int depth = 31 - leading_zeros(step);
-      const auto node_of = [&](int l) { return step > 1 ? step ^ copy[l] : step; };
+    for (uint32_t i = (1U << forest.stored_height()) - 1; i > 0; --i) {
+      const int depth = 31 - leading_zeros(i);
       for (int l = 0; l < hasher.lanes(); ++l) {
-        const uint32_t i = node_of(l);
         children[0].load(l, nodes[l] + H::kN * 2 * i);
         children[1].load(l, nodes[l] + H::kN * (2 * i + 1));
         indices[l] = (root_index[l] << depth) + i - (1U << depth);
       }
       const auto node =
-          hasher.h(forest.fors ? kForsTree : kTree, in_every_lane<H::kWidth>(root_height - depth),
-                   indices, children[0], children[1]);
-      for (int l = 0; l < hasher.lanes(); ++l) node.store(l, nodes[l] + H::kN * node_of(l));
+          hasher.h(fors ? kForsTree : kTree, in_every_lane<H::kWidth>(root_height - depth), indices,
+                   children[0], children[1]);
+      for (int l = 0; l < hasher.lanes(); ++l) node.store(l, nodes[l] + H::kN * i);
     }
   }
 };

@@ -184,10 +184,9 @@ TEST_P(SlhDsa, RejectsAChangeInAnyPartOfASignature) {
   }
 }
 
-TEST_P(SlhDsa, AKeyKeepsItsTopTreesAndAFaultInOneIsCaught) {
-  const auto device = open_device(GetParam());
-  DirectSigner signer(*device, device->kernels(*algorithm_.scheme).sign, algorithm_,
-                      pair_.secret_key);
+// Signs once, and then again with each tree that the key has kept damaged in turn. Gives how many
+// those were, and the signature.
+std::pair<int, ByteString> sign_over_kept_trees(DirectSigner signer) {
   const auto sign = [&] { return signer.sign({}, 1, std::array<std::byte, 32>{}).front(); };
   const ByteString before = signer.expanded_key().read<uint8_t>();
   const auto first = sign();
@@ -204,7 +203,17 @@ TEST_P(SlhDsa, AKeyKeepsItsTopTreesAndAFaultInOneIsCaught) {
     signer.expanded_key().write(damaged.data());
     EXPECT_EQ(sign().result, Result::kRejected);
   }
-  EXPECT_EQ(kept, kept_layers(kQuick) - 1);
+  return {kept, first.signature};
+}
+
+TEST_P(SlhDsa, AKeyKeepsItsTopTreesAndAFaultInOneIsCaught) {
+  const auto device = open_device(GetParam());
+  const Kernels& kernels = device->kernels(*algorithm_.scheme);
+  const auto [kept, signature] =
+      sign_over_kept_trees({*device, kernels.sign, algorithm_, pair_.secret_key});
+  EXPECT_EQ(kept, 3);
+  EXPECT_TRUE(sign_over_kept_trees({*device, kernels.sign_busy, algorithm_, pair_.secret_key}) ==
+              std::pair(6, signature));
 }
 
 GPUSIGN_TEST_EVERYWHERE(SlhDsa);
@@ -228,9 +237,9 @@ struct Fault {
   }
 };
 
-// Spoils a leaf that the signature does not open, so that only its root is wrong. Gives the outcome
-// of signing, and then that of verifying what was written.
-std::pair<Result, Result> sign_with_fault(int layer, bool deterministic) {
+// Spoils one leaf, by default one that the signature does not open, so that only its root is wrong.
+// Gives the outcome of signing, and then that of verifying what was written.
+std::pair<Result, Result> sign_with_fault(int layer, bool deterministic, uint32_t leaf = 0) {
   using R = Routines<HasherOf<kQuickSet, kHashLanes>, HostLauncher>;
   static const KeyPair pair = seeded_key(algorithm_of(kQuickSet), 2);
   const LaneHashes faulty = {Fault::compress, nullptr, nullptr};
@@ -242,7 +251,7 @@ std::pair<Result, Result> sign_with_fault(int layer, bool deterministic) {
   LongMessage digest{};
   digest.digest.words.fill(~uint64_t{0});  // Opens the last leaf of every tree.
   const bool fors = layer < 0;
-  Fault::adrs = {0, static_cast<uint32_t>(fors ? 0 : layer), fors ? 7U : 0U};
+  Fault::adrs = {0, static_cast<uint32_t>(fors ? 0 : layer), fors ? 7U : leaf};
   Fault::type = fors ? kForsPrf : kWotsPrf;
   Fault::pending = true;
   ByteString signature(kQuick.signature_bytes());
@@ -265,6 +274,13 @@ TEST(SlhDsaFaults, AWrongRootVerifiesButIsCaughtWhereSignaturesMayMeet) {
     // The limit that the manual states: layer 8 has 2^39 trees, and layer 7 has 2^42.
     const Result hedged = layer >= 8 ? Result::kRejected : Result::kAccepted;
     EXPECT_EQ(sign_with_fault(layer, false), std::pair(hedged, Result::kAccepted)) << layer;
+  }
+}
+
+TEST(SlhDsaFaults, AWrongSigningLeafIsCaughtThoughBothBuildsShareIt) {
+  for (const int layer : {0, 8, 20}) {
+    EXPECT_EQ(sign_with_fault(layer, false, 7), std::pair(Result::kRejected, Result::kRejected))
+        << layer;
   }
 }
 
