@@ -81,6 +81,8 @@ set_target_properties(fault_injector PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJE
 
 # For thread_sanitizer.sh, which need not compile the rest.
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
-  add_executable(thread_tests cli/job/pipeline_test.cpp gpu/engine/scheduling_test.cpp)
+  add_executable(thread_tests cli/job/pipeline_test.cpp gpu/base/worker_pool_test.cpp
+    gpu/cuda/gpu_engine_test.cpp gpu/engine/choice_test.cpp gpu/runtime/key_cache_test.cpp
+    gpu/runtime/wave_runner_test.cpp)
   target_link_libraries(thread_tests PRIVATE gpusign_cli GTest::gtest_main)
 endif()
