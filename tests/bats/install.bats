@@ -43,7 +43,7 @@ package() (
   package DEB
   "$try" gpusign_*.deb
   run -0 dpkg-deb --field gpusign_*.deb Depends
-  [[ $output == *libc6*libgmp10*libssl3*libstdc++6*libzstd1* && ! $output =~ cuda|nvidia ]]
+  [[ $output == *libc6*libgmp10*libssl3*libstdc++6* && ! $output =~ cuda|nvidia|zstd ]]
   dpkg-deb --contents gpusign_*.deb >contents
   grep -q ' ./usr/lib/bats/gpusign/load.bash$' contents
   grep -q ' ./usr/share/man/man1/gpusign.1.gz$' contents
