@@ -17,10 +17,20 @@ HWY_INLINE V rotated(V words) {
   return rotate_lanes_left<kCount>(words);
 }
 
-HWY_INLINE uint64_t and_not(uint64_t no, uint64_t yes) { return ~no & yes; }
+HWY_INLINE uint64_t xor3(uint64_t a, uint64_t b, uint64_t c) { return a ^ b ^ c; }
 template <class V>
-HWY_INLINE V and_not(V no, V yes) {
-  return hn::AndNot(no, yes);
+HWY_INLINE V xor3(V a, V b, V c) {
+  return hn::Xor3(a, b, c);
+}
+
+// χ for one word, from it and the next two of its row: a ^ (~b & c).
+HWY_INLINE uint64_t chi(uint64_t a, uint64_t b, uint64_t c) { return a ^ (~b & c); }
+template <class V>
+HWY_INLINE V chi(V a, V b, V c) {
+#if HWY_TARGET == HWY_AVX3
+  if constexpr (sizeof(V) == 64) return V{_mm512_ternarylogic_epi64(a.raw, b.raw, c.raw, 0xd2)};
+#endif
+  return a ^ hn::AndNot(b, c);
 }
 
 template <class Word>
@@ -47,8 +57,18 @@ constexpr auto kMoves = [] {
   return moves;
 }();
 
-// One round of Keccak-f, a plane of output at a time so that few values are live. `parity` is that
-// of `in`, and becomes that of `out`.
+// The parity of each column, for θ.
+template <class Word>
+HWY_INLINE std::array<Word, 5> parity_of(const std::array<Word, 25>& a) {
+  std::array<Word, 5> parity;
+  unrolled<5>([&](auto x) HWY_ATTR {
+    parity[x] = xor3(xor3(a[x], a[x + 5], a[x + 10]), a[x + 15], a[x + 20]);
+  });
+  return parity;
+}
+
+// One round of Keccak-f (FIPS 202, section 3.3), a plane of output at a time so that few values are
+// live. `parity` is that of `in`, and becomes that of `out`.
 template <class Word>
 HWY_INLINE void round(const std::array<Word, 25>& in, std::array<Word, 25>& out,
                       std::array<Word, 5>& parity, uint64_t constant) {
@@ -62,19 +82,22 @@ HWY_INLINE void round(const std::array<Word, 25>& in, std::array<Word, 25>& out,
       moved[x] = rotated<kMove.rotation>(in[kMove.from] ^ theta[kMove.from % 5]);
     });
     unrolled<5>([&](auto x) HWY_ATTR {
-      Word word = moved[x] ^ and_not(moved[(x + 1) % 5], moved[(x + 2) % 5]);
+      Word word = chi(moved[x], moved[(x + 1) % 5], moved[(x + 2) % 5]);
       if (x == 0 && y == 0) word = word ^ word_of<Word>(constant);
       out[x + 5 * y] = word;
-      parity[x] = y == 0 ? word : parity[x] ^ word;
+      if constexpr (kThisSet != InstructionSet::kAvx512) {
+        parity[x] = y == 0 ? word : parity[x] ^ word;
+      }
     });
   });
+  // With three inputs to an instruction and every word in a register, it is cheaper afterwards.
+  if constexpr (kThisSet == InstructionSet::kAvx512) parity = parity_of(out);
 }
 
 template <class Word>
 HWY_INLINE void permute_words(std::array<Word, 25>& even) {
   std::array<Word, 25> odd;
-  std::array<Word, 5> parity;
-  unrolled<25>([&](auto i) HWY_ATTR { parity[i % 5] = i < 5 ? even[i] : parity[i % 5] ^ even[i]; });
+  std::array<Word, 5> parity = parity_of(even);
   for (int i = 0; i < 24; i += 2) {
     round(even, odd, parity, keccak_round_constants()[i]);
     round(odd, even, parity, keccak_round_constants()[i + 1]);
