@@ -1,6 +1,6 @@
-// A transform is two passes, each over eight vectors at a time. The outer one does the three widest
-// layers. The inner one does the other five, and where a butterfly's ends would share a vector,
-// neighbouring vectors first trade lanes.
+// A transform works on as many vectors as the registers hold. With AVX-512 that is the whole
+// polynomial; elsewhere one pass does the three widest layers, and another the other five. Where a
+// butterfly's ends would share a vector, neighbouring vectors first trade lanes.
 #include "gpu/math/vector/ntt8380417.h"
 
 #include <bit>
@@ -11,7 +11,8 @@ HWY_BEFORE_NAMESPACE();
 namespace gpusign::mod8380417::inline HWY_NAMESPACE {
 namespace {
 
-using Eight = std::array<Ints, 8>;
+constexpr int kHeld = kThisSet == InstructionSet::kAvx512 ? 16 : 8;
+using Held = std::array<Ints, kHeld>;
 using Longs = Vec<int64_t>;
 
 // A Factor as this instruction set needs it: NEON's multiply-high doubles, so its ratios are in
@@ -148,8 +149,8 @@ HWY_INLINE void butterfly(Ints& low, Ints& high, const Factors& root) {
 
 // One layer of the vectors that start at coefficient `first`, and lie kStep apart.
 template <bool kInverse, int kSpan, int kStep>
-HWY_INLINE void layer(Eight& x, unsigned first) {
-  unrolled<4>([&](auto i) HWY_ATTR {
+HWY_INLINE void layer(Held& x, unsigned first) {
+  unrolled<kHeld / 2>([&](auto i) HWY_ATTR {
     if constexpr (kSpan >= kWidth) {
       constexpr int kApart = kSpan / kStep;
       constexpr int kLow = i / kApart * 2 * kApart + i % kApart;
@@ -171,12 +172,12 @@ HWY_INLINE void layer(Eight& x, unsigned first) {
 // kLayers layers, of which the narrowest has kLeastSpan.
 template <bool kInverse, int kLayers, int kLeastSpan, int kStep>
 HWY_INLINE void merged_layers(Poly& a, unsigned first, unsigned offset) {
-  Eight x;
-  unrolled<8>([&](auto i) HWY_ATTR { x[i] = load(&a[first + offset + i * kStep]); });
+  Held x;
+  unrolled<kHeld>([&](auto i) HWY_ATTR { x[i] = load(&a[first + offset + i * kStep]); });
   unrolled<kLayers>([&](auto i) HWY_ATTR {
     layer<kInverse, kLeastSpan << (kInverse ? i : kLayers - 1 - i), kStep>(x, first);
   });
-  unrolled<8>([&](auto i) HWY_ATTR { store(x[i], &a[first + offset + i * kStep]); });
+  unrolled<kHeld>([&](auto i) HWY_ATTR { store(x[i], &a[first + offset + i * kStep]); });
 }
 
 template <bool kInverse>
@@ -188,19 +189,22 @@ HWY_INLINE void outer_pass(Poly& a) {
 }
 
 template <bool kInverse>
-HWY_INLINE void inner_pass(Poly& a) {
-  GPUSIGN_UNROLL(1)
-  for (unsigned first = 0; first < kDegree; first += 8 * kWidth) {
-    merged_layers<kInverse, 5, 1, kWidth>(a, first, 0);
+HWY_INLINE void all_layers(Poly& a) {
+  if constexpr (kHeld * kWidth == kDegree) {
+    merged_layers<kInverse, 8, 1, kWidth>(a, 0, 0);
+  } else {
+    if (!kInverse) outer_pass<kInverse>(a);
+    GPUSIGN_UNROLL(1)
+    for (unsigned first = 0; first < kDegree; first += kHeld * kWidth) {
+      merged_layers<kInverse, 5, 1, kWidth>(a, first, 0);
+    }
+    if (kInverse) outer_pass<kInverse>(a);
   }
 }
 
 // The inverse NTT (FIPS 204, Algorithm 42), times 256. Values at worst double in each layer, from
 // below 0.76q.
-HWY_NOINLINE HWY_FLATTEN void unscaled_inverse_ntt(Poly& a) {
-  inner_pass<true>(a);
-  outer_pass<true>(a);
-}
+HWY_NOINLINE HWY_FLATTEN void unscaled_inverse_ntt(Poly& a) { all_layers<true>(a); }
 
 // x times 2^32/256, which Montgomery reduction and the inverse transform take out again.
 HWY_INLINE Ints scaled(Ints x) {
@@ -211,10 +215,7 @@ HWY_INLINE Ints scaled(Ints x) {
 }  // namespace
 
 // Each layer adds at most 1.02q.
-HWY_NOINLINE HWY_FLATTEN void ntt(Poly& a) {
-  outer_pass<false>(a);
-  inner_pass<false>(a);
-}
+HWY_NOINLINE HWY_FLATTEN void ntt(Poly& a) { all_layers<false>(a); }
 
 void prepare(Poly& a) {
   ntt(a);
