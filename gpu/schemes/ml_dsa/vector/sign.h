@@ -7,6 +7,7 @@
 
 #include "gpu/schemes/ml_dsa/sign.h"
 #include "gpu/schemes/ml_dsa/vector/attempt.h"
+#include "gpu/schemes/ml_dsa/vector/challenges.h"
 #include "gpu/schemes/ml_dsa/vector_kernels.h"
 
 HWY_BEFORE_NAMESPACE();

@@ -2,6 +2,7 @@
 // The signer runs it as its self-check. All that it sees is public.
 #pragma once
 
+#include "gpu/schemes/ml_dsa/vector/challenges.h"
 #include "gpu/schemes/ml_dsa/vector/keys.h"
 #include "gpu/schemes/ml_dsa/vector/rounding.h"
 
