@@ -36,7 +36,7 @@ class Prover {
     for (int r = 0; r < S::kRows; ++r) {
       sum_products<S::kColumns>(key.verifying.rows[r].data(), vector_.data(), attempt.w[r]);
       round_row<S>(attempt.w[r], row_);
-      pack<S::kW1Bits>(row_, attempt.transcript.row(r));
+      pack<S::kW1Bits>(row_.data(), attempt.transcript.row(r));
     }
   }
 
@@ -50,7 +50,7 @@ class Prover {
     if (!made_public(make_hint(key, c, attempt), kWhyHintFails)) return false;
     GPUSIGN_UNROLL(1)
     for (int s = 0; s < S::kColumns; ++s) {
-      pack<S::kZBits>(vector_[s], signature.z + packed_bytes(S::kZBits, s));
+      pack<S::kZBits>(vector_[s].data(), signature.z + packed_bytes(S::kZBits, s));
     }
     hint_bit_pack<S>(hint_, signature.hint);
     return true;

@@ -106,7 +106,7 @@ HWY_INLINE void store_fields(Ints fields, uint8_t* packed) {
 
 // SimpleBitPack (Algorithm 16), for fields in [0, 2^kBits).
 template <int kBits>
-HWY_NOINLINE HWY_FLATTEN void pack(const Poly& fields, uint8_t* packed) {
+HWY_NOINLINE HWY_FLATTEN void pack(const int32_t* fields, uint8_t* packed) {
   constexpr int kCount = std::bit_floor(32U / kBits);
   GPUSIGN_UNROLL(1)
   for (int i = 0; i < kDegree; i += kCount * kWidth, packed += kCount * kWidth * kBits / 8) {

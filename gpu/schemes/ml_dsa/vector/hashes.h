@@ -107,6 +107,21 @@ HWY_NOINLINE inline void hash_words(Sponges& sponges, const PerLane<const void*>
   squeeze_words(sponges, per_lane(kSponges, [&](int lane) -> void* { return &hashes[lane]; }), 8);
 }
 
+// H(pk) for the first `count` lanes. A lone key gets a narrow sponge, which is quicker.
+template <class S>
+PerLane<Hash> hash_public_keys(int count, const PerLane<const void*>& keys) {
+  PerLane<Hash> hashes;
+  if (count == 1) {
+    Shake256 sponge;
+    sponge.absorb({static_cast<const uint8_t*>(keys[0]), S::kPublicKeyBytes});
+    hashes[0] = shake256_squeeze<8>(sponge.padded_state());
+  } else {
+    Sponges sponges;
+    hash_words(sponges, keys, S::kPublicKeyBytes / 8, hashes);
+  }
+  return hashes;
+}
+
 // μ for each task, as message_representative makes it.
 HWY_NOINLINE inline void hash_messages(Variant variant, std::span<const Task> tasks,
                                        const PerLane<const Hash*>& tr, PerLane<Hash>& mu) {

@@ -54,13 +54,10 @@ HWY_NOINLINE inline void prepare_t1(Poly& row) {
 template <class S>
 HWY_NOINLINE void expand_public_group(std::span<const KeyTask> keys) {
   expand_matrices<S>(keys);
-  Sponges sponges;
-  PerLane<Hash> tr;
-  hash_words(sponges,
-             per_lane(static_cast<int>(keys.size()),
-                      [&](int lane) -> const void* { return keys[lane].encoded; }),
-             S::kPublicKeyBytes / 8, tr);
-  for (size_t lane = 0; lane < keys.size(); ++lane) {
+  const auto count = static_cast<int>(keys.size());
+  const PerLane<Hash> tr = hash_public_keys<S>(
+      count, per_lane(count, [&](int lane) -> const void* { return keys[lane].encoded; }));
+  for (int lane = 0; lane < count; ++lane) {
     auto& key = *static_cast<LanePublicKey<S>*>(keys[lane].expanded);
     key.tr = tr[lane];
     Padded<packed_bytes(kT1Bits, S::kRows)> packed;
@@ -84,8 +81,9 @@ class KeyDeriver {
 
   ~KeyDeriver() { explicit_bzero(static_cast<void*>(this), sizeof *this); }
 
-  // Fills in all of `key`, which has its matrix, but tr and K. `secrets` is s1 ‖ s2 ‖ t0. Says
-  // whether s1 and s2 are in range and t0 matches them, with no branch: only that answer is public.
+  // Fills in all of `key`, which has its matrix, but tr and K. Its t1, t0 and secrets are left as
+  // coefficients. `secrets` is s1 ‖ s2 ‖ t0. Says whether s1 and s2 are in range and t0 matches
+  // them, with no branch: only that answer is public.
   HWY_NOINLINE bool derive(const uint8_t* rho, const uint8_t* secrets, LaneSecretKey<S>& key) {
     std::memcpy(packed_.data(), secrets, kBytes);
     std::memcpy(key.public_key.data(), rho, kRhoBytes);
@@ -101,7 +99,6 @@ class KeyDeriver {
       largest = hn::Max(largest, unpack_secret(S::kColumns + r, key.secrets[r]));
       difference |= split_t(r, key);
       if (r < S::kColumns) add_s1(r, key.secrets[r]);
-      prepare(key.secrets[r]);
     }
     return made_public(all_below(hn::Max(largest - splat(S::kEta), hn::Abs(difference)), 1),
                        because::kKeyIsSound);
@@ -135,11 +132,9 @@ class KeyDeriver {
       store(low, &key.t0[r][i]);
       store(field, &row_[i]);
     });
-    pack<kDroppedBits>(row_, stated);
+    pack<kDroppedBits>(row_.data(), stated);
     make_public(&t1, sizeof t1, because::kPublicKey);
-    pack<kT1Bits>(t1, &key.public_key[kRhoBytes + packed_bytes(kT1Bits, r)]);
-    prepare_t1(t1);
-    prepare(key.t0[r]);
+    pack<kT1Bits>(t1.data(), &key.public_key[kRhoBytes + packed_bytes(kT1Bits, r)]);
     return difference;
   }
 
@@ -155,6 +150,17 @@ class KeyDeriver {
   Poly row_;
   Padded<kBytes> packed_;
 };
+
+// Prepares the polynomials that a KeyDeriver left as coefficients.
+template <class S>
+void prepare_derived(LaneSecretKey<S>& key) {
+  GPUSIGN_UNROLL(1)
+  for (int r = 0; r < S::kRows; ++r) {
+    prepare_t1(key.verifying.rows[r].back());
+    prepare(key.secrets[r]);
+    prepare(key.t0[r]);
+  }
+}
 
 // A secret key is ρ ‖ K ‖ tr ‖ s1 ‖ s2 ‖ t0.
 inline constexpr ptrdiff_t kKAt = MlDsa44::kKAt;
@@ -173,12 +179,10 @@ HWY_NOINLINE void expand_secret_group(Variant variant, std::span<const KeyTask> 
   for (int lane = 0; lane < count; ++lane) {
     const uint8_t* encoded = keys[lane].encoded;
     consistent[lane] = deriver.derive(encoded, encoded + kTrAt + variant.tr_bytes, *expanded[lane]);
+    prepare_derived(*expanded[lane]);
   }
-  Sponges sponges;
-  PerLane<Hash> tr;
-  hash_words(sponges,
-             per_lane(count, [&](int lane) -> const void* { return &expanded[lane]->public_key; }),
-             S::kPublicKeyBytes / 8, tr);
+  const PerLane<Hash> tr = hash_public_keys<S>(
+      count, per_lane(count, [&](int lane) -> const void* { return &expanded[lane]->public_key; }));
   GPUSIGN_UNROLL(1)
   for (int lane = 0; lane < count; ++lane) {
     const KeyTask& task = keys[lane];

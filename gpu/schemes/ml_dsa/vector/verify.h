@@ -65,7 +65,7 @@ class Verifier {
         const int i = signature.hint[used];
         w1_[i] = use_hint<S>(1, w_[i]);
       }
-      pack<S::kW1Bits>(w1_, transcripts_[lane].row(r));
+      pack<S::kW1Bits>(w1_.data(), transcripts_[lane].row(r));
     }
     return true;
   }
