@@ -12,7 +12,6 @@ namespace {
 bool expands(const Scheme& scheme, std::span<const uint8_t> encoded,
              std::span<uint8_t> public_key) {
   const bool secret = !public_key.empty();
-  const StackWipingScope wiping(secret);
   const Routine& routine = secret ? scheme.cpu_kernels().sign : scheme.cpu_kernels().verify;
   const DeviceMemory expanded = HostDevice().allocate(routine.key_bytes);
   if (secret && scheme.recover_public_key != nullptr) {
@@ -25,22 +24,10 @@ bool expands(const Scheme& scheme, std::span<const uint8_t> encoded,
   return outcome.result == Result::kAccepted;
 }
 
-}  // namespace
-
-KeyPair generate_key_pair(const Algorithm& algorithm, std::span<const uint8_t, kSeedBytes> seed) {
-  const StackWipingScope wiping;
-  SecretBytes secret_key = algorithm.composite != nullptr
-                               ? composite::generate_secret_key(*algorithm.composite, seed)
-                               : algorithm.scheme->generate_secret_key(seed);
-  auto public_key = derive_public_key(algorithm, secret_key);
-  if (!public_key) throw EngineError("a new key failed its self-check");
-  return {std::move(*public_key), std::move(secret_key)};
-}
-
-std::optional<std::vector<uint8_t>> derive_public_key(const Algorithm& algorithm,
-                                                      std::span<const uint8_t> secret_key) {
+// derive_public_key, for a caller that wipes the stack.
+[[gnu::noinline]] std::optional<std::vector<uint8_t>> public_key_of(
+    const Algorithm& algorithm, std::span<const uint8_t> secret_key) {
   if (algorithm.composite != nullptr) {
-    const StackWipingScope wiping;
     const auto key = composite::SigningKey::load(algorithm, secret_key);
     return key ? std::optional(key->public_key) : std::nullopt;
   }
@@ -50,6 +37,24 @@ std::optional<std::vector<uint8_t>> derive_public_key(const Algorithm& algorithm
     return std::nullopt;
   }
   return public_key;
+}
+
+}  // namespace
+
+KeyPair generate_key_pair(const Algorithm& algorithm, std::span<const uint8_t, kSeedBytes> seed) {
+  const StackWipingScope wiping;
+  SecretBytes secret_key = algorithm.composite != nullptr
+                               ? composite::generate_secret_key(*algorithm.composite, seed)
+                               : algorithm.scheme->generate_secret_key(seed);
+  auto public_key = public_key_of(algorithm, secret_key);
+  if (!public_key) throw EngineError("a new key failed its self-check");
+  return {std::move(*public_key), std::move(secret_key)};
+}
+
+std::optional<std::vector<uint8_t>> derive_public_key(const Algorithm& algorithm,
+                                                      std::span<const uint8_t> secret_key) {
+  const StackWipingScope wiping;
+  return public_key_of(algorithm, secret_key);
 }
 
 bool has_signature_form(const Algorithm& algorithm, std::span<const uint8_t> signature) {
