@@ -89,6 +89,31 @@ class Estimator {
   Floats ccs_;
 };
 
+// One trial of SamplerZ in every lane.
+struct LaneTrial {
+  [[nodiscard]] HWY_INLINE Ints base() const {
+    return as_lanes_of<int32_t>(candidate) & splat(0xff);
+  }
+  [[nodiscard]] HWY_INLINE Ints side() const {
+    return as_lanes_of<int32_t>(hn::ShiftRight<8>(candidate)) & splat(1);
+  }
+  // b + (2b - 1)·z0
+  [[nodiscard]] HWY_INLINE Ints value() const { return (base() ^ (side() - splat(1))) + splat(1); }
+
+  HWY_INLINE void estimate(const Estimator& estimator) {
+    constexpr auto kError = static_cast<int32_t>(kEstimateError);
+    const Ints lead = as_lanes_of<int32_t>(hn::ShiftRight<32 - kHeadBits>(candidate)) -
+                      estimator.head(base(), side());
+    passes = hn::BroadcastSignBit(lead);
+    near = hn::BroadcastSignBit(((lead + splat(kError)) & splat((1 << kHeadBits) - 1)) -
+                                splat(2 * kError + 1));
+  }
+
+  Words candidate;
+  Ints passes;  // All ones if the head is below the estimate.
+  Ints near;    // All ones if the head is too near the estimate for that to count.
+};
+
 // SamplerZ's rejection loop in every lane. `Source::draw(first, out)` writes the kCandidates
 // candidates of each list from number `first` on. It is asked only when some list needs them.
 template <class Source, int kListSize>
@@ -111,27 +136,27 @@ class LaneSampler {
     do {
       const Ints first = used_;
       while (!hn::AllFalse(kInts, first > splat(drawn_ - kWindow))) draw();
+      // Each step covers the whole window, so that the trials' long latencies overlap.
+      std::array<LaneTrial, kWindow> trials;
       unrolled<kWindow>([&](auto k) HWY_ATTR {
-        const Ints place = first + splat<int32_t>(k);
-        const Words candidates =
-            hn::GatherIndex(kFull<uint32_t>, lists_[0].data(),
-                            hn::ShiftLeft<kLogLists>(place) + hn::Iota(kInts, 0));
-        const Ints base = as_lanes_of<int32_t>(candidates) & splat(0xff);
-        const Ints side = as_lanes_of<int32_t>(hn::ShiftRight<8>(candidates)) & splat(1);
-        const Ints lead = as_lanes_of<int32_t>(hn::ShiftRight<32 - kHeadBits>(candidates)) -
-                          estimator.head(base, side);
-        Ints passes = hn::BroadcastSignBit(lead);
-        constexpr auto kError = static_cast<int32_t>(kEstimateError);
-        const auto near =
-            ((lead + splat(kError)) & splat((1 << kHeadBits) - 1)) < splat(2 * kError + 1);
-        if (HWY_UNLIKELY(made_public(!hn::AllFalse(kInts, near), kWhyNear))) {
-          passes = settle(passes, hn::VecFromMask(kInts, near), place, exact);
-        }
-        // b + (2b - 1)·z0
-        const Ints value = (base ^ (side - splat(1))) + splat(1);
-        values |= value & passes & pending;
+        trials[k].candidate = hn::GatherIndex(kFull<uint32_t>, lists_[k].data(),
+                                              hn::ShiftLeft<kLogLists>(first) + hn::Iota(kInts, 0));
+      });
+      Ints any_near = splat(0);
+      unrolled<kWindow>([&](auto k) HWY_ATTR {
+        trials[k].estimate(estimator);
+        any_near |= trials[k].near;
+      });
+      if (HWY_UNLIKELY(made_public(!hn::AllFalse(kInts, hn::MaskFromVec(any_near)), kWhyNear))) {
+        unrolled<kWindow>([&](auto k) HWY_ATTR {
+          trials[k].passes =
+              settle(trials[k].passes, trials[k].near, first + splat<int32_t>(k), exact);
+        });
+      }
+      unrolled<kWindow>([&](auto k) HWY_ATTR {
+        values |= trials[k].value() & trials[k].passes & pending;
         used_ -= pending;
-        pending = hn::AndNot(passes, pending);
+        pending = hn::AndNot(trials[k].passes, pending);
       });
       used_ = hn::Min(made_public_lanes(used_, kWhyPassed), splat(kListSize + 1));
       pending = made_public_lanes(pending, kWhyPassed);
