@@ -17,6 +17,7 @@ struct VectorParts {
   void (*sample_integers)(const Wave& group, int row, Complex* centres);
   std::array<uint64_t (*)(const int16_t* key, const int16_t* point, const int16_t* s2), 2>
       squared_norm;
+  bool (*decompress)(const uint8_t* signature, int size, int16_t* s2);  // Falcon-512's
 };
 
 template <InstructionSet kSet>

@@ -23,8 +23,22 @@ HWY_INLINE Complexes operator*(Complexes a, double b) { return a * splat(b); }
 HWY_INLINE Complexes operator*(Complexes a, Complexes b) {
   return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
 }
+HWY_INLINE Complexes conjugate(Complexes a) { return {a.re, hn::Neg(a.im)}; }
 HWY_INLINE Reals squared_norm(Complexes a) { return a.re * a.re + a.im * a.im; }
 HWY_INLINE Complexes floor_of(Complexes a) { return {hn::Floor(a.re), hn::Floor(a.im)}; }
+
+// kReals neighbours in memory, one to a lane.
+HWY_INLINE Complexes load_complexes(const Complex* from) {
+  Complexes values = {load(&from->re), load(&from[kReals / 2].re)};
+  unzip(values.re, values.im);
+  return values;
+}
+
+HWY_INLINE void store_complexes(Complexes values, Complex* to) {
+  zip(values.re, values.im);
+  store(values.re, &to->re);
+  store(values.im, &to[kReals / 2].re);
+}
 
 // One of the 2·kReals numbers in `values`: first the real parts, then the imaginary ones.
 inline double part_of(const Complexes& values, int lane) {

@@ -58,6 +58,25 @@ HWY_INLINE Residues multiply(Residues x, Residues w) {
   return multiply(x, Factor{w, w + w + hn::MulFixedPoint15(w, splat<int16_t>(21838))});
 }
 
+// Replaces each value by its centred inverse, or by 0 if it has none: x^(q - 2), whose exponent is
+// 10111111111111 in binary. A step covers all values, since each is one long dependency chain.
+template <size_t kCount>
+void invert_each(std::array<int16_t, kCount>& values) {
+  alignas(64) std::array<int16_t, kCount> powers;
+  for (size_t i = 0; i < kCount; i += kResidues) {
+    const Residues x = centre(load(&values[i]));
+    store(x, &values[i]);
+    store(centre(multiply(x, x)), &powers[i]);
+  }
+  for (int bit = 0; bit < 12; ++bit) {
+    for (size_t i = 0; i < kCount; i += kResidues) {
+      const Residues power = load(&powers[i]);
+      store(centre(multiply(multiply(power, power), load(&values[i]))), &powers[i]);
+    }
+  }
+  values = powers;
+}
+
 // The NTT and its inverse. The *outer* layers pair whole vectors, and run up to three at a time in
 // registers. The *inner* layers stay within two vectors, and a zip after each puts the next
 // partners in the same lane. The last zip restores the scalar code's order.

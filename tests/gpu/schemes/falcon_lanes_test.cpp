@@ -25,6 +25,53 @@ class FalconLanes : public OnTarget {
   const VectorParts parts_ = vector_parts(GetParam());
 };
 
+void flip_a_bit(std::mt19937& random, std::span<uint8_t> bytes) {
+  const size_t bit = random() % (8 * bytes.size());
+  bytes[bit / 8] ^= static_cast<uint8_t>(1 << bit % 8);
+}
+
+// The expanded key and then the public key, or nothing if the key is refused.
+ByteString expansion_of(const Algorithm& algorithm, const Routine& routine, const ByteString& key) {
+  ByteString both(routine.key_bytes + algorithm.public_key_bytes);
+  const KeyTask task = {key.data(), both.data(), &both[routine.key_bytes]};
+  Outcome outcome{};
+  routine.expand(nullptr, {&task, &outcome, 1});
+  return outcome.result == Result::kAccepted ? both : ByteString();
+}
+
+// A sound key with one fault: in each part, and then anywhere.
+std::vector<ByteString> faulty_keys(const ByteString& sound, size_t degree) {
+  const size_t short_bytes = (sound.size() - 1 - degree) / 2;
+  std::vector<ByteString> keys(40, sound);
+  keys[0][0] ^= 1;
+  std::fill_n(&keys[1][1], short_bytes, 0);  // f has no inverse.
+  for (size_t part = 0; part < 3; ++part) keys[2 + part][1 + part * short_bytes] = 0x80;
+  for (uint8_t& big_f : std::span(keys[5]).last(degree)) {
+    big_f = static_cast<uint8_t>(-big_f);  // Then fG - gF = -q.
+  }
+  std::mt19937 random(5);
+  for (ByteString& key : std::span(keys).subspan(6)) flip_a_bit(random, key);
+  return keys;
+}
+
+TEST_P(FalconLanes, ExpandsAndRefusesTheSameKeys) {
+  for (const char* name : kNames) {
+    const Algorithm& algorithm = *find_algorithm(name);
+    const Routine& scalar = algorithm.scheme->host_kernels.sign;
+    const Routine& lanes = algorithm.scheme->cpu_kernels().sign;
+    const std::vector<ByteString>& keys = keys_of(algorithm).secret;
+    for (const ByteString& key : keys) {
+      const ByteString expected = expansion_of(algorithm, scalar, key);
+      EXPECT_FALSE(expected.empty()) << name;
+      EXPECT_TRUE(expansion_of(algorithm, lanes, key) == expected) << name;
+    }
+    for (const ByteString& key : faulty_keys(keys[0], size_t{1} << (keys[0][0] & 15))) {
+      EXPECT_TRUE(expansion_of(algorithm, scalar, key).empty()) << name;
+      EXPECT_TRUE(expansion_of(algorithm, lanes, key).empty()) << name;
+    }
+  }
+}
+
 TEST_P(FalconLanes, SignsTheSameBytesInWavesOfAnySize) {
   for (const char* name : kNames) {
     const Algorithm& algorithm = *find_algorithm(name);
@@ -68,6 +115,40 @@ TEST_P(FalconLanes, GivesTheSameVerdicts) {
 int pick(std::mt19937& random, int low, int high, int manner) {
   if (manner == 2) return std::uniform_int_distribution(low, high)(random);
   return manner == 1 && random() % 2 == 0 ? low : high;
+}
+
+// Seeded signatures of either form, of which most are then cut, lengthened or altered.
+TEST_P(FalconLanes, DecompressesTheSameEncodings) {
+  using P = falcon::Falcon512;
+  std::mt19937 random(6);
+  int accepted = 0;
+  for (int round = 0; round < 20000; ++round) {
+    falcon::ShortPolynomial<P> s2;
+    for (int i = 0; i < P::kDegree; ++i) s2[i] = static_cast<int16_t>(pick(random, -200, 200, 2));
+    for (const int i : {0, pick(random, 0, P::kDegree - 2, 2), P::kDegree - 1}) {
+      s2[i] = static_cast<int16_t>(pick(random, -2047, 2047, round % 3) * (round % 7 == 0 ? 0 : 1));
+    }
+    int size = round % 2 == 0 ? static_cast<int>(encoded_size(s2)) : P::kPaddedBytes;
+    if (round % 11 == 0) s2[pick(random, 0, P::kDegree - 1, round % 3)] = 2048;
+    ByteString bytes(1024);
+    encode_signature({}, s2, bytes.data(), P::kMaxSignatureBytes);
+    switch (random() % 6) {
+      case 0: size += pick(random, -2, 2, 2); break;
+      case 1: size = pick(random, falcon::kSignatureHeadBytes + 1, P::kMaxSignatureBytes, 2); break;
+      case 2: flip_a_bit(random, std::span(bytes).first(size)); break;
+      case 3: flip_a_bit(random, std::span(bytes).first(size).last(3)); break;
+      case 4: bytes[falcon::kSignatureHeadBytes] ^= 0x80; break;  // at times to minus zero
+      default: break;
+    }
+    std::fill(bytes.begin() + size, bytes.end(), 0xff);
+    std::array<int16_t, P::kDegree> found{};
+    const bool well_formed = decode_signature(bytes.data(), size, s2);
+    ASSERT_EQ(parts_.decompress(bytes.data(), size, found.data()), well_formed) << round;
+    if (!well_formed) continue;
+    ++accepted;
+    for (int i = 0; i < P::kDegree; ++i) ASSERT_EQ(found[i], s2[i]) << round;
+  }
+  EXPECT_NEAR(accepted, 10000, 5000);
 }
 
 // The sum is taken term by term here. Signs that all agree push every bound of the 16-bit NTT.

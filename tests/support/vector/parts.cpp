@@ -169,7 +169,8 @@ VectorParts vector_parts() {
           estimate_head,
           normal_pair,
           sample_integers,
-          {falcon::Ring<9>::squared_norm, falcon::Ring<10>::squared_norm}};
+          {falcon::Ring<9>::squared_norm, falcon::Ring<10>::squared_norm},
+          falcon::decompress<falcon::Falcon512>};
 }
 
 template VectorParts vector_parts<kThisSet>();

@@ -6,7 +6,7 @@
 #include "gpu/math/vector/chacha20.h"
 #include "gpu/math/vector/gaussian.h"
 #include "gpu/schemes/falcon/attempt.h"
-#include "gpu/schemes/falcon/basis.h"
+#include "gpu/schemes/falcon/vector/basis.h"
 #include "gpu/schemes/falcon/vector/verify.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -145,10 +145,9 @@ void sign(Queue queue, const Wave& wave) {
 }
 
 template <class P, class Key, class Sampler, class Coins = StreamCoins>
-inline constexpr Kernels kKernels = {
-    {sizeof(Key), 0, sizeof(GroupScratch<P, Sampler>),
-     launch_expansion<HostLauncher, ExpandSigningKey<P, Key>>, sign<P, Sampler, Coins>},
-    kVerifyingRoutine<P>};
+inline constexpr Kernels kKernels = {{sizeof(Key), 0, sizeof(GroupScratch<P, Sampler>),
+                                      expand_signing_keys<P, Key>, sign<P, Sampler, Coins>},
+                                     kVerifyingRoutine<P>};
 
 }  // namespace gpusign::falcon::inline HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "gpu/math/vector/keccak.h"
+#include "gpu/schemes/falcon/vector/decompress.h"
 #include "gpu/schemes/falcon/verify.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -44,7 +45,8 @@ void expand_verifying_keys(Queue /*queue*/, const KeyWave& wave) {
   }
 }
 
-// Verifies a wave, as the kernels Unpack and CheckNorm do.
+// Verifies a wave, as the kernels Unpack and CheckNorm do. A self-check takes each length from the
+// signer, and passes over attempts that gave no signature.
 template <class P, bool kSelfCheck>
 void verify(Queue /*queue*/, const Wave& wave) {
   static_assert(P::kMaxSquaredNorm < kNormCap);
@@ -54,9 +56,14 @@ void verify(Queue /*queue*/, const Wave& wave) {
     size_t taken = 0;
     for (; index < wave.count && taken < kSponges; ++index) {
       const Task& task = wave.tasks[index];
-      if (unpack_signature<P, kSelfCheck>(task, wave.outcomes[index], scratch[taken].s2)) {
-        requests[taken] = {salt_of(task.signature), &task, coefficients_of(scratch[taken].point)};
-        ++taken;
+      Outcome& outcome = wave.outcomes[index];
+      if (kSelfCheck && outcome.result != Result::kUnfinished) continue;
+      outcome = {Result::kRejected, kSelfCheck ? outcome.signature_size : task.signature_size};
+      const Salt salt = salt_of(task.signature);
+      auto& [point, s2] = scratch[taken];
+      if (decompress<P>(task.signature, outcome.signature_size, coefficients_of(s2)) &&
+          fits_salt(task, salt)) {
+        requests[taken++] = {salt, &task, coefficients_of(point)};
       }
     }
     hash_to_points({requests.data(), taken}, P::kDegree);
