@@ -21,6 +21,10 @@ struct WarpTeam {
   __device__ static T shuffle(T value, int lane) {
     return __shfl_sync(kWholeWarp, value, lane, kLanes);
   }
+  template <class T>
+  __device__ static T* shuffle(T* pointer, int lane) {
+    return reinterpret_cast<T*>(shuffle(reinterpret_cast<uintptr_t>(pointer), lane));
+  }
   __device__ static uint32_t ballot(bool vote) {
     return __ballot_sync(kWholeWarp, vote) >> (threadIdx.x % 32 - lane()) &
            kWholeWarp >> (32 - kLanes);

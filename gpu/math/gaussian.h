@@ -21,15 +21,28 @@ inline constexpr int kTailBits = 64 - kHeadBits;
 // One trial's draws. Bits 0-7: the half-Gaussian z0. Bit 8: the sign bit b. Bits 9-31: the head.
 using Candidate = uint32_t;
 
-// 1 if the 72-bit number high:middle:low is below top:rest, else 0.
-GPUSIGN_HD uint32_t is_below(uint32_t low, uint32_t middle, uint32_t high, uint32_t top,
-                             uint64_t rest) {
-  const __uint128_t number = __uint128_t{high} << 64 | uint64_t{middle} << 32 | low;
-  const __uint128_t bound = __uint128_t{top} << 64 | rest;
+// Takes 1 from `count` if high·2^64 + low is below top·2^64 + rest: the borrow of their difference.
+GPUSIGN_HD void lessen_if_below(uint32_t& count, uint32_t high, uint64_t low, uint32_t top,
+                                uint64_t rest) {
 #ifdef __CUDA_ARCH__
-  return number < bound;  // A chain of predicates; the GPU does not branch on it.
+  asm("{.reg .u64 a; .reg .u32 b; sub.cc.u64 a, %1, %2; subc.cc.u32 b, %3, %4; subc.u32 %0, %0, 0;}"
+      : "+r"(count)
+      : "l"(low), "l"(rest), "r"(high), "r"(top));
 #else
-  return static_cast<uint32_t>((number - bound) >> 127);
+  const __uint128_t number = __uint128_t{high} << 64 | low;
+  const __uint128_t bound = __uint128_t{top} << 64 | rest;
+  count -= static_cast<uint32_t>((number - bound) >> 127);
+#endif
+}
+
+// The same for 64 bits.
+GPUSIGN_HD void lessen_if_below(uint32_t& count, uint64_t number, uint64_t bound) {
+#ifdef __CUDA_ARCH__
+  asm("{.reg .u64 a; sub.cc.u64 a, %1, %2; subc.u32 %0, %0, 0;}"
+      : "+r"(count)
+      : "l"(number), "l"(bound));
+#else
+  lessen_if_below(count, 0, number, 0, bound);
 #endif
 }
 
@@ -47,10 +60,20 @@ inline constexpr std::array<uint64_t, 18> kRcdtLow = {
 GPUSIGN_HD Candidate make_candidate(uint32_t low, uint32_t middle, uint32_t high) {
   constexpr auto kTop = kRcdtHigh;  // A device can index only its own copy.
   constexpr auto kRest = kRcdtLow;
-  Candidate candidate = high & ~0xffU;
+  uint32_t minus_z0 = 0;
+  const uint32_t top = high & 0xff;
+  const uint64_t rest = uint64_t{middle} << 32 | low;
+  // For the entries below 2^64: the number, or at least 2^64 - 2^32 if it has more bits.
+  const uint64_t capped = rest | uint64_t{0 - ((0 - top) >> 31)} << 32;
   GPUSIGN_UNROLL(18)
-  for (int i = 0; i < 18; ++i) candidate += is_below(low, middle, high & 0xff, kTop[i], kRest[i]);
-  return candidate;
+  for (int i = 0; i < 18; ++i) {
+    if (kTop[i] != 0) {
+      lessen_if_below(minus_z0, top, rest, kTop[i], kRest[i]);
+    } else {
+      lessen_if_below(minus_z0, capped, kRest[i]);
+    }
+  }
+  return (high & ~0xffU) - minus_z0;
 }
 
 GPUSIGN_HD int32_t base_of(Candidate candidate) { return static_cast<int32_t>(candidate & 0xff); }
@@ -136,10 +159,10 @@ GPUSIGN_HD bool ber_exp(Candidate candidate, double x, double ccs, const Tail& t
   const uint32_t head = head_of(candidate);
   const uint32_t estimate = estimate_head(x, ccs);
   const bool near = (head - estimate + kEstimateError) % (1U << kHeadBits) <= 2 * kEstimateError;
-  if (made_public(near, kWhyNear)) {
-    return made_public(accepts_exactly(head, x, ccs, tail), kWhyPassed);
-  }
-  return made_public(head < estimate, kWhyPassed);
+  bool passes = head < estimate;
+  if (made_public(near, kWhyNear)) [[unlikely]]
+    passes = accepts_exactly(head, x, ccs, tail);
+  return made_public(passes, kWhyPassed);
 }
 
 template <class Tail>

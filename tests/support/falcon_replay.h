@@ -47,12 +47,13 @@ struct SamplerCall {
   double sigma_min;
   std::array<Trial, kTrials> trials;
   Complex residual;
+  std::array<gaussian::Candidate, 2 * kTrials> lists;  // scratch
 };
 
 struct ReplaySampler {
   static constexpr int kLanes = 8;
   static constexpr bool kSecret = false;
-  using Shared = std::array<gaussian::Candidate, 2 * SamplerCall::kTrials>;
+  using Shared = NoShared;
 
   struct Tails {
     GPUSIGN_HD uint64_t operator()(int i) const {
@@ -63,8 +64,10 @@ struct ReplaySampler {
 
   // The count is a multiple of kMaxTeamsInWarp.
   template <class Team>
-  GPUSIGN_HD static void run(const Team& team, SamplerCall* calls, uint32_t index, Shared& lists) {
+  GPUSIGN_HD static void run(const Team& team, SamplerCall* calls, uint32_t index,
+                             Shared& /*shared*/) {
     SamplerCall& call = calls[index];
+    auto& lists = call.lists;
     for (int i = team.lane(); i < 2 * SamplerCall::kTrials; i += Team::kSize) {
       const auto& words = call.trials[i % SamplerCall::kTrials].words;
       lists[i] = gaussian::make_candidate(words[0], words[1], words[2]);

@@ -38,6 +38,7 @@ class FfSampler {
   GPUSIGN_HD_LARGE void ff_sampling(Complex* t, int at) {
     const int lane = team_.lane();
     if constexpr (kSize == Team::kSize) {
+      if constexpr (Team::kSize > 1) sampler_.look_ahead();
       t[lane] = ff_sampling_in_lanes<kSize>(t[lane], at, key_.inverse_widths[at + lane]);
     } else {
       constexpr int kHalf = kSize / 2;

@@ -25,9 +25,10 @@ inline constexpr double kAlmostOne = 1 - 0x1p-53;
 // A candidate from 96 random bits: 64 choose z0 from the CDT, and 24 are its sign bit and head.
 GPUSIGN_HD gaussian::Candidate make_candidate(uint32_t low, uint32_t high, uint32_t kept) {
   constexpr auto kEntries = kCdt;  // A device can index only its own copy.
+  const uint64_t number = uint64_t{high} << 32 | low;
   gaussian::Candidate candidate = (kept & ~0xffU) + uint32_t{kCdt.size()};
   GPUSIGN_UNROLL(13)
-  for (const uint64_t entry : kEntries) candidate -= gaussian::is_below(low, high, 0, 0, entry);
+  for (const uint64_t entry : kEntries) gaussian::lessen_if_below(candidate, number, entry);
   return candidate;
 }
 

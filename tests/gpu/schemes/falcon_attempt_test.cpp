@@ -91,6 +91,32 @@ TEST_P(FalconAttempt, SettlesTiesByTheirTails) {
   EXPECT_EQ(tied.signature, sign(false).signature);
 }
 
+// Random numbers never come this near to an entry.
+TEST_P(FalconAttempt, BaseSamplerStepsAtEachEntryOfItsTable) {
+  // The vector replay does not show its candidates.
+  const Target target = is_cpu(GetParam()) ? Target::kCpu : GetParam();
+  std::vector<std::pair<__uint128_t, int>> cases = {{__uint128_t{1} << 64, 5}};
+  for (int i = 0; i < 18; ++i) {
+    const __uint128_t entry = __uint128_t{gaussian::kRcdtHigh[i]} << 64 | gaussian::kRcdtLow[i];
+    cases.insert(cases.end(), {{entry, i}, {entry - 1, i + 1}});
+  }
+  std::vector<SamplerCall> calls(5 * kMaxTeamsInWarp, {0, 1 / 1.5, 1.28, {}, {}, {}});
+  for (size_t i = 0; i < cases.size(); ++i) {
+    std::memcpy(calls[i].trials[0].words.data(), &cases[i].first, sizeof(Trial::words));
+  }
+
+  const auto device = open_device(target);
+  const DeviceArray array(*device, std::span<const SamplerCall>(calls));
+  const auto stream = device->open_stream();
+  replay_kernels(target).sample(stream->queue(), array.address<SamplerCall>(),
+                                static_cast<uint32_t>(calls.size()));
+  stream->wait();
+  calls = array.read<SamplerCall>();
+  for (size_t i = 0; i < cases.size(); ++i) {
+    EXPECT_EQ(gaussian::base_of(calls[i].lists[0]), cases[i].second) << i;
+  }
+}
+
 GPUSIGN_TEST_EVERYWHERE(FalconAttempt);
 
 TEST(FalconCodec, CompressesTheWorkedExample) {

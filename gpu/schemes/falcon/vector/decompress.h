@@ -25,7 +25,9 @@ HWY_INLINE int split_codes(const uint8_t* bytes, int degree, int16_t* codes) {
   uint64_t window = 0;
   int held = 0;  // the bits at the top of the window that come from before `next`
   for (int i = 0; i < degree; i += 2) {
-    window |= __builtin_bswap64(load_aligned<uint64_t>(next)) >> held;
+    uint64_t word = 0;
+    std::memcpy(&word, next, sizeof word);
+    window |= swap_bytes(word) >> held;
     next += 7 - (held >> 3);
     held |= 56;
     GPUSIGN_UNROLL(2)
