@@ -37,10 +37,14 @@ class alignas(128) Attempt {
     for (int r = 0; r < S::kRows; ++r) {
       if (r + 1 < S::kRows) prefetch(team, key.verifying.a[r + 1]);
       RegisterPoly<Team> w = work.times(team, key.verifying.a[r]).coefficients(work.exchange);
-      for_each_element(team, [&](int e) { w[e] = canonical(w[e]); });
-      w_[r].store(team, w);
-      for_each_element(team, [&](int e) { w[e] = decompose<S>(w[e]).high; });
-      pack<S::kW1Bits>(team, w, work.exchange, w1_.row(r));
+      RegisterPoly<Team> w1;
+      for_each_element(team, [&](int e) {
+        const HighLow parts = decompose<S>(canonical(w[e]));
+        w1[e] = parts.high;
+        w[e] = tagged_low(parts);
+      });
+      w0_[r].store(team, w);
+      pack<S::kW1Bits>(team, w1, work.exchange, w1_.row(r));
     }
   }
 
@@ -57,7 +61,7 @@ class alignas(128) Attempt {
   GPUSIGN_HD bool respond(const Team& team, const Task& task, SignerWorkspace<S>& work) {
     const auto& key = in_main_memory<SigningKey<S>>(task.key);
     prefetch(team, key.secrets[0]);
-    prefetch(team, w_[0]);
+    prefetch(team, w0_[0]);
     prefetch(team, y_[0]);
     const RegisterPoly<Team> c = c_.transformed(team, work.exchange);
     GPUSIGN_UNROLL(1)
@@ -74,12 +78,13 @@ class alignas(128) Attempt {
     return reinterpret_cast<const uint8_t*>(y_.data() + column);
   }
 
-  // Step 23's checks for one row. Leaves γ1 - z in `work`, and w - c·s2 in place of w.
+  // Step 23's checks for one row. Leaves γ1 - z in `work`, and w0 - c·s2 in place of w0.
+  // That is within the bound exactly when LowBits(w - c·s2) is, and then the two are equal.
   template <class Team>
   GPUSIGN_HD bool row_in_bounds(const Team& team, const SigningKey<S>& key,
                                 const RegisterPoly<Team>& c, int r, Workspace<S>& work) {
     const bool has_z = r < S::kColumns;
-    RegisterPoly<Team> w = w_[r].load(team);
+    RegisterPoly<Team> w0 = w0_[r].load(team);
     RegisterPoly<Team> z = has_z ? unpack<S::kZBits>(team, mask(r)) : RegisterPoly<Team>{};
     const RegisterPoly<Team> both =
         Products(team).add(key.secrets[r], c).coefficients(work.exchange);
@@ -89,14 +94,14 @@ class alignas(128) Attempt {
       const int32_t exact = reduce(both[e]);
       const int32_t cs1 = (exact + (1 << (kS1Shift - 1))) >> kS1Shift;
       const int32_t cs2 = exact - cs1 * (1 << kS1Shift);
-      w[e] = canonical(w[e] - cs2);
+      w0[e] -= 2 * cs2;
       z[e] -= cs1;
-      w_margins |= margin(decompose<S>(w[e]).low, S::kGamma2 - S::kBeta);
+      w_margins |= margin(w0[e] >> 1, S::kGamma2 - S::kBeta);
       z_margins |= margin(S::kGamma1 - z[e], S::kGamma1 - S::kBeta);
     });
     const bool out_of_bounds = team.ballot((w_margins | (has_z ? z_margins : 0)) < 0) != 0;
     if (made_public(out_of_bounds, kWhyRowFails)) return false;
-    w_[r].store(team, w);
+    w0_[r].store(team, w0);
     if (has_z) work.vector[r].store(team, z);
     return true;
   }
@@ -109,13 +114,13 @@ class alignas(128) Attempt {
     int32_t weight = 0;
     GPUSIGN_UNROLL(1)
     for (int r = 0; r < S::kRows; ++r) {
-      const RegisterPoly<Team> w = w_[r].load(team);
+      const RegisterPoly<Team> w0 = w0_[r].load(team);
       const RegisterPoly<Team> product =
           Products(team).add(key.t0[r], c).coefficients(work.exchange);
       Bits bits{};
       for_each_element(team, [&](int e) {
         const int32_t ct0 = reduce(product[e]);
-        const bool moves = decompose<S>(canonical(w[e] + ct0)).high != decompose<S>(w[e]).high;
+        const bool moves = changes_high_bits<S>(w0[e] + 2 * ct0);
         margins |= margin(ct0, S::kGamma2);
         weight += static_cast<int32_t>(moves);
         bits.words[e * Team::kSize / 32] |= team.ballot(moves) << e * Team::kSize % 32;
@@ -142,8 +147,8 @@ class alignas(128) Attempt {
     if (team.lane() == 0) hint_bit_pack<S>(work.hint, signature.hint);
   }
 
-  std::array<StoredPoly, S::kRows> w_;
-  std::array<PackedMask<S>, S::kColumns> y_;
+  std::array<StoredPoly, S::kRows> w0_;  // as tagged_low()
+  alignas(16) std::array<PackedMask<S>, S::kColumns> y_;
   Commitment<S> w1_;
   Challenge c_;
   Hash c_tilde_;

@@ -28,6 +28,17 @@ GPUSIGN_HD HighLow decompose(int32_t r) {
   return {high & ~wraps, r - high * kStep + wraps};
 }
 
+// All that the signer needs of w after the commitment: 2·w0, plus 1 if w1 is 0.
+GPUSIGN_HD int32_t tagged_low(HighLow w) { return 2 * w.low - ((w.high - 1) >> 31); }
+
+// MakeHint (Algorithm 39): whether HighBits(w + x) differs from w1, given tagged_low(w) + 2x. The
+// high bits stay if -γ2 < w0 + x <= γ2. They also stay if w0 + x = -γ2 and w1 = 0, where Decompose
+// wraps around.
+template <class S>
+GPUSIGN_HD bool changes_high_bits(int32_t tagged) {
+  return static_cast<uint32_t>(tagged + 2 * S::kGamma2 - 1) > 4 * S::kGamma2;
+}
+
 // UseHint (Algorithm 40). The verifier's values are public.
 template <class S>
 GPUSIGN_HD int32_t use_hint(int32_t hint, int32_t r) {

@@ -39,6 +39,24 @@ GPUSIGN_HD void expand_matrix_entry(const uint8_t* rho, int row, int column, voi
 template <class S>
 using PackedMask = std::array<uint64_t, packed_bytes(S::kZBits) / 8>;
 
+// Writes a block of SHAKE256 to mask[first …], as far as that goes, where first % 2 is kOdd. A
+// thread's stores are far from its neighbours', so they are wide. `mask` is 16-aligned.
+template <int kOdd, size_t kWords>
+GPUSIGN_HD void store_block(const KeccakState& sponge, std::array<uint64_t, kWords>& mask,
+                            int first) {
+  static_assert(kWords % 2 == 0);
+  struct alignas(16) Pair {
+    uint64_t low;
+    uint64_t high;
+  };
+  GPUSIGN_UNROLL(8)
+  for (int i = kOdd; i + 1 < kShake256Words; i += 2) {
+    if (first + i < int{kWords}) store_aligned(&mask[first + i], Pair{sponge[i], sponge[i + 1]});
+  }
+  constexpr int kLone = kOdd == 1 ? 0 : kShake256Words - 1;
+  if (first + kLone < int{kWords}) mask[first + kLone] = sponge[kLone];
+}
+
 // One polynomial of ExpandMask (Algorithm 34).
 template <class S>
 GPUSIGN_HD void expand_mask(const Hash& seed, uint32_t counter, PackedMask<S>& mask) {
@@ -51,10 +69,7 @@ GPUSIGN_HD void expand_mask(const Hash& seed, uint32_t counter, PackedMask<S>& m
   GPUSIGN_UNROLL(1)
   for (int first = 0; first < kWords; first += kShake256Words) {
     keccak_permute(sponge);
-    GPUSIGN_UNROLL(17)
-    for (int i = 0; i < kShake256Words; ++i) {
-      if (first + i < kWords) mask[first + i] = sponge[i];
-    }
+    first % 2 == 0 ? store_block<0>(sponge, mask, first) : store_block<1>(sponge, mask, first);
   }
 }
 

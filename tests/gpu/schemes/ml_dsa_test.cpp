@@ -28,6 +28,27 @@ TEST(MlDsaMath, DecomposesEveryResidue) {
   expect_plain_decomposition<Shape65>();
 }
 
+// Every w, with steps that end on either side of the ends of its range of high bits.
+template <class S>
+void expect_plain_hints() {
+  for (int32_t w = 0; w < kQ; ++w) {
+    const HighLow parts = decompose<S>(w);
+    for (const int32_t end :
+         {-S::kGamma2 - 1, -S::kGamma2, 1 - S::kGamma2, S::kGamma2, S::kGamma2 + 1}) {
+      const int32_t x = end - parts.low;
+      if (changes_high_bits<S>(tagged_low(parts) + 2 * x) !=
+          (decompose<S>(canonical(w + x)).high != parts.high)) {
+        FAIL() << w << " + " << x;
+      }
+    }
+  }
+}
+
+TEST(MlDsaMath, MakesEachHintFromTheLowBitsAlone) {
+  expect_plain_hints<Shape44>();
+  expect_plain_hints<Shape65>();
+}
+
 Polynomial schoolbook_product(const Polynomial& a, const Polynomial& b, int times) {
   Polynomial product{};
   for (int i = 0; i < kDegree; ++i) {
