@@ -68,7 +68,9 @@ void KeyCache::reset(size_t budget_bytes) {
 // little memory and many keys cost few allocations.
 void KeyCache::add_slab(Shelf& shelf, size_t size) {
   constexpr size_t kMostInSlab = 1024;
-  const size_t count = std::min(shelf.next_slab_entries, unspent_ / size);
+  constexpr size_t kLargeSlabBytes = size_t{64} << 20;  // A slab never goes to another shelf.
+  const size_t count =
+      std::min({shelf.next_slab_entries, kLargeSlabBytes / size + 1, unspent_ / size});
   if (count == 0) return;
   uint8_t* slab = slabs_.emplace_back(device_.allocate(count * size)).get();
   unspent_ -= count * size;

@@ -301,7 +301,7 @@ void WaveRunner::expand_keys(const Work& work, const Routine& routine) {
   if (count == 0) return;
   stream_->upload(key_tasks_.device, key_tasks_.host, count * sizeof(KeyTask));
   routine.expand(stream_->queue(), {key_tasks_.device, outcomes_.device, count});
-  stream_->download(outcomes_.host, outcomes_.device, count * sizeof(Outcome));
+  download_outcomes(work.batch, count);
   stream_->wait();
 
   const Outcome* outcome = outcomes_.host;
@@ -388,10 +388,17 @@ void WaveRunner::run_wave(const Work& work, const Scheme& scheme, const Routine&
   routine.run(stream_->queue(), {tasks_.device, outcomes_.device, scratch_.get(), count,
                                  reinterpret_cast<const ChaChaKey*>(state_.secret.get()),
                                  first_stream, work.batch.deterministic});
-  stream_->download(outcomes_.host, outcomes_.device, count * sizeof(Outcome));
+  download_outcomes(work.batch, count);
   decoder_.download(*stream_);
   stream_->wait();
   collect_outcomes(work.batch);
+}
+
+// Streams share the card's copy queues, in which a copy that waits for its kernels holds up those
+// behind it. Signing takes long enough for that to leave the card idle, so it waits here instead.
+void WaveRunner::download_outcomes(const Batch& batch, uint32_t count) {
+  if (batch.operation == Operation::kSign) stream_->wait();
+  stream_->download(outcomes_.host, outcomes_.device, count * sizeof(Outcome));
 }
 
 void WaveRunner::collect_outcomes(Batch& batch) {

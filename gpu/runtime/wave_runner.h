@@ -79,6 +79,7 @@ class WaveRunner {
   void write_tasks(const Work& work, const Scheme& scheme);
   void digest_long_messages(Batch& batch, const Scheme& scheme, uint64_t first_stream);
   void run_wave(const Work& work, const Scheme& scheme, const Routine& routine);
+  void download_outcomes(const Batch& batch, uint32_t count);
   void collect_outcomes(Batch& batch);
   void release_keys() noexcept;
 

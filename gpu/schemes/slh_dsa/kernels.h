@@ -136,7 +136,9 @@ constexpr Kernels make_kernels() {
                         Lanes::template call<R::template expand<false>, kSet, KeyWave>,
                         Lanes::template call<R::sign, kSet, Wave>,
                         0};
-  // A key is busy once it has made as many signatures as its next layer has trees.
+  static_assert((kept_layers(kParams, true) - 1) * kParams.height <= kSharedTreeBits,
+                "a tree that is kept must have been built twice");
+  // A key is busy after as many signatures as there are trees in the first layer that it lacks.
   Routine sign_busy = sign;
   sign_busy.key_bytes = SigningKey::bytes(kParams, true);
   sign_busy.expand = Lanes::template call<R::template expand<true>, kSet, KeyWave>;

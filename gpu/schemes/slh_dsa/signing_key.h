@@ -13,7 +13,7 @@
 namespace gpusign::slh_dsa {
 
 // The size of a tree in heap order: the root is node 1, and node i has the children 2i and 2i + 1.
-// There is no node 0.
+// Node 0's place is free.
 GPUSIGN_HD constexpr int heap_bytes(Params p, int height) { return 2 * p.n << height; }
 
 // How many trees the top `layers` layers have.

@@ -58,8 +58,8 @@ struct Forest {
 
 // The leaves of XMSS trees, which are WOTS+ public keys (xmss_node, Algorithm 9), a lane to each.
 //
-// A second build copies the leaf that signs from the first. That leaf is computed twice as it is:
-// WotsSign starts its chains afresh, and the self-check ends them.
+// A second build copies the leaf that signs from the first. The self-check recomputes that
+// leaf from the WOTS+ signature, whose chains start afresh, so a fault in it is caught there.
 template <class H>
 struct WotsPkGen : ThreadKernel {
   template <class Team>
