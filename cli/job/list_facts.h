@@ -1,6 +1,7 @@
 // A file set's signers and terms, as a job's summary and report name them.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>

@@ -14,7 +14,10 @@ constexpr FieldSet kContexts = set_of(kCtx, kCtxHex);
 constexpr FieldSet kOrdinary = kMessages | kSignatures | kContexts | set_of(kId, kKey, kAlg);
 
 bool has_one(FieldSet fields) { return fields != 0 && (fields & (fields - 1)) == 0; }
-Field first_of(FieldSet fields) { return static_cast<Field>(std::countr_zero(fields)); }
+// `fields` is not empty. The extra bit shows the compiler that the result is in range.
+Field first_of(FieldSet fields) {
+  return static_cast<Field>(std::countr_zero(fields | FieldSet{1} << (kFields - 1)));
+}
 
 bool is_ordinary(const PlainRecord& record) {
   const FieldSet fields = record.fields();

@@ -22,22 +22,21 @@ SecretBytes unquote(std::string_view value) {
   return bytes;
 }
 
+std::optional<Fault> scan_object(std::string_view text, std::vector<Member>& members) {
+  if (!text.starts_with('{')) return Fault{Fault::kMalformed, "it is not a JSON object"};
+  JsonScanner scanner(text, &members);
+  if (!scanner.scan_value()) return scanner.fault();
+  if (skip({scanner.position(), text.end()}, " \t\r").empty()) return std::nullopt;
+  return Fault{Fault::kMalformed, "other text follows the object"};
+}
+
 }  // namespace
 
 JsonDocument::JsonDocument(std::string_view text) : text_(text.begin(), text.end()) {
   // The scanner would end a value at a line that starts with {.
   std::ranges::replace(text_, uint8_t{'\n'}, uint8_t{'\r'});
-  const std::string_view value = skip(as_text(text_), " \t\r");
-  JsonScanner scanner(value, &record_.members);
-  if (!value.starts_with('{')) {
-    record_.fault = {Fault::kMalformed, "it is not a JSON object"};
-  } else if (!scanner.scan_value()) {
-    record_.fault = scanner.fault();
-  } else if (!skip({scanner.position(), value.end()}, " \t\r").empty()) {
-    record_.fault = {Fault::kMalformed, "other text follows the object"};
-  } else {
-    RepeatFinder().check(record_);
-  }
+  record_.fault = scan_object(skip(as_text(text_), " \t\r"), record_.members);
+  if (!record_.fault) RepeatFinder().check(record_);
 }
 
 std::string_view JsonDocument::operator[](std::string_view name) const {

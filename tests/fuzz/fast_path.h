@@ -1,6 +1,7 @@
 // Verifies a manifest in memory, under the keys of tests/data/keyring-v1.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 

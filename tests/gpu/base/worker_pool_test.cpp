@@ -1,7 +1,9 @@
 // Loops on the pool of threads.
+#include "gpu/base/worker_pool.h"
+
 #include <gtest/gtest.h>
 
-#include "gpu/base/worker_pool.h"
+#include <algorithm>
 
 namespace gpusign::test {
 namespace {
