@@ -1,8 +1,8 @@
 # The programs behind tests/bats/secrets.bats.
-find_path(VALGRIND_INCLUDE_DIR valgrind/memcheck.h)
-if(VALGRIND_INCLUDE_DIR)
+include(CheckIncludeFileCXX)
+check_include_file_cxx(valgrind/memcheck.h HAS_VALGRIND_HEADER)
+if(HAS_VALGRIND_HEADER)
   add_executable(taint_check taint_check.cpp)
-  target_include_directories(taint_check SYSTEM PRIVATE ${VALGRIND_INCLUDE_DIR})
   target_link_libraries(taint_check PRIVATE gpusign_engine)
 endif()
 
