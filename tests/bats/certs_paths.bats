@@ -49,8 +49,11 @@ openssl_reason() {
 
 @test "openssl verify gives the same reasons, but for the listed differences" {
   require_openssl
-  local title reason peer options theirs wrong=0
+  local title reason peer options theirs wrong=0 version
+  version=$("$GPUSIGN_OPENSSL" version)
   while read -r title reason peer options; do
+    # The list is for OpenSSL 4, which changed its answer to these two.
+    [[ $version != "OpenSSL 3."* || ! $title =~ ^(last-second|rollover-is-free)$ ]] || continue
     theirs=$(cd "$cases/$title" && openssl_reason "$options")
     case $peer in
       same) [[ $theirs == "$reason" ]] ;;

@@ -89,7 +89,11 @@ struct Challenge {
   GPUSIGN_HD void insert(uint32_t i, uint32_t j, uint32_t is_negative) {
     uint32_t was_nonzero = 0;
     uint32_t was_negative = 0;
-    const uint32_t in_word = 1U << j % 32;
+    uint32_t in_word = 1U << j % 32;
+#ifndef __CUDA_ARCH__
+    // Keeps the compiler from shifting a whole vector by j, which Valgrind reports as a leak.
+    asm("" : "+r"(in_word));
+#endif
     GPUSIGN_UNROLL(8)
     for (uint32_t word = 0; word < 8; ++word) {
       const uint32_t bit = in_word & (0 - static_cast<uint32_t>(j / 32 == word));
