@@ -1,5 +1,5 @@
-// The declared commands and options as plain data. Completions and suggestions read this, and so
-// cannot drift from what is parsed.
+// The declared commands and options as plain data. Help, completions and suggestions read this, and
+// so cannot drift from what is parsed.
 #pragma once
 
 #include <algorithm>
@@ -17,6 +17,7 @@ struct Grammar {
     std::string type;                // "KEY", "a|b". Empty for an option that takes no value.
     std::string help;
     bool repeats = false;
+    bool required = false;
   };
 
   [[nodiscard]] const Grammar* command(std::string_view wanted) const {
@@ -33,6 +34,7 @@ struct Grammar {
 
   std::string name;
   std::string summary;
+  std::string footer;  // The end of its help, with an example.
   std::vector<Parameter> options;
   std::vector<Parameter> operands;
   std::vector<Grammar> commands;
@@ -51,6 +53,9 @@ inline std::vector<std::string> choices_of(const std::string& type) {
   }
   return choices;
 }
+
+// The help of a command whose name, with those above it, is such as "gpusign keys list".
+std::string help_text(const Grammar& command, const std::string& full_name);
 
 // What is wrong with the first of `unknown`, the words that the command `at` had no use for. Empty
 // if they are only "--".

@@ -25,11 +25,8 @@ constexpr const char* kFooter =
     "Exit status: 0 all valid, 1 some invalid, 2 bad usage or input, 3 system failure\n"
     "See 'gpusign help COMMAND' and 'man gpusign'.";
 
-constexpr size_t kHelpColumn = 28;
-constexpr size_t kHelpWidth = 80;
-
 Grammar grammar_of(const CLI::App& app) {
-  Grammar grammar = {app.get_name(), app.get_description(), {}, {}, {}};
+  Grammar grammar = {app.get_name(), app.get_description(), app.get_footer(), {}, {}, {}};
   for (const CLI::Option* option : app.get_options()) {
     Grammar::Parameter parameter;
     for (const std::string& name : option->get_snames()) parameter.flags.push_back('-' + name);
@@ -37,6 +34,7 @@ Grammar grammar_of(const CLI::App& app) {
     if (option->get_items_expected_max() != 0) parameter.type = option->get_type_name();
     parameter.help = option->get_description();
     parameter.repeats = option->get_expected_max() > 1;
+    parameter.required = option->get_required();
     if (option->get_positional()) {
       parameter.flags = {option->get_name(true)};
       if (parameter.type.empty()) parameter.type = parameter.flags.front();
@@ -84,23 +82,7 @@ std::string reword(const CLI::ParseError& error) {
   return flag + (text.ends_with("missing") ? " needs a value" : " may be given only once");
 }
 
-// CLI11 does not wrap descriptions. The examples, which come last, stay whole.
-void print_help(const CLI::App& app) {
-  std::istringstream lines(
-      app.get_formatter()->make_help(&app, full_name(app), CLI::AppFormatMode::Normal));
-  std::string text;
-  bool in_footer = false;
-  for (std::string line; std::getline(lines, line); text += line + '\n') {
-    in_footer = in_footer || line.starts_with("Example");
-    while (!in_footer && line.size() > kHelpWidth) {
-      const size_t space = line.rfind(' ', kHelpWidth);
-      if (space == std::string::npos || space <= kHelpColumn) break;
-      text += line.substr(0, space) + '\n';
-      line.replace(0, space + 1, kHelpColumn, ' ');
-    }
-  }
-  print(text);
-}
+void print_help(const CLI::App& app) { print(help_text(grammar_of(app), full_name(app))); }
 
 void add_help(Command root, const CLI::App& app) {
   const auto topic = std::make_shared<std::vector<std::string>>();
@@ -128,8 +110,6 @@ Exit run_command_line(int argc, const char* const* argv) {
   CLI::App app("Signs and verifies post-quantum signatures in bulk, on a GPU or the CPU.",
                "gpusign");
   app.set_version_flag("--version", kVersion);
-  app.get_formatter()->column_width(kHelpColumn);
-  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.require_subcommand(0, 1);
   Command::Choice choice;
   const Command root(app, choice);
