@@ -10,7 +10,7 @@ using archive::Header;
 // A chunk of small records can grow into several batches once it is signed, and the batches of one
 // piece cannot overlap. So it is handed out in parts. Each has the whole payload: hence the bounds.
 constexpr size_t kMaxDividedBytes = size_t{1} << 20;
-constexpr size_t kMinPartRecords = 512;
+constexpr size_t kMinPartRecords = 64;  // A batch holds 168 of the longest signatures.
 
 size_t parts_for(const Header& header, size_t target_bytes) {
   if (header.payload_bytes > kMaxDividedBytes) return 1;

@@ -72,7 +72,7 @@ TEST(Archive, AChunkOfSmallRecordsIsDividedWithoutChangingWhatIsRead) {
   std::string bytes;
   for (const std::string& part : convert_to_parts(jsonl, kArchive, 3000)) bytes += part;
   EXPECT_EQ(count_chunks(bytes, kUsualTarget), 2);
-  EXPECT_EQ(count_chunks(bytes, 1), 5 + 3);
+  EXPECT_EQ(count_chunks(bytes, 1), 3000 / 64 + 2003 / 64);
   EXPECT_EQ(read_every_way(bytes), read_file(jsonl));
 
   bytes[kOpeningBytes + sizeof(Header) + 100] ^= 1;
