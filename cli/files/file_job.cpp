@@ -1,11 +1,24 @@
 #include "cli/files/file_job.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "cli/system/staged_file.h"
 #include "cli/terminal/diagnostics.h"
 #include "formats/json/safe_string.h"
 #include "formats/text/file_path.h"
 
 namespace gpusign {
+namespace {
+
+// Every hash lane holds a file open. Once a process has threads, Linux takes tens of milliseconds
+// each time that it enlarges the table of descriptors. If this fails, only that time is lost.
+void enlarge_descriptor_table() {
+  constexpr int kHighDescriptor = 512;
+  const Descriptor high(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, kHighDescriptor));
+}
+
+}  // namespace
 
 bool PathRange::contains(std::string_view path) const {
   if (signs_in_place && is_staged_name(path)) return false;
@@ -21,6 +34,7 @@ FileJob::FileJob(const JobKind& job_kind, const JobOptions& given, const Keyring
   std::vector<const Algorithm*> algorithms;
   for (const KnownKey* known : key_set.given()) algorithms.push_back(known->key.algorithm);
   prepare_for(algorithms);
+  enlarge_descriptor_table();
   engine.start();
   std::vector<std::string> names = outputs.temporary_names();
   names.push_back(options.output.empty() ? "-" : options.output);
