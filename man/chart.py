@@ -13,6 +13,8 @@ Style = dict[str, Any]
 
 HOLLOW: Style = {"marker": "o", "color": "#b3541e", "markerfacecolor": "white", "mew": 1.5}
 SOLID: Style = {"marker": "o", "color": "#1f5fa8"}
+CROSS: Style = {"marker": "x", "color": "#555555", "mew": 1.5}
+LABEL_GAP = 1.2  # between a mark and its label: a factor, since the scale is logarithmic
 WIDTH, MARGINS, ROW = 9.2, 1.1, 0.22  # inches
 
 # The user's own settings are ignored, and the salt fixes the SVG's ids, so that the same rates give

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Draws the chart of gpusign-performance(7): gpusign bench --json | draw_peers.py >peers.svg
+"""Draws the comparison with peers: gpusign bench --json | draw_peers.py >peers.svg
 
-The peers' rates are those in that page's table.
+The peers' rates are those in the table of gpusign-performance(7).
 """
 
 import json
@@ -10,11 +10,10 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from chart import HOLLOW, SOLID, add_heading, make_panels, mark, print_svg
+from chart import HOLLOW, LABEL_GAP, SOLID, add_heading, make_panels, mark, print_svg
 from matplotlib.figure import Figure
 
 DECADES = range(3, 9)
-LABEL_GAP = 1.2  # between a mark and its label: a factor, since the scale is logarithmic
 TABLE_ROW = re.compile(r"^\| (\S+) (sign|verify) \| (one|distinct) \| (.+?) \| ([\d.]+) \|$", re.M)
 
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws the chart of gpusign-algorithms(7): gpusign bench --json | draw_rates.py >rates.svg"""
+"""Draws the rate of each algorithm: gpusign bench --json | draw_rates.py >rates.svg"""
 
 import json
 import math

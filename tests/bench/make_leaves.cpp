@@ -111,21 +111,19 @@ ByteString to_be_signed(const Issuer& issuer, bool is_ca) {
        der_value(der::kConstructed + 3, {extensions(is_ca, ByteString(20, is_ca ? 'c' : '#'))})});
 }
 
-// Each leaf has its own serial number, name, key and key identifier. Nothing loads a leaf's key, so
-// that need not be sound.
+// Each leaf has its own serial number, name and key identifier. Its key is the issuer's, since
+// OpenSSL wants a sound one.
 ByteStrings leaves_to_sign(const Issuer& issuer, size_t first, size_t count, Random& random) {
   const ByteString model = to_be_signed(issuer, false);
   const std::string_view text = as_text(model);
   const size_t serial_at = text.find("########");
   const size_t name_at = text.find("leaf-") + 5;
-  const size_t key_at = text.find(as_text(issuer.key_info)) + issuer.key_info.size() - 40;
   const size_t key_id_at = text.rfind(std::string(20, '#'));
   ByteStrings leaves(count, model);
   for (ByteString& leaf : leaves) {
     const size_t number = first++;
     store_aligned(&leaf[serial_at], swap_bytes(uint64_t{1} << 62 | number));
     std::ranges::copy(std::to_string(1'000'000'000 + number).substr(1), &leaf[name_at]);
-    std::ranges::copy(random_bytes(random, 32), &leaf[key_at]);
     std::ranges::copy(random_bytes(random, 20), &leaf[key_id_at]);
   }
   return leaves;
