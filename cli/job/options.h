@@ -19,7 +19,7 @@ struct JobKind {
   Lines lines;
   std::string_view success;          // The word for a record that went well.
   std::string_view noun = "record";  // What is counted. Its plural adds an s.
-  std::string_view option = {};      // What turns the command's usual job into this one.
+  const char* option = "";           // What turns the command's usual job into this one.
 };
 
 enum class BackendChoice : uint8_t { kAuto, kGpu, kCpu };

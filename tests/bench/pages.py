@@ -49,7 +49,7 @@ def engine_table(figures: Figures, names: list[str], columns: list[tuple[str, st
         (result["alg"], result["backend"], result["op"], result["keys"]): result["ops_per_s"]
         for result in figures["results"]
     }
-    return ([name, *(spell(rates[name, *column]) for column in columns)] for name in names)
+    return ([f"`{name}`", *(spell(rates[name, *column]) for column in columns)] for name in names)
 
 
 def replace_table(page: str, first_heading: str, table: Table) -> str:

@@ -32,8 +32,10 @@ class EmulatedTeam {
   template <class T>
   T shuffle(T value, int lane) const {
     uint64_t bits = 0;
-    std::memcpy(&bits, &value, sizeof value);
-    return load_aligned<T>(&exchange(bits).at(first_ + lane));
+    void* bytes = static_cast<void*>(&value);
+    std::memcpy(&bits, bytes, sizeof(T));
+    std::memcpy(bytes, &exchange(bits).at(first_ + lane), sizeof(T));
+    return value;
   }
 
   uint32_t ballot(bool vote) const { return votes(vote, first_, kLanes); }

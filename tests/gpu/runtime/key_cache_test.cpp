@@ -1,10 +1,11 @@
 // The cache of expanded keys, and a thread's hold on it.
+#include "gpu/runtime/key_cache.h"
+
 #include <gtest/gtest.h>
 
 #include <set>
 
 #include "gpu/cpu/host_device.h"
-#include "gpu/runtime/key_cache.h"
 
 namespace gpusign::test {
 namespace {
