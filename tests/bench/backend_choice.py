@@ -17,7 +17,7 @@ def median_seconds(command: list[str], backends: list[str], runs: int) -> dict[s
         first = turn % len(backends)
         for backend in backends[first:] + backends[:first]:
             Path(command[-1]).unlink(missing_ok=True)
-            times[backend].append(run([*command, "--backend", backend])[0])
+            times[backend].append(run([*command, "--backend", backend]))
     return {backend: statistics.median(seconds) for backend, seconds in times.items()}
 
 

@@ -24,7 +24,7 @@ sys.dont_write_bytecode = True
 
 import pages  # noqa: E402
 from job_inputs import Job, Maker  # noqa: E402
-from jobs import run_with_usage  # noqa: E402
+from jobs import run, run_with_usage  # noqa: E402
 from rivals import jwcrypto, openssl, sha256sum  # noqa: E402
 
 K, M = 1000, 1_000_000
@@ -120,7 +120,7 @@ def contenders(row: Row, arguments: argparse.Namespace) -> dict[str, int]:
 def time_contender(who: str, row: Row, job: Job, arguments: argparse.Namespace) -> Result:
     if who == "rival":
         assert row.rival
-        return {"s": run_with_usage(row.rival(arguments))[0], "name": row.rival.__name__}
+        return {"s": run(row.rival(arguments)), "name": row.rival.__name__}
     if who == "cpu":
         return time_job(arguments.gpusign, "cpu", row, job, 1)
     binary = arguments.gpusign if who == "auto" else arguments.beside

@@ -22,10 +22,9 @@ def run_with_usage(command: list[str]) -> tuple[float, resource.struct_rusage]:
     return seconds, usage
 
 
-def run(command: list[str]) -> tuple[float, float]:
-    """Seconds, and peak resident MiB."""
-    seconds, usage = run_with_usage(command)
-    return seconds, usage.ru_maxrss / 1024
+def run(command: list[str]) -> float:
+    """Seconds."""
+    return run_with_usage(command)[0]
 
 
 def write_archive(gpusign: str, count: int) -> None:

@@ -44,7 +44,7 @@ def measure(label: str, options: list[str], arguments: argparse.Namespace) -> fl
     command = [arguments.gpusign, "verify-certs", "--quiet", "--backend", arguments.backend]
     command += ["--at", "2030-01-01", "--ca", "root.pem", *options, "-o", "verdicts.jsonl"]
     loading, whole = (
-        min(run([*command, leaves])[0] for _ in range(arguments.runs))
+        min(run([*command, leaves]) for _ in range(arguments.runs))
         for leaves in ("few.pem", "leaves.pem")
     )
     print(f"{label:20} {whole:7.3f} s, of which loading {loading:.3f}", flush=True)

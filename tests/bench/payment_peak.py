@@ -20,8 +20,8 @@ def measure(gpusign: str, count: int, suffix: str, runs: int) -> None:
     write_archive(gpusign, count)
     results = []
     for _ in range(runs):
-        signing = run([*sign, signed])[0]
-        verifying = run([*verify, earlier, signed, "-o", "verdicts.jsonl"])[0]
+        signing = run([*sign, signed])
+        verifying = run([*verify, earlier, signed, "-o", "verdicts.jsonl"])
         if json.loads(Path("report.json").read_text())["verdicts"]["valid"] != 2 * count:
             sys.exit("not every signature was checked")
         results.append((signing + verifying, signing, verifying))
