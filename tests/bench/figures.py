@@ -104,9 +104,14 @@ def time_job(gpusign: str, backend: str, row: Row, job: Job, runs: int) -> Resul
 
 @contextlib.contextmanager
 def made(make: tuple, count: int, arguments: argparse.Namespace) -> Iterator[Job]:
-    """Enters a new directory that holds a job's input."""
+    """Enters a new directory that holds a job's input.
+
+    That is read once, or the first contender would pay for Linux's first reading of each page.
+    """
     with tempfile.TemporaryDirectory(dir=arguments.scratch) as path, contextlib.chdir(path):
-        yield make[0](Maker(arguments.gpusign), count, *make[1:])
+        job = make[0](Maker(arguments.gpusign), count, *make[1:])
+        run(["sh", "-c", "find . -type f -exec cat {} + >/dev/null"])
+        yield job
 
 
 def contenders(row: Row, arguments: argparse.Namespace) -> dict[str, int]:
