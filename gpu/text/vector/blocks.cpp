@@ -92,7 +92,7 @@ uint8_t* decode_base64_blocks(std::string_view& text, uint8_t* out) {
   };
   // White space is skipped outside the body, so that GCC keeps the vector constants in registers.
   for (bool more = reach_block(); more; more = reach_block()) {
-    __builtin_prefetch(out + 1024, 1);  // The output is seldom in the cache.
+    __builtin_prefetch(out + 4096, 1);  // The output is seldom in the cache.
     Vec valid = splat(1);
     for (size_t at = 0; at < kBlockCharacters; at += kWidth) {
       StoreU(decode_vector(load(&rest[at]), valid), kI8,
