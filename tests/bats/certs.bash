@@ -24,6 +24,11 @@ gives() {
   assert_verdicts "${1%?}" .verdicts && [[ $status == "${1: -1}" ]]
 }
 
+# The dashes matter: base64 can spell END.
+first_block() {
+  sed '/^-----END/q' "$1"
+}
+
 der_of() {
   sed '/-----/d' "$1" | base64 -d
 }

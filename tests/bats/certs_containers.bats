@@ -12,7 +12,7 @@ setup_file() {
 setup() {
   common_setup
   cp "$BATS_FILE_TMPDIR"/{root.pem,ca.pem,ca.crl,leaves.pem} .
-  csplit -sz -n 1 -f leaf leaves.pem '/BEGIN/' '{*}'
+  csplit -sz -n 1 -f leaf leaves.pem '/^-----BEGIN/' '{*}'
   trust=(--ca root.pem --untrusted ca.pem)
 }
 

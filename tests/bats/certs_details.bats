@@ -23,7 +23,7 @@ fingerprint() {
 
 @test "details give the dates, the algorithms, the chain and revocation, valid or not" {
   run -1 check "${trust[@]}" --crl crls.pem --details scan.jsonl -o out
-  sed '/END/q' roots.pem >root.pem
+  first_block roots.pem >root.pem
   jq -r 'select(.id == "vpn.example:443").cert_b64' scan.jsonl >vpn.b64
   [[ $(of vpn '.chain[]' | xargs) == "$(fingerprint vpn.b64) $(fingerprint intermediates.pem) $(fingerprint root.pem)" ]]
   [[ $(of vpn '[.sha256 == .chain[0], .issuer, .not_before, .not_after]') == \
@@ -83,7 +83,7 @@ fingerprint() {
 }
 
 @test "the summary counts what no CRL covers, if some CRL is given" {
-  sed '/END/q' crls.pem >one.crl
+  first_block crls.pem >one.crl
   local verify=(gpusign verify-certs --at 2030-01-01 "${trust[@]}" scan.jsonl -o out)
   run -1 "${verify[@]}" --crl one.crl
   [[ $output == *"certificates/s; 3 not covered by any CRL" ]]

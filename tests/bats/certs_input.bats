@@ -12,8 +12,8 @@ setup_file() {
 setup() {
   common_setup
   ln -s "$BATS_FILE_TMPDIR"/* .
-  awk '/BEGIN/ && ++n > 3 { exit } { print }' leaves.pem >three.pem
-  csplit -sz -n 1 -f leaf three.pem '/BEGIN/' '{*}'
+  awk '/^-----BEGIN/ && ++n > 3 { exit } { print }' leaves.pem >three.pem
+  csplit -sz -n 1 -f leaf three.pem '/^-----BEGIN/' '{*}'
   trust=(--ca root.pem --untrusted ca.pem)
 }
 
@@ -22,7 +22,8 @@ in_order() {
   jq -r '"\(.n) \(.subject) \(.reason // .verdict)"' "$1" |
     cmp - <(awk '{ print NR, "CN=leaf", NR, $0 }' reasons)
   jq -r '.detail // empty | split(":")[1]' "$1" |
-    cmp - <(grep -n BEGIN leaves.pem | paste -d : - reasons | grep -v ':valid$' | cut -d : -f 1)
+    cmp - <(grep -n '^-----BEGIN' leaves.pem | paste -d : - reasons | grep -v ':valid$' |
+      cut -d : -f 1)
 }
 
 @test "a verdict has its fields, and the report its counts" {
@@ -225,7 +226,8 @@ in_order() {
   [[ $(jq -r .file .verdicts | xargs) == "$(echo tree/{a,b/c,d,e,f,g,z})" ]]
 
   mkdir many
-  awk '/BEGIN/ && ++n > 600 { exit } { print }' leaves.pem | csplit -sz -n 4 -f many/ - '/BEGIN/' '{*}'
+  awk '/^-----BEGIN/ && ++n > 600 { exit } { print }' leaves.pem |
+    csplit -sz -n 4 -f many/ - '/^-----BEGIN/' '{*}'
   run -1 check "${trust[@]}" many --threads 4 -o out.jsonl
   jq -r .file out.jsonl | cmp - <(ls -d many/*)
 }

@@ -16,7 +16,7 @@ setup_file() {
 setup() {
   common_setup
   cp "$BATS_FILE_TMPDIR"/{root.pem,ca.pem,ca.crl,leaves.pem,leaves.jsonl} .
-  sed '/END/q' leaves.pem >leaf.pem
+  first_block leaves.pem >leaf.pem
   b64=$(der_of leaf.pem | base64 -w0)
   good="{\"cert_b64\":\"$b64\"}"
   trust=(--ca root.pem --untrusted ca.pem)

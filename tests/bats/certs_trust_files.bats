@@ -13,7 +13,7 @@ setup() {
   common_setup
   cp "$BATS_FILE_TMPDIR"/{root,ca}.pem .
   openssl crl -inform der -in "$BATS_FILE_TMPDIR/ca.crl" -out ca.crl
-  sed '/END/q' "$BATS_FILE_TMPDIR/leaves.pem" >leaf.pem
+  first_block "$BATS_FILE_TMPDIR/leaves.pem" >leaf.pem
   mkdir roots bad
   ln -s ../root.pem roots/root
 }
@@ -85,8 +85,8 @@ leaves_out() {
   local fleet=$BATS_TEST_DIRNAME/../../samples/fleet lines_kept
   mkdir dir
   cp "$fleet/roots.pem" dir
-  sed '/END/q' "$fleet/crls.pem" >crl.pem
-  sed '/END/Q' "$fleet/roots.pem" >open.pem
+  first_block "$fleet/crls.pem" >crl.pem
+  sed '/^-----END/Q' "$fleet/roots.pem" >open.pem
   for lines_kept in 3 99; do
     { head -n $lines_kept open.pem && der_of crl.pem; } >dir/z
     refuses "dir/z" check --ca dir "$fleet/scan.jsonl"

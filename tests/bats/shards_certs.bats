@@ -14,7 +14,7 @@ setup() {
   common_setup
   cp "$BATS_FILE_TMPDIR"/{root.pem,ca.pem,ca.crl,leaves.pem} .
   verify=(verify-certs --at 2030-01-01 --ca root.pem)
-  sed '/END/q' leaves.pem >leaf.pem
+  first_block leaves.pem >leaf.pem
 }
 
 @test "an issuer may lie in another shard's part, before or after" {
