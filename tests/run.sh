@@ -72,5 +72,6 @@ fi
 
 rm -f "$log"
 status=0
-ctest --test-dir build --parallel "$(nproc)" --no-tests=error </dev/null || status=$?
+ctest --test-dir build --parallel "$(nproc)" --no-tests=error --output-on-failure </dev/null ||
+  status=$?
 LC_ALL=C awk -v ctest_status="$status" -v failed="$missing_peers" -f tests/support/tally.awk "$log"
