@@ -187,10 +187,10 @@ to-dir:modified to-file:valid" sigs
 }
 
 @test "a file that changes while it is read is an error for itself alone" {
-  truncate -s 100M tree/big
+  truncate -s 400M tree/big
   sign_tree -o before
   # The content and size stay the same, so only the change itself can be noticed.
-  bash -c 'while :; do printf "\0" 1<>tree/big; touch begun; done' 3>&- &
+  bash -c 'while :; do printf "\0" 1<>tree/big; : >begun; done' 3>&- &
   writer=$!
   until [[ -e begun ]]; do sleep 0.01; done
   run -2 sign_tree -o sigs

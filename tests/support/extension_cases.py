@@ -229,7 +229,10 @@ def slips(case, pki, root, ca, sub, end):
         assert old in tbs
         return pki.sign_all([(sequence(tbs[4:].replace(old, new)), issuer)])[0]
 
-    case("true-as-1", "valid", chain=[edited(ca, root, b"\x01\x01\xff", b"\x01\x01\x01", ca=True)])
+    # Both flags of the basic constraints at once, since a random key may hold a shorter pattern.
+    flags = b"\x01\x01\xff\x04\x05\x30\x03\x01\x01\xff"
+    as_one = edited(ca, root, flags, flags.replace(b"\xff", b"\x01"), ca=True)
+    case("true-as-1", "valid", chain=[as_one])
     case("long-length", "valid", edited(end, ca, end.name, b"\x30\x82\0" + end.name[1:]))
     case("empty-rdn", "valid", edited(end, ca, end.name, sequence(der(0x31), end.name[2:])))
     case("unknown-twice", "valid", pki.issue(end, ca, extra=[extension("1.2.3", oid("1.2"))] * 2))
