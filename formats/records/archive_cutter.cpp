@@ -10,7 +10,8 @@ using archive::Header;
 // A chunk of small records can grow into several batches once it is signed, and the batches of one
 // piece cannot overlap. So it is handed out in parts. Each has the whole payload: hence the bounds.
 constexpr size_t kMaxDividedBytes = size_t{1} << 20;
-constexpr size_t kMinPartRecords = 64;  // A batch holds 168 of the longest signatures.
+// The smallest parts must fit one batch, which holds only 168 of the longest signatures.
+constexpr size_t kMinPartRecords = 64;
 
 size_t parts_for(const Header& header, size_t target_bytes) {
   if (header.payload_bytes > kMaxDividedBytes) return 1;

@@ -31,7 +31,8 @@ class TamperedDevice : public HostDevice {
   Kernels kernels_ = real_kernels();
 };
 
-// With known salts, since a damaged key goes unnoticed by 1 signature in 12289.
+// Its randomness is fixed: 1 signature in 12289 passes the self-check under a key with one wrong
+// NTT coefficient, because its own coefficient there is 0.
 inline void sign_through(void (*sign)(Queue, const Wave&), Batch& batch) {
   EngineContext context(1, ChaChaKey{1});
   GpuEngine(context, std::make_unique<TamperedDevice>(sign), {1, {8, 1 << 20}, 0}).process(batch);
